@@ -1,0 +1,1 @@
+//! DEVS models as checked tables that compile to FMUs.

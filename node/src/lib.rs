@@ -1,0 +1,1 @@
+//! One process's share of a co-simulation: step engine, clock and transports.

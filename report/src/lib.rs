@@ -1,0 +1,1 @@
+//! A co-simulation run as one self-contained HTML page.
