@@ -1,0 +1,51 @@
+//! Why an FMU cannot be read or loaded.
+
+use crate::archive::ArchiveError;
+use std::path::PathBuf;
+
+/// Why a `modelDescription.xml` was refused.
+#[derive(Debug, thiserror::Error)]
+pub enum DescriptionError {
+    #[error(
+        "this is an FMI {0} model, and only FMI 2.0 is supported\n  \
+         export it again as FMI 2.0 for Co-Simulation"
+    )]
+    Version(String),
+    #[error(
+        "modelDescription.xml, line {line}: {problem}\n  \
+         export the FMU again, or correct that line"
+    )]
+    Invalid { line: usize, problem: String },
+}
+
+/// Why an FMU cannot be used. The text names the file, the cause and the remedy.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Archive(#[from] ArchiveError),
+    #[error("{}: {problem}", path.display())]
+    Description {
+        path: PathBuf,
+        problem: DescriptionError,
+    },
+    #[error("{}: {cause}\n  {remedy}", path.display())]
+    Unusable {
+        path: PathBuf,
+        cause: String,
+        remedy: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn unusable(
+        path: impl Into<PathBuf>,
+        cause: impl Into<String>,
+        remedy: impl Into<String>,
+    ) -> Error {
+        Error::Unusable {
+            path: path.into(),
+            cause: cause.into(),
+            remedy: remedy.into(),
+        }
+    }
+}

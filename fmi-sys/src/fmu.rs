@@ -1,0 +1,127 @@
+//! An FMU archive, read but not loaded.
+
+use crate::archive::Archive;
+use crate::{Error, ModelDescription};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+pub(crate) const DESCRIPTION: &str = "modelDescription.xml";
+/// The folder under `binaries` that holds code for this machine.
+const PLATFORM: &str = "linux64";
+
+/// An FMU's description and the names of its binaries.
+#[derive(Clone, Debug)]
+pub struct Fmu {
+    pub path: PathBuf,
+    pub description: ModelDescription,
+    /// Each file under `binaries`, as its platform and the rest of its name.
+    binaries: Vec<(String, String)>,
+    has_sources: bool,
+}
+
+impl Fmu {
+    /// Reads the description alone, so an FMU for any platform can be opened.
+    pub fn open(path: impl AsRef<Path>) -> Result<Fmu, Error> {
+        let path = path.as_ref();
+        let mut archive = Archive::open(path)?;
+        let xml = archive.read(DESCRIPTION)?;
+        let xml = xml.ok_or_else(|| no_description(path, &archive))?;
+        let description = ModelDescription::parse(&xml).map_err(|problem| Error::Description {
+            path: path.into(),
+            problem,
+        })?;
+        let binaries = archive.files().filter_map(|name| {
+            let (platform, file) = name.strip_prefix("binaries/")?.split_once('/')?;
+            Some((platform.into(), file.into()))
+        });
+        Ok(Fmu {
+            path: path.into(),
+            description,
+            binaries: binaries.collect(),
+            has_sources: archive.files().any(|name| name.starts_with("sources/")),
+        })
+    }
+
+    /// The platforms that the archive has binaries for, sorted.
+    pub fn platforms(&self) -> Vec<String> {
+        let platforms: BTreeSet<_> = self.binaries.iter().map(|(platform, _)| platform).collect();
+        platforms.into_iter().cloned().collect()
+    }
+
+    /// Checks that this is a co-simulation FMU with a library for this machine.
+    pub fn check_runnable(&self) -> Result<(), Error> {
+        self.library().map(drop)
+    }
+
+    /// The library's path in the archive, and a note if its name is not the standard's.
+    pub(crate) fn library(&self) -> Result<(String, Option<String>), Error> {
+        let Some(co_simulation) = &self.description.co_simulation else {
+            let cause = match self.description.model_exchange {
+                true => "this FMU is for Model Exchange only, so it has no solver",
+                false => "this FMU does not declare Co-Simulation",
+            };
+            return Err(Error::unusable(
+                &self.path,
+                cause,
+                "export it again as FMI 2.0 for Co-Simulation",
+            ));
+        };
+        let standard = format!("{}.so", co_simulation.model_identifier);
+        let ours = self
+            .binaries
+            .iter()
+            .filter(|(platform, _)| platform == PLATFORM);
+        let libraries: Vec<&str> = ours
+            .map(|(_, file)| file.as_str())
+            .filter(|file| file.ends_with(".so") && !file.contains('/'))
+            .collect();
+        let in_archive = |file: &str| format!("binaries/{PLATFORM}/{file}");
+        if libraries.contains(&standard.as_str()) {
+            return Ok((in_archive(&standard), None));
+        }
+        let stem = self.path.file_stem().unwrap_or_default().to_string_lossy();
+        let after_archive = format!("{stem}.so");
+        let substitute = match libraries[..] {
+            [only] => only,
+            _ if libraries.contains(&after_archive.as_str()) => &after_archive,
+            _ => return Err(self.no_library(&in_archive(&standard))),
+        };
+        let note = format!(
+            "{} has no {standard}; using {substitute}",
+            self.path.display()
+        );
+        Ok((in_archive(substitute), Some(note)))
+    }
+
+    pub(crate) fn platform_list(&self) -> String {
+        match self.platforms().join(", ") {
+            list if list.is_empty() => "none".into(),
+            list => list,
+        }
+    }
+
+    fn no_library(&self, wanted: &str) -> Error {
+        let present = self.platform_list();
+        let cause = format!("no Linux binary: {wanted} is missing (platforms present: {present})");
+        let remedy = match self.has_sources {
+            true => "export it again for 64-bit Linux, or compile its sources with `fmpy compile`",
+            false => "export it again for 64-bit Linux, or ask its supplier for that build",
+        };
+        Error::unusable(&self.path, cause, remedy)
+    }
+}
+
+fn no_description(path: &Path, archive: &Archive) -> Error {
+    let misplaced = |name: &&str| name.to_lowercase().ends_with(&DESCRIPTION.to_lowercase());
+    let remedy = match archive.files().find(misplaced) {
+        Some(name) => {
+            format!("it has {name}: zip the FMU's files themselves, under their standard names")
+        }
+        None => "give a .fmu file as its tool exported it".into(),
+    };
+    Error::unusable(
+        path,
+        format!("not an FMU: no {DESCRIPTION} at the root of the archive"),
+        remedy,
+    )
+}
