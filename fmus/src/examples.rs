@@ -1,0 +1,49 @@
+//! The ready-to-run examples that `fmi-master example` writes.
+
+/// One example: some FMUs, and the system that couples them.
+#[derive(Clone, Copy, Debug)]
+pub struct Example {
+    pub name: &'static str,
+    pub description: &'static str,
+    models: &'static [&'static str],
+    system: Option<&'static str>,
+}
+
+pub const EXAMPLES: &[Example] = &[
+    Example {
+        name: "ball",
+        description: "a bouncing ball, alone or for a ring",
+        models: &["bouncingBall"],
+        system: None,
+    },
+    Example {
+        name: "pi",
+        description: "a mass on a spring, held in place by a PI controller",
+        models: &["plant", "pi"],
+        system: Some(include_str!("../systems/pi.toml")),
+    },
+    Example {
+        name: "quarter-car",
+        description: "a chassis and a wheel that drive onto a kerb",
+        models: &["chassis", "wheel"],
+        system: Some(include_str!("../systems/quarter-car.toml")),
+    },
+    Example {
+        name: "table",
+        description: "two balls on a table, in real time over DDS, reversed from the keyboard",
+        models: &["tableBall", "table"],
+        system: Some(include_str!("../systems/table.toml")),
+    },
+];
+
+impl Example {
+    /// The name and contents of each file to write. The last is the one to run.
+    pub fn files(&self) -> Vec<(String, Vec<u8>)> {
+        let fmus = self
+            .models
+            .iter()
+            .map(|model| (format!("{model}.fmu"), crate::archive(model)));
+        let system = self.system.map(|text| ("system.toml".into(), text.into()));
+        fmus.chain(system).collect()
+    }
+}

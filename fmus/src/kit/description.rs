@@ -1,0 +1,239 @@
+//! The table of variables from which both an FMU's XML and its storage come.
+
+use super::{Settable, Slot};
+use alloc::{format, string::String, vec::Vec};
+
+/// A variable's type and first value.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Start {
+    Real(f64),
+    Integer(i32),
+    Boolean(bool),
+    String(String),
+}
+
+impl Start {
+    /// Numbers the four types, each of which has its own value references.
+    pub fn type_index(&self) -> usize {
+        match self {
+            Start::Real(_) => 0,
+            Start::Integer(_) => 1,
+            Start::Boolean(_) => 2,
+            Start::String(_) => 3,
+        }
+    }
+}
+
+impl From<f64> for Start {
+    fn from(x: f64) -> Start {
+        Start::Real(x)
+    }
+}
+
+impl From<i32> for Start {
+    fn from(n: i32) -> Start {
+        Start::Integer(n)
+    }
+}
+
+impl From<bool> for Start {
+    fn from(flag: bool) -> Start {
+        Start::Boolean(flag)
+    }
+}
+
+impl From<&str> for Start {
+    fn from(text: &str) -> Start {
+        Start::String(text.into())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Causality {
+    Parameter,
+    Input,
+    Output,
+    Local,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Variability {
+    Fixed,
+    Tunable,
+    Discrete,
+    Continuous,
+}
+
+/// A unit, by its exponents of kilogram, metre and second.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Unit {
+    pub name: &'static str,
+    pub exponents: [i32; 3],
+}
+
+/// One variable. Outputs and locals start at their start value unless they are `calculated`.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub about: String,
+    pub start: Start,
+    pub causality: Causality,
+    pub variability: Variability,
+    pub unit: Option<Unit>,
+    /// The items of an enumeration, whose values count from 1.
+    pub items: Vec<String>,
+    pub calculated: bool,
+    pub overwritable: bool,
+    /// The names of the inputs that reach this output without a step between.
+    pub feedthrough: Vec<String>,
+    /// The name of the state whose derivative this is.
+    pub derivative_of: Option<String>,
+}
+
+impl Variable {
+    fn new(name: &str, start: Start, causality: Causality) -> Variable {
+        let variability = match (causality, &start) {
+            (Causality::Parameter, _) => Variability::Fixed,
+            (_, Start::Real(_)) => Variability::Continuous,
+            _ => Variability::Discrete,
+        };
+        Variable {
+            name: name.into(),
+            about: String::new(),
+            start,
+            causality,
+            variability,
+            unit: None,
+            items: Vec::new(),
+            calculated: false,
+            overwritable: false,
+            feedthrough: Vec::new(),
+            derivative_of: None,
+        }
+    }
+
+    /// A parameter that is fixed once initialization ends.
+    pub fn parameter(name: &str, start: impl Into<Start>) -> Variable {
+        Variable::new(name, start.into(), Causality::Parameter)
+    }
+
+    pub fn input(name: &str, start: impl Into<Start>) -> Variable {
+        Variable::new(name, start.into(), Causality::Input)
+    }
+
+    pub fn output(name: &str, start: impl Into<Start>) -> Variable {
+        Variable::new(name, start.into(), Causality::Output)
+    }
+
+    pub fn local(name: &str, start: impl Into<Start>) -> Variable {
+        Variable::new(name, start.into(), Causality::Local)
+    }
+
+    /// The local `der(state)`, which marks `state` as a continuous state.
+    pub fn derivative(state: &str) -> Variable {
+        let mut variable = Variable::local(&format!("der({state})"), 0.0).calculated();
+        variable.derivative_of = Some(state.into());
+        variable
+    }
+
+    pub fn about(mut self, text: &str) -> Variable {
+        self.about = text.into();
+        self
+    }
+
+    pub fn unit(mut self, unit: Unit) -> Variable {
+        self.unit = Some(unit);
+        self
+    }
+
+    /// Lets a parameter change between steps.
+    pub fn tunable(mut self) -> Variable {
+        self.variability = Variability::Tunable;
+        self
+    }
+
+    /// Marks a real that changes only at events, so that nobody interpolates it.
+    pub fn discrete(mut self) -> Variable {
+        self.variability = Variability::Discrete;
+        self
+    }
+
+    /// Makes an integer an enumeration of `items`, numbered from 1.
+    pub fn items(mut self, items: &[impl AsRef<str>]) -> Variable {
+        self.items = items.iter().map(|item| item.as_ref().into()).collect();
+        self
+    }
+
+    /// The model computes the first value, from start values and from no input but those of
+    /// [`Variable::feedthrough`].
+    pub fn calculated(mut self) -> Variable {
+        self.calculated = true;
+        self
+    }
+
+    /// Marks an output as calculated directly from these inputs.
+    pub fn feedthrough(mut self, inputs: &[impl AsRef<str>]) -> Variable {
+        self.feedthrough = inputs.iter().map(|name| name.as_ref().into()).collect();
+        self.calculated()
+    }
+
+    /// Lets an importer set a state between steps, which FMI itself does not provide for.
+    pub fn overwritable(mut self) -> Variable {
+        self.overwritable = true;
+        self
+    }
+
+    pub fn slot(&self) -> Slot {
+        let between_steps = self.causality == Causality::Input
+            || self.variability == Variability::Tunable
+            || self.overwritable;
+        let settable = match (between_steps, self.calculated) {
+            (true, _) => Settable::Always,
+            (false, false) => Settable::UntilInitialized,
+            (false, true) => Settable::Never,
+        };
+        let start = self.start.clone();
+        Slot { start, settable }
+    }
+}
+
+/// The experiment that a model suggests. It starts at time 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Experiment {
+    pub stop_time: f64,
+    pub step_size: f64,
+}
+
+/// A model's name and variables.
+#[derive(Clone, Debug, Default)]
+pub struct Description {
+    pub name: String,
+    /// The library refuses an importer that passes any other.
+    pub guid: String,
+    pub about: String,
+    pub experiment: Option<Experiment>,
+    variables: Vec<Variable>,
+    counts: [usize; 4],
+}
+
+impl Description {
+    pub fn new(name: &str, guid: &str) -> Description {
+        Description {
+            name: name.into(),
+            guid: guid.into(),
+            ..Description::default()
+        }
+    }
+
+    /// Adds a variable and returns its value reference: its place among those of its type.
+    pub fn add(&mut self, variable: Variable) -> usize {
+        let count = &mut self.counts[variable.start.type_index()];
+        self.variables.push(variable);
+        *count += 1;
+        *count - 1
+    }
+
+    pub fn variables(&self) -> &[Variable] {
+        &self.variables
+    }
+}

@@ -1,0 +1,73 @@
+//! A bouncing ball with the variables and numerics of FMU SDK's, which also stays above the floor.
+
+use super::mechanics::{METRE, METRE_PER_SECOND, METRE_PER_SECOND_SQUARED};
+use crate::kit::{Context, Description, Model, Outcome, Variable};
+use alloc::boxed::Box;
+
+const SUBSTEPS: u32 = 10;
+/// A ball that rebounds more slowly than this comes to rest.
+const REST_SPEED: f64 = 0.001;
+
+struct Ball {
+    h: usize,
+    der_h: usize,
+    v: usize,
+    der_v: usize,
+    g: usize,
+    e: usize,
+}
+
+pub fn define(model: &mut Description) -> Box<dyn Model> {
+    model.about = "A ball that bounces on the floor".into();
+    Box::new(Ball {
+        h: model.add(
+            Variable::output("h", 1.0)
+                .overwritable()
+                .unit(METRE)
+                .about("Height"),
+        ),
+        der_h: model.add(Variable::derivative("h").unit(METRE_PER_SECOND)),
+        v: model.add(
+            Variable::local("v", 0.0)
+                .overwritable()
+                .unit(METRE_PER_SECOND)
+                .about("Velocity"),
+        ),
+        der_v: model.add(Variable::derivative("v").unit(METRE_PER_SECOND_SQUARED)),
+        g: model.add(
+            Variable::parameter("g", 9.81)
+                .unit(METRE_PER_SECOND_SQUARED)
+                .about("Gravity"),
+        ),
+        e: model.add(
+            Variable::parameter("e", 0.7)
+                .tunable()
+                .about("Share of its speed that a bounce keeps"),
+        ),
+    })
+}
+
+impl Model for Ball {
+    fn initialize(&mut self, Context { reals, .. }: &mut Context, _: f64) -> Outcome {
+        (reals[self.der_h], reals[self.der_v]) = (reals[self.v], -reals[self.g]);
+        Outcome::Done
+    }
+
+    fn step(&mut self, Context { reals, .. }: &mut Context, _: f64, step: f64) -> Outcome {
+        let (mut h, mut v, mut a) = (reals[self.h], reals[self.v], reals[self.der_v]);
+        let d = step / f64::from(SUBSTEPS);
+        for _ in 0..SUBSTEPS {
+            h += d * v;
+            v += d * a;
+            if h < 0.0 {
+                (h, v) = (0.0, -reals[self.e] * v);
+                if v < REST_SPEED {
+                    (v, a) = (0.0, 0.0);
+                }
+            }
+        }
+        (reals[self.h], reals[self.der_h]) = (h, v);
+        (reals[self.v], reals[self.der_v]) = (v, a);
+        Outcome::Done
+    }
+}

@@ -1,0 +1,106 @@
+//! A mass on a spring, and a PI controller for its position.
+
+use super::mechanics::*;
+use crate::kit::{Context, Description, Model, Outcome, Variable};
+use alloc::boxed::Box;
+
+struct Plant {
+    force: usize,
+    x: usize,
+    v: usize,
+    m: usize,
+    c: usize,
+    d: usize,
+}
+
+pub fn plant(model: &mut Description) -> Box<dyn Model> {
+    model.about = "A mass on a spring and a damper: m x'' = F - c x - d x'".into();
+    super::suggest(model, 10.0, 0.01);
+    Box::new(Plant {
+        force: model.add(
+            Variable::input("F", 0.0)
+                .unit(NEWTON)
+                .about("Force on the mass"),
+        ),
+        x: model.add(Variable::output("x", 0.0).unit(METRE).about("Position")),
+        v: model.add(
+            Variable::output("v", 0.0)
+                .unit(METRE_PER_SECOND)
+                .about("Velocity"),
+        ),
+        m: model.add(Variable::parameter("m", 1.0).unit(KILOGRAM).about("Mass")),
+        c: model.add(
+            Variable::parameter("c", 10.0)
+                .unit(NEWTON_PER_METRE)
+                .about("Stiffness"),
+        ),
+        d: model.add(
+            Variable::parameter("d", 4.0)
+                .unit(NEWTON_SECOND_PER_METRE)
+                .about("Damping"),
+        ),
+    })
+}
+
+impl Model for Plant {
+    fn step(&mut self, context: &mut Context, _: f64, step: f64) -> Outcome {
+        let [mass, stiffness, damping, force] =
+            [self.m, self.c, self.d, self.force].map(|i| context.reals[i]);
+        let oscillator = Oscillator {
+            mass,
+            stiffness,
+            damping,
+            force,
+        };
+        integrate(context, &oscillator, [self.x, self.v], step)
+    }
+}
+
+struct Controller {
+    x: usize,
+    force: usize,
+    integral: usize,
+    r: usize,
+    kp: usize,
+    ki: usize,
+}
+
+pub fn controller(model: &mut Description) -> Box<dyn Model> {
+    model.about = "A PI controller: F = kp (r - x) + ki i, where i' = r - x".into();
+    super::suggest(model, 10.0, 0.01);
+    let setting = |name, start, unit| Variable::parameter(name, start).tunable().unit(unit);
+    Box::new(Controller {
+        x: model.add(
+            Variable::input("x", 0.0)
+                .unit(METRE)
+                .about("Measured position"),
+        ),
+        force: model.add(
+            Variable::output("F", 0.0)
+                .feedthrough(&["x"])
+                .unit(NEWTON)
+                .about("Force"),
+        ),
+        integral: model.add(
+            Variable::local("i", 0.0)
+                .unit(METRE_SECOND)
+                .about("Integral of the error"),
+        ),
+        r: model.add(setting("r", 1.0, METRE).about("Set point")),
+        kp: model.add(setting("kp", 10.0, NEWTON_PER_METRE).about("Proportional gain")),
+        ki: model.add(setting("ki", 20.0, NEWTON_PER_METRE_SECOND).about("Integral gain")),
+    })
+}
+
+impl Model for Controller {
+    fn initialize(&mut self, context: &mut Context, time: f64) -> Outcome {
+        self.step(context, time, 0.0)
+    }
+
+    fn step(&mut self, Context { reals, .. }: &mut Context, _: f64, step: f64) -> Outcome {
+        let error = reals[self.r] - reals[self.x];
+        reals[self.integral] += step * error;
+        reals[self.force] = reals[self.kp] * error + reals[self.ki] * reals[self.integral];
+        Outcome::Done
+    }
+}

@@ -1,0 +1,39 @@
+//! The one way that an FMU's library is compiled, in the build script and on a user's machine.
+
+use std::{io, path::Path, process::Command};
+
+/// Compiles the crate at `root` into an optimised, stripped shared library.
+pub fn compile(mut rustc: Command, root: &Path, library: &Path) -> io::Result<()> {
+    rustc.args([
+        "--edition=2024",
+        "--crate-type=cdylib",
+        "--crate-name=fmu",
+        "--cap-lints=allow",
+    ]);
+    rustc.args([
+        "-Copt-level=3",
+        "-Cpanic=abort",
+        "-Cstrip=symbols",
+        "-Ccodegen-units=1",
+    ]);
+    let output = rustc
+        .arg(root)
+        .arg("-o")
+        .arg(library)
+        .output()
+        .map_err(|error| {
+            let remedy = "install Rust from https://rustup.rs, or set RUSTC to the compiler";
+            io::Error::new(
+                error.kind(),
+                format!("cannot run rustc: {error}\n  {remedy}"),
+            )
+        })?;
+    if output.status.success() {
+        return Ok(());
+    }
+    let messages = String::from_utf8_lossy(&output.stderr);
+    Err(io::Error::other(format!(
+        "rustc failed ({}):\n{messages}",
+        output.status
+    )))
+}
