@@ -1,6 +1,7 @@
 //! An FMU archive, read but not loaded.
 
 use crate::archive::Archive;
+use crate::library::is_shared_library;
 use crate::{Error, ModelDescription};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -53,6 +54,22 @@ impl Fmu {
         self.library().map(drop)
     }
 
+    /// Whether each instance should have a process to itself: the FMU says so, or it brings
+    /// further libraries, whose static variables all instances in a process would share.
+    pub fn needs_own_process(&self) -> bool {
+        let co_simulation = self.description.co_simulation.as_ref();
+        let libraries = self.own_binaries().filter(|file| is_shared_library(file));
+        co_simulation.is_some_and(|c| c.once_per_process) || libraries.count() > 1
+    }
+
+    fn own_binaries(&self) -> impl Iterator<Item = &str> {
+        let ours = self
+            .binaries
+            .iter()
+            .filter(|(platform, _)| platform == PLATFORM);
+        ours.map(|(_, file)| file.as_str())
+    }
+
     /// The library's path in the archive, and a note if its name is not the standard's.
     pub(crate) fn library(&self) -> Result<(String, Option<String>), Error> {
         let Some(co_simulation) = &self.description.co_simulation else {
@@ -67,12 +84,8 @@ impl Fmu {
             ));
         };
         let standard = format!("{}.so", co_simulation.model_identifier);
-        let ours = self
-            .binaries
-            .iter()
-            .filter(|(platform, _)| platform == PLATFORM);
-        let libraries: Vec<&str> = ours
-            .map(|(_, file)| file.as_str())
+        let libraries: Vec<&str> = self
+            .own_binaries()
             .filter(|file| file.ends_with(".so") && !file.contains('/'))
             .collect();
         let in_archive = |file: &str| format!("binaries/{PLATFORM}/{file}");

@@ -1,16 +1,31 @@
 //! The FMI 2.0 boundary: archives, model descriptions and safe instances.
+//!
+//! [`Fmu::open`] and [`Fmu::unpack`] run none of an FMU's code. [`Instance::new`] loads it, and
+//! may do so in another process, from a serialized [`Unpacked`].
 
 pub mod archive;
+mod call;
 mod description;
 mod error;
 mod fmu;
 mod info;
+mod instance;
+mod library;
+mod logger;
 mod parse;
+mod python;
+mod scratch;
+mod unpacked;
 mod value;
 mod variable;
 
+pub use call::{Call, CallError, Failure, State, Status};
 pub use description::{BaseUnit, CoSimulation, DefaultExperiment, ModelDescription};
 pub use error::{DescriptionError, Error};
 pub use fmu::Fmu;
+pub use instance::{Instance, Options, Stepped};
+pub use logger::Log;
+pub use scratch::Scratch;
+pub use unpacked::Unpacked;
 pub use value::{BaseType, Value};
 pub use variable::{Causality, Enumeration, Initial, Item, Kind, Variability, Variable};
