@@ -1,1 +1,18 @@
 //! A co-simulation run as one self-contained HTML page.
+//!
+//! Collect rows in [`Traces`], describe the rest in a [`Run`], and call [`write_report`].
+//! [`write_sweep`] overlays many runs, and [`write_figure`] draws static SVG charts.
+
+mod figure;
+mod page;
+mod report;
+mod run;
+mod series;
+mod sweep;
+mod traces;
+
+pub use figure::{Axis, Chart, Line, write_figure};
+pub use report::write_report;
+pub use run::{Body, Connection, HeightMap, Model, Node, Outcome, Pace, RealTime, Run};
+pub use sweep::{Case, write_sweep};
+pub use traces::{Column, Kind, Traces};

@@ -1,0 +1,160 @@
+// The system as a graph: labelled boxes for a few models, dots for many, and only a table for more.
+
+const MOST_BOXES = 16;
+const MOST_NAMED_DOTS = 150;
+const MOST_DOTS = 1500;
+const IN_PROCESS = "in process";
+
+const shorten = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+const source = (connection) => `${connection.from_model}.${connection.from_variable}`;
+const target = (connection) => `${connection.to_model}.${connection.to_variable}`;
+const transportOf = (connection) => connection.transport ?? IN_PROCESS;
+
+/** One arrow for all the connections from one model to another. */
+function bundle(models, connections) {
+  const indices = new Map(models.map(({ name }, index) => [name, index]));
+  const ends = (connection) => [indices.get(connection.from_model), indices.get(connection.to_model)];
+  const groups = groupBy(connections, (connection) => ends(connection).join());
+  return [...groups.values()].map((group) => {
+    const [from, to] = ends(group[0]);
+    return { from, to, connections: group, twoWay: groups.has(`${to},${from}`) };
+  });
+}
+
+/** Pixel positions that fill `width` if they can, and overflow it sooner than let boxes overlap. */
+function spread(places, width, size, boxes) {
+  const upright = width < 600;
+  const points = places.map(([x, y]) => (upright ? [y, x] : [x, y]));
+  const [across, down] = [0, 1].map((axis) => extent([points.map((point) => point[axis])])[1]);
+  const margin = boxes ? [size[0] + (upright ? 8 : 40), size[1] + 44] : [36, 28];
+  let x = Math.min((width - 2 * margin[0]) / across, boxes ? 300 : 110);
+  let y = boxes ? 125 : Math.min(x, 560 / down);
+  if (!boxes) x = Math.min(x, 1.6 * y);
+  for (const [index, a] of boxes ? points.entries() : []) {
+    for (const b of points.slice(0, index)) {
+      const [dx, dy] = [Math.abs(a[0] - b[0]), Math.abs(a[1] - b[1])];
+      if (dx * x >= 2 * size[0] + 36 || dy * y >= 2 * size[1] + 24) continue;
+      if (dx > 1.5 * dy) x = Math.min((2 * size[0] + 36) / dx, 900);
+      else y = Math.min((2 * size[1] + 24) / dy, 400);
+    }
+  }
+  const total = Math.max(width, across * x + 2 * margin[0]);
+  return {
+    width: total,
+    height: down * y + 2 * margin[1],
+    points: points.map((point) => [(total - across * x) / 2 + point[0] * x, margin[1] + point[1] * y]),
+  };
+}
+
+/** An arrow's curve, its head and where its label goes. Arrows of a two-way pair bow apart. */
+function arrowShape({ from, to, twoWay }, points, size, headLength) {
+  const [a, b] = [points[from], points[to]];
+  const length = Math.hypot(b[0] - a[0], b[1] - a[1]) || 1;
+  const bow = twoWay ? Math.min(0.22, 48 / length) : 0;
+  let control = [(a[0] + b[0]) / 2 + (b[1] - a[1]) * bow, (a[1] + b[1]) / 2 - (b[0] - a[0]) * bow];
+  const border = (centre) => {
+    const way = [control[0] - centre[0], control[1] - centre[1]];
+    const share = Math.min(1, (size[0] + 2) / Math.abs(way[0]), (size[1] + 2) / Math.abs(way[1]));
+    return [centre[0] + way[0] * share, centre[1] + way[1] * share];
+  };
+  let [start, end] = [border(a), border(b)];
+  if (from === to) {
+    [start, end] = [-0.5, 0.5].map((side) => [a[0] + side * size[0], a[1] - size[1] - 1]);
+    control = [a[0], a[1] - 3.5 * size[1]];
+  }
+  const heading = Math.atan2(end[1] - control[1], end[0] - control[0]);
+  const barb = (turn) => [end[0] - headLength * Math.cos(heading + turn), end[1] - headLength * Math.sin(heading + turn)];
+  return {
+    curve: `M${start}Q${control} ${end}`,
+    head: `M${end}L${barb(0.4)}L${barb(-0.4)}Z`,
+    middle: [0, 1].map((axis) => (start[axis] + 2 * control[axis] + end[axis]) / 4),
+    // Upright two-way arrows run close together, so their labels go outwards.
+    anchor: twoWay && Math.abs(b[1] - a[1]) > Math.abs(b[0] - a[0]) ? (b[1] > a[1] ? "start" : "end") : "middle",
+  };
+}
+
+function drawGraph({ models, arrows, places, nodeColor, transportColor }, available) {
+  const boxes = models.length <= MOST_BOXES;
+  const named = models.length <= MOST_NAMED_DOTS && available >= 600;
+  const letters = boxes ? clamp(Math.max(...models.map(({ name }) => name.length)), 8, available < 600 ? 10 : 20) : 12;
+  const radius = named ? 6 : clamp(available / models.length, 2, 5);
+  const size = boxes ? [letters * 4 + 12, 22] : [radius, radius];
+  const { width, height, points } = spread(places, available, size, boxes);
+
+  const arrowElements = arrows.map((arrow) => {
+    const { curve, head, middle, anchor } = arrowShape(arrow, points, size, boxes ? 9 : radius);
+    const { connections } = arrow;
+    const [first] = connections;
+    const label = connections.length > 2 ? plural(connections.length, "signal")
+      : connections.map((one) => `${shorten(one.from_variable, 10)} → ${shorten(one.to_variable, 10)}`).join(", ");
+    const lines = connections.map((one) => `${source(one)} → ${target(one)} (${transportOf(one)})`);
+    return svg("g", { class: "arrow", style: { color: transportColor(transportOf(first)) } },
+      svg("title", {}, lines.join("\n")),
+      svg("path", { d: curve, class: "curve" }),
+      svg("path", { d: head, class: "head" }),
+      boxes && arrows.length <= 2 * MOST_BOXES &&
+        svg("text", { x: middle[0], y: middle[1], "text-anchor": anchor }, label));
+  });
+  const vertex = (model, index) => {
+    const trace = (on) => () => arrows.forEach(({ from, to }, at) =>
+      arrowElements[at].classList.toggle("faded", on && from !== index && to !== index));
+    const node = model.node !== model.name && model.node;
+    const detail = node ? `on ${node}` : model.fmu;
+    const shape = boxes ? [
+      svg("rect", { x: -size[0], y: -size[1], width: 2 * size[0], height: 2 * size[1], rx: 8 }),
+      svg("text", { y: detail ? -7 : 0, class: "label" }, shorten(model.name, letters)),
+      detail && svg("text", { y: 10 }, shorten(detail, letters + 4)),
+    ] : [svg("circle", { r: radius }), named && svg("text", { y: 15 }, shorten(model.name, letters))];
+    return svg("g", {
+      class: "vertex", transform: `translate(${points[index]})`, style: { color: nodeColor(model.node) },
+      onpointerenter: trace(true), onpointerleave: trace(false),
+    }, svg("title", {}, [model.name, node && `on ${node}`, model.fmu].filter(Boolean).join("\n")), shape);
+  };
+  return svg("svg", { width, height, role: "img", "aria-label": "Models and their connections" },
+    arrowElements, models.map(vertex));
+}
+
+function graphElement(models, connections) {
+  const arrows = bundle(models, connections);
+  const nodes = [...groupBy(models, (model) => model.node).keys()];
+  const transports = [...new Set(connections.map(transportOf))];
+  const graph = {
+    models,
+    arrows,
+    places: layOut(models.length, arrows.map(({ from, to }) => [from, to])),
+    nodeColor: (node) => paletteColor(nodes.length > PALETTE_SIZE ? 0 : nodes.indexOf(node)),
+    transportColor: (name) => (name === IN_PROCESS ? "var(--muted)"
+      : `var(--wire${transports.filter((other) => other !== IN_PROCESS).indexOf(name) % 3})`),
+  };
+  const frame = html("div", { class: "graph" });
+  const entry = (mark, name) => html("span", { class: "entry" }, mark, html("span", { class: "name" }, name));
+  const wire = (name) => html("i", { class: "swatch wire", style: { background: graph.transportColor(name) } });
+  const namedNodes = nodes.filter(Boolean);
+  const key = html("div", { class: "legend key" },
+    namedNodes.length > 0 && html("b", {}, plural(namedNodes.length, "node")),
+    nodes.length <= PALETTE_SIZE && namedNodes.map((node) => entry(swatch(graph.nodeColor(node)), node)),
+    transports.length > 0 && html("b", {}, "Transport"),
+    transports.map((name) => entry(wire(name), name)));
+  // Watching the frame itself would loop, since drawing changes its height.
+  const ruler = html("div");
+  keepDrawn(ruler, () => frame.replaceChildren(drawGraph(graph, ruler.clientWidth)));
+  return [ruler, frame, key];
+}
+
+function systemSection() {
+  const { connections } = DATA.run;
+  const ends = connections.flatMap((connection) => [connection.from_model, connection.to_model]);
+  const described = groupBy([...DATA.run.models, ...ends.map((name) => ({ name }))], ({ name }) => name);
+  const models = [...described.values()].map(([model]) => model);
+  if (models.length < 2 && !connections.length) return null;
+  const listing = connections.length > 0 && html("details", { open: models.length > MOST_DOTS },
+    html("summary", {}, plural(connections.length, "connection")),
+    table(connections, [
+      { title: "From", value: source },
+      { title: "To", value: target },
+      { title: "Transport", value: transportOf },
+    ]));
+  const picture = models.length <= MOST_DOTS ? graphElement(models, connections)
+    : html("p", { class: "empty" }, `${plural(models.length, "model")} are too many to draw.`);
+  return section("system", "System", html("div", { class: "card" }, picture, listing));
+}

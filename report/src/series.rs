@@ -1,0 +1,88 @@
+//! One variable's points, thinned as they arrive.
+//!
+//! Thinning cuts time into equal slices and keeps, of each slice, the first, last, lowest and
+//! highest point and one of each non-finite value. Slices only ever double in width, so they nest:
+//! thinning twice loses no extreme that thinning once would keep.
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Point {
+    pub time: f64,
+    pub value: f64,
+}
+
+/// Enough for two slices, so that thinning can always reach its budget.
+pub(crate) const FEWEST_POINTS: usize = 16;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Series {
+    pub points: Vec<Point>,
+    /// Zero until the first thinning.
+    slice_width: f64,
+}
+
+impl Series {
+    pub fn is_thinned(&self) -> bool {
+        self.slice_width > 0.0
+    }
+
+    /// Thins until at most `budget` points are left.
+    pub fn thin(&mut self, budget: usize) {
+        let budget = budget.max(FEWEST_POINTS);
+        if self.points.len() <= budget {
+            return;
+        }
+        let duration = self.points[self.points.len() - 1].time - self.points[0].time;
+        let finest = (duration / budget as f64).log2().floor().exp2();
+        self.slice_width = self.slice_width.max(finest).max(f64::MIN_POSITIVE);
+        self.keep_extremes();
+        while self.points.len() > budget {
+            self.slice_width *= 2.0;
+            self.keep_extremes();
+        }
+    }
+
+    fn keep_extremes(&mut self) {
+        let origin = self.points[0].time;
+        let per_second = self.slice_width.recip();
+        let slice_of = |point: &Point| ((point.time - origin) * per_second) as i64;
+        let (mut start, mut kept) = (0, 0);
+        while start < self.points.len() {
+            let slice = slice_of(&self.points[start]);
+            let length = self.points[start..].partition_point(|point| slice_of(point) <= slice);
+            let mut previous = None;
+            for index in extremes(&self.points[start..start + length]) {
+                if previous.replace(index) != Some(index) {
+                    self.points[kept] = self.points[start + index];
+                    kept += 1;
+                }
+            }
+            start += length;
+        }
+        self.points.truncate(kept);
+    }
+}
+
+/// The indices to keep of one slice, in order and with repeats.
+fn extremes(slice: &[Point]) -> [usize; 7] {
+    let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
+    let [mut lowest, mut highest, mut nan, mut above, mut below] = [0; 5];
+    for (index, &Point { value, .. }) in slice.iter().enumerate() {
+        if value.is_finite() {
+            if value < low {
+                (low, lowest) = (value, index);
+            }
+            if value > high {
+                (high, highest) = (value, index);
+            }
+        } else if value.is_nan() {
+            nan = index;
+        } else if value > 0.0 {
+            above = index;
+        } else {
+            below = index;
+        }
+    }
+    let mut indices = [0, lowest, highest, nan, above, below, slice.len() - 1];
+    indices.sort_unstable();
+    indices
+}
