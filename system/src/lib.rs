@@ -1,1 +1,31 @@
 //! System files and input tables, read into one description of models and connections.
+//!
+//! Each file format becomes a [`Draft`], whose names are still text. [`Draft::resolve`] checks it
+//! against the FMUs and gives a [`System`], or every mistake at once. [`load`] does both.
+
+mod csv;
+mod draft;
+mod experiment;
+mod formats;
+mod input_table;
+mod limits;
+mod names;
+mod opener;
+mod problems;
+mod resolve;
+mod source;
+mod suggest;
+mod system;
+mod units;
+mod value;
+
+pub use csv::{Row, Table, read_text_cell, write_text_cell};
+pub use draft::{Draft, DraftConnection, DraftModel, Endpoint, FmuSource};
+pub use experiment::{Algorithm, Experiment, Transport};
+pub use formats::load;
+pub use input_table::{ColumnValues, InputColumn, InputTable, read_input_table};
+pub use opener::Context;
+pub use problems::{Problem, Problems};
+pub use source::{Location, Text};
+pub use system::{Connection, HeightMap, Model, Port, System, Term};
+pub use value::parse_value;

@@ -1,0 +1,119 @@
+//! Finds a table's delimiter, and its header below any title lines.
+
+use std::sync::Arc;
+
+use super::scan::{Scanner, filled_width};
+use crate::Problem;
+use crate::source::Source;
+use crate::units::split_unit;
+
+const SAMPLED_ROWS: usize = 200;
+/// The comma comes last, because it also occurs within the numbers of the other dialects.
+const DELIMITERS: [u8; 4] = *b"\t;|,";
+
+pub(super) struct Dialect {
+    pub delimiter: u8,
+    pub header_start: usize,
+}
+
+/// What the search for the header needs to know of a row.
+struct Outline<'a> {
+    start: usize,
+    first_cell: &'a str,
+    width: usize,
+    filled_width: usize,
+    has_number: bool,
+}
+
+/// Whether a column's title, such as `Time` or `t [ms]`, says that it holds the time.
+pub(crate) fn is_time(title: &str) -> bool {
+    let name = split_unit(title).map_or(title, |(name, _)| name).trim();
+    name.eq_ignore_ascii_case("time") || name == "t"
+}
+
+pub(super) fn detect(source: &Arc<Source>) -> Result<Dialect, Problem> {
+    let (delimiter, start) = declared_delimiter(&source.text).unwrap_or_else(|| {
+        let fits = |&delimiter: &u8| splits_well(&sample(source, 0, delimiter));
+        (DELIMITERS.into_iter().find(fits).unwrap_or(b','), 0)
+    });
+    let rows = sample(source, start, delimiter);
+    let Some(header) = header(&rows) else {
+        // The sample passes over bad quotes, which are the better explanation.
+        Scanner::new(source, start, delimiter).next_row(&mut Vec::new())?;
+        return Err(Problem::new(format!("{} is empty", source.name)));
+    };
+    if is_number(header.first_cell) {
+        let at = source.at(header.start..header.start);
+        return Err(at
+            .problem("this table has no header")
+            .help("add a first row that names the columns"));
+    }
+    Ok(Dialect {
+        delimiter,
+        header_start: header.start,
+    })
+}
+
+/// The delimiter that a first line such as `sep=;` gives, and where that line ends.
+fn declared_delimiter(text: &str) -> Option<(u8, usize)> {
+    let line = text.split(['\n', '\r']).next()?;
+    let (key, value) = line.trim_start_matches('"').split_once('=')?;
+    let delimiter = value.bytes().next().filter(u8::is_ascii)?;
+    key.eq_ignore_ascii_case("sep")
+        .then_some((delimiter, line.len()))
+}
+
+fn sample(source: &Arc<Source>, start: usize, delimiter: u8) -> Vec<Outline<'_>> {
+    let text = source.text.as_str();
+    let mut scanner = Scanner::new(source, start, delimiter);
+    let mut cells = Vec::new();
+    let mut rows = Vec::new();
+    for _ in 0..SAMPLED_ROWS {
+        match scanner.next_row(&mut cells) {
+            Ok(true) => rows.push(Outline {
+                start: cells[0].range().start,
+                first_cell: cells[0].content(text),
+                width: cells.len(),
+                filled_width: filled_width(&cells),
+                has_number: cells.iter().any(|cell| is_number(cell.content(text))),
+            }),
+            Ok(false) => break,
+            Err(_) => scanner.skip_line(),
+        }
+    }
+    rows
+}
+
+/// Whether the delimiter splits the header, and most of the rows below it.
+fn splits_well(rows: &[Outline]) -> bool {
+    header(rows).is_some_and(|header| {
+        let below = || rows.iter().filter(|row| row.start > header.start);
+        let is_padding = header.first_cell.ends_with([',', ';']);
+        header.filled_width > 1
+            && !is_padding
+            && 2 * below().filter(|row| row.width > 1).count() >= below().count()
+    })
+}
+
+fn header<'r, 't>(rows: &'r [Outline<'t>]) -> Option<&'r Outline<'t>> {
+    let above_data = rows.iter().take_while(|row| !is_number(row.first_cell));
+    if let Some(row) = above_data.filter(|row| is_time(row.first_cell)).last() {
+        return Some(row);
+    }
+    // Otherwise a title is narrower than the data, or stands above another row of names.
+    let mut widths: Vec<usize> = rows.iter().map(|row| row.filled_width).collect();
+    widths.drain(..rows.len() / 2);
+    widths.sort_unstable();
+    let usual_width = *widths.get(widths.len() / 2)?;
+    let mut wide = rows.iter().filter(|row| row.filled_width >= usual_width);
+    let names = wide.clone().take_while(|row| !row.has_number).last();
+    match names {
+        Some(row) if wide.clone().any(|row| row.has_number) => Some(row),
+        _ => wide.next(),
+    }
+}
+
+fn is_number(cell: &str) -> bool {
+    cell.bytes().any(|byte| byte.is_ascii_digit())
+        && cell.trim().replacen(',', ".", 1).parse::<f64>().is_ok()
+}

@@ -1,0 +1,149 @@
+//! A system as a file or a program states it, before any name is looked up.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use fmi_sys::Fmu;
+
+use crate::opener::Opener;
+use crate::units::{Linear, Unit};
+use crate::{Context, Experiment, HeightMap, Location, Problems, System, Text};
+
+/// An unresolved system. Start from `Draft::default()`.
+#[derive(Debug, Default)]
+pub struct Draft {
+    pub experiment: Experiment,
+    pub models: Vec<DraftModel>,
+    pub connections: Vec<DraftConnection>,
+    pub height_map: Option<HeightMap>,
+    /// See [`System::single`].
+    pub single: bool,
+    pub(crate) junctions: Vec<Junction>,
+    /// Later bindings take precedence.
+    pub(crate) bindings: Vec<Binding>,
+    pub(crate) warnings: Vec<String>,
+    /// Mistakes that the reader found, to be shown with those that resolving finds.
+    pub(crate) problems: Problems,
+    /// How this format passes a value on without converting its unit.
+    pub(crate) unit_help: &'static str,
+}
+
+impl Draft {
+    /// Opens the FMUs, and checks every name, type and unit against them.
+    pub fn resolve(self, context: &Context) -> Result<System, Problems> {
+        crate::resolve::resolve(self, &mut Opener::new(context))
+    }
+
+    pub(crate) fn add_junction(&mut self, junction: Junction) -> usize {
+        self.junctions.push(junction);
+        self.junctions.len() - 1
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum FmuSource {
+    Path(PathBuf),
+    /// A DEVS file, which is built into an FMU.
+    Devs(PathBuf),
+    Open(Arc<Fmu>),
+}
+
+#[derive(Clone, Debug)]
+pub struct DraftModel {
+    pub name: Text,
+    /// Variables and their values, which are read as the variables' types.
+    pub start_values: Vec<(Text, Text)>,
+    pub step_size: Option<f64>,
+    pub node: Option<String>,
+    pub position: Option<[Option<Text>; 3]>,
+    /// `None` if the reader has reported why there is none.
+    pub(crate) fmu: Option<(FmuSource, Location)>,
+    /// Units that the system file gives to variables.
+    pub(crate) units: HashMap<String, (Unit, Location)>,
+}
+
+impl DraftModel {
+    pub fn new(name: impl Into<Text>, fmu: FmuSource) -> Self {
+        Self {
+            fmu: Some((fmu, Location::default())),
+            ..Self::named(name.into())
+        }
+    }
+
+    pub(crate) fn named(name: Text) -> Self {
+        Self {
+            name,
+            start_values: Vec::new(),
+            step_size: None,
+            node: None,
+            position: None,
+            fmu: None,
+            units: HashMap::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Endpoint {
+    /// A full name, such as `plant.x`.
+    Named(Text),
+    /// A variable of the model with this index.
+    Variable(usize, Text),
+    /// A point between models, which only the SSP and OSP readers make.
+    #[non_exhaustive]
+    Junction(usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct DraftConnection {
+    pub from: Endpoint,
+    pub to: Endpoint,
+    /// Applied after unit conversion, as is `offset`.
+    pub gain: f64,
+    pub offset: f64,
+    /// Allows a target that FMI does not let a master set between steps.
+    pub overwrite: bool,
+    pub convert_units: bool,
+    /// If false, the ends may be in either order, and the variables' causalities decide.
+    pub directed: bool,
+    pub at: Location,
+}
+
+impl DraftConnection {
+    pub fn new(from: Endpoint, to: Endpoint) -> Self {
+        Self {
+            from,
+            to,
+            gain: 1.0,
+            offset: 0.0,
+            overwrite: false,
+            convert_units: true,
+            directed: true,
+            at: Location::default(),
+        }
+    }
+}
+
+/// A point that signals pass through and that is no model: the connector of an SSP system, or a
+/// signal of an OSP function. Resolving removes it.
+#[derive(Debug)]
+pub(crate) struct Junction {
+    pub name: Text,
+    pub unit: Option<Unit>,
+    /// It adds up what it receives; other junctions have one source.
+    pub sums: bool,
+}
+
+/// An SSP parameter value, for every variable and junction in its scope that has its full name.
+#[derive(Debug)]
+pub(crate) struct Binding {
+    pub name: Text,
+    pub value: Text,
+    pub unit: Option<Unit>,
+    /// Applied after unit conversion.
+    pub transformation: Linear,
+    pub models: Range<usize>,
+    pub junctions: Range<usize>,
+}

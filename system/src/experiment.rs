@@ -1,0 +1,89 @@
+//! How a system file asks to be run.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// What the file says; flags and the FMUs' defaults fill in the rest later.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Experiment {
+    pub start_time: Option<f64>,
+    pub stop_time: Option<f64>,
+    pub step_size: Option<f64>,
+    pub output_interval: Option<f64>,
+    pub tolerance: Option<f64>,
+    /// Simulated seconds per second of wall-clock time.
+    pub real_time: Option<f64>,
+    pub algorithm: Option<Algorithm>,
+    pub transport: Option<Transport>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Algorithm {
+    Jacobi,
+    GaussSeidel,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Transport {
+    Dds,
+    Shm,
+    Hla,
+}
+
+impl fmt::Display for Algorithm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Jacobi => "jacobi",
+            Self::GaussSeidel => "gauss-seidel",
+        })
+    }
+}
+
+impl fmt::Display for Transport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Dds => "dds",
+            Self::Shm => "shm",
+            Self::Hla => "hla",
+        })
+    }
+}
+
+impl FromStr for Algorithm {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        choose(text, &[Self::Jacobi, Self::GaussSeidel])
+    }
+}
+
+impl FromStr for Transport {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        choose(text, &[Self::Dds, Self::Shm, Self::Hla])
+    }
+}
+
+fn choose<T: Copy + fmt::Display>(text: &str, choices: &[T]) -> Result<T, String> {
+    let names: Vec<String> = choices.iter().map(T::to_string).collect();
+    match names.iter().position(|n| n.eq_ignore_ascii_case(text)) {
+        Some(index) => Ok(choices[index]),
+        None => Err(format!("`{text}` is not one of {}", names.join(", "))),
+    }
+}
+
+/// How many whole base steps fit in `step`, and whether they fill it, rounding errors aside.
+pub(crate) fn whole_steps(step: f64, base: f64) -> (f64, bool) {
+    let ratio = step / base;
+    if (ratio - ratio.round()).abs() <= 1e-9 * ratio {
+        (ratio.round(), true)
+    } else {
+        (ratio.floor(), false)
+    }
+}

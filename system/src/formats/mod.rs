@@ -1,0 +1,83 @@
+//! The file formats, each of which becomes a draft.
+
+mod osp;
+mod ssp;
+mod toml;
+mod toml_fields;
+mod uri;
+mod xml;
+
+use std::path::Path;
+
+use crate::opener::Opener;
+use crate::{Context, Draft, DraftModel, FmuSource, Problem, Problems, System};
+
+const DEVS_SUFFIX: &str = ".devs.toml";
+
+/// Reads a `.fmu`, `.toml`, `.devs.toml`, `.ssp` or `.ssd` file, an `OspSystemStructure.xml`, or a
+/// folder that holds one of the last two.
+pub fn load(path: &Path, context: &Context) -> Result<System, Problems> {
+    let mut opener = Opener::new(context);
+    let draft = read(path, &mut opener)?;
+    crate::resolve::resolve(draft, &mut opener)
+}
+
+fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> {
+    if path.is_dir() {
+        return read(&file_in_folder(path)?, opener);
+    }
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let lowercase = name.to_ascii_lowercase();
+    let lone = |suffix: &str, fmu| {
+        let stem = &name[..name.len() - suffix.len()];
+        Ok(Draft {
+            models: vec![DraftModel::new(
+                if stem.is_empty() { "model" } else { stem },
+                fmu,
+            )],
+            single: true,
+            ..Draft::default()
+        })
+    };
+    match lowercase.rsplit_once('.').map(|(_, extension)| extension) {
+        _ if lowercase.ends_with(DEVS_SUFFIX) => lone(DEVS_SUFFIX, FmuSource::Devs(path.into())),
+        Some("fmu") => lone(".fmu", FmuSource::Path(path.into())),
+        Some("toml") => toml::read(path),
+        Some("ssp") => ssp::read_package(path, opener),
+        Some("ssd") => ssp::read(path, opener),
+        Some("xml") => osp::read(path, opener),
+        _ => Err(Problem::new(match path.exists() {
+            true => format!("cannot tell what kind of file {} is", path.display()),
+            false => format!("there is no file {}", path.display()),
+        })
+        .help("give a .fmu, .toml, .devs.toml, .ssp or .ssd file, or an OspSystemStructure.xml")
+        .into()),
+    }
+}
+
+fn file_in_folder(folder: &Path) -> Result<std::path::PathBuf, Problem> {
+    let (ssd, osp) = (ssp::DEFAULT_FILE, osp::DEFAULT_FILE);
+    let holds = match [ssd, osp].map(|name| folder.join(name).is_file()) {
+        [true, false] => return Ok(folder.join(ssd)),
+        [false, true] => return Ok(folder.join(osp)),
+        [true, true] => format!("both {ssd} and {osp}"),
+        [false, false] => format!("neither {ssd} nor {osp}"),
+    };
+    let message = format!("the folder {} holds {holds}", folder.display());
+    Err(Problem::new(message).help("give the file to run"))
+}
+
+/// The folder that a file's relative paths start from.
+fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(Path::new(""))
+}
+
+/// Refuses an experiment that runs backwards; `at` is where its stop time stands.
+fn check_times(experiment: &crate::Experiment, at: &crate::Location) -> Result<(), Problem> {
+    match (experiment.start_time, experiment.stop_time) {
+        (Some(start), Some(stop)) if stop < start => Err(at.problem(format!(
+            "the stop time {stop} is before the start time {start}"
+        ))),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,257 @@
+//! `OspSystemStructure.xml`, the Open Simulation Platform's system file.
+
+mod functions;
+mod groups;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::xml::{self, Element};
+use super::{folder_of, uri};
+use crate::experiment::whole_steps;
+use crate::opener::Opener;
+use crate::suggest::Suggester;
+use crate::value::{finite, positive};
+use crate::{
+    Algorithm, Draft, DraftConnection, DraftModel, Endpoint, Experiment, FmuSource, Location,
+    Problem, Problems, Text, limits,
+};
+use functions::Functions;
+use groups::Groups;
+
+pub(super) const DEFAULT_FILE: &str = "OspSystemStructure.xml";
+/// The step that libcosim takes if the file gives none.
+const DEFAULT_STEP: f64 = 0.1;
+
+pub(super) fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> {
+    let root = xml::read(path, path.display().to_string(), "OspSystemStructure")?;
+    let mut draft = Draft {
+        unit_help: "to scale the number yourself, pass it through a <LinearTransformation> function",
+        ..Draft::default()
+    };
+    let known = [
+        "Description",
+        "StartTime",
+        "EndTime",
+        "BaseStepSize",
+        "Algorithm",
+        "Simulators",
+        "Functions",
+        "Connections",
+        "EccoConfiguration",
+    ];
+    root.expect_children(&known, &mut draft.problems);
+    draft.experiment = experiment(&root, &mut draft.problems);
+    let mut reader = Reader {
+        functions: Functions::read(&root, &mut draft),
+        groups: Groups::default(),
+        simulators: HashMap::new(),
+        suggester: Suggester::default(),
+        draft,
+    };
+    let simulators = root.required_child("Simulators")?;
+    simulators.expect_children(&["Simulator"], &mut reader.draft.problems);
+    for simulator in simulators.children_named("Simulator") {
+        reader.simulator(simulator, folder_of(path), opener);
+    }
+    for connection in root.list("Connections") {
+        let result = reader.connection(connection);
+        reader.draft.problems.keep(result);
+        if reader.draft.connections.len() > limits::ITEMS {
+            let message = format!(
+                "this system has over {} connections, the limit",
+                limits::ITEMS
+            );
+            return Err(connection.at.problem(message).into());
+        }
+    }
+    reader.functions.check_inputs(&mut reader.draft.problems);
+    Ok(reader.draft)
+}
+
+fn experiment(root: &Element, problems: &mut Problems) -> Experiment {
+    if let Some(algorithm) = root.child("Algorithm").map(Element::content)
+        && !["", "fixedstep"].contains(&algorithm.text.to_lowercase().as_str())
+    {
+        let problem = algorithm
+            .at
+            .unsupported(format!("the algorithm `{algorithm}`"));
+        problems.push(problem.help("use fixedStep, with a BaseStepSize"));
+    }
+    let mut number = |name, read: fn(&Text) -> Result<f64, Problem>| {
+        problems.keep(read(&root.child(name)?.content()))
+    };
+    let experiment = Experiment {
+        start_time: number("StartTime", finite).or(Some(0.0)),
+        stop_time: number("EndTime", finite),
+        step_size: number("BaseStepSize", positive).or(Some(DEFAULT_STEP)),
+        algorithm: Some(Algorithm::Jacobi),
+        ..Experiment::default()
+    };
+    problems.keep(super::check_times(
+        &experiment,
+        &root.child("EndTime").unwrap_or(root).at,
+    ));
+    experiment
+}
+
+/// A model's step as libcosim takes it: rounded down to whole base steps, and at least one.
+pub(super) fn effective_step(step: f64, at: &Location, draft: &mut Draft) -> f64 {
+    let base = draft.experiment.step_size.unwrap_or(step);
+    match whole_steps(step, base) {
+        (_, true) => step,
+        (count, false) => {
+            let count = count.max(1.0);
+            let message = format!(
+                "the step size {step} is not a multiple of {base}; taking {count} times {base}"
+            );
+            draft.warnings.push(at.prefix(message));
+            count * base
+        }
+    }
+}
+
+struct Reader<'e> {
+    draft: Draft,
+    simulators: HashMap<&'e str, usize>,
+    functions: Functions<'e>,
+    groups: Groups,
+    suggester: Suggester,
+}
+
+impl<'e> Reader<'e> {
+    fn simulator(&mut self, element: &'e Element, folder: &Path, opener: &mut Opener) {
+        let problems = &mut self.draft.problems;
+        element.expect_children(&["InitialValues"], problems);
+        element.expect_attributes(&["name", "source", "stepSize"], problems);
+        let Some(name) = problems.keep(element.required("name")) else {
+            return;
+        };
+        let mut model = DraftModel::named(name.clone());
+        let values = element.list("InitialValues").map(initial_value);
+        model.start_values = values.filter_map(|value| problems.keep(value)).collect();
+        let source = element.required("source");
+        let source = source.and_then(|source| Ok((fmu_path(source, folder)?, source.at.clone())));
+        if let Some((path, at)) = problems.keep(source) {
+            let source = FmuSource::Path(path.clone());
+            if let Some(fmu) = opener.open(&source, &at, problems) {
+                let name = &fmu.description.model_name;
+                self.groups
+                    .locate(self.draft.models.len(), name, [folder_of(&path), folder]);
+            }
+            model.fmu = Some((source, at));
+        }
+        model.step_size = element.attribute("stepSize").and_then(|text| {
+            // libcosim reads a step of 0 as the base step.
+            let step = if finite(text).is_ok_and(|step| step == 0.0) {
+                return None;
+            } else {
+                positive(text)
+            };
+            let step = self.draft.problems.keep(step)?;
+            Some(effective_step(step, &text.at, &mut self.draft))
+        });
+        self.simulators.insert(&name.text, self.draft.models.len());
+        self.draft.models.push(model);
+    }
+
+    fn connection(&mut self, element: &Element) -> Result<(), Problems> {
+        match element.name.as_str() {
+            "VariableConnection" => {
+                let [a, b] = self.pair(element, "Variable")?;
+                self.connect(a, b, element);
+            }
+            "VariableGroupConnection" => {
+                let [a, b] = self.pair(element, "VariableGroup")?;
+                for (in_a, in_b) in self.groups.pairs(&a, &b, &element.at, &self.suggester)? {
+                    self.connect((a.0, in_a), (b.0, in_b), element);
+                }
+            }
+            "SignalConnection" => {
+                let signal = self.functions.signal(
+                    element.required_child("Signal")?,
+                    false,
+                    &self.suggester,
+                )?;
+                let (model, name) = self.member(element.required_child("Variable")?)?;
+                signal.connect(model, vec![name], &element.at, &mut self.draft)?;
+            }
+            "SignalGroupConnection" => {
+                let signal = self.functions.signal(
+                    element.required_child("SignalGroup")?,
+                    true,
+                    &self.suggester,
+                )?;
+                let group = self.member(element.required_child("VariableGroup")?)?;
+                let names = self.groups.variables(&group, &self.suggester)?;
+                signal.connect(group.0, names, &element.at, &mut self.draft)?;
+            }
+            other => return Err(element.at.unsupported(format!("<{other}>")).into()),
+        }
+        Ok(())
+    }
+
+    fn connect(&mut self, a: (usize, Text), b: (usize, Text), element: &Element) {
+        self.draft.connections.push(DraftConnection {
+            directed: false,
+            at: element.at.clone(),
+            ..DraftConnection::new(Endpoint::Variable(a.0, a.1), Endpoint::Variable(b.0, b.1))
+        });
+    }
+
+    fn pair(
+        &self,
+        connection: &Element,
+        kind: &'static str,
+    ) -> Result<[(usize, Text); 2], Problems> {
+        let [a, b] = connection.children_named(kind).collect::<Vec<_>>()[..] else {
+            return Err(connection
+                .at
+                .problem(format!("<{}> needs two <{kind}>", connection.name))
+                .into());
+        };
+        let mut problems = Problems::default();
+        match [a, b].map(|end| problems.keep(self.member(end))) {
+            [Some(a), Some(b)] => Ok([a, b]),
+            _ => Err(problems),
+        }
+    }
+
+    /// The model, and the name within it, that a `<Variable>` or `<VariableGroup>` gives.
+    fn member(&self, element: &Element) -> Result<(usize, Text), Problem> {
+        let simulator = element.required("simulator")?;
+        let model = self
+            .simulators
+            .get(simulator.text.as_str())
+            .ok_or_else(|| {
+                let names = self.draft.models.iter().map(|model| &model.name.text);
+                let meant = self.suggester.closest(&simulator.text, names);
+                simulator
+                    .at
+                    .problem(format!("there is no simulator `{simulator}`"))
+                    .suggest(meant)
+            })?;
+        Ok((*model, element.required("name")?.clone()))
+    }
+}
+
+fn initial_value(element: &Element) -> Result<(Text, Text), Problem> {
+    let [typed] = &element.children[..] else {
+        return Err(element
+            .at
+            .problem("an initial value needs one <Real>, <Integer>, <Boolean> or <String>"));
+    };
+    Ok((
+        element.required("variable")?.clone(),
+        typed.required("value")?.clone(),
+    ))
+}
+
+/// `proxyfmu://localhost?file=F` only asks libcosim for a separate process, so it is the file `F`.
+fn fmu_path(source: &Text, folder: &Path) -> Result<std::path::PathBuf, Problem> {
+    let file = source
+        .text
+        .strip_prefix("proxyfmu://localhost?file=")
+        .unwrap_or(&source.text);
+    uri::to_path(&Text::new(file, source.at.clone()), folder, None)
+}

@@ -1,0 +1,291 @@
+//! Parameter bindings: values (SSV), and the mappings that rename and transform them (SSM).
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::rc::Rc;
+
+use super::connections::TRANSFORMATIONS;
+use super::documents::{Document, Units};
+use super::{OverLimit, Reader};
+use crate::draft::Binding;
+use crate::formats::xml::Element;
+use crate::units::{Linear, Unit};
+use crate::value::{parse_boolean, parse_number};
+use crate::{Draft, Problem, Problems, Text};
+
+/// Where an element's models and junctions begin in the draft. Its bindings reach only those.
+pub(super) struct Scope {
+    pub prefix: String,
+    first_model: usize,
+    first_junction: usize,
+}
+
+impl Scope {
+    pub fn starting_at(draft: &Draft, prefix: &str) -> Self {
+        Self {
+            prefix: prefix.to_owned(),
+            first_model: draft.models.len(),
+            first_junction: draft.junctions.len(),
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Parameter {
+    name: Text,
+    value: Text,
+    unit: Option<Unit>,
+    transformation: Linear,
+}
+
+/// A parameter set or a mapping, which stands in its own file or within the SSD.
+enum Content<'e> {
+    File(Rc<Document>),
+    Inline(&'e Element),
+}
+
+impl Content<'_> {
+    fn root(&self) -> &Element {
+        match self {
+            Self::File(document) => &document.root,
+            Self::Inline(element) => element,
+        }
+    }
+}
+
+/// The SSD that holds a binding, and the file of the component that it is for.
+#[derive(Clone, Copy)]
+struct Bases<'a> {
+    document: &'a Document,
+    component: Option<&'a Path>,
+}
+
+impl Reader<'_, '_> {
+    pub(super) fn bindings(
+        &mut self,
+        owner: &Element,
+        document: &Document,
+        scope: &Scope,
+        component: Option<&Path>,
+    ) -> Result<(), OverLimit> {
+        let bases = Bases {
+            document,
+            component,
+        };
+        for binding in owner.list("ParameterBindings") {
+            self.count_items(1, &binding.at)?;
+            let known = [
+                "ParameterValues",
+                "ParameterMapping",
+                "Annotations",
+                "MetaData",
+                "Signature",
+            ];
+            binding.expect_children(&known, &mut self.draft.problems);
+            binding.expect_attributes(
+                &["source", "sourceBase", "prefix", "type"],
+                &mut self.draft.problems,
+            );
+            let parameters = self.parameters(binding, bases);
+            let Some(mut parameters) = self.keep(parameters) else {
+                continue;
+            };
+            self.count_items(parameters.len(), &binding.at)?;
+            if let Some(mapping) = binding.child("ParameterMapping") {
+                let content =
+                    self.content(mapping, Some(mapping), "ParameterMapping", "mapping", bases);
+                let Some(content) = self.keep(content) else {
+                    continue;
+                };
+                self.count_items(content.root().children.len(), &mapping.at)?;
+                parameters = map(&parameters, content.root(), &mut self.draft.problems);
+            }
+            let (models, junctions) = (self.draft.models.len(), self.draft.junctions.len());
+            self.draft
+                .bindings
+                .extend(parameters.into_iter().map(|parameter| Binding {
+                    name: Text::new(
+                        format!("{}{}", scope.prefix, parameter.name),
+                        parameter.name.at,
+                    ),
+                    value: parameter.value,
+                    unit: parameter.unit,
+                    transformation: parameter.transformation,
+                    models: scope.first_model..models,
+                    junctions: scope.first_junction..junctions,
+                }));
+        }
+        Ok(())
+    }
+
+    fn parameters(&mut self, binding: &Element, bases: Bases) -> Result<Vec<Parameter>, Problems> {
+        let content = self.content(
+            binding,
+            binding.child("ParameterValues"),
+            "ParameterSet",
+            "set",
+            bases,
+        )?;
+        let set = content.root();
+        let known = [
+            "Parameters",
+            "Enumerations",
+            "Units",
+            "Annotations",
+            "MetaData",
+            "Signature",
+        ];
+        set.expect_children(&known, &mut self.draft.problems);
+        let units = Units::read(set)?;
+        let outer_units = match content {
+            Content::Inline(_) => &bases.document.units,
+            Content::File(_) => &units,
+        };
+        let prefix = binding.attribute_or("prefix", "");
+        let parameters = set.list("Parameters").map(|element| {
+            let name = element.required("name")?;
+            let typed = typed_value(element)?;
+            let value = typed
+                .attribute("value")
+                .map_or_else(|| typed.required_child("Value")?.required("value"), Ok)?;
+            Ok::<_, Problem>(Parameter {
+                name: Text::new(format!("{prefix}{name}"), name.at.clone()),
+                value: value.clone(),
+                unit: if units.defines_unit_of(typed) {
+                    &units
+                } else {
+                    outer_units
+                }
+                .of(typed),
+                transformation: Linear::IDENTITY,
+            })
+        });
+        Ok(parameters
+            .filter_map(|parameter| self.keep(parameter))
+            .collect())
+    }
+
+    /// The `<root>` that `reference` names as its source, or else the one within `inline`.
+    fn content<'e>(
+        &mut self,
+        reference: &Element,
+        inline: Option<&'e Element>,
+        root: &'static str,
+        kind: &str,
+        bases: Bases,
+    ) -> Result<Content<'e>, Problems> {
+        if let Some(media_type) = reference.attribute("type")
+            && media_type.text != format!("application/x-ssp-parameter-{kind}")
+        {
+            return Err(media_type
+                .at
+                .unsupported(format!("a parameter {kind} of type `{media_type}`"))
+                .into());
+        }
+        let source = reference
+            .attribute("source")
+            .filter(|source| !source.text.is_empty());
+        let source = match (source, inline.and_then(|inline| inline.child(root))) {
+            (Some(source), None) => source,
+            (None, Some(inline)) => return Ok(Content::Inline(inline)),
+            _ => {
+                let message = format!(
+                    "<{}> needs either a source or an inline <{root}>",
+                    reference.name
+                );
+                return Err(reference.at.problem(message).into());
+            }
+        };
+        let path = match (reference.attribute_or("sourceBase", "SSD"), bases.component) {
+            ("SSD", _) | ("component", None) => self.documents.beside(source, bases.document)?,
+            ("component", Some(file)) => self.documents.within(source, file)?,
+            (other, _) => {
+                return Err(reference
+                    .at
+                    .unsupported(format!("the sourceBase `{other}`"))
+                    .into());
+            }
+        };
+        Ok(Content::File(self.documents.read(&path, root, &source.at)?))
+    }
+}
+
+/// The child of a parameter that gives its type and value.
+fn typed_value(parameter: &Element) -> Result<&Element, Problem> {
+    let mut children = parameter.children.iter();
+    let typed = children.find(|child| child.name != "Annotations");
+    let typed = typed.ok_or_else(|| parameter.at.problem("this parameter has no value"))?;
+    if parameter.child("Dimension").is_some() || typed.children_named("Value").count() > 1 {
+        return Err(parameter.at.unsupported("an array parameter"));
+    }
+    if typed.name == "Binary" {
+        return Err(typed.at.unsupported("a Binary parameter"));
+    }
+    Ok(typed)
+}
+
+/// Only the parameters that the mapping names are applied, under their new names.
+fn map(parameters: &[Parameter], mapping: &Element, problems: &mut Problems) -> Vec<Parameter> {
+    mapping.expect_children(
+        &["MappingEntry", "Annotations", "MetaData", "Signature"],
+        problems,
+    );
+    let by_name: HashMap<&str, &Parameter> = parameters
+        .iter()
+        .map(|p| (p.name.text.as_str(), p))
+        .collect();
+    let mut targets = HashSet::new();
+    let mut mapped = Vec::new();
+    for entry in mapping.children_named("MappingEntry") {
+        entry.expect_children(
+            &[TRANSFORMATIONS.as_slice(), &["Annotations"]].concat(),
+            problems,
+        );
+        entry.expect_attributes(&["source", "target", "suppressUnitConversion"], problems);
+        let source = problems.keep(entry.required("source"));
+        let Some(parameter) = source.and_then(|source| by_name.get(source.text.as_str())) else {
+            continue;
+        };
+        let Some(parameter) = problems.keep(apply_entry(parameter, entry)) else {
+            continue;
+        };
+        if !targets.insert(parameter.name.text.clone()) {
+            let message = format!("two parameters are mapped to `{}`", parameter.name);
+            problems.push(
+                parameter
+                    .name
+                    .at
+                    .problem(message)
+                    .help("remove one of the entries"),
+            );
+        }
+        mapped.push(parameter);
+    }
+    mapped
+}
+
+fn apply_entry(parameter: &Parameter, entry: &Element) -> Result<Parameter, Problem> {
+    let mut mapped = parameter.clone();
+    mapped.name = entry.required("target")?.clone();
+    if entry.flag("suppressUnitConversion")? {
+        mapped.unit = None;
+    }
+    for transformation in &entry.children {
+        let is_same: fn(&str, &str) -> bool = match transformation.name.as_str() {
+            "LinearTransformation" => {
+                mapped.transformation = transformation.linear()?;
+                continue;
+            }
+            "BooleanMappingTransformation" => |a, b| parse_boolean(a) == parse_boolean(b),
+            "IntegerMappingTransformation" => |a, b| parse_number(a) == parse_number(b),
+            "EnumerationMappingTransformation" => |a, b| a == b,
+            _ => continue,
+        };
+        for pair in transformation.children_named("MapEntry") {
+            if is_same(&pair.required("source")?.text, &parameter.value.text) {
+                mapped.value = pair.required("target")?.clone();
+            }
+        }
+    }
+    Ok(mapped)
+}

@@ -1,0 +1,132 @@
+//! The files of an SSP system, each read or unpacked once.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use fmi_sys::BaseUnit;
+
+use crate::formats::xml::{self, Element};
+use crate::formats::{folder_of, uri};
+use crate::opener::Opener;
+use crate::units::{Linear, Unit};
+use crate::{Location, Problem, Problems, Text};
+
+/// An SSD, SSV or SSM file.
+pub(super) struct Document {
+    pub path: PathBuf,
+    pub root: Element,
+    pub units: Units,
+}
+
+pub(super) struct Documents<'a, 'c> {
+    opener: &'a mut Opener<'c>,
+    read: HashMap<(PathBuf, &'static str), Rc<Document>>,
+    unpacked: HashMap<PathBuf, PathBuf>,
+}
+
+impl<'a, 'c> Documents<'a, 'c> {
+    pub fn new(opener: &'a mut Opener<'c>) -> Self {
+        Self {
+            opener,
+            read: HashMap::new(),
+            unpacked: HashMap::new(),
+        }
+    }
+
+    /// The file at `path`, whose root element must be `root`; `at` is where it was named.
+    pub fn read(
+        &mut self,
+        path: &Path,
+        root: &'static str,
+        at: &Location,
+    ) -> Result<Rc<Document>, Problems> {
+        let name = self.opener.name(path);
+        let key = path
+            .canonicalize()
+            .map_err(|error| at.problem(format!("cannot read {name}: {error}")))?;
+        let key = (key, root);
+        if let Some(document) = self.read.get(&key) {
+            return Ok(Rc::clone(document));
+        }
+        let root = xml::read(path, name, root)?;
+        if let Some(version) = root.attribute("version")
+            && !["1", "2"].contains(&version.text.split('.').next().unwrap_or_default())
+        {
+            let problem = version.at.unsupported(format!("SSP version {version}"));
+            return Err(problem.help("export the system as SSP 1.0 or 2.0").into());
+        }
+        let document = Rc::new(Document {
+            path: path.to_owned(),
+            units: Units::read(&root)?,
+            root,
+        });
+        self.read.insert(key, Rc::clone(&document));
+        Ok(document)
+    }
+
+    pub fn unpack(&mut self, archive: &Path, at: &Location) -> Result<PathBuf, Problem> {
+        if let Some(folder) = self.unpacked.get(archive) {
+            return Ok(folder.clone());
+        }
+        let folder = self.opener.unpack(archive, at)?;
+        self.unpacked.insert(archive.to_owned(), folder.clone());
+        Ok(folder)
+    }
+
+    /// The path that `uri` names in `document`.
+    pub fn beside(&self, uri: &Text, document: &Document) -> Result<PathBuf, Problem> {
+        uri::to_path(
+            uri,
+            folder_of(&document.path),
+            self.opener.package_of(&document.path),
+        )
+    }
+
+    /// The path that `uri` names within an archive, or beside any other file.
+    pub fn within(&mut self, uri: &Text, file: &Path) -> Result<PathBuf, Problem> {
+        if file.extension().is_some_and(|extension| extension == "ssd") {
+            return uri::to_path(uri, folder_of(file), self.opener.package_of(file));
+        }
+        let folder = self.unpack(file, &uri.at)?;
+        uri::to_path(uri, &folder, Some(&folder))
+    }
+}
+
+/// The units that one file, or one inline parameter set, defines.
+pub(super) struct Units(HashMap<String, BaseUnit>);
+
+impl Units {
+    pub fn read(parent: &Element) -> Result<Self, Problem> {
+        let mut units = HashMap::new();
+        for unit in parent.list("Units") {
+            let Some(base) = unit.child("BaseUnit") else {
+                continue;
+            };
+            let mut exponents = [0; 8];
+            for (exponent, symbol) in exponents.iter_mut().zip(BaseUnit::SYMBOLS) {
+                *exponent = base.number(symbol)?.unwrap_or(0.0) as i32;
+            }
+            let Linear { factor, offset } = base.linear()?;
+            units.insert(
+                unit.required("name")?.text.clone(),
+                BaseUnit {
+                    exponents,
+                    factor,
+                    offset,
+                },
+            );
+        }
+        Ok(Self(units))
+    }
+
+    /// The unit of a type element, such as `<Real unit="m"/>`.
+    pub fn of(&self, element: &Element) -> Option<Unit> {
+        let name = &element.attribute("unit")?.text;
+        Unit::new(name, self.0.get(name).copied())
+    }
+
+    pub fn defines_unit_of(&self, element: &Element) -> bool {
+        self.0.contains_key(element.attribute_or("unit", ""))
+    }
+}

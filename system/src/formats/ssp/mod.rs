@@ -1,0 +1,334 @@
+//! SSP 1.0 and 2.0. Nested systems are flattened: a model is named by its path, such as
+//! `motor.electrics`, and the connectors of systems become junctions.
+
+mod bindings;
+mod connections;
+mod documents;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::uri;
+use super::xml::Element;
+use crate::draft::Junction;
+use crate::opener::Opener;
+use crate::suggest::Suggester;
+use crate::value::positive;
+use crate::{Draft, DraftModel, Experiment, FmuSource, Location, Problem, Problems, Text, limits};
+use bindings::Scope;
+use connections::Interface;
+use documents::{Document, Documents};
+
+pub(super) const DEFAULT_FILE: &str = "SystemStructure.ssd";
+const ROOT: &str = "SystemStructureDescription";
+const FMU: &str = "application/x-fmu-sharedlibrary";
+const DEFINITION: &str = "application/x-ssp-definition";
+const PACKAGE: &str = "application/x-ssp-package";
+/// The children that any element of a system may have.
+const COMMON_CHILDREN: [&str; 6] = [
+    "Connectors",
+    "ElementGeometry",
+    "ParameterBindings",
+    "Annotations",
+    "MetaData",
+    "Signature",
+];
+const SYSTEM_CHILDREN: [&str; 5] = [
+    "Elements",
+    "Connections",
+    "SignalDictionaries",
+    "SystemGeometry",
+    "GraphicalElements",
+];
+
+pub(super) fn read_package(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> {
+    let folder = opener.unpack(path, &Location::default())?;
+    read(&folder.join(DEFAULT_FILE), opener)
+}
+
+pub(super) fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> {
+    let mut documents = Documents::new(opener);
+    let document = documents.read(path, ROOT, &Location::default())?;
+    let system = document.root.required_child("System")?;
+    let mut reader = Reader {
+        documents,
+        draft: Draft {
+            unit_help: "to pass the number on as it is, add suppressUnitConversion=\"true\"",
+            ..Draft::default()
+        },
+        suggester: Suggester::default(),
+        enclosing: Vec::new(),
+        elements: 0,
+        items: 0,
+    };
+    let experiment = experiment(&document.root, system);
+    reader.draft.experiment = reader.keep(experiment).unwrap_or_default();
+    reader.system(system, &document, "")?;
+    Ok(reader.draft)
+}
+
+/// SSP has no step size, so those of libcosim's and OMSimulator's annotations are taken.
+fn experiment(root: &Element, system: &Element) -> Result<Experiment, Problem> {
+    let defaults = root.child("DefaultExperiment");
+    let time = |name| defaults.map_or(Ok(None), |defaults| defaults.number(name));
+    let owners = || defaults.into_iter().chain([system]);
+    let step = |element, name| owners().find_map(|owner| annotation(owner, element, name));
+    let step_size =
+        step("FixedStepAlgorithm", "baseStepSize").or_else(|| step("FixedStepMaster", "stepSize"));
+    let experiment = Experiment {
+        start_time: time("startTime")?,
+        stop_time: time("stopTime")?,
+        step_size: step_size.map(positive).transpose()?,
+        ..Experiment::default()
+    };
+    super::check_times(&experiment, &defaults.unwrap_or(root).at)?;
+    Ok(experiment)
+}
+
+fn annotation<'e>(owner: &'e Element, element: &str, attribute: &str) -> Option<&'e Text> {
+    owner
+        .child("Annotations")?
+        .find(&|e| e.name == element)?
+        .attribute(attribute)
+}
+
+/// Mistakes go into the draft, and reading goes on. Only an `Err(OverLimit)` ends it.
+struct Reader<'a, 'c> {
+    documents: Documents<'a, 'c>,
+    draft: Draft,
+    suggester: Suggester,
+    /// The systems being read, outermost first.
+    enclosing: Vec<*const Element>,
+    elements: usize,
+    items: usize,
+}
+
+struct OverLimit(Problem);
+
+impl From<OverLimit> for Problems {
+    fn from(over: OverLimit) -> Self {
+        over.0.into()
+    }
+}
+
+fn check_limit(count: usize, limit: usize, what: &str, at: &Location) -> Result<(), OverLimit> {
+    if count > limit {
+        return Err(OverLimit(at.problem(format!(
+            "this system has over {limit} {what}, the limit"
+        ))));
+    }
+    Ok(())
+}
+
+impl Reader<'_, '_> {
+    fn keep<T>(&mut self, result: Result<T, impl Into<Problems>>) -> Option<T> {
+        self.draft.problems.keep(result)
+    }
+
+    /// References can multiply a small file's contents, so what is read is counted.
+    fn count_items(&mut self, count: usize, at: &Location) -> Result<(), OverLimit> {
+        self.items += count;
+        check_limit(
+            self.items,
+            limits::ITEMS,
+            "connectors, connections and parameters",
+            at,
+        )
+    }
+
+    /// `prefix` is the system's path with a final dot, or empty for the root.
+    fn system(
+        &mut self,
+        system: &Element,
+        document: &Document,
+        prefix: &str,
+    ) -> Result<Interface, OverLimit> {
+        if self.enclosing.contains(&std::ptr::from_ref(system)) {
+            return Err(OverLimit(system.at.problem("this system contains itself")));
+        }
+        self.enclosing.push(system);
+        check_limit(
+            self.enclosing.len(),
+            limits::SYSTEM_DEPTH,
+            "levels of nesting",
+            &system.at,
+        )?;
+        let known = [COMMON_CHILDREN.as_slice(), &SYSTEM_CHILDREN].concat();
+        system.expect_children(&known, &mut self.draft.problems);
+        let scope = Scope::starting_at(&self.draft, prefix);
+        let own = self.junctions(system, document, prefix)?;
+        let mut elements = HashMap::new();
+        for element in system.list("Elements") {
+            self.elements += 1;
+            check_limit(
+                self.elements,
+                limits::ELEMENTS,
+                "components and subsystems",
+                &element.at,
+            )?;
+            let Some(name) = self.keep(element.required("name")) else {
+                continue;
+            };
+            let path = Text::new(format!("{prefix}{name}"), name.at.clone());
+            let interface = match element.name.as_str() {
+                "System" => self.system(element, document, &format!("{path}."))?,
+                "Component" => self.component(element, document, path)?,
+                other => self.refuse(element.at.unsupported(format!("<{other}>"))),
+            };
+            if elements.insert(name.text.as_str(), interface).is_some() {
+                let problem = name
+                    .at
+                    .problem(format!("two elements of this system are named `{name}`"));
+                self.draft.problems.push(problem.help("rename one of them"));
+            }
+        }
+        self.connections(system, &own, &elements)?;
+        // Coming after those of its elements, a system's bindings take precedence over them.
+        self.bindings(system, document, &scope, None)?;
+        self.enclosing.pop();
+        Ok(own)
+    }
+
+    fn refuse(&mut self, problems: impl Into<Problems>) -> Interface {
+        self.draft.problems.merge(problems);
+        Interface::Refused
+    }
+
+    fn junctions(
+        &mut self,
+        system: &Element,
+        document: &Document,
+        prefix: &str,
+    ) -> Result<Interface, OverLimit> {
+        let mut junctions = HashMap::new();
+        for (name, connector) in self.connectors(system, document)? {
+            let junction = self.draft.add_junction(Junction {
+                name: Text::new(format!("{prefix}{name}"), name.at),
+                unit: connector.unit,
+                sums: false,
+            });
+            junctions.insert(name.text, (junction, connector.role));
+        }
+        Ok(Interface::System(junctions))
+    }
+
+    fn component(
+        &mut self,
+        component: &Element,
+        document: &Document,
+        name: Text,
+    ) -> Result<Interface, OverLimit> {
+        component.expect_children(&COMMON_CHILDREN, &mut self.draft.problems);
+        let scope = Scope::starting_at(&self.draft, &format!("{name}."));
+        let source = component.attribute("source");
+        let media_type = component.attribute_or("type", FMU);
+        let (interface, file) = match (media_type, source) {
+            (FMU | DEFINITION | PACKAGE, None) => {
+                return Ok(self.refuse(component.at.unsupported("a component without a source")));
+            }
+            (FMU | DEFINITION | PACKAGE, Some(source)) if source.text.starts_with('#') => {
+                let is_named = |e: &Element| {
+                    e.name == "System" && e.attribute_or("id", "") == &source.text[1..]
+                };
+                let Some(system) = document.root.find(&is_named) else {
+                    return Ok(self.refuse(
+                        source
+                            .at
+                            .problem(format!("no system has the id of `{source}`")),
+                    ));
+                };
+                (
+                    self.system(system, document, &scope.prefix)?,
+                    document.path.clone(),
+                )
+            }
+            (FMU | DEFINITION | PACKAGE, Some(source)) => {
+                let file = match self.documents.beside(source, document) {
+                    Ok(file) => file,
+                    Err(problem) => return Ok(self.refuse(problem)),
+                };
+                let interface = match media_type {
+                    FMU => self.model(
+                        component,
+                        document,
+                        name,
+                        (FmuSource::Path(file.clone()), source.at.clone()),
+                    )?,
+                    _ => {
+                        self.referenced_system(source, &file, media_type == PACKAGE, &scope.prefix)?
+                    }
+                };
+                (interface, file)
+            }
+            _ => {
+                let at = component
+                    .attribute("type")
+                    .map_or(&component.at, |text| &text.at);
+                let problem = at.unsupported(format!("a component of type `{media_type}`"));
+                return Ok(self.refuse(problem.help("replace it with an FMU")));
+            }
+        };
+        self.bindings(component, document, &scope, Some(&file))?;
+        Ok(interface)
+    }
+
+    fn referenced_system(
+        &mut self,
+        source: &Text,
+        file: &Path,
+        is_package: bool,
+        prefix: &str,
+    ) -> Result<Interface, OverLimit> {
+        let variant = uri::fragment(source).unwrap_or_else(|| DEFAULT_FILE.to_owned());
+        let path = match is_package {
+            true => self
+                .documents
+                .within(&Text::new(variant, source.at.clone()), file),
+            false => Ok(file.to_owned()),
+        };
+        let document = self
+            .keep(path)
+            .map(|path| self.documents.read(&path, ROOT, &source.at));
+        let Some(document) = document.and_then(|document| self.keep(document)) else {
+            return Ok(Interface::Refused);
+        };
+        match document.root.required_child("System") {
+            Ok(system) => self.system(system, &document, prefix),
+            Err(problem) => Ok(self.refuse(problem)),
+        }
+    }
+
+    fn model(
+        &mut self,
+        component: &Element,
+        document: &Document,
+        name: Text,
+        fmu: (FmuSource, Location),
+    ) -> Result<Interface, OverLimit> {
+        if let Some(kind) = component.attribute("implementation")
+            && !["any", "CoSimulation"].contains(&kind.text.as_str())
+        {
+            let problem = kind.at.unsupported(format!("the implementation `{kind}`"));
+            self.draft
+                .problems
+                .push(problem.help("use the FMU's CoSimulation implementation"));
+        }
+        let mut model = DraftModel::named(name);
+        model.fmu = Some(fmu);
+        model.step_size = annotation(component, "StepSizeHint", "value").and_then(|hint| {
+            let step = self.keep(positive(hint))?;
+            Some(super::osp::effective_step(step, &hint.at, &mut self.draft))
+        });
+        let mut roles = HashMap::new();
+        for (name, connector) in self.connectors(component, document)? {
+            model.units.extend(
+                connector
+                    .unit
+                    .map(|unit| (name.text.clone(), (unit, name.at))),
+            );
+            roles.insert(name.text, connector.role);
+        }
+        self.draft.models.push(model);
+        Ok(Interface::Model(self.draft.models.len() - 1, roles))
+    }
+}

@@ -1,0 +1,312 @@
+//! Our own system file.
+
+use std::path::Path;
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::toml_fields::Field;
+use crate::experiment::whole_steps;
+use crate::source::Source;
+use crate::{
+    Draft, DraftConnection, DraftModel, Endpoint, Experiment, FmuSource, HeightMap, Problem,
+    Problems, Text, limits,
+};
+
+pub(super) fn read(path: &Path) -> Result<Draft, Problems> {
+    let source = Source::read(path, path.display().to_string(), limits::SYSTEM_FILE_BYTES)?;
+    let (document, errors) = DeTable::parse_recoverable(&source.text);
+    let mut problems = Problems::default();
+    let mut last_line = 0;
+    for error in errors {
+        let span = error.span().unwrap_or_default();
+        let (line, extent) = source.line(span.start);
+        // The parser's further complaints about a line follow from its first.
+        if std::mem::replace(&mut last_line, line) != line {
+            let problem = source
+                .at(span)
+                .problem(format!("this is not TOML: {}", error.message()));
+            let is_path = source.text.as_bytes()[extent]
+                .iter()
+                .take(500)
+                .any(|&byte| byte == b'\\');
+            problems.push(if is_path {
+                problem.help("write paths with /")
+            } else {
+                problem
+            });
+        }
+    }
+    let root = Spanned::new(
+        0..0,
+        DeValue::Table(problems.or_value(document)?.into_inner()),
+    );
+    let root = Field {
+        source: &source,
+        value: &root,
+    };
+    let mut reader = Reader {
+        folder: super::folder_of(path),
+        problems: Problems::default(),
+    };
+    let draft = reader.system(root);
+    Ok(Draft {
+        problems: reader.problems,
+        ..draft
+    })
+}
+
+struct Reader<'a> {
+    folder: &'a Path,
+    problems: Problems,
+}
+
+impl Reader<'_> {
+    fn get<'f, T>(
+        &mut self,
+        field: Option<Field<'f>>,
+        read: impl Fn(Field<'f>) -> Result<T, Problem>,
+    ) -> Option<T> {
+        self.problems.keep(read(field?))
+    }
+
+    fn require<'f>(
+        &mut self,
+        field: Option<Field<'f>>,
+        key: &str,
+        table: Field,
+    ) -> Option<Field<'f>> {
+        if field.is_none() && table.is_table() {
+            self.problems
+                .push(table.at().problem(format!("the key `{key}` is missing")));
+        }
+        field
+    }
+
+    fn system(&mut self, root: Field) -> Draft {
+        let keys = ["experiment", "models", "connections", "height-map"];
+        let [experiment, models, connections, height_map] = root.fields(keys, &mut self.problems);
+        let experiment = experiment
+            .map(|table| self.experiment(table))
+            .unwrap_or_default();
+        let models = self.get(models, Field::entries).unwrap_or_default();
+        if models.is_empty() {
+            let problem = root.at().problem("this system has no model");
+            self.problems.push(problem.help(
+                "add a table [models.NAME] with fmu = \"FILE.fmu\"; a DEVS model's file name ends in .devs.toml",
+            ));
+        }
+        let connections = self.get(connections, |field| {
+            field.items("[[connections]], in double brackets")
+        });
+        Draft {
+            models: models
+                .into_iter()
+                .map(|(name, table)| self.model(name, table, &experiment))
+                .collect(),
+            connections: connections
+                .into_iter()
+                .flatten()
+                .filter_map(|table| self.connection(table))
+                .collect(),
+            height_map: height_map.and_then(|table| self.height_map(table)),
+            experiment,
+            unit_help: "to pass the number on as it is, add `convert-units = false`, and a `gain` if it needs one",
+            ..Draft::default()
+        }
+    }
+
+    fn experiment(&mut self, table: Field) -> Experiment {
+        let keys = [
+            "start-time",
+            "stop-time",
+            "step-size",
+            "output-interval",
+            "tolerance",
+            "real-time",
+            "algorithm",
+            "transport",
+        ];
+        let [
+            start,
+            stop,
+            step,
+            interval,
+            tolerance,
+            real_time,
+            algorithm,
+            transport,
+        ] = table.fields(keys, &mut self.problems);
+        let pace = |field: Field| match field.boolean() {
+            Ok(is_paced) => Ok(is_paced.then_some(1.0)),
+            Err(_) => field.positive().map(Some),
+        };
+        let experiment = Experiment {
+            start_time: self.get(start, Field::number),
+            stop_time: self.get(stop, Field::number),
+            step_size: self.get(step, Field::positive),
+            output_interval: self.get(interval, Field::positive),
+            tolerance: self.get(tolerance, Field::positive),
+            real_time: self.get(real_time, pace).flatten(),
+            algorithm: self.get(algorithm, Field::choice),
+            transport: self.get(transport, Field::choice),
+        };
+        self.get(stop, |stop| super::check_times(&experiment, &stop.at()));
+        experiment
+    }
+
+    fn model(&mut self, name: Text, table: Field, experiment: &Experiment) -> DraftModel {
+        let keys = [
+            "fmu",
+            "devs",
+            "start-values",
+            "step-size",
+            "node",
+            "position",
+        ];
+        let [fmu, devs, start_values, step_size, node, position] =
+            table.fields(keys, &mut self.problems);
+        let mut model = DraftModel::named(name);
+        if let (Some(_), Some(devs)) = (fmu, devs) {
+            self.problems.push(
+                devs.at()
+                    .problem("a model has either `fmu` or `devs`, not both"),
+            );
+        }
+        let file = self.require(fmu.or(devs), "fmu", table);
+        model.fmu = self.get(file, Field::string).map(|file| {
+            let path = self.folder.join(file.text.replace('\\', "/"));
+            (
+                if fmu.is_some() {
+                    FmuSource::Path(path)
+                } else {
+                    FmuSource::Devs(path)
+                },
+                file.at,
+            )
+        });
+        for (name, value) in self.get(start_values, Field::entries).into_iter().flatten() {
+            self.start_value(name, value, &mut model.start_values);
+        }
+        model.step_size = self.get(step_size, |field| step_multiple(field, experiment));
+        model.node = self.get(node, node_name);
+        model.position = position.map(|table| {
+            let axes = table.fields(["x", "y", "z"], &mut self.problems);
+            axes.map(|axis| self.get(axis, Field::string))
+        });
+        model
+    }
+
+    /// TOML reads `body.mass = 2` as a table `body`; here it is one variable's name.
+    fn start_value(&mut self, name: Text, value: Field, values: &mut Vec<(Text, Text)>) {
+        match value.entries() {
+            Ok(entries) => {
+                for (key, value) in entries {
+                    self.start_value(Text::new(format!("{name}.{key}"), key.at), value, values);
+                }
+            }
+            Err(_) => values.extend(
+                self.problems
+                    .keep(value.scalar())
+                    .map(|value| (name, value)),
+            ),
+        }
+    }
+
+    fn connection(&mut self, table: Field) -> Option<DraftConnection> {
+        let keys = ["from", "to", "gain", "offset", "overwrite", "convert-units"];
+        let [from, to, gain, offset, overwrite, convert_units] =
+            table.fields(keys, &mut self.problems);
+        let [from, to] = [(from, "from"), (to, "to")].map(|(field, key)| {
+            let field = self.require(field, key, table);
+            self.get(field, Field::string)
+        });
+        Some(DraftConnection {
+            gain: self.get(gain, Field::number).unwrap_or(1.0),
+            offset: self.get(offset, Field::number).unwrap_or(0.0),
+            overwrite: self.get(overwrite, Field::boolean).unwrap_or(false),
+            convert_units: self.get(convert_units, Field::boolean).unwrap_or(true),
+            directed: true,
+            at: to.as_ref()?.at.clone(),
+            from: Endpoint::Named(from?),
+            to: Endpoint::Named(to?),
+        })
+    }
+
+    fn height_map(&mut self, table: Field) -> Option<HeightMap> {
+        let [x, y, heights] = table.fields(["x", "y", "heights"], &mut self.problems);
+        let [x, y, heights] =
+            [(x, "x"), (y, "y"), (heights, "heights")].map(|(f, key)| self.require(f, key, table));
+        let (x, y, heights) = (
+            self.get(x, extent),
+            self.get(y, extent),
+            self.get(heights, grid),
+        );
+        Some(HeightMap {
+            x: x?,
+            y: y?,
+            heights: heights?,
+        })
+    }
+}
+
+fn step_multiple(field: Field, experiment: &Experiment) -> Result<f64, Problem> {
+    let step = field.positive()?;
+    match experiment
+        .step_size
+        .map(|base| (base, whole_steps(step, base)))
+    {
+        Some((base, (_, false))) => Err(field
+            .at()
+            .problem(format!(
+                "the step size {step} is not a multiple of the experiment's, {base}"
+            ))
+            .help("make the experiment's step-size divide that of every model")),
+        _ => Ok(step),
+    }
+}
+
+fn node_name(field: Field) -> Result<String, Problem> {
+    let name = field.string()?;
+    if name.text.trim().is_empty() || name.text.contains(char::is_control) {
+        return Err(name
+            .at
+            .problem("a node's name must be one line of text, and not empty"));
+    }
+    Ok(name.text)
+}
+
+fn numbers(field: Field) -> Result<Vec<f64>, Problem> {
+    field
+        .items("a list of numbers")?
+        .into_iter()
+        .map(Field::number)
+        .collect()
+}
+
+fn extent(field: Field) -> Result<[f64; 2], Problem> {
+    match numbers(field)?[..] {
+        [low, high] if low < high => Ok([low, high]),
+        _ => Err(field.at().problem("expected two numbers, the lower first")),
+    }
+}
+
+fn grid(field: Field) -> Result<Vec<Vec<f64>>, Problem> {
+    let mut rows: Vec<Vec<f64>> = Vec::new();
+    for row in field.items("a list of rows")? {
+        let heights = numbers(row)?;
+        if let Some(first) = rows.first().filter(|first| first.len() != heights.len()) {
+            let (found, wanted) = (heights.len(), first.len());
+            return Err(row.at().problem(format!(
+                "this row has {found} heights, but the first has {wanted}"
+            )));
+        }
+        rows.push(heights);
+    }
+    if rows.len() < 2 || rows[0].len() < 2 {
+        return Err(field
+            .at()
+            .problem("a height map needs at least 2 rows of 2 heights"));
+    }
+    Ok(rows)
+}

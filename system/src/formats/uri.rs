@@ -1,0 +1,65 @@
+//! The URIs by which SSP and OSP files name other files.
+
+use std::path::{Component, Path, PathBuf};
+
+use percent_encoding::percent_decode_str;
+
+use crate::{Problem, Text};
+
+/// The path that `uri` names, seen from `folder`; any fragment is left out. A file within an
+/// archive, which was unpacked to `package`, may name only others within it.
+pub(super) fn to_path(
+    uri: &Text,
+    folder: &Path,
+    package: Option<&Path>,
+) -> Result<PathBuf, Problem> {
+    let reference = uri.text.split('#').next().unwrap_or_default().trim();
+    let local = ["file://localhost", "file://", "file:"]
+        .iter()
+        .find_map(|scheme| reference.strip_prefix(scheme))
+        .unwrap_or(reference);
+    let decoded = percent_decode_str(local)
+        .decode_utf8_lossy()
+        .replace('\\', "/");
+    let first_part = decoded
+        .trim_start_matches('/')
+        .split('/')
+        .next()
+        .unwrap_or_default();
+    if let Some((scheme, _)) = first_part.split_once(':') {
+        let feature = match scheme.len() {
+            1 => format!("a path on a Windows drive, `{uri}`"),
+            _ => format!("the URI scheme `{scheme}`"),
+        };
+        return Err(uri
+            .at
+            .unsupported(feature)
+            .help("give a path relative to this file"));
+    }
+    let Some(package) = package else {
+        return Ok(folder.join(decoded));
+    };
+    let mut path = folder.to_owned();
+    for component in Path::new(&decoded).components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = path.pop(),
+            _ => path.push(component),
+        }
+    }
+    if !path.starts_with(package) {
+        let problem = uri.at.problem(format!("`{uri}` lies outside the archive"));
+        return Err(problem.help("pack the file into the archive, and give its relative path"));
+    }
+    Ok(path)
+}
+
+/// What follows the `#`.
+pub(super) fn fragment(uri: &Text) -> Option<String> {
+    let (_, fragment) = uri.text.split_once('#')?;
+    Some(
+        percent_decode_str(fragment)
+            .decode_utf8_lossy()
+            .into_owned(),
+    )
+}

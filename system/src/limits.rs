@@ -1,0 +1,16 @@
+//! Bounds on input, far above real use. `docs/system-files.md` states them.
+
+/// A TOML, SSD, SSV, SSM or OSP file.
+pub const SYSTEM_FILE_BYTES: u64 = 256 << 20;
+/// A CSV file.
+pub const TABLE_BYTES: u64 = 2 << 30;
+/// Elements within elements, in any XML file.
+pub const XML_DEPTH: usize = 256;
+/// SSP systems within systems, through any number of files.
+pub const SYSTEM_DEPTH: usize = 64;
+/// Archives that one SSP file may have unpacked, itself included.
+pub const PACKAGES: usize = 256;
+/// Models and subsystems of one SSP file, once references are expanded.
+pub const ELEMENTS: usize = 100_000;
+/// Connectors, connections and parameter values, once references, groups and sums are expanded.
+pub const ITEMS: usize = 4_000_000;

@@ -1,0 +1,108 @@
+//! Opens each archive once, however many models use it.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use fmi_sys::{Fmu, Scratch};
+use tempfile::TempDir;
+
+use crate::{FmuSource, Location, Problem, Problems};
+
+/// What loading a system needs from the program.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    /// Where SSP archives are unpacked. It must outlive the run, since their FMUs lie in it.
+    pub scratch: &'a Scratch,
+    /// Builds a DEVS file, and gives the path of its FMU.
+    pub build_devs: &'a dyn Fn(&Path) -> Result<PathBuf, String>,
+}
+
+pub(crate) struct Opener<'a> {
+    context: Context<'a>,
+    opened: HashMap<PathBuf, Option<Arc<Fmu>>>,
+    /// The folder of each unpacked archive, and the archive's name in messages.
+    unpacked: Vec<(PathBuf, String)>,
+}
+
+impl<'a> Opener<'a> {
+    pub fn new(context: &Context<'a>) -> Self {
+        Self {
+            context: *context,
+            opened: HashMap::new(),
+            unpacked: Vec::new(),
+        }
+    }
+
+    /// What is wrong with a file is reported once, at its first use. An FMU that cannot run here is
+    /// still given, so that the names in it can be checked.
+    pub fn open(
+        &mut self,
+        source: &FmuSource,
+        at: &Location,
+        problems: &mut Problems,
+    ) -> Option<Arc<Fmu>> {
+        let path = match source {
+            FmuSource::Open(fmu) => return Some(Arc::clone(fmu)),
+            FmuSource::Path(path) | FmuSource::Devs(path) => path,
+        };
+        let key = path.canonicalize().unwrap_or_else(|_| path.clone());
+        if let Some(fmu) = self.opened.get(&key) {
+            return fmu.clone();
+        }
+        let archive = match source {
+            FmuSource::Devs(path) => (self.context.build_devs)(path),
+            _ => Ok(path.clone()),
+        };
+        let fmu = archive.and_then(|path| Fmu::open(path).map_err(|error| error.to_string()));
+        let fmu = problems.keep(fmu.map_err(|error| self.problem(&error, at)));
+        if let Some(Err(error)) = fmu.as_ref().map(Fmu::check_runnable) {
+            problems.push(self.problem(&error.to_string(), at));
+        }
+        self.opened.entry(key).or_insert(fmu.map(Arc::new)).clone()
+    }
+
+    /// Unpacks an archive, and gives its folder.
+    pub fn unpack(&mut self, archive: &Path, at: &Location) -> Result<PathBuf, Problem> {
+        let name = self.name(archive);
+        let limit = crate::limits::PACKAGES;
+        if self.unpacked.len() == limit {
+            return Err(at.problem(format!("this system has over {limit} archives, the limit")));
+        }
+        let folder = tempfile::tempdir_in(self.context.scratch.path()).map(TempDir::keep);
+        let folder =
+            folder.map_err(|error| at.problem(format!("cannot unpack {name}: {error}")))?;
+        fmi_sys::archive::extract(archive, &folder)
+            .map_err(|e| self.problem(&e.to_string(), at))?;
+        self.unpacked.push((folder.clone(), name));
+        Ok(folder)
+    }
+
+    /// The folder of the unpacked archive that `path` lies in.
+    pub fn package_of(&self, path: &Path) -> Option<&Path> {
+        let mut folders = self.unpacked.iter().map(|(folder, _)| folder.as_path());
+        folders.find(|folder| path.starts_with(folder))
+    }
+
+    /// A path as the user knows it: `car.ssp/resources/wheel.fmu`, not a temporary folder.
+    pub fn name(&self, path: &Path) -> String {
+        self.with_archive_names(&path.display().to_string())
+    }
+
+    fn with_archive_names(&self, text: &str) -> String {
+        self.unpacked
+            .iter()
+            .fold(text.to_owned(), |text, (folder, name)| {
+                text.replace(&format!("{}/", folder.display()), &format!("{name}/"))
+            })
+    }
+
+    /// The errors of `fmi_sys` give their remedy on a second line.
+    fn problem(&self, error: &str, at: &Location) -> Problem {
+        let error = self.with_archive_names(error.trim_start_matches("error: "));
+        match error.split_once("\n  ") {
+            Some((cause, remedy)) if !remedy.contains('\n') => at.problem(cause).help(remedy),
+            _ => at.problem(error),
+        }
+    }
+}

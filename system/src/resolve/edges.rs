@@ -1,0 +1,123 @@
+//! Finds the ends of each connection, and which way it runs.
+
+use std::collections::HashMap;
+
+use fmi_sys::{BaseType, Causality};
+
+use super::Resolver;
+use crate::{DraftConnection, Endpoint, Port, Problem};
+
+#[derive(Clone, Copy)]
+pub(super) enum End {
+    Port(Port),
+    Junction(usize),
+}
+
+pub(super) struct Edge<'a> {
+    pub from: End,
+    pub to: End,
+    pub draft: &'a DraftConnection,
+}
+
+/// What can have only one source. Aliases are one target.
+#[derive(PartialEq, Eq, Hash)]
+enum Target {
+    Value(usize, BaseType, u32),
+    Junction(usize),
+}
+
+impl<'a> Resolver<'a> {
+    pub(super) fn edges(&mut self) -> Vec<Edge<'a>> {
+        let mut edges = Vec::new();
+        let mut sources: HashMap<Target, &DraftConnection> = HashMap::new();
+        for draft in &self.draft.connections {
+            let (Some(mut from), Some(mut to)) = (self.end(&draft.from), self.end(&draft.to))
+            else {
+                continue;
+            };
+            if !draft.directed && self.eagerness_to_send(to) > self.eagerness_to_send(from) {
+                (from, to) = (to, from);
+            }
+            let edge = Edge { from, to, draft };
+            if let Err(problem) = self.check_source(&edge) {
+                self.problems.push(problem);
+            } else if let Some(first) = self.target(to).and_then(|t| sources.insert(t, draft)) {
+                let problem = draft
+                    .at
+                    .problem(format!("`{}` has two sources", self.end_name(to)));
+                self.problems
+                    .push(problem.help(match first.at.file_and_line() {
+                        Some(place) => format!("remove this connection, or the one at {place}"),
+                        None => "remove one of the connections".to_owned(),
+                    }));
+            } else {
+                edges.push(edge);
+            }
+        }
+        edges
+    }
+
+    pub(super) fn end_name(&self, end: End) -> String {
+        match end {
+            End::Port(port) => self.name(port),
+            End::Junction(junction) => self.draft.junctions[junction].name.text.clone(),
+        }
+    }
+
+    fn end(&mut self, endpoint: &Endpoint) -> Option<End> {
+        let port = match endpoint {
+            Endpoint::Named(name) => self.names.find(name),
+            Endpoint::Variable(model, name) => self.names.find_in(*model, name),
+            Endpoint::Junction(junction) => return Some(End::Junction(*junction)),
+        };
+        self.problems.keep(port).map(End::Port)
+    }
+
+    fn eagerness_to_send(&self, end: End) -> i8 {
+        match end {
+            End::Junction(_) => 0,
+            End::Port(port) => match self.variable(port).causality {
+                Causality::Input => -2,
+                Causality::Parameter => -1,
+                Causality::Local | Causality::Independent => 1,
+                Causality::Output | Causality::CalculatedParameter => 2,
+            },
+        }
+    }
+
+    fn check_source(&self, edge: &Edge) -> Result<(), Problem> {
+        match edge.from {
+            End::Port(port)
+                if self.variable(port).causality == Causality::Input && !edge.draft.overwrite =>
+            {
+                let message = format!(
+                    "`{}` is an input, so it cannot be a source",
+                    self.name(port)
+                );
+                Err(edge
+                    .draft
+                    .at
+                    .problem(message)
+                    .help(match self.eagerness_to_send(edge.to) {
+                        1.. => "swap the two ends",
+                        _ => "connect an output to an input",
+                    }))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn target(&self, end: End) -> Option<Target> {
+        match end {
+            End::Port(port) => {
+                let variable = self.variable(port);
+                Some(Target::Value(
+                    port.model,
+                    variable.base_type(),
+                    variable.reference,
+                ))
+            }
+            End::Junction(j) => (!self.draft.junctions[j].sums).then_some(Target::Junction(j)),
+        }
+    }
+}

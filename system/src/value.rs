@@ -1,0 +1,106 @@
+//! Values that users write, typed by the variable that they are for.
+
+use fmi_sys::{Causality, Initial, Kind, Value, Variability, Variable};
+
+use crate::{Problem, Text};
+
+/// Reads `text` as a value of `variable`. An enumeration item is given by name or by number.
+pub fn parse_value(variable: &Variable, text: &str) -> Result<Value, String> {
+    match &variable.kind {
+        Kind::Real => match parse_number(text)? {
+            number if number.is_nan() => Err(format!("`{text}` is not a number")),
+            number => Ok(Value::Real(number)),
+        },
+        Kind::Integer => parse_integer(text).map(Value::Integer),
+        Kind::Boolean => parse_boolean(text).map(Value::Boolean),
+        Kind::String if text.contains('\0') => Err("text cannot hold a NUL character".into()),
+        Kind::String => Ok(Value::String(text.to_owned())),
+        Kind::Enumeration(enumeration) => {
+            let items = &enumeration.items;
+            if let Some(item) = items.iter().find(|item| item.name == text.trim()) {
+                return Ok(Value::Integer(item.value));
+            }
+            match parse_integer(text) {
+                Ok(n) if items.is_empty() || items.iter().any(|item| item.value == n) => {
+                    Ok(Value::Integer(n))
+                }
+                _ => {
+                    let shown = items.iter().take(20);
+                    let list: Vec<_> = shown.map(|i| format!("{} ({})", i.name, i.value)).collect();
+                    let (name, list) = (&enumeration.name, list.join(", "));
+                    Err(format!("`{text}` is not an item of {name}, such as {list}"))
+                }
+            }
+        }
+    }
+}
+
+pub(crate) fn parse_number(text: &str) -> Result<f64, String> {
+    let text = text.trim();
+    // Word processors and some spreadsheets write a typographic minus.
+    let parsed = text
+        .parse()
+        .or_else(|_| text.replace('\u{2212}', "-").parse());
+    parsed.map_err(|_| match text {
+        "" => "a number is missing".to_owned(),
+        _ if text.contains(',') => {
+            format!("`{text}` is not a number: use a decimal point, and no thousands separator")
+        }
+        _ => format!("`{text}` is not a number"),
+    })
+}
+
+pub(crate) fn finite(value: &Text) -> Result<f64, Problem> {
+    match parse_number(&value.text) {
+        Ok(number) if number.is_finite() => Ok(number),
+        Ok(_) => Err(value
+            .at
+            .problem(format!("`{value}` is not a finite number"))),
+        Err(message) => Err(value.at.problem(message)),
+    }
+}
+
+pub(crate) fn positive(value: &Text) -> Result<f64, Problem> {
+    match finite(value)? {
+        number if number > 0.0 => Ok(number),
+        _ => Err(value.at.problem(format!("`{value}` is not greater than 0"))),
+    }
+}
+
+fn parse_integer(text: &str) -> Result<i32, String> {
+    let number = parse_number(text)?;
+    if f64::from(number as i32) != number {
+        return Err(format!("`{text}` is not a whole number of 32 bits"));
+    }
+    Ok(number as i32)
+}
+
+pub(crate) fn parse_boolean(text: &str) -> Result<bool, String> {
+    let is = |word: &str| text.trim().eq_ignore_ascii_case(word);
+    let number = text.trim().parse::<f64>().ok();
+    if number == Some(1.0) || is("true") || is("yes") {
+        Ok(true)
+    } else if number == Some(0.0) || is("false") || is("no") {
+        Ok(false)
+    } else {
+        Err(format!("`{text}` is not true, false, 1 or 0"))
+    }
+}
+
+/// Whether FMI lets a master give `variable` a start value, and why not.
+pub(crate) fn check_settable(variable: &Variable) -> Result<(), String> {
+    let reason = match (variable.causality, variable.variability, variable.initial) {
+        (_, Variability::Constant, _) => "it is a constant",
+        (Causality::Input, ..) | (.., Some(Initial::Exact | Initial::Approx)) => return Ok(()),
+        (Causality::Independent, ..) => "it is the model's time; set the start time instead",
+        _ => "the model calculates it; set the parameters that it depends on instead",
+    };
+    Err(reason.to_owned())
+}
+
+/// Whether FMI lets a master set `variable` between steps.
+pub(crate) fn is_driven_while_stepping(variable: &Variable) -> bool {
+    variable.causality == Causality::Input
+        || variable.causality == Causality::Parameter
+            && variable.variability == Variability::Tunable
+}
