@@ -32,26 +32,47 @@ pub(crate) fn is_time(title: &str) -> bool {
 }
 
 pub(super) fn detect(source: &Arc<Source>) -> Result<Dialect, Problem> {
-    let (delimiter, start) = declared_delimiter(&source.text).unwrap_or_else(|| {
-        let fits = |&delimiter: &u8| splits_well(&sample(source, 0, delimiter));
-        (DELIMITERS.into_iter().find(fits).unwrap_or(b','), 0)
-    });
+    let text = source.text.as_str();
+    let (delimiter, start) =
+        declared_delimiter(text).unwrap_or_else(|| (likely_delimiter(source), 0));
     let rows = sample(source, start, delimiter);
     let Some(header) = header(&rows) else {
         // The sample passes over bad quotes, which are the better explanation.
         Scanner::new(source, start, delimiter).next_row(&mut Vec::new())?;
         return Err(Problem::new(format!("{} is empty", source.name)));
     };
-    if is_number(header.first_cell) {
-        let at = source.at(header.start..header.start);
-        return Err(at
-            .problem("this table has no header")
-            .help("add a first row that names the columns"));
-    }
+    let header_start = match is_number(header.first_cell) {
+        false => header.start,
+        true => commented_header(&text[..header.start]).ok_or_else(|| {
+            let problem = source
+                .at(header.start..header.start)
+                .problem("this table has no header");
+            problem.help("add a first row that names the columns")
+        })?,
+    };
     Ok(Dialect {
         delimiter,
-        header_start: header.start,
+        header_start,
     })
+}
+
+fn likely_delimiter(source: &Arc<Source>) -> u8 {
+    let samples = DELIMITERS.map(|delimiter| (delimiter, sample(source, 0, delimiter)));
+    let mut fitting = samples.iter().filter(|(_, rows)| splits_well(rows));
+    let has_time = |rows| header(rows).is_some_and(|header| is_time(header.first_cell));
+    let best = fitting
+        .clone()
+        .find(|(_, rows)| has_time(rows))
+        .or_else(|| fitting.next());
+    best.map_or(b',', |(delimiter, _)| *delimiter)
+}
+
+/// Where the names begin if the last line of `above` is a header as NumPy writes it: `# time,u`.
+fn commented_header(above: &str) -> Option<usize> {
+    let above = above.trim_end();
+    let names = above.rsplit(['\n', '\r']).next()?.strip_prefix("# ")?;
+    let is_header = is_time(names.split(DELIMITERS.map(char::from)).next()?);
+    is_header.then_some(above.len() - names.len())
 }
 
 /// The delimiter that a first line such as `sep=;` gives, and where that line ends.
@@ -89,7 +110,9 @@ fn splits_well(rows: &[Outline]) -> bool {
     header(rows).is_some_and(|header| {
         let below = || rows.iter().filter(|row| row.start > header.start);
         let is_padding = header.first_cell.ends_with([',', ';']);
+        let splits_a_quote = header.first_cell.contains('"');
         header.filled_width > 1
+            && !splits_a_quote
             && !is_padding
             && 2 * below().filter(|row| row.width > 1).count() >= below().count()
     })

@@ -17,6 +17,34 @@ pub(super) struct Document {
     pub path: PathBuf,
     pub root: Element,
     pub units: Units,
+    /// For each system that has an id, the indices of the children that lead to it.
+    routes: HashMap<String, Vec<usize>>,
+}
+
+impl Document {
+    pub fn system_with_id(&self, id: &str) -> Option<&Element> {
+        let route = self.routes.get(id)?;
+        Some(
+            route
+                .iter()
+                .fold(&self.root, |element, &index| &element.children[index]),
+        )
+    }
+}
+
+fn collect_routes(
+    element: &Element,
+    route: &mut Vec<usize>,
+    routes: &mut HashMap<String, Vec<usize>>,
+) {
+    if let Some(id) = element.attribute("id").filter(|_| element.name == "System") {
+        routes.insert(id.text.clone(), route.clone());
+    }
+    for (index, child) in element.children.iter().enumerate() {
+        route.push(index);
+        collect_routes(child, route, routes);
+        route.pop();
+    }
 }
 
 pub(super) struct Documents<'a, 'c> {
@@ -56,7 +84,10 @@ impl<'a, 'c> Documents<'a, 'c> {
             let problem = version.at.unsupported(format!("SSP version {version}"));
             return Err(problem.help("export the system as SSP 1.0 or 2.0").into());
         }
+        let mut routes = HashMap::new();
+        collect_routes(&root, &mut Vec::new(), &mut routes);
         let document = Rc::new(Document {
+            routes,
             path: path.to_owned(),
             units: Units::read(&root)?,
             root,

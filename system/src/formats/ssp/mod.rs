@@ -128,6 +128,7 @@ impl Reader<'_, '_> {
     /// References can multiply a small file's contents, so what is read is counted.
     fn count_items(&mut self, count: usize, at: &Location) -> Result<(), OverLimit> {
         self.items += count;
+        check_limit(self.draft.problems.len(), limits::ITEMS, "mistakes", at)?;
         check_limit(
             self.items,
             limits::ITEMS,
@@ -227,10 +228,7 @@ impl Reader<'_, '_> {
                 return Ok(self.refuse(component.at.unsupported("a component without a source")));
             }
             (FMU | DEFINITION | PACKAGE, Some(source)) if source.text.starts_with('#') => {
-                let is_named = |e: &Element| {
-                    e.name == "System" && e.attribute_or("id", "") == &source.text[1..]
-                };
-                let Some(system) = document.root.find(&is_named) else {
+                let Some(system) = document.system_with_id(&source.text[1..]) else {
                     return Ok(self.refuse(
                         source
                             .at

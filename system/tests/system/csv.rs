@@ -1,0 +1,68 @@
+use fmi_system::{Table, read_text_cell, write_text_cell};
+
+fn cells(text: &str) -> Vec<Vec<String>> {
+    let table = Table::parse("t.csv", text).unwrap();
+    let columns = || 0..table.header().len();
+    let rows = table.rows().map(|row| {
+        columns()
+            .map(|c| row.cell(c).unwrap().into_owned())
+            .collect()
+    });
+    std::iter::once(table.header().to_vec())
+        .chain(rows)
+        .collect()
+}
+
+#[test]
+fn a_table_without_a_time_column_is_found_below_its_title() {
+    let expected = [["case", "m"], ["light", "0.5"], ["heavy", "2"]];
+    assert_eq!(cells("case,m\nlight,0.5\nheavy,2"), expected);
+    assert_eq!(
+        cells("Cases;\nAuthor;me\n\ncase;m\nlight;0,5\nheavy;2\n"),
+        expected
+    );
+    assert_eq!(cells("a,b\nx,y\nz,w"), [["a", "b"], ["x", "y"], ["z", "w"]]);
+    assert_eq!(cells("m\n1\n2"), [["m"], ["1"], ["2"]]);
+}
+
+#[test]
+fn formulas_are_guarded_and_plain_text_is_not() {
+    assert_eq!(write_text_cell("=1+1"), "'=1+1");
+    assert_eq!(write_text_cell(" @x"), "\"' @x\"");
+    assert_eq!(write_text_cell("a;=1"), "\"a;=1\"");
+    assert_eq!(write_text_cell("'tis a-b"), "'tis a-b");
+}
+
+#[test]
+fn all_short_texts_read_back() {
+    let alphabet = [
+        "", "a", "=", "-", "'", "\"", ",", ";", " ", "\t", "\n", "\r", "#", "é", "1",
+    ];
+    for a in alphabet {
+        for b in alphabet {
+            for c in alphabet {
+                let text = format!("{a}{b}{c}");
+                let field = write_text_cell(&text);
+                assert_eq!(read_text_cell(&field), text);
+                let table =
+                    Table::parse("t.csv", &format!("time,s\n0,{field}\n1,{field}\n")).unwrap();
+                let read: Vec<_> = table.rows().map(|row| row.text(1)).collect();
+                assert_eq!(read, [text.as_str(); 2]);
+            }
+        }
+    }
+}
+
+#[test]
+fn no_short_file_panics() {
+    let alphabet = ["", "t", "1", "\"", ",", ";", " ", "\n", "é", "sep="];
+    for number in 0..10_000_usize {
+        let text: String = (0..4)
+            .map(|place| alphabet[number / 10_usize.pow(place) % 10])
+            .collect();
+        match Table::parse("t.csv", &text) {
+            Ok(table) => assert!(!table.header().is_empty()),
+            Err(problems) => assert!(problems.to_string().contains("t.csv")),
+        }
+    }
+}

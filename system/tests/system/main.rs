@@ -1,0 +1,12 @@
+//! System files and tables, read as a user's files are: from a folder.
+
+mod corpus;
+mod csv;
+mod folder;
+mod input_table;
+mod osp;
+mod ssp;
+mod ssp_parameters;
+mod system;
+mod toml;
+mod units;
