@@ -59,8 +59,8 @@ function arrowShape({ from, to, twoWay }, points, size, headLength) {
   };
   let [start, end] = [border(a), border(b)];
   if (from === to) {
-    [start, end] = [-0.5, 0.5].map((side) => [a[0] + side * size[0], a[1] - size[1] - 1]);
-    control = [a[0], a[1] - 3.5 * size[1]];
+    [start, end] = [0.45, 0.9].map((side) => [a[0] + side * size[0], a[1] - size[1] - 1]);
+    control = [a[0] + size[0], a[1] - 3.5 * size[1]];
   }
   const heading = Math.atan2(end[1] - control[1], end[0] - control[0]);
   const barb = (turn) => [end[0] - headLength * Math.cos(heading + turn), end[1] - headLength * Math.sin(heading + turn)];
@@ -68,50 +68,66 @@ function arrowShape({ from, to, twoWay }, points, size, headLength) {
     curve: `M${start}Q${control} ${end}`,
     head: `M${end}L${barb(0.4)}L${barb(-0.4)}Z`,
     middle: [0, 1].map((axis) => (start[axis] + 2 * control[axis] + end[axis]) / 4),
+    room: from === to ? 70 : Math.max(Math.abs(end[0] - start[0]) - 16, Math.min(2 * Math.abs(end[1] - start[1]), 140)),
     // Upright two-way arrows run close together, so their labels go outwards.
     anchor: twoWay && Math.abs(b[1] - a[1]) > Math.abs(b[0] - a[0]) ? (b[1] > a[1] ? "start" : "end") : "middle",
   };
 }
 
+/** The fullest description of an arrow's connections that fits in `room` pixels. */
+function arrowLabel(connections, room) {
+  const labels = [
+    connections.map((one) => `${one.from_variable} → ${one.to_variable}`).join(", "),
+    connections.map((one) => one.from_variable).join(", "),
+    connections.length > 1 ? plural(connections.length, "signal") : shorten(connections[0].from_variable, 12),
+  ];
+  return labels.find((label) => label.length * 6 <= room);
+}
+
+/** The line under a model's name: its node, or else its FMU, unless that only repeats the name. */
+const modelDetail = ({ name, node, fmu }) =>
+  node && node !== name ? `on ${node}` : [fmu?.replace(/\.fmu$/, "")].find((stem) => stem !== name);
+
 function drawGraph({ models, arrows, places, nodeColor, transportColor }, available) {
   const boxes = models.length <= MOST_BOXES;
   const named = models.length <= MOST_NAMED_DOTS && available >= 600;
-  const letters = boxes ? clamp(Math.max(...models.map(({ name }) => name.length)), 8, available < 600 ? 10 : 20) : 12;
+  const longest = Math.max(...models.map((model) => Math.max(model.name.length, (modelDetail(model) ?? "").length - 3)));
+  const letters = boxes ? clamp(longest, 7, available < 600 ? 10 : 20) : 12;
   const radius = named ? 6 : clamp(available / models.length, 2, 5);
   const size = boxes ? [letters * 4 + 12, 22] : [radius, radius];
   const { width, height, points } = spread(places, available, size, boxes);
 
   const arrowElements = arrows.map((arrow) => {
-    const { curve, head, middle, anchor } = arrowShape(arrow, points, size, boxes ? 9 : radius);
+    const { curve, head, middle, room, anchor } = arrowShape(arrow, points, size, boxes ? 9 : radius);
     const { connections } = arrow;
-    const [first] = connections;
-    const label = connections.length > 2 ? plural(connections.length, "signal")
-      : connections.map((one) => `${shorten(one.from_variable, 10)} → ${shorten(one.to_variable, 10)}`).join(", ");
     const lines = connections.map((one) => `${source(one)} → ${target(one)} (${transportOf(one)})`);
-    return svg("g", { class: "arrow", style: { color: transportColor(transportOf(first)) } },
+    return svg("g", { class: "arrow", style: { color: transportColor(transportOf(connections[0])) } },
       svg("title", {}, lines.join("\n")),
       svg("path", { d: curve, class: "curve" }),
       svg("path", { d: head, class: "head" }),
       boxes && arrows.length <= 2 * MOST_BOXES &&
-        svg("text", { x: middle[0], y: middle[1], "text-anchor": anchor }, label));
+        svg("text", { x: middle[0], y: middle[1], "text-anchor": anchor }, arrowLabel(connections, room)));
   });
   const vertex = (model, index) => {
     const trace = (on) => () => arrows.forEach(({ from, to }, at) =>
       arrowElements[at].classList.toggle("faded", on && from !== index && to !== index));
-    const node = model.node !== model.name && model.node;
-    const detail = node ? `on ${node}` : model.fmu;
+    const detail = modelDetail(model);
     const shape = boxes ? [
       svg("rect", { x: -size[0], y: -size[1], width: 2 * size[0], height: 2 * size[1], rx: 8 }),
       svg("text", { y: detail ? -7 : 0, class: "label" }, shorten(model.name, letters)),
-      detail && svg("text", { y: 10 }, shorten(detail, letters + 4)),
+      detail && svg("text", { y: 10 }, shorten(detail, letters + 3)),
     ] : [svg("circle", { r: radius }), named && svg("text", { y: 15 }, shorten(model.name, letters))];
     return svg("g", {
       class: "vertex", transform: `translate(${points[index]})`, style: { color: nodeColor(model.node) },
       onpointerenter: trace(true), onpointerleave: trace(false),
-    }, svg("title", {}, [model.name, node && `on ${node}`, model.fmu].filter(Boolean).join("\n")), shape);
+    }, svg("title", {}, [model.name, model.node && `on ${model.node}`, model.fmu].filter(Boolean).join("\n")), shape);
   };
-  return svg("svg", { width, height, role: "img", "aria-label": "Models and their connections" },
-    arrowElements, models.map(vertex));
+  // A drawing that is a little too wide shrinks; one that is much too wide scrolls.
+  const zoom = Math.max(available / width, 0.72);
+  return svg("svg", {
+    width: width * zoom, height: height * zoom, viewBox: `0 0 ${width} ${height}`,
+    role: "img", "aria-label": "Models and their connections",
+  }, arrowElements, models.map(vertex));
 }
 
 function graphElement(models, connections) {
@@ -130,11 +146,11 @@ function graphElement(models, connections) {
   const entry = (mark, name) => html("span", { class: "entry" }, mark, html("span", { class: "name" }, name));
   const wire = (name) => html("i", { class: "swatch wire", style: { background: graph.transportColor(name) } });
   const namedNodes = nodes.filter(Boolean);
-  const key = html("div", { class: "legend key" },
-    namedNodes.length > 0 && html("b", {}, plural(namedNodes.length, "node")),
-    nodes.length <= PALETTE_SIZE && namedNodes.map((node) => entry(swatch(graph.nodeColor(node)), node)),
-    transports.length > 0 && html("b", {}, "Transport"),
-    transports.map((name) => entry(wire(name), name)));
+  const legend = (title, entries) => html("div", { class: "legend" }, html("b", {}, title), entries);
+  const key = html("div", { class: "key" },
+    namedNodes.length > 0 && legend(plural(namedNodes.length, "node"),
+      nodes.length <= PALETTE_SIZE && namedNodes.map((node) => entry(swatch(graph.nodeColor(node)), node))),
+    transports.length > 0 && legend("Transport", transports.map((name) => entry(wire(name), name))));
   // Watching the frame itself would loop, since drawing changes its height.
   const ruler = html("div");
   keepDrawn(ruler, () => frame.replaceChildren(drawGraph(graph, ruler.clientWidth)));

@@ -25,21 +25,32 @@ function hopDistances(count, edges) {
   return distances.map((row) => row.map((hops) => (hops < Infinity ? hops : apart)));
 }
 
-/** A first guess: each axis measures along the line between two far vertices (FastMap). */
+/** A first guess: the two strongest axes of the distances (classical scaling, by power iteration). */
 function roughPlaces(distances) {
-  const axes = [];
-  const squared = (a, b) => distances[a][b] ** 2 - (axes.length ? (axes[0][a] - axes[0][b]) ** 2 : 0);
-  const furthest = (from) =>
-    distances.reduce((best, _, other) => (squared(from, other) > squared(from, best) ? other : best), from);
-  for (const seed of [12.9, 78.2]) {
-    const b = furthest(0);
-    const a = furthest(b);
-    const length = Math.sqrt(squared(a, b)) || 1;
-    // The jitter parts vertices that the guess cannot tell apart, the same way on every load.
-    axes.push(Float64Array.from(distances, (_, vertex) =>
-      (squared(a, vertex) - squared(b, vertex)) / (2 * length) + Math.sin(seed * (vertex + 1) ** 2) / 50));
-  }
-  return axes;
+  const dot = (a, b) => {
+    let sum = 0;
+    for (let at = 0; at < a.length; at++) sum += a[at] * b[at];
+    return sum;
+  };
+  const squares = distances.map((row) => row.map((hops) => (-hops * hops) / 2));
+  const rounds = clamp(Math.round(4e6 / distances.length ** 2), 8, 60);
+  const found = [new Float64Array(distances.length).fill(distances.length ** -0.5)];
+  const withoutFound = (vector) => found.reduce((rest, axis) => {
+    const along = dot(rest, axis);
+    return rest.map((value, at) => value - along * axis[at]);
+  }, vector);
+  return [12.9, 78.2].map((seed) => {
+    // The same scatter on every load. A trace of it parts vertices that the guess cannot tell apart.
+    const scatter = Float64Array.from(distances, (_, vertex) => Math.sin(seed * (vertex + 1) ** 2));
+    let [axis, strength] = [withoutFound(scatter), 0];
+    for (let round = 0; round < rounds; round++) {
+      const next = withoutFound(Float64Array.from(squares, (row) => dot(row, axis)));
+      strength = Math.sqrt(dot(next, next));
+      axis = next.map((value) => value / (strength || 1));
+    }
+    found.push(axis);
+    return axis.map((value, vertex) => value * Math.sqrt(strength) + scatter[vertex] / 50);
+  });
 }
 
 /** Moves each vertex to where the others would have it, nearest first (stress majorization). */

@@ -9,8 +9,8 @@ class Plot {
    * `series` are drawn in their `color`. With `onpick(series)` the plot has no legend: the line
    * nearest to the pointer is reported, and `highlight` marks one. `signal` retires the plot.
    */
-  constructor(timeline, { title, series, onpick, signal }) {
-    Object.assign(this, { timeline, series, onpick });
+  constructor(timeline, { title, series, onpick, signal, formatTick }) {
+    Object.assign(this, { timeline, series, onpick, formatTick });
     this.isBand = series[0]?.kind === "text";
     this.curves = html("canvas", { role: "img", "aria-label": `${title} against time` });
     this.overlay = html("canvas");
@@ -85,7 +85,8 @@ class Plot {
     const { view } = this.timeline;
     const range = widen(extent(this.series.flatMap((series) => series.valuesIn(view))), 0.06);
     const whole = this.series.every((series) => series.held && series.values.every(Number.isInteger));
-    const yTicks = this.isBand ? [] : ticks(range, Math.round(this.area.clientHeight / 36), whole ? 1 : 0);
+    const yTicks = this.isBand ? [] : ticks(range, Math.round(this.area.clientHeight / 28), whole ? 1 : 0);
+    if (this.formatTick) for (const tick of yTicks) tick.label = this.formatTick(tick.value);
     const labelWidth = Math.max(0, ...yTicks.map(({ label }) => context.measureText(label).width));
     this.across = [Math.max(PLOT_MARGIN.left, labelWidth + 10), this.area.clientWidth - PLOT_MARGIN.right];
     this.down = [PLOT_MARGIN.top, this.area.clientHeight - PLOT_MARGIN.bottom];
@@ -135,14 +136,19 @@ class Plot {
     const [first, last] = series.indicesFor(this.timeline.view);
     const pixels = this.across[1] - this.across[0];
     const dots = [];
-    const faults = new Map();
+    const faults = [];
+    const sparse = (last - first) * 16 < pixels && !this.onpick && !series.packed.thinned;
     let previous = null;
+    let travel = 0;
     context.beginPath();
     for (let index = first; index <= last; index++) {
       const [x, value] = [this.x(times[index]), values[index]];
       if (series.held && previous !== null) context.lineTo(x, previous);
       if (!Number.isFinite(value)) {
-        faults.set(Math.round(x), value);
+        const lasts = series.held || Object.is(value, values[index + 1]);
+        const right = lasts ? this.x(times[index + 1] ?? series.end) : x;
+        if (Object.is(value, values[index - 1]) && faults.length) faults.at(-1).right = right;
+        else faults.push({ left: x, right, value });
         previous = null;
         continue;
       }
@@ -150,29 +156,30 @@ class Plot {
       if (previous === null) context.moveTo(x, y);
       else context.lineTo(x, y);
       const alone = previous === null && !Number.isFinite(values[index + 1]);
-      const sparse = (last - first) * 16 < pixels && !this.onpick && !series.packed.thinned;
       if (!series.held && (alone || sparse)) dots.push([x, y]);
+      travel += Math.abs(y - (previous ?? y));
       previous = y;
     }
     if (series.held && previous !== null && last === times.length - 1) context.lineTo(this.x(series.end), previous);
-    // A hairline draws many times faster, and a dense curve looks no different.
-    context.lineWidth = last - first > 2 * pixels || width <= 1 ? 1 / devicePixelRatio : width;
+    // A hairline draws many times faster, and a curve that fills its area looks no different.
+    context.lineWidth = travel > 40 * pixels || width <= 1 ? 1 / devicePixelRatio : width;
     context.strokeStyle = color;
     context.stroke();
     for (const [x, y] of dots) fillCircle(context, color, x, y, 2.2);
-    if (faults.size) this.drawFaults(context, faults);
+    if (faults.length) this.drawFaults(context, faults);
   }
 
-  /** Marks infinities at the edge that they leave by, and NaN from top to bottom. */
+  /** Marks an infinity at the edge that it leaves by, and NaN at both. */
   drawFaults(context, faults) {
     const [top, bottom] = this.down;
     const [solid, faint] = ["var(--bad)", "var(--bad-wash)"].map(resolveColor);
-    for (const [x, value] of faults) {
+    for (const { left, right, value } of faults) {
+      const mark = (y, height) => context.fillRect(left - 2, y, right - left + 4, height);
       context.fillStyle = faint;
-      context.fillRect(x - 1, top, 2, bottom - top);
+      mark(top, bottom - top);
       context.fillStyle = solid;
-      if (!(value < 0)) context.fillRect(x - 2, top, 4, 4);
-      if (!(value > 0)) context.fillRect(x - 2, bottom - 4, 4, 4);
+      if (!(value < 0)) mark(top, 3);
+      if (!(value > 0)) mark(bottom - 3, 3);
     }
   }
 

@@ -45,7 +45,10 @@ function showReport() {
       ["Rows", formatCount(DATA.rows)],
       ["Variables", formatCount(variables.length)],
     ],
-    alerts: [failureAlert(run.outcome), warningsAlert([...run.warnings, ...nonFiniteWarnings(variables)])],
+    alerts: [
+      failureAlert(run.outcome),
+      warningsAlert([...run.warnings, ...DATA.warnings, ...nonFiniteWarnings(variables)]),
+    ],
     sections: [
       resultsSection(timeline, variables),
       replaySection(timeline, variables),

@@ -53,5 +53,5 @@ function nonFiniteWarnings(variables) {
     return index < 0 ? [] : [{ series, time: series.times[index], value: series.values[index] }];
   });
   return faults.sort((a, b) => a.time - b.time).map(({ series, time, value }) =>
-    `${series.name} is ${formatNumber(value)} at t = ${formatNumber(time, 9)} s`);
+    `${series.name} first becomes ${formatNumber(value)} at t = ${formatNumber(time, 9)} s`);
 }

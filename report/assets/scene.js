@@ -122,7 +122,8 @@ class SpaceScene {
     };
     return Array.from({ length: columns * rows }, (_, index) => {
       const [column, row] = [index % columns, Math.floor(index / columns)];
-      return [corner(column, row), corner(column + 1, row), corner(column + 1, row + 1), corner(column, row + 1)];
+      const corners = [[0, 0], [1, 0], [1, 1], [0, 1]].map(([right, up]) => corner(column + right, row + up));
+      return Object.assign(corners, { column, row });
     });
   }
 
@@ -153,6 +154,10 @@ class SpaceScene {
       context.lineWidth = 0.7;
       strokeLine(context, this.map ? context.fillStyle : line, [...tile, tile[0]].map(this.project));
       context.fill();
+      // Every few grid lines are drawn, which shows the shape better than shading alone.
+      const [a, b, , d] = tile.map(this.project);
+      if (this.map && tile.row % 4 === 0) strokeLine(context, "#0f2f3855", [a, b]);
+      if (this.map && tile.column % 4 === 0) strokeLine(context, "#0f2f3855", [a, d]);
     }
     context.fillStyle = muted;
     const reach = ([low, high], axis) => `${"xyz"[axis]} ${formatNumber(low, 3)} to ${formatNumber(high, 3)}`;

@@ -47,7 +47,7 @@ function realTimeCard(timeline, nodes) {
       const line = new Series({ name: pace.node, kind }, pace[field], decodeArray(pace[field].times).at(-1));
       return Object.assign(line, { color: paletteColor(index), format: formatSeconds });
     });
-    return new Plot(timeline, { title, series }).element;
+    return new Plot(timeline, { title, series, formatTick: formatSeconds }).element;
   };
   return html("div", { class: "card" },
     table(nodes, [
@@ -58,8 +58,8 @@ function realTimeCard(timeline, nodes) {
       secondsColumn("Worst", (node) => node.real_time.worst_lateness),
     ]),
     DATA.paces.length > 0 && html("div", { class: "plots" },
-      plot("Lag behind the clock [s]", "lag", "continuous"),
-      plot("Step size [s]", "step_size", "discrete")));
+      plot("Lag behind the clock", "lag", "continuous"),
+      plot("Step size", "step_size", "discrete")));
 }
 
 function timingSection(timeline) {

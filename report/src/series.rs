@@ -1,7 +1,7 @@
 //! One variable's points, thinned as they arrive.
 //!
 //! Thinning cuts time into equal slices and keeps, of each slice, the first, last, lowest and
-//! highest point and one of each non-finite value. Slices only ever double in width, so they nest:
+//! highest point and the first of each non-finite value. Slices only ever double in width, so they nest:
 //! thinning twice loses no extreme that thinning once would keep.
 
 #[derive(Clone, Copy, Debug)]
@@ -74,12 +74,15 @@ fn extremes(slice: &[Point]) -> [usize; 7] {
             if value > high {
                 (high, highest) = (value, index);
             }
-        } else if value.is_nan() {
-            nan = index;
-        } else if value > 0.0 {
-            above = index;
-        } else {
-            below = index;
+            continue;
+        }
+        let first = match value {
+            f64::INFINITY => &mut above,
+            f64::NEG_INFINITY => &mut below,
+            _ => &mut nan,
+        };
+        if *first == 0 {
+            *first = index;
         }
     }
     let mut indices = [0, lowest, highest, nan, above, below, slice.len() - 1];

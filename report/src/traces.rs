@@ -45,6 +45,8 @@ pub struct Traces {
     pub(crate) span: Option<(f64, f64)>,
     /// The most points that one track puts on the page.
     pub(crate) budget: usize,
+    /// What the page should say about how the rows were read.
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Traces {
@@ -55,6 +57,7 @@ impl Traces {
             tracks: columns.into_iter().map(Track::new).collect(),
             rows: 0,
             span: None,
+            warnings: Vec::new(),
         }
     }
 

@@ -84,7 +84,11 @@ fn systems_of_every_size_reach_the_page_whole() {
         let down = (across..count).map(|at| (at - across, at));
         right.map(|at| (at, at + 1)).chain(down).collect()
     };
-    let shapes: [(usize, Vec<_>); 5] = [
+    let star = (1..9).flat_map(|leaf| [(0, leaf), (leaf, 0)]).collect();
+    let shapes: [(usize, Vec<_>); 8] = [
+        (5, vec![(0, 1), (2, 3)]),
+        (9, star),
+        (60, ring(60)),
         (2, ring(2)),
         (7, ring(7)),
         (12, mesh(4, 12)),

@@ -88,6 +88,16 @@ fn non_finite_values_survive_and_hide_no_peak() {
 }
 
 #[test]
+fn the_row_where_a_variable_turns_nan_survives() {
+    let mut traces = continuous(1).one_of(1_000_000);
+    for row in (0..50_000).map(f64::from) {
+        traces.push(row, &[(12_344.5 - row).sqrt()], &[]);
+    }
+    let kept = page(&traces).variable(0);
+    assert_eq!(kept.iter().find(|p| p.1.is_nan()).unwrap().0, 12_345.0);
+}
+
+#[test]
 fn discrete_and_text_changes_keep_their_exact_times() {
     let columns = vec![
         column("mode", "", Kind::Text),
