@@ -1,0 +1,10 @@
+//! The FMI boundary, tried on small FMUs that are compiled from `probe.c`.
+
+mod archives;
+mod calls;
+mod corpus;
+mod descriptions;
+mod loading;
+mod messages;
+mod probe;
+mod scratch;

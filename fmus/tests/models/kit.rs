@@ -1,0 +1,127 @@
+//! The kit: what it refuses, what it describes, and building a model with a bare `rustc`.
+
+use crate::{Rig, open};
+use fmi_master_fmus::kit::{Description, Variable};
+use fmi_master_fmus::{EXAMPLES, archive, build, names, parts};
+use fmi_sys::{Instance, Options, Scratch, Value};
+
+#[test]
+fn every_description_has_its_library_s_start_values() {
+    for name in names() {
+        let mut rig = Rig::new(name, &[]);
+        for variable in rig.description.variables.clone() {
+            let value = rig.get(&variable.name);
+            assert!(
+                variable.start.is_none_or(|start| start == value),
+                "{name}.{}",
+                variable.name
+            );
+        }
+    }
+}
+
+#[test]
+fn illegal_calls_are_refused_with_a_reason() {
+    type Misuse = fn(&mut Instance) -> bool;
+    let cases: [(Misuse, _); 5] = [
+        (
+            |ball| ball.set_reals(&[4], &[1.0]).is_err(),
+            "cannot set value reference 4",
+        ),
+        (
+            |ball| ball.set_reals(&[1], &[1.0]).is_err(),
+            "cannot set value reference 1",
+        ),
+        (
+            |ball| ball.get_integers(&[0], &mut [0]).is_err(),
+            "cannot get value reference 0",
+        ),
+        (
+            |ball| ball.do_step(1.0, 0.1).is_err(),
+            "cannot step by 0.1 from 1",
+        ),
+        (
+            |ball| ball.do_step(0.0, 0.0).is_err(),
+            "cannot step by 0 from 0",
+        ),
+    ];
+    for (is_refused, reason) in cases {
+        let mut ball = Rig::new("bouncingBall", &[]);
+        assert!(is_refused(&mut ball.instance));
+        assert!(
+            ball.last_message().starts_with(reason),
+            "{}",
+            ball.last_message()
+        );
+    }
+}
+
+#[test]
+fn archives_can_be_edited() {
+    let scratch = Scratch::new().unwrap();
+    let edited = parts("plant")
+        .fixed_step()
+        .once_per_process()
+        .without_binary();
+    let fmu = open(&edited.zip(), &scratch);
+    assert!(fmu.needs_own_process() && fmu.platforms().is_empty());
+    assert!(!fmu.description.co_simulation.unwrap().can_vary_step);
+
+    let stranger = open(
+        &parts("plant").replace("fmi-master/plant", "other").zip(),
+        &scratch,
+    );
+    assert!(Instance::new(&stranger.unpack(&scratch).unwrap(), "m", Options::default()).is_err());
+}
+
+#[test]
+fn examples_hold_the_fmus_that_their_systems_name() {
+    assert_eq!(
+        EXAMPLES[0].files(),
+        [("bouncingBall.fmu".into(), archive("bouncingBall"))]
+    );
+    for example in &EXAMPLES[1..] {
+        let files = example.files();
+        let system = str::from_utf8(&files.last().unwrap().1).unwrap();
+        let mut named: Vec<_> = system
+            .split('"')
+            .filter(|word| word.ends_with(".fmu"))
+            .collect();
+        named.dedup();
+        named.push("system.toml");
+        assert!(files.iter().map(|(name, _)| name).eq(named));
+    }
+}
+
+#[test]
+fn a_model_is_built_from_source_and_its_text_stays_text() {
+    let odd = "<\"a\" & {b}\\\n>";
+    let mut description = Description::new("1 odd name", odd);
+    description.add(Variable::parameter(odd, odd).about(odd));
+    description.add(Variable::output("mode", 2).items(&[odd, "b"]));
+    description.add(Variable::parameter("limit", f64::NEG_INFINITY));
+    let y = description.add(Variable::output("y", 0.0));
+    let source = format!(
+        "use crate::kit::*;
+        struct Sine;
+        impl Model for Sine {{
+            fn step(&mut self, context: &mut Context, time: f64, step: f64) -> Outcome {{
+                context.reals[{y}] = (time + step).sin();
+                Outcome::Done
+            }}
+        }}
+        pub fn model() -> impl Model {{ Sine }}"
+    );
+    let mut rig = Rig::initializing(&build(&description, &source).unwrap());
+    rig.instance.exit_initialization().unwrap();
+    rig.step(0.5);
+    assert_eq!(
+        [rig.real("y"), rig.real("limit")],
+        [0.5f64.sin(), f64::NEG_INFINITY]
+    );
+    assert_eq!(rig.get(odd), Value::String(odd.into()));
+    assert_eq!(rig.variable("mode").kind.items()[0].name, odd);
+
+    let error = build(&description, "not rust").unwrap_err();
+    assert!(error.to_string().contains("model.rs"), "{error}");
+}
