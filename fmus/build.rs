@@ -13,6 +13,8 @@ fn main() {
     let mut command = Command::new(setting("RUSTC"));
     command.arg("--target").arg(setting("TARGET"));
     command.args(["-Clto", "-Clink-arg=-Wl,--no-undefined"]);
+    // The symbols stay: they show an importer that the library has no static variables.
+    command.arg("-Cstrip=debuginfo");
     // `alloc` names the unwinder, which a library that aborts on panic never reaches.
     command.arg("-Clink-arg=-Wl,--defsym=rust_eh_personality=0,--defsym=_Unwind_Resume=0");
     let library = Path::new(&setting("OUT_DIR")).join("models.so");

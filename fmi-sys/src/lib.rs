@@ -15,6 +15,7 @@ mod logger;
 mod parse;
 mod python;
 mod scratch;
+mod statics;
 mod unpacked;
 mod value;
 mod variable;

@@ -3,12 +3,13 @@
 #![allow(unsafe_code)]
 
 use crate::logger::Callbacks;
+use crate::statics::may_have_statics;
 use crate::{Call, Error, Unpacked, python};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::{c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
-use std::{error::Error as _, fs, mem::ManuallyDrop};
+use std::{error::Error as _, fs, mem::ManuallyDrop, sync::OnceLock};
 
 pub(crate) type Component = *mut c_void;
 pub(crate) type Text = *const c_char;
@@ -20,6 +21,7 @@ type Instantiate =
     unsafe extern "C" fn(Text, c_int, Text, Text, *const Callbacks, c_int, c_int) -> Component;
 
 /// An FMU's functions, the busiest first. Those that a run can do without are optional.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Api {
     pub do_step: unsafe extern "C" fn(Component, f64, f64, c_int) -> c_int,
@@ -47,9 +49,15 @@ type Loaded = ManuallyDrop<Library>;
 /// Libraries that FMUs forget to link, since the programs they were tried in had them already.
 const TAKEN_FOR_GRANTED: [&str; 2] = ["libm.so.6", "libstdc++.so.6"];
 
+struct FirstLoad {
+    api: Api,
+    /// Found out when a second instance is wanted.
+    has_statics: OnceLock<bool>,
+}
+
 /// What this process has loaded.
 pub(crate) struct Loader {
-    libraries: BTreeSet<PathBuf>,
+    libraries: BTreeMap<PathBuf, FirstLoad>,
     /// By file name, each loaded library that came beside an FMU's own: its path, and its archive.
     companions: BTreeMap<PathBuf, (PathBuf, String)>,
 }
@@ -57,39 +65,36 @@ pub(crate) struct Loader {
 impl Loader {
     pub const fn new() -> Loader {
         Loader {
-            libraries: BTreeSet::new(),
+            libraries: BTreeMap::new(),
             companions: BTreeMap::new(),
         }
     }
 
-    /// Loads the FMU's library with static variables of its own.
+    /// Loads the FMU's library, with static variables that no other instance has.
     pub fn load(&mut self, fmu: &Unpacked) -> Result<Api, Error> {
-        let mut path = fmu.library();
-        let companions = companions(&path);
-        if self.libraries.contains(&path) {
-            path = fmu.copy_library()?;
-        } else {
+        let original = fmu.library();
+        let Some(first) = self.libraries.get(&original) else {
+            let companions = companions(&original);
             self.check_companions(fmu, &companions)?;
-        }
-        let library = open_with_dependencies(&path, &companions).map_err(|complaint| {
-            let inside = complaint.replace(&format!("{}/", fmu.root().display()), "");
-            Error::unusable(
-                &fmu.archive,
-                format!("cannot load its library: {inside}"),
-                remedy(&complaint),
-            )
-        })?;
-        if self.libraries.insert(path) {
+            let api = load_api(fmu, &original, &companions)?;
             self.note_companions(fmu, companions);
+            self.libraries.insert(
+                original,
+                FirstLoad {
+                    api,
+                    has_statics: OnceLock::new(),
+                },
+            );
+            return Ok(api);
+        };
+        if *first
+            .has_statics
+            .get_or_init(|| may_have_statics(&original))
+        {
+            load_api(fmu, &fmu.copy_library()?, &[])
+        } else {
+            Ok(first.api)
         }
-        Api::find(&library).map_err(|call| {
-            let cause = format!("its library has no function {call}");
-            Error::unusable(
-                &fmu.archive,
-                cause,
-                "export it again as FMI 2.0 for Co-Simulation",
-            )
-        })
     }
 
     /// The system's loader knows a library by name alone, so it would hand this FMU another's code.
@@ -122,6 +127,25 @@ impl Loader {
             }
         }
     }
+}
+
+fn load_api(fmu: &Unpacked, path: &Path, companions: &[PathBuf]) -> Result<Api, Error> {
+    let library = open_with_dependencies(path, companions).map_err(|complaint| {
+        let inside = complaint.replace(&format!("{}/", fmu.root().display()), "");
+        Error::unusable(
+            &fmu.archive,
+            format!("cannot load its library: {inside}"),
+            remedy(&complaint),
+        )
+    })?;
+    Api::find(&library).map_err(|call| {
+        let cause = format!("its library has no function {call}");
+        Error::unusable(
+            &fmu.archive,
+            cause,
+            "export it again as FMI 2.0 for Co-Simulation",
+        )
+    })
 }
 
 impl Api {

@@ -29,7 +29,8 @@ pub fn build(description: &Description, source: &str) -> io::Result<Vec<u8>> {
         fs::create_dir_all(path.parent().unwrap_or(&path))?;
         fs::write(path, text)?;
     }
-    let rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
+    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
+    rustc.arg("-Cstrip=symbols");
     let library = folder.path().join("model.so");
     crate::rustc::compile(rustc, &folder.path().join("lib.rs"), &library)?;
     Ok(Parts::new(description, fs::read(library)?).zip())

@@ -1,6 +1,6 @@
 //! The root of the built-in models' shared library, which `build.rs` compiles.
 //!
-//! Every instance loads its own copy, so it leaves out the standard library to stay small.
+//! It leaves out the standard library, and so is small and has no static variables.
 
 #![no_std]
 

@@ -2,7 +2,7 @@
 
 use std::{io, path::Path, process::Command};
 
-/// Compiles the crate at `root` into an optimised, stripped shared library.
+/// Compiles the crate at `root` into an optimised shared library.
 pub fn compile(mut rustc: Command, root: &Path, library: &Path) -> io::Result<()> {
     rustc.args([
         "--edition=2024",
@@ -10,12 +10,7 @@ pub fn compile(mut rustc: Command, root: &Path, library: &Path) -> io::Result<()
         "--crate-name=fmu",
         "--cap-lints=allow",
     ]);
-    rustc.args([
-        "-Copt-level=3",
-        "-Cpanic=abort",
-        "-Cstrip=symbols",
-        "-Ccodegen-units=1",
-    ]);
+    rustc.args(["-Copt-level=3", "-Cpanic=abort", "-Ccodegen-units=1"]);
     let output = rustc
         .arg(root)
         .arg("-o")

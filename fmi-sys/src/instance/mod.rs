@@ -76,7 +76,7 @@ pub struct Instance {
 unsafe impl Send for Instance {}
 
 impl Instance {
-    /// Loads a private copy of the FMU's library, and instantiates it as `name`.
+    /// Instantiates the FMU as `name`. No two instances share its library's static variables.
     pub fn new(fmu: &Unpacked, name: &str, options: Options) -> Result<Instance, Error> {
         let mut loader = loader();
         let api = loader.load(fmu)?;

@@ -1,7 +1,7 @@
 //! Finding and loading libraries as real FMUs need it.
 
 use crate::probe::*;
-use fmi_master_sys::{Fmu, Unpacked};
+use fmi_master_sys::{BaseType, Fmu, Unpacked};
 use std::{env, fs, path::Path, thread};
 
 #[test]
@@ -18,6 +18,47 @@ fn a_thousand_instances_share_no_static_state() {
         1.0,
         "a freed instance's state is not inherited"
     );
+}
+
+/// Two instances of a library whose only variable, if any, is `declaration`: whether they run the
+/// same code, and what each counted.
+fn two_instances(declaration: &str, count: &str, flags: &[&str]) -> (bool, [f64; 2]) {
+    let source = format!(
+        "{declaration}
+        void *fmi2Instantiate() {{ return (void *)1; }}
+        int fmi2SetupExperiment() {{ return 0; }}
+        int fmi2EnterInitializationMode() {{ return 0; }}
+        int fmi2ExitInitializationMode() {{ return 0; }}
+        int fmi2DoStep() {{ return 0; }}
+        int fmi2GetReal(void *c, unsigned *refs, long count, double *value) {{
+            *value = *refs ? (long)&&here : {count};
+            here: return 0;
+        }}"
+    );
+    let probe = Probe::of(&[(XML, DESCRIPTION), (LIBRARY, &compile(&source, "", flags))]);
+    let unpacked = probe.unpack().unwrap();
+    let mut both = ["a", "b"].map(|name| start(probe.instantiate(&unpacked, name).unwrap()));
+    let [first, second] = both
+        .each_mut()
+        .map(|m| m.get_value(1, BaseType::Real).unwrap());
+    (first == second, both.each_mut().map(step))
+}
+
+#[test]
+fn code_is_shared_only_when_there_is_no_static_variable() {
+    assert_eq!(two_instances("", "1", &[]), (true, [1.0; 2]));
+    let declarations = [
+        "static char n;",
+        "int n;",
+        "static _Thread_local int n;",
+        "static int n __attribute__((section(\"own\")));",
+    ];
+    for declaration in declarations {
+        for flags in [&[][..], &["-s"], &["-Wl,--discard-all"]] {
+            let found = two_instances(declaration, "++n", flags);
+            assert_eq!(found, (false, [1.0; 2]), "{declaration} {flags:?}");
+        }
+    }
 }
 
 #[test]

@@ -21,6 +21,16 @@ fn every_description_has_its_library_s_start_values() {
 }
 
 #[test]
+fn built_in_models_need_no_copy_of_their_library() {
+    let scratch = Scratch::new().unwrap();
+    let unpacked = open(&archive("gain"), &scratch).unpack(&scratch).unwrap();
+    let files = || std::fs::read_dir(scratch.path()).unwrap().count();
+    let before = files();
+    let _both = ["a", "b"].map(|name| Instance::new(&unpacked, name, Options::default()).unwrap());
+    assert_eq!(files(), before);
+}
+
+#[test]
 fn illegal_calls_are_refused_with_a_reason() {
     type Misuse = fn(&mut Instance) -> bool;
     let cases: [(Misuse, _); 5] = [
