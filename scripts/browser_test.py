@@ -116,8 +116,13 @@ def plays_the_replay(page: Page) -> None:
     bodies, clock = page.locator("#replay canvas").last, page.locator("#replay .clock")
     slider = page.get_by_role("slider", name="Time")
     before = picture(bodies)
+    # At the slowest speed, a busy machine still has time to pause before the end.
+    page.get_by_label("Speed", exact=True).select_option(index=0)
     page.get_by_role("button", name="Play", exact=True).click()
-    expect(slider).not_to_have_value(re.compile(r"^0(\.0\d*)?$"), timeout=15_000)
+    expect(slider).not_to_have_value("0")
+    deadline = time.monotonic() + 15
+    while picture(bodies) == before and time.monotonic() < deadline:
+        page.wait_for_timeout(100)
     page.get_by_role("button", name="Pause").click()
     paused, moved = clock.inner_text(), picture(bodies)
     assert moved != before, "nothing moved"
@@ -219,7 +224,7 @@ def main() -> int:
         parser.error("chromium is not on PATH; install it, or add its folder to PATH")
 
     common = [draws_curves, fits_the_screen, zooms_and_resets, picks_a_variable]
-    pages = [
+    pages: list[tuple[Path, list[Check]]] = [
         (options.report, [*common, shares_the_cursor, plays_the_replay]),
         (options.hostile, [keeps_markup_as_text, fits_the_screen]),
         (options.sweep, [*common, filters_cases]),

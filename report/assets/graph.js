@@ -10,15 +10,18 @@ const source = (connection) => `${connection.from_model}.${connection.from_varia
 const target = (connection) => `${connection.to_model}.${connection.to_variable}`;
 const transportOf = (connection) => connection.transport ?? IN_PROCESS;
 
-/** One arrow for all the connections from one model to another. */
+/** One arrow for all the connections from one model to another. A hub's have no room for labels. */
 function bundle(models, connections) {
   const indices = new Map(models.map(({ name }, index) => [name, index]));
   const ends = (connection) => [indices.get(connection.from_model), indices.get(connection.to_model)];
   const groups = groupBy(connections, (connection) => ends(connection).join());
-  return [...groups.values()].map((group) => {
+  const arrows = [...groups.values()].map((group) => {
     const [from, to] = ends(group[0]);
-    return { from, to, connections: group, twoWay: groups.has(`${to},${from}`) };
+    return { from, to, connections: group, twoWay: from !== to && groups.has(`${to},${from}`) };
   });
+  const pairsAt = groupBy(arrows.filter(({ twoWay }) => twoWay), ({ from }) => from);
+  const isHub = (model) => pairsAt.get(model)?.length > 4;
+  return arrows.map((arrow) => ({ ...arrow, crowded: isHub(arrow.from) || isHub(arrow.to) }));
 }
 
 /** Pixel positions that fill `width` if they can, and overflow it sooner than let boxes overlap. */
@@ -47,10 +50,10 @@ function spread(places, width, size, boxes) {
 }
 
 /** An arrow's curve, its head and where its label goes. Arrows of a two-way pair bow apart. */
-function arrowShape({ from, to, twoWay }, points, size, headLength) {
+function arrowShape({ from, to, twoWay, crowded }, points, size, headLength) {
   const [a, b] = [points[from], points[to]];
   const length = Math.hypot(b[0] - a[0], b[1] - a[1]) || 1;
-  const bow = twoWay ? Math.min(0.22, 48 / length) : 0;
+  const bow = twoWay ? Math.min(crowded ? 0.06 : 0.22, 48 / length) : 0;
   let control = [(a[0] + b[0]) / 2 + (b[1] - a[1]) * bow, (a[1] + b[1]) / 2 - (b[0] - a[0]) * bow];
   const border = (centre) => {
     const way = [control[0] - centre[0], control[1] - centre[1]];
@@ -105,7 +108,7 @@ function drawGraph({ models, arrows, places, nodeColor, transportColor }, availa
       svg("title", {}, lines.join("\n")),
       svg("path", { d: curve, class: "curve" }),
       svg("path", { d: head, class: "head" }),
-      boxes && arrows.length <= 2 * MOST_BOXES &&
+      boxes && !arrow.crowded && arrows.length <= 2 * MOST_BOXES &&
         svg("text", { x: middle[0], y: middle[1], "text-anchor": anchor }, arrowLabel(connections, room)));
   });
   const vertex = (model, index) => {
@@ -153,7 +156,7 @@ function graphElement(models, connections) {
     transports.length > 0 && legend("Transport", transports.map((name) => entry(wire(name), name))));
   // Watching the frame itself would loop, since drawing changes its height.
   const ruler = html("div");
-  keepDrawn(ruler, () => frame.replaceChildren(drawGraph(graph, ruler.clientWidth)));
+  keepDrawn(ruler, () => frame.replaceChildren(drawGraph(graph, Math.max(ruler.clientWidth, 240))));
   return [ruler, frame, key];
 }
 

@@ -6,6 +6,9 @@ const MOST_NAMED_BODIES = 16;
 function drawBall(context, color, x, y, radius) {
   fillCircle(context, color, x, y, radius);
   if (radius < 4) return;
+  context.strokeStyle = "#00000066";
+  context.lineWidth = 1;
+  context.stroke();
   const shine = context.createRadialGradient(x - radius / 3, y - radius / 2.5, 0, x, y, radius);
   shine.addColorStop(0, "#ffffffaa");
   shine.addColorStop(0.6, "#ffffff00");

@@ -3,6 +3,7 @@
 //! Collect rows in [`Traces`], describe the rest in a [`Run`], and call [`write_report`].
 //! [`write_sweep`] overlays many runs, and [`write_figure`] draws static SVG charts.
 
+mod csv;
 mod figure;
 mod page;
 mod report;

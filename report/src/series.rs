@@ -18,6 +18,8 @@ pub(crate) struct Series {
     pub points: Vec<Point>,
     /// Zero until the first thinning.
     slice_width: f64,
+    /// The points before this index lie in slices that are complete and already thinned.
+    settled: usize,
 }
 
 impl Series {
@@ -33,22 +35,26 @@ impl Series {
         }
         let duration = self.points[self.points.len() - 1].time - self.points[0].time;
         let finest = (duration / budget as f64).log2().floor().exp2();
-        self.slice_width = self.slice_width.max(finest).max(f64::MIN_POSITIVE);
-        self.keep_extremes();
+        let mut width = self.slice_width.max(finest).max(f64::MIN_POSITIVE);
         while self.points.len() > budget {
-            self.slice_width *= 2.0;
-            self.keep_extremes();
+            self.keep_extremes(width);
+            width *= 2.0;
         }
     }
 
-    fn keep_extremes(&mut self) {
+    fn keep_extremes(&mut self, width: f64) {
+        if width != self.slice_width {
+            (self.slice_width, self.settled) = (width, 0);
+        }
         let origin = self.points[0].time;
-        let per_second = self.slice_width.recip();
+        let per_second = width.recip();
         let slice_of = |point: &Point| ((point.time - origin) * per_second) as i64;
-        let (mut start, mut kept) = (0, 0);
+        let (mut start, mut kept) = (self.settled, self.settled);
         while start < self.points.len() {
             let slice = slice_of(&self.points[start]);
-            let length = self.points[start..].partition_point(|point| slice_of(point) <= slice);
+            let rest = self.points[start..].iter();
+            let length = rest.take_while(|point| slice_of(point) == slice).count();
+            self.settled = kept;
             let mut previous = None;
             for index in extremes(&self.points[start..start + length]) {
                 if previous.replace(index) != Some(index) {
