@@ -21,6 +21,16 @@ pub struct Fmu {
 }
 
 impl Fmu {
+    /// Stands for an FMU that is loaded elsewhere, and has no archive here.
+    pub fn stand_in(description: ModelDescription) -> Fmu {
+        Fmu {
+            path: PathBuf::new(),
+            description,
+            binaries: Vec::new(),
+            has_sources: false,
+        }
+    }
+
     /// Reads the description alone, so an FMU for any platform can be opened.
     pub fn open(path: impl AsRef<Path>) -> Result<Fmu, Error> {
         let path = path.as_ref();

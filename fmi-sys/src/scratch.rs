@@ -25,10 +25,7 @@ impl Scratch {
 
     /// As [`Scratch::new`], with `preferred` in the place of `TMPDIR`.
     pub fn new_in(preferred: &Path) -> io::Result<Scratch> {
-        let parent = std::path::absolute(preferred)
-            .ok()
-            .filter(|path| is_plain(path));
-        let parent = parent.unwrap_or_else(|| PathBuf::from("/tmp"));
+        let parent = usable_parent(preferred);
         Scratch::create(&parent).map_err(|error| {
             let cause = format!("cannot make a temporary folder in {}", parent.display());
             let remedy = "set TMPDIR to a folder that you can write to";
@@ -66,6 +63,18 @@ impl Scratch {
     pub fn path(&self) -> &Path {
         self.folder.path()
     }
+
+    /// The folders that this user's processes have made with [`Scratch::new`].
+    pub fn all(user: u32) -> impl Iterator<Item = PathBuf> {
+        folders(&usable_parent(&env::temp_dir()), user)
+    }
+}
+
+fn usable_parent(preferred: &Path) -> PathBuf {
+    let parent = std::path::absolute(preferred).ok();
+    parent
+        .filter(|path| is_plain(path))
+        .unwrap_or_else(|| PathBuf::from("/tmp"))
 }
 
 fn is_plain(path: &Path) -> bool {
@@ -75,20 +84,30 @@ fn is_plain(path: &Path) -> bool {
         .all(|byte| byte.is_ascii_alphanumeric() || b"/-_.".contains(byte))
 }
 
-/// What cannot be removed now is left for the next run.
-fn sweep(parent: &Path, user: u32) {
-    for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
-        if entry
-            .file_name()
-            .as_encoded_bytes()
-            .starts_with(PREFIX.as_bytes())
-            && entry
+fn folders(parent: &Path, user: u32) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(parent).into_iter().flatten().flatten();
+    entries
+        .filter(|entry| {
+            entry
+                .file_name()
+                .as_encoded_bytes()
+                .starts_with(PREFIX.as_bytes())
+        })
+        .filter(move |entry| {
+            entry
                 .metadata()
                 .is_ok_and(|m| m.is_dir() && m.uid() == user)
-            && let Ok(folder) = File::open(entry.path())
+        })
+        .map(|entry| entry.path())
+}
+
+/// What cannot be removed now is left for the next run.
+fn sweep(parent: &Path, user: u32) {
+    for path in folders(parent, user) {
+        if let Ok(folder) = File::open(&path)
             && folder.try_lock().is_ok()
         {
-            fs::remove_dir_all(entry.path()).ok();
+            fs::remove_dir_all(path).ok();
         }
     }
 }

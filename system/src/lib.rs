@@ -28,4 +28,4 @@ pub use opener::Context;
 pub use problems::{Problem, Problems};
 pub use source::{Location, Text};
 pub use system::{Connection, HeightMap, Model, Port, System, Term};
-pub use value::parse_value;
+pub use value::{is_driven_while_stepping, parse_value};

@@ -99,7 +99,7 @@ pub(crate) fn check_settable(variable: &Variable) -> Result<(), String> {
 }
 
 /// Whether FMI lets a master set `variable` between steps.
-pub(crate) fn is_driven_while_stepping(variable: &Variable) -> bool {
+pub fn is_driven_while_stepping(variable: &Variable) -> bool {
     variable.causality == Causality::Input
         || variable.causality == Causality::Parameter
             && variable.variability == Variability::Tunable

@@ -1,0 +1,322 @@
+//! The step engine. It does no I/O: samples and orders come in through `handle_*`, and
+//! [`Engine::poll`] says what to do next.
+
+mod inbox;
+mod pacer;
+
+use std::ops::Range;
+use std::time::Duration;
+
+use crate::grid::{Grid, whole_steps};
+use crate::plan::{Op, Schedule, StepLimits};
+use crate::samples::{Samples, TIME_SLOT, Values};
+use inbox::Inbox;
+pub use pacer::GlobalTime;
+use pacer::{Pacer, Release};
+
+/// The step that the node is taking.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Span {
+    /// How many steps came before.
+    pub index: u64,
+    pub from: f64,
+    pub to: f64,
+    pub size: f64,
+    /// How long after it was due the step began, in a paced run.
+    pub lateness: Duration,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Action {
+    /// A step begins: see [`Engine::span`].
+    Begin,
+    /// Step these models, from and into [`Engine::values`].
+    Step(Range<usize>),
+    /// Publish the outlet's slots.
+    Send {
+        outlet: usize,
+    },
+    /// The step is complete.
+    End,
+    /// Record the row's slots.
+    Record,
+    /// Poll again when something has arrived, or at this time.
+    Wait(Option<Duration>),
+    Finished,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    /// Publishing the initial values, from this outlet on.
+    Opening(usize),
+    Recording,
+    /// Before a step, waiting for the samples that its first models need.
+    Ready,
+    Stepping,
+}
+
+pub struct Engine {
+    schedule: Schedule,
+    pub values: Values,
+    inboxes: Vec<Inbox>,
+    pacer: Option<Pacer>,
+    adaptive: Option<StepLimits>,
+    phase: Phase,
+    next_op: usize,
+    span: Span,
+    /// Steps completed, and the time reached.
+    steps: u64,
+    time: f64,
+    /// Adaptive steps of one size are counted from here, so that rounding does not add up.
+    stretch: (Grid, u64),
+    /// The point of the grid that the next row belongs to.
+    next_row: Option<u64>,
+    /// The point of the grid at which to finish.
+    limit: u64,
+    paused: bool,
+}
+
+impl Engine {
+    pub fn new(schedule: Schedule) -> Engine {
+        let grid = schedule.grid;
+        let mut values = Values {
+            numbers: vec![0.0; schedule.number_slots],
+            texts: vec![String::new(); schedule.text_slots],
+        };
+        values.numbers[TIME_SLOT as usize] = grid.start;
+        Engine {
+            values,
+            inboxes: schedule.inlets.iter().map(|_| Inbox::default()).collect(),
+            pacer: schedule.pacing.map(Pacer::new),
+            adaptive: schedule.pacing.and_then(|pacing| pacing.adaptive),
+            phase: Phase::Opening(0),
+            next_op: 0,
+            span: Span {
+                from: grid.start,
+                to: grid.start,
+                ..Span::default()
+            },
+            steps: 0,
+            time: grid.start,
+            stretch: (grid, 0),
+            next_row: Some(0),
+            limit: grid.steps,
+            paused: false,
+            schedule,
+        }
+    }
+
+    pub fn schedule(&self) -> &Schedule {
+        &self.schedule
+    }
+
+    pub fn grid_and_values(&mut self) -> (&Grid, &mut Values) {
+        (&self.schedule.grid, &mut self.values)
+    }
+
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
+    pub fn is_adaptive(&self) -> bool {
+        self.adaptive.is_some()
+    }
+
+    /// Steps completed.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
+    /// When the step that has just ended had to end, in a paced run.
+    pub fn deadline(&self) -> Option<Duration> {
+        self.pacer.as_ref()?.due(self.span.to)
+    }
+
+    /// Takes the next stretch of an inlet's stream.
+    #[inline]
+    pub fn handle_samples(&mut self, inlet: usize, samples: &Samples) {
+        let inbox = &mut self.inboxes[inlet];
+        inbox.extend(samples);
+        if self.adaptive.is_some() && !matches!(self.phase, Phase::Opening(_)) {
+            inbox.load_until(
+                u64::MAX,
+                &self.schedule.inlets[inlet].slots,
+                &mut self.values,
+            );
+        }
+    }
+
+    pub fn handle_global_time(&mut self, global: GlobalTime, arrived: Duration) {
+        if let Some(pacer) = &mut self.pacer {
+            pacer.handle_global_time(global, arrived, self.time);
+        }
+    }
+
+    /// Tells how long the models took over the step that has just ended.
+    pub fn handle_step_cost(&mut self, cost: Duration) {
+        if let Some(pacer) = &mut self.pacer {
+            pacer.handle_step_cost(cost);
+        }
+    }
+
+    pub fn handle_pause(&mut self, paused: bool) {
+        self.paused = paused;
+    }
+
+    /// Finishes at this point of the grid, or at once if it has been passed.
+    pub fn handle_stop(&mut self, point: u64) {
+        self.limit = self.limit.min(point);
+    }
+
+    /// The last point of the grid that the node has reached.
+    #[inline]
+    pub fn point(&self) -> u64 {
+        if self.adaptive.is_some() {
+            self.schedule.grid.index_at(self.time)
+        } else {
+            self.steps
+        }
+    }
+
+    /// The next thing to do. The clock is read only in a paced run.
+    #[inline]
+    pub fn poll(&mut self, now: impl Fn() -> Duration) -> Action {
+        match self.phase {
+            Phase::Stepping => self.continue_step(),
+            Phase::Opening(outlet) if outlet < self.schedule.outlets.len() => {
+                self.phase = Phase::Opening(outlet + 1);
+                Action::Send { outlet }
+            }
+            Phase::Opening(_) | Phase::Recording => {
+                self.phase = Phase::Recording;
+                if self.take_due_row() {
+                    Action::Record
+                } else {
+                    self.begin_step(now)
+                }
+            }
+            Phase::Ready => self.begin_step(now),
+        }
+    }
+
+    #[inline]
+    fn take_due_row(&mut self) -> bool {
+        let Some(row) = self.next_row.filter(|&row| row <= self.point()) else {
+            return false;
+        };
+        self.next_row = self
+            .schedule
+            .grid
+            .row_after(row, self.schedule.steps_per_row);
+        true
+    }
+
+    #[inline]
+    fn load(&mut self, inlet: usize, count: u64) -> bool {
+        // An adaptive node waits for a source's initial values, and after that for nothing.
+        let count = if self.adaptive.is_some() { 1 } else { count };
+        self.inboxes[inlet].load_until(count, &self.schedule.inlets[inlet].slots, &mut self.values)
+    }
+
+    #[inline]
+    fn begin_step(&mut self, now: impl Fn() -> Duration) -> Action {
+        self.phase = Phase::Ready;
+        let grid = &self.schedule.grid;
+        let no_step_fits = self.adaptive.is_some_and(|limits| {
+            limits.min == limits.max && self.time + limits.min * (1.0 - 1e-6) > grid.stop
+        });
+        if self.point() >= self.limit || no_step_fits {
+            return self.finish(now);
+        }
+        if self.paused {
+            return Action::Wait(None);
+        }
+        // Samples before the clock: a node inside a ring then sleeps once a step, not twice.
+        while let Some(&Op::Await { inlet, lead }) = self.schedule.lap.get(self.next_op) {
+            if !self.load(inlet, self.steps.saturating_add_signed(lead)) {
+                return Action::Wait(None);
+            }
+            self.next_op += 1;
+        }
+        let (grid, index, from) = (&self.schedule.grid, self.steps, self.time);
+        let (to, size) = (grid.time(index + 1), grid.size(index, 1));
+        let mut span = Span {
+            index,
+            from,
+            to,
+            size,
+            lateness: Duration::ZERO,
+        };
+        if let Some(pacer) = &mut self.pacer {
+            let now = now();
+            if let Some(limits) = self.adaptive {
+                span.size = pacer.adaptive_step(limits, from, grid.stop, now);
+                if span.size != self.stretch.0.step {
+                    self.stretch = (Grid::new(from, grid.stop + span.size, span.size), index);
+                }
+                let at_stop = whole_steps(grid.stop - from, span.size) == Some(1);
+                let (stretch, first) = &self.stretch;
+                span.to = if at_stop {
+                    grid.stop
+                } else {
+                    stretch.time(index + 1 - first)
+                };
+            }
+            match pacer.release(from, span.to, now) {
+                Release::Now { lateness } => span.lateness = lateness,
+                Release::At(due) => return Action::Wait(Some(due)),
+                Release::NextGlobalTime => return Action::Wait(None),
+            }
+        }
+        self.span = span;
+        self.phase = Phase::Stepping;
+        Action::Begin
+    }
+
+    #[inline]
+    fn continue_step(&mut self) -> Action {
+        if self.limit <= self.steps && self.adaptive.is_none() {
+            return Action::Finished;
+        }
+        while let Some(op) = self.schedule.lap.get(self.next_op) {
+            let action = match *op {
+                Op::Step(ref models) => Action::Step(models.clone()),
+                Op::Send { outlet } => Action::Send { outlet },
+                Op::Await { inlet, lead } => {
+                    if !self.load(inlet, self.steps.saturating_add_signed(lead)) {
+                        return Action::Wait(None);
+                    }
+                    self.next_op += 1;
+                    continue;
+                }
+            };
+            self.next_op += 1;
+            return action;
+        }
+        self.next_op = 0;
+        self.steps += 1;
+        self.time = self.span.to;
+        self.values.numbers[TIME_SLOT as usize] = self.time;
+        self.phase = Phase::Recording;
+        Action::End
+    }
+
+    /// A complete run ends when every last sample is in, and the clock has reached the stop time.
+    fn finish(&mut self, now: impl Fn() -> Duration) -> Action {
+        let grid = self.schedule.grid;
+        if self.limit < grid.steps {
+            return Action::Finished;
+        }
+        if !(0..self.inboxes.len()).all(|inlet| self.load(inlet, grid.steps + 1)) {
+            return Action::Wait(None);
+        }
+        match self.pacer.as_ref().and_then(|pacer| pacer.due(grid.stop)) {
+            Some(due) if now() < due => Action::Wait(Some(due)),
+            _ => Action::Finished,
+        }
+    }
+}

@@ -1,0 +1,404 @@
+//! Who takes part in a run that is started by hand, and whether they are still there. No I/O.
+//!
+//! Every member repeats its whole [`Status`], so a lost one needs no repair. One member leads: it
+//! begins the run once all are present and agree, watches the others, and gives the verdict.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// Raised whenever members of different releases could misread each other. `Status` never changes.
+pub const PROTOCOL: u32 = 1;
+pub const HEARTBEAT: Duration = Duration::from_millis(100);
+/// A member that has been silent for this long is gone.
+pub const SILENCE: Duration = Duration::from_secs(2);
+/// The name of the lead of a system. In a ring, rank 1 leads.
+pub const MASTER: &str = "master";
+pub const MAX_RANK: usize = 1024;
+
+pub fn rank_name(rank: usize) -> String {
+    format!("node{rank}")
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum State {
+    #[default]
+    Joining,
+    Running,
+    /// Another DDS program has done its part. Our own nodes say so in a notice.
+    Finished,
+    Ended,
+}
+
+/// `Status` in the IDL.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    pub protocol: u32,
+    /// Random, and so different for two processes with one name.
+    pub process: u64,
+    /// 0 until the lead has begun the run.
+    pub run: u64,
+    pub name: String,
+    pub state: State,
+    /// Flags that all members must agree on, as far as this one was given them.
+    pub given: BTreeMap<String, String>,
+    pub facts: BTreeMap<String, String>,
+    /// The processes that take part, from a lead that has begun.
+    pub members: Vec<u64>,
+    pub exit_status: u8,
+    pub verdict: String,
+}
+
+/// How a run ended: an exit status, and what to tell the user.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Verdict {
+    pub exit_status: u8,
+    pub message: String,
+}
+
+struct Member {
+    status: Status,
+    heard: Duration,
+    /// The process that had this name before. If it speaks again, the name is in use twice.
+    replaced: Option<u64>,
+}
+
+pub struct Roster {
+    pub own: Status,
+    lead: String,
+    others: BTreeMap<String, Member>,
+    /// Each flag's value, and a member that gave it.
+    agreed: BTreeMap<String, (String, String)>,
+    verdict: Option<Verdict>,
+    last_poll: Option<Duration>,
+}
+
+const WAITS_FOR: &str = "waits-for";
+const KEEP_APART: &str = "keep separate runs apart with --domain or --name-prefix";
+
+impl Roster {
+    pub fn new(own: Status, lead: &str) -> Roster {
+        let mut roster = Roster {
+            own,
+            lead: lead.into(),
+            others: BTreeMap::new(),
+            agreed: BTreeMap::new(),
+            verdict: None,
+            last_poll: None,
+        };
+        roster.review();
+        roster
+    }
+
+    pub fn leads(&self) -> bool {
+        self.own.name == self.lead
+    }
+
+    pub fn member(&self, name: &str) -> Option<&Status> {
+        if name == self.own.name {
+            Some(&self.own)
+        } else {
+            self.others.get(name).map(|member| &member.status)
+        }
+    }
+
+    /// Whom this member's status is for, where it is not broadcast.
+    pub fn audience(&self) -> Vec<String> {
+        if self.leads() {
+            self.others.keys().cloned().collect()
+        } else {
+            vec![self.lead.clone()]
+        }
+    }
+
+    /// The flags given on any member.
+    pub fn agreed(&self) -> BTreeMap<String, String> {
+        self.agreed
+            .iter()
+            .map(|(flag, (value, _))| (flag.clone(), value.clone()))
+            .collect()
+    }
+
+    /// Why this member has to end, if it has to.
+    pub fn verdict(&self) -> Option<&Verdict> {
+        self.verdict.as_ref()
+    }
+
+    /// Everyone who is to take part, the lead first, once some member has said so.
+    pub fn expected(&self) -> Option<Vec<String>> {
+        if let Some((remote, _)) = self.agreed.get("remote") {
+            return Some(
+                [MASTER]
+                    .into_iter()
+                    .chain(remote.lines())
+                    .map(String::from)
+                    .collect(),
+            );
+        }
+        let nodes: usize = self.agreed.get("nodes")?.0.parse().ok()?;
+        Some((1..=nodes.min(MAX_RANK)).map(rank_name).collect())
+    }
+
+    /// Whom or what the run is waiting for, or `None` if the lead can begin.
+    pub fn waits_for(&self) -> Option<String> {
+        if let Some(lead) = self.others.get(&self.lead) {
+            return Some(
+                lead.status
+                    .facts
+                    .get(WAITS_FOR)
+                    .unwrap_or(&self.lead)
+                    .clone(),
+            );
+        }
+        let Some(mut missing) = self.expected() else {
+            let size = "the size of the ring (give --nodes on any one node)";
+            return Some(match self.lead.as_str() {
+                MASTER => MASTER.into(),
+                _ if self.leads() => size.into(),
+                lead => format!("{lead} (rank 1), and {size}"),
+            });
+        };
+        missing.retain(|name| self.member(name).is_none());
+        let more = missing.split_off(missing.len().min(8)).len();
+        let mut list: Vec<String> = missing.iter().map(|name| describe(name)).collect();
+        list.extend((more > 0).then(|| format!("and {more} more")));
+        (!list.is_empty()).then(|| list.join(", "))
+    }
+
+    /// The lead begins the run, with those who are expected.
+    pub fn begin(&mut self, run: u64) {
+        let expected = self.expected().unwrap_or_default();
+        self.own.members = expected
+            .iter()
+            .filter_map(|name| Some(self.member(name)?.process))
+            .collect();
+        self.own.facts.remove(WAITS_FOR);
+        self.own.given = self.agreed();
+        (self.own.run, self.own.state) = (run, State::Running);
+    }
+
+    pub fn end(&mut self, verdict: Verdict) {
+        (self.own.state, self.own.exit_status, self.own.verdict) =
+            (State::Ended, verdict.exit_status, verdict.message);
+    }
+
+    /// Whether someone may still need to hear that this member has ended.
+    pub fn is_awaited(&self, now: Duration) -> bool {
+        self.watched()
+            .any(|member| member.status.state != State::Ended && now < member.heard + SILENCE)
+    }
+
+    fn watched(&self) -> impl Iterator<Item = &Member> {
+        let processes: BTreeSet<u64> = self.own.members.iter().copied().collect();
+        self.others.values().filter(move |member| {
+            member.status.name == self.lead || processes.contains(&member.status.process)
+        })
+    }
+
+    fn conclude(&mut self, exit_status: u8, message: String) {
+        self.verdict.get_or_insert(Verdict {
+            exit_status,
+            message,
+        });
+    }
+
+    /// Returns whether the sender is new, and so has yet to hear from this member.
+    pub fn handle_status(&mut self, status: Status, now: Duration) -> bool {
+        if status.process == self.own.process {
+            return false;
+        }
+        let known = self
+            .others
+            .get(&status.name)
+            .is_some_and(|member| member.status.process == status.process);
+        if self.own.state == State::Joining {
+            self.hear_while_joining(status, known, now);
+        } else if let Some(member) = self.others.get_mut(&status.name).filter(|_| known) {
+            member.heard = now;
+            if member.status.state != State::Ended {
+                member.status = status;
+            }
+        } else if !self.others.contains_key(&status.name) && self.others.len() < 2 * MAX_RANK {
+            // Not of this run, but to be told that it is under way.
+            self.others.insert(
+                status.name.clone(),
+                Member {
+                    status,
+                    heard: now,
+                    replaced: None,
+                },
+            );
+        }
+        !known
+    }
+
+    fn hear_while_joining(&mut self, status: Status, known: bool, now: Duration) {
+        let (name, own) = (status.name.clone(), describe(&self.own.name));
+        let includes_us = name == self.lead && status.members.contains(&self.own.process);
+        if status.state == State::Ended
+            && !includes_us
+            && (status.run != 0 || status.exit_status != 2)
+        {
+            // It has given up, or is the last word of an earlier run.
+            if known {
+                self.others.remove(&name);
+                self.review();
+            }
+            return;
+        }
+        if status.protocol != self.own.protocol {
+            let (theirs, ours) = (status.protocol, self.own.protocol);
+            let sides = format!(
+                "{} speaks protocol version {theirs}, but {own} speaks version {ours}",
+                describe(&name)
+            );
+            return self.conclude(
+                2,
+                format!("{sides}\n  install the same release of fmi-master on every host"),
+            );
+        }
+        let replaced = self.others.get(&name).and_then(|member| {
+            if known {
+                member.replaced
+            } else {
+                Some(member.status.process)
+            }
+        });
+        if name == self.own.name
+            || self
+                .others
+                .get(&name)
+                .is_some_and(|member| member.replaced == Some(status.process))
+        {
+            let twice = describe(&name);
+            return self.conclude(
+                2,
+                format!("{twice} is used twice\n  start each one once, and {KEEP_APART}"),
+            );
+        }
+        if includes_us {
+            (self.own.run, self.own.state) = (status.run, State::Running);
+        } else if name == self.lead && status.state == State::Ended {
+            self.conclude(2, status.verdict.clone());
+        }
+        let (under_way, ended) = (
+            status.run != 0 && name == self.lead && !includes_us,
+            status.state == State::Ended,
+        );
+        let changed = !known || ended || self.others[&name].status.given != status.given;
+        if known || self.others.len() < 2 * MAX_RANK {
+            self.others.insert(
+                name.clone(),
+                Member {
+                    status,
+                    heard: now,
+                    replaced,
+                },
+            );
+        }
+        if changed && !includes_us {
+            self.review();
+        }
+        if under_way {
+            self.conclude(2, format!("{own} is used twice, or is not part of the run that is under way here\n  {KEEP_APART}"));
+        } else if ended && !includes_us {
+            self.others.remove(&name);
+            self.review();
+        }
+    }
+
+    /// Merges the flags given anywhere, and concludes if they cannot all hold.
+    fn review(&mut self) {
+        let mut agreed: BTreeMap<String, (String, String)> = BTreeMap::new();
+        let mut conflict = None;
+        for status in [&self.own]
+            .into_iter()
+            .chain(self.others.values().map(|member| &member.status))
+        {
+            for (flag, value) in &status.given {
+                let (first, by) = agreed
+                    .entry(flag.clone())
+                    .or_insert((value.clone(), status.name.clone()));
+                if first != value {
+                    let (by, other) = (describe(by), describe(&status.name));
+                    conflict = Some(format!(
+                        "{by} has --{flag} {first}, but {other} has --{flag} {value}\n  give it on one node only, or the same on all"
+                    ));
+                }
+            }
+        }
+        self.agreed = agreed;
+        if let Some(conflict) = conflict {
+            self.conclude(2, conflict);
+        } else if self
+            .expected()
+            .is_some_and(|expected| !expected.contains(&self.own.name))
+        {
+            let own = describe(&self.own.name);
+            let message = match self.agreed.get("nodes") {
+                Some((nodes, by)) => format!(
+                    "{own} is past the end of the ring: {} has --nodes {nodes}\n  ranks count from 1 to {nodes}",
+                    describe(by)
+                ),
+                None => format!(
+                    "the master does not expect {own}\n  start the master with --remote {}",
+                    self.own.name
+                ),
+            };
+            self.conclude(2, message);
+        }
+        if let Some(awaited) = self.waits_for().filter(|_| self.leads()) {
+            self.own.facts.insert(WAITS_FOR.into(), awaited);
+        }
+    }
+
+    /// Notices who has ended or fallen silent. Call it at least once every [`HEARTBEAT`].
+    pub fn handle_time(&mut self, now: Duration) {
+        // Time that this process spent suspended is nobody else's silence.
+        let gap = now - self.last_poll.replace(now).unwrap_or(now);
+        if gap > SILENCE / 2 {
+            self.others
+                .values_mut()
+                .for_each(|member| member.heard = (member.heard + gap).min(now));
+        }
+        let is_silent = |member: &Member| now >= member.heard + SILENCE;
+        if self.own.state == State::Joining {
+            let before = self.others.len();
+            self.others.retain(|_, member| !is_silent(member));
+            if self.others.len() != before {
+                self.review();
+            }
+            return;
+        }
+        let ending = self.watched().find_map(|member| {
+            let Status { name, state, exit_status, verdict, .. } = &member.status;
+            let name = describe(name);
+            match (state, exit_status) {
+                (State::Ended, 0) if self.leads() => None,
+                (State::Ended, 0..=2) => Some((*exit_status, verdict.clone())),
+                (State::Ended, _) => Some((1, format!("{name} was interrupted"))),
+                _ if is_silent(member) => Some((1, format!(
+                    "{name} has given no sign of life for {} s: it was killed or frozen, or the link to it is cut",
+                    SILENCE.as_secs()
+                ))),
+                _ => None,
+            }
+        });
+        if let Some((exit_status, message)) = ending {
+            self.conclude(exit_status, message);
+        }
+    }
+}
+
+/// A member as the user knows it.
+pub fn describe(name: &str) -> String {
+    match name
+        .strip_prefix("node")
+        .and_then(|rank| rank.parse::<usize>().ok())
+    {
+        Some(rank) => format!("{name} (rank {rank})"),
+        None if name == MASTER => "the master".into(),
+        None => format!("node \"{name}\""),
+    }
+}

@@ -1,0 +1,173 @@
+//! A node's share of a run, with every name resolved to a slot.
+
+use std::ops::Range;
+
+use fmi_sys::{BaseType, Value};
+use serde::{Deserialize, Serialize};
+
+use crate::grid::Grid;
+use crate::samples::{Slots, Values};
+
+/// What the engine does, and the slots that it does it on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Schedule {
+    pub grid: Grid,
+    /// One step of the node, in order.
+    pub lap: Vec<Op>,
+    pub inlets: Vec<Inlet>,
+    pub outlets: Vec<Outlet>,
+    pub row: Slots,
+    pub steps_per_row: u64,
+    pub number_slots: usize,
+    pub text_slots: usize,
+    pub pacing: Option<Pacing>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Op {
+    /// In the step from point k, waits until `k + lead` samples of the inlet have been loaded.
+    /// A lead of 1 gives the values at k, 2 those at k + 1, and less only bounds running ahead.
+    Await {
+        inlet: usize,
+        lead: i64,
+    },
+    /// Steps these models, none of which needs another's new outputs.
+    Step(Range<usize>),
+    Send {
+        outlet: usize,
+    },
+}
+
+/// The receiving end of a channel, and the slots that its samples fill.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Inlet {
+    pub channel: usize,
+    pub slots: Slots,
+}
+
+/// The sending end of a channel. Sample k holds the values at point k; it has at least one number.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outlet {
+    pub channel: usize,
+    pub slots: Slots,
+    /// How many samples may wait to travel together while the node is busy with quick steps.
+    pub batch: usize,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Pacing {
+    /// Simulated seconds per second.
+    pub factor: f64,
+    /// Simulated seconds between global times.
+    pub interval: f64,
+    pub adaptive: Option<StepLimits>,
+}
+
+/// The steps that a node may take under `--sync adaptive`. All three are equal if it cannot vary.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct StepLimits {
+    pub nominal: f64,
+    pub min: f64,
+    pub max: f64,
+}
+
+/// A variable as the FMU knows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Key {
+    pub reference: u32,
+    pub base: BaseType,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ModelPlan {
+    /// Its position in the system.
+    pub index: usize,
+    pub name: String,
+    /// The same for all models of one FMU.
+    pub archive: usize,
+    /// Base steps for each step of this model.
+    pub multiple: u64,
+    pub tolerance: Option<f64>,
+    /// Set before initialization.
+    pub start_values: Vec<(Key, Value)>,
+    /// Set on entering initialization.
+    pub start_inputs: Vec<(Key, Value)>,
+    pub inputs: Vec<(Key, Source)>,
+    pub outputs: Vec<Output>,
+}
+
+/// Where an input's value comes from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Source {
+    Slot(u32),
+    Linear { terms: Vec<(u32, f64)>, offset: f64 },
+}
+
+impl Source {
+    #[inline]
+    pub fn number(&self, numbers: &[f64]) -> f64 {
+        match self {
+            Source::Slot(slot) => numbers[*slot as usize],
+            Source::Linear { terms, offset } => linear(
+                terms
+                    .iter()
+                    .map(|&(slot, factor)| (numbers[slot as usize], factor)),
+                *offset,
+            ),
+        }
+    }
+}
+
+/// The value of a connection with these values and factors.
+#[inline]
+pub fn linear(terms: impl Iterator<Item = (f64, f64)>, offset: f64) -> f64 {
+    terms.map(|(value, factor)| value * factor).sum::<f64>() + offset
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Output {
+    pub key: Key,
+    /// Filled as soon as the model has stepped.
+    pub fresh: u32,
+    /// Filled once the run has reached the end of that step. The same slot, if the multiple is 1.
+    pub held: u32,
+}
+
+/// A node's columns of the input file.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Table {
+    pub times: Vec<f64>,
+    pub numbers: Vec<NumberColumn>,
+    pub texts: Vec<(u32, Vec<String>)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NumberColumn {
+    pub slot: u32,
+    pub interpolate: bool,
+    pub values: Vec<f64>,
+}
+
+impl Table {
+    /// Fills the columns' slots with their values at `time`. `row` remembers the place: time only
+    /// moves forward.
+    pub fn sample(&self, time: f64, row: &mut usize, values: &mut Values) {
+        while self.times.get(*row + 1).is_some_and(|&next| next <= time) {
+            *row += 1;
+        }
+        let before = self.times[*row];
+        let after = self.times.get(*row + 1).filter(|_| before < time);
+        for column in &self.numbers {
+            let held = column.values[*row];
+            values.numbers[column.slot as usize] = match after {
+                Some(after) if column.interpolate => {
+                    held + (column.values[*row + 1] - held) * ((time - before) / (after - before))
+                }
+                _ => held,
+            };
+        }
+        for (slot, texts) in &self.texts {
+            values.texts[*slot as usize].clone_from(&texts[*row]);
+        }
+    }
+}

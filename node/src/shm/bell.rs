@@ -1,0 +1,125 @@
+//! Waking another thread or process, and waiting to be woken.
+
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::time::Duration;
+
+use rustix::thread::futex;
+
+use crate::now;
+
+const SLEEPING: u32 = 1;
+const RING: u32 = 2;
+
+/// A counter that one thread waits on. The waiter reads [`Bell::count`], looks for work, and then
+/// waits with that count, so no ring in between is lost.
+#[derive(Default)]
+#[repr(C, align(64))]
+pub struct Bell(AtomicU32);
+
+impl Bell {
+    #[inline]
+    pub fn count(&self) -> u32 {
+        self.0.load(SeqCst) & !SLEEPING
+    }
+
+    #[inline]
+    pub fn ring(&self) {
+        if self.0.fetch_add(RING, SeqCst) & SLEEPING != 0 {
+            self.0.fetch_and(!SLEEPING, SeqCst);
+            let _ = futex::wake(&self.0, futex::Flags::empty(), 1);
+        }
+    }
+
+    /// Sleeps until the count is no longer `seen`, or the deadline. It may return early.
+    pub fn sleep(&self, seen: u32, deadline: Option<Duration>) {
+        if self
+            .0
+            .compare_exchange(seen, seen | SLEEPING, SeqCst, SeqCst)
+            .is_err()
+        {
+            return;
+        }
+        let deadline = deadline.and_then(|deadline| futex::Timespec::try_from(deadline).ok());
+        let (flags, any) = (futex::Flags::empty(), std::num::NonZeroU32::MAX);
+        let _ = futex::wait_bitset(&self.0, flags, seen | SLEEPING, deadline.as_ref(), any);
+        self.0.fetch_and(!SLEEPING, SeqCst);
+    }
+}
+
+/// How long to give way to other processes before sleeping.
+const YIELDING: Duration = Duration::from_micros(100);
+/// A yield that takes longer than this gave the core to someone who keeps it.
+const SLOW_YIELD: Duration = Duration::from_micros(300);
+/// How much time slow yields may cost, beyond a quarter of all time, before we stop yielding.
+const DEBT_LIMIT: Duration = Duration::from_millis(3);
+const FIRST_REST: Duration = Duration::from_millis(50);
+const LONGEST_REST: Duration = Duration::from_secs(4);
+/// A sleeping core wakes about this late, so the last stretch before a deadline is spent awake.
+const WAKE_EARLY: Duration = Duration::from_micros(100);
+
+/// Waits for a bell by yielding first, which is several times quicker than sleeping on an idle
+/// machine and hundreds of times slower on a busy one. It notices which it is on.
+pub struct Waiter {
+    debt: Duration,
+    last_slow_yield: Duration,
+    rest: Duration,
+    resting_until: Duration,
+}
+
+impl Default for Waiter {
+    fn default() -> Waiter {
+        let zero = Duration::ZERO;
+        Waiter {
+            debt: zero,
+            last_slow_yield: zero,
+            rest: FIRST_REST,
+            resting_until: zero,
+        }
+    }
+}
+
+impl Waiter {
+    /// Waits for a ring that may come within microseconds.
+    #[inline]
+    pub fn expect(&mut self, bell: &Bell, seen: u32, deadline: Option<Duration>) {
+        let start = now();
+        let mut before = start;
+        while before >= self.resting_until && before - start < YIELDING {
+            if bell.count() != seen {
+                return;
+            }
+            rustix::thread::sched_yield();
+            let after = now();
+            if after - before > SLOW_YIELD {
+                self.note_slow_yield(after - before, after);
+            }
+            before = after;
+        }
+        bell.sleep(seen, deadline);
+    }
+
+    /// Waits for a ring, or for a deadline that is to be met closely. It may return early.
+    pub fn until(&self, bell: &Bell, seen: u32, deadline: Duration) {
+        if now() + WAKE_EARLY < deadline {
+            return bell.sleep(seen, Some(deadline - WAKE_EARLY));
+        }
+        while bell.count() == seen && now() < deadline {
+            std::hint::spin_loop();
+        }
+    }
+
+    fn note_slow_yield(&mut self, lost: Duration, now: Duration) {
+        let calm = now - self.last_slow_yield;
+        self.debt = (self.debt + lost).saturating_sub((calm / 4).min(self.debt + lost / 4));
+        self.last_slow_yield = now;
+        if self.debt > DEBT_LIMIT {
+            let still_busy = now < self.resting_until + FIRST_REST;
+            self.rest = if still_busy {
+                (self.rest * 4).min(LONGEST_REST)
+            } else {
+                FIRST_REST
+            };
+            self.resting_until = now + self.rest;
+        }
+    }
+}

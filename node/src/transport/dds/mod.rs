@@ -1,0 +1,171 @@
+//! Channels as DDS topics: samples on one, and their receipts on another.
+
+mod endpoints;
+mod participant;
+mod relay;
+
+use std::io;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::link::{Frame, Receipt, Receiver, Sender, Shape};
+use super::{Notify, Route, Routes, Transport};
+use crate::engine::GlobalTime;
+use crate::now;
+use crate::samples::Samples;
+pub use endpoints::{Reader, Writer};
+pub use participant::{Domain, Interface, Participant};
+pub use relay::{MAX_PARTICIPANTS, Relay, claim_domain};
+
+/// `GlobalTime` in the IDL.
+#[derive(Serialize)]
+struct PublishedTime {
+    run: u64,
+    global: GlobalTime,
+}
+
+struct Inlet {
+    route: Route,
+    link: Receiver,
+    frames: Reader<Frame>,
+    receipts: Writer<Receipt>,
+}
+
+struct Outlet {
+    route: Route,
+    link: Sender,
+    frames: Writer<Frame>,
+    receipts: Reader<Receipt>,
+}
+
+impl Outlet {
+    fn transmit(&mut self, now: Duration) -> io::Result<()> {
+        while let Some(frame) = self.link.poll_transmit(now) {
+            self.frames.write(frame.clone())?;
+        }
+        Ok(())
+    }
+}
+
+pub struct Dds {
+    run: u64,
+    inlets: Vec<Inlet>,
+    outlets: Vec<Outlet>,
+    time: Option<Writer<PublishedTime>>,
+    dropped: u64,
+    _participant: Participant,
+}
+
+impl Dds {
+    pub fn open(routes: Routes, notify: &Notify) -> io::Result<Dds> {
+        let participant = Participant::join(&routes.domain)?;
+        let (run, frame_bytes) = (routes.run, routes.domain.frame_bytes());
+        let shape = |route: &Route| Shape {
+            run,
+            width: route.width,
+        };
+        let receipts = |route: &Route| format!("{}_receipts", route.name);
+        let inlets = routes.inlets.into_iter().map(|route| {
+            Ok(Inlet {
+                link: Receiver::new(shape(&route), frame_bytes),
+                frames: participant.reader(&route.name, "Sample", notify)?,
+                receipts: participant.writer(&receipts(&route), "Receipt")?,
+                route,
+            })
+        });
+        let outlets = routes.outlets.into_iter().map(|route| {
+            Ok(Outlet {
+                link: Sender::new(shape(&route), frame_bytes),
+                frames: participant.writer(&route.name, "Sample")?,
+                receipts: participant.reader(&receipts(&route), "Receipt", notify)?,
+                route,
+            })
+        });
+        Ok(Dds {
+            run,
+            inlets: inlets.collect::<io::Result<_>>()?,
+            outlets: outlets.collect::<io::Result<_>>()?,
+            time: routes
+                .publishes_time
+                .then(|| participant.writer("time", "GlobalTime"))
+                .transpose()?,
+            dropped: 0,
+            _participant: participant,
+        })
+    }
+}
+
+impl Transport for Dds {
+    fn send(&mut self, outlet: usize, samples: &Samples) -> io::Result<()> {
+        let outlet = &mut self.outlets[outlet];
+        outlet.link.push(&samples.numbers, &samples.text);
+        outlet.transmit(now())
+    }
+
+    fn poll(&mut self, deliver: &mut dyn FnMut(usize, &Samples)) -> io::Result<()> {
+        for Inlet {
+            route,
+            link,
+            frames,
+            receipts,
+        } in &mut self.inlets
+        {
+            self.dropped += frames
+                .take(|frame| link.handle_frame(frame, |samples| deliver(route.end, &samples)));
+            if let Some(receipt) = link.poll_receipt() {
+                receipts.write(receipt)?;
+            }
+        }
+        let now = now();
+        for outlet in &mut self.outlets {
+            self.dropped += outlet
+                .receipts
+                .take(|receipt| outlet.link.handle_receipt(receipt, now));
+            outlet.transmit(now)?;
+        }
+        Ok(())
+    }
+
+    fn is_congested(&mut self, outlet: usize) -> bool {
+        self.outlets[outlet].link.is_congested()
+    }
+
+    fn deadline(&self) -> Option<Duration> {
+        self.outlets
+            .iter()
+            .filter_map(|outlet| outlet.link.deadline())
+            .min()
+    }
+
+    fn awaited_peer(&self) -> Option<&str> {
+        let inlets = self
+            .inlets
+            .iter()
+            .filter(|inlet| !inlet.link.is_open())
+            .map(|inlet| &inlet.route);
+        let outlets = self
+            .outlets
+            .iter()
+            .filter(|outlet| !outlet.link.is_open())
+            .map(|outlet| &outlet.route);
+        inlets
+            .chain(outlets)
+            .map(|route| route.peer_name.as_str())
+            .next()
+    }
+
+    fn dropped(&self) -> u64 {
+        self.dropped
+    }
+
+    fn publish_time(&mut self, global: GlobalTime) {
+        if let Some(writer) = &self.time {
+            // Nothing in the run depends on it, and the next one replaces it.
+            let _ = writer.write(PublishedTime {
+                run: self.run,
+                global,
+            });
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! A mock of HLA, for comparison only. It has the shape of CERTI: each federate talks through its
+//! own ambassador process to one central RTI process. It speaks no real RTI's protocol.
+
+mod ambassador;
+mod connection;
+mod rti;
+
+use std::io::{self, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::process::{Child, Command};
+use std::sync::mpsc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Notify, Routes, Transport};
+use crate::protocol::{decode, encode};
+use crate::samples::Samples;
+use crate::shm::{Frames, frame};
+pub use ambassador::run_ambassador;
+pub use rti::run_rti;
+
+/// The services of the mock, named as in HLA.
+#[derive(Debug, Serialize, Deserialize)]
+enum Message {
+    JoinFederationExecution {
+        federation: u64,
+    },
+    PublishObjectClass {
+        class: usize,
+    },
+    SubscribeObjectClass {
+        class: usize,
+    },
+    /// The class has a subscriber.
+    StartRegistrationForObjectClass {
+        class: usize,
+    },
+    UpdateAttributeValues(Attributes),
+    ReflectAttributeValues(Attributes),
+    ResignFederationExecution,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Attributes {
+    class: usize,
+    #[serde(with = "serde_bytes")]
+    values: Vec<u8>,
+}
+
+pub struct Federate {
+    routes: Routes,
+    ambassador: Child,
+    socket: UnixStream,
+    callbacks: mpsc::Receiver<Message>,
+    has_subscriber: Vec<bool>,
+    buffer: Vec<u8>,
+    received: Samples,
+}
+
+impl Federate {
+    pub fn join(routes: Routes, notify: &Notify) -> io::Result<Federate> {
+        let (socket, far_end) = UnixStream::pair()?;
+        let ambassador = Command::new(std::env::current_exe()?)
+            .arg(format!("--mock-ambassador={}", routes.rti_port))
+            .stdin(OwnedFd::from(far_end))
+            .spawn()?;
+        let (sender, callbacks) = mpsc::channel();
+        let (mut incoming, notify) = (socket.try_clone()?, notify.clone());
+        std::thread::spawn(move || {
+            let (mut frames, mut chunk) = (Frames::default(), vec![0; 1 << 16]);
+            while let Ok(length @ 1..) = io::Read::read(&mut incoming, &mut chunk) {
+                frames.input().extend_from_slice(&chunk[..length]);
+                while let Some(message) = frames.pop().and_then(decode) {
+                    let _ = sender.send(message);
+                }
+                notify();
+            }
+            drop(sender);
+            notify();
+        });
+        let mut requests = vec![Message::JoinFederationExecution {
+            federation: routes.run,
+        }];
+        requests.extend(
+            routes
+                .outlets
+                .iter()
+                .map(|route| Message::PublishObjectClass {
+                    class: route.channel,
+                }),
+        );
+        requests.extend(
+            routes
+                .inlets
+                .iter()
+                .map(|route| Message::SubscribeObjectClass {
+                    class: route.channel,
+                }),
+        );
+        let has_subscriber = vec![false; routes.outlets.len()];
+        let (buffer, received) = Default::default();
+        let mut federate = Federate {
+            routes,
+            ambassador,
+            socket,
+            callbacks,
+            has_subscriber,
+            buffer,
+            received,
+        };
+        requests
+            .iter()
+            .try_for_each(|request| federate.request(request))?;
+        Ok(federate)
+    }
+
+    /// The ambassador always reads, so this never waits for another federate.
+    fn request(&mut self, message: &Message) -> io::Result<()> {
+        self.buffer.clear();
+        frame(&mut self.buffer, |out| encode(message, out));
+        self.socket.write_all(&self.buffer).map_err(|_| lost())
+    }
+}
+
+fn lost() -> io::Error {
+    io::Error::other("the connection to the mock RTI was lost")
+}
+
+impl Transport for Federate {
+    fn send(&mut self, outlet: usize, samples: &Samples) -> io::Result<()> {
+        let mut attributes = Attributes {
+            class: self.routes.outlets[outlet].channel,
+            values: Vec::new(),
+        };
+        samples.encode(&mut attributes.values);
+        self.request(&Message::UpdateAttributeValues(attributes))
+    }
+
+    fn poll(&mut self, deliver: &mut dyn FnMut(usize, &Samples)) -> io::Result<()> {
+        loop {
+            match self.callbacks.try_recv() {
+                Ok(Message::ReflectAttributeValues(Attributes { class, values })) => {
+                    let route = self
+                        .routes
+                        .inlets
+                        .iter()
+                        .find(|route| route.channel == class);
+                    let (route, ()) = route.zip(self.received.decode(&values)).ok_or_else(lost)?;
+                    deliver(route.end, &self.received);
+                }
+                Ok(Message::StartRegistrationForObjectClass { class }) => {
+                    for (route, has_subscriber) in
+                        self.routes.outlets.iter().zip(&mut self.has_subscriber)
+                    {
+                        *has_subscriber |= route.channel == class;
+                    }
+                }
+                Err(mpsc::TryRecvError::Empty) => return Ok(()),
+                _ => return Err(lost()),
+            }
+        }
+    }
+
+    fn is_congested(&mut self, _: usize) -> bool {
+        false
+    }
+
+    fn awaited_peer(&self) -> Option<&str> {
+        let outlet = self
+            .has_subscriber
+            .iter()
+            .position(|&has_subscriber| !has_subscriber)?;
+        Some(&self.routes.outlets[outlet].peer_name)
+    }
+
+    fn helper(&self) -> Option<u32> {
+        Some(self.ambassador.id())
+    }
+
+    fn leave(&mut self) {
+        if self.request(&Message::ResignFederationExecution).is_err() {
+            let _ = self.ambassador.kill();
+        }
+        let _ = self.socket.shutdown(std::net::Shutdown::Write);
+        let _ = self.ambassador.wait();
+    }
+}

@@ -1,0 +1,140 @@
+//! The mock's RTI: the one process that every update passes through.
+
+use std::collections::HashMap;
+use std::io::{self, Read};
+use std::net::TcpListener;
+use std::os::fd::AsFd;
+
+use rustix::event::{PollFd, PollFlags};
+
+use super::Message;
+use super::connection::{Connection, ready};
+use crate::protocol::{decode, encode};
+
+#[derive(Default)]
+struct ObjectClass {
+    publisher: Option<usize>,
+    subscribers: Vec<usize>,
+}
+
+struct Rti {
+    federation: u64,
+    /// Each connection, and whether it has joined. A place is never used again.
+    federates: Vec<Option<(Connection, bool)>>,
+    classes: HashMap<usize, ObjectClass>,
+}
+
+/// Serves one federation. Standard output is the listening socket. Standard input gives the
+/// federation's number, which keeps other programs out, and ends the RTI when it closes.
+pub fn run_rti() -> io::Result<()> {
+    crate::worker::ignore_interrupts();
+    let listener = TcpListener::from(io::stdout().as_fd().try_clone_to_owned()?);
+    let (mut launcher, mut federation) = (io::stdin(), [0; 8]);
+    launcher.read_exact(&mut federation)?;
+    let mut rti = Rti {
+        federation: u64::from_le_bytes(federation),
+        federates: Vec::new(),
+        classes: HashMap::new(),
+    };
+    let mut chunk = vec![0; 1 << 16];
+    loop {
+        let mut interests = vec![
+            PollFd::new(&launcher, PollFlags::IN),
+            PollFd::new(&listener, PollFlags::IN),
+        ];
+        interests.extend(
+            rti.federates
+                .iter()
+                .flatten()
+                .map(|(connection, _)| connection.interest()),
+        );
+        let ready = ready(interests)?;
+        if ready[0] {
+            return Ok(());
+        }
+        let present = rti
+            .federates
+            .iter_mut()
+            .enumerate()
+            .filter_map(|(place, federate)| Some((place, federate.as_mut()?)));
+        let mut requests = Vec::new();
+        for ((place, (connection, _)), _) in present.zip(&ready[2..]).filter(|(_, ready)| **ready) {
+            connection.read(&mut chunk);
+            while let Some(bytes) = connection.incoming.pop() {
+                requests.push((place, decode(bytes)));
+            }
+        }
+        for (place, request) in requests {
+            rti.serve(place, request);
+        }
+        for federate in &mut rti.federates {
+            federate.take_if(|(connection, _)| {
+                connection.flush();
+                connection.is_closed
+            });
+        }
+        if ready[1] {
+            let (socket, _) = listener.accept()?;
+            socket.set_nodelay(true)?;
+            rti.federates.push(Some((Connection::new(socket)?, false)));
+        }
+    }
+}
+
+impl Rti {
+    fn serve(&mut self, from: usize, request: Option<Message>) {
+        let Some((_, has_joined)) = &mut self.federates[from] else {
+            return;
+        };
+        match (request, *has_joined) {
+            (Some(Message::JoinFederationExecution { federation }), false)
+                if federation == self.federation =>
+            {
+                *has_joined = true;
+            }
+            (Some(Message::PublishObjectClass { class }), true) => {
+                self.classes.entry(class).or_default().publisher = Some(from);
+                self.advise_publisher(class);
+            }
+            (Some(Message::SubscribeObjectClass { class }), true) => {
+                self.classes
+                    .entry(class)
+                    .or_default()
+                    .subscribers
+                    .push(from);
+                self.advise_publisher(class);
+            }
+            (Some(Message::UpdateAttributeValues(attributes)), true) => {
+                let class = self
+                    .classes
+                    .get(&attributes.class)
+                    .filter(|class| class.publisher == Some(from));
+                let reflection = Message::ReflectAttributeValues(attributes);
+                for &subscriber in class.iter().flat_map(|class| &class.subscribers) {
+                    call_back(&mut self.federates[subscriber], &reflection);
+                }
+            }
+            // It has resigned, or is no federate of ours.
+            _ => self.federates[from] = None,
+        }
+    }
+
+    fn advise_publisher(&mut self, class: usize) {
+        let ObjectClass {
+            publisher,
+            subscribers,
+        } = &self.classes[&class];
+        if let Some(publisher) = publisher.filter(|_| !subscribers.is_empty()) {
+            call_back(
+                &mut self.federates[publisher],
+                &Message::StartRegistrationForObjectClass { class },
+            );
+        }
+    }
+}
+
+fn call_back(federate: &mut Option<(Connection, bool)>, message: &Message) {
+    if let Some((connection, _)) = federate {
+        connection.queue(|out| encode(message, out));
+    }
+}

@@ -1,0 +1,148 @@
+//! The ways that samples travel between nodes, behind one interface.
+
+pub mod dds;
+pub mod hla;
+pub mod link;
+mod shm;
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::GlobalTime;
+use crate::samples::Samples;
+use crate::shm::Segment;
+
+/// Called from a transport's own thread when something has arrived.
+pub type Notify = Arc<dyn Fn() + Send + Sync>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Carrier {
+    Shm,
+    Dds,
+    Hla,
+}
+
+/// One end of a channel.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Route {
+    /// The position of this inlet or outlet in the node's schedule.
+    pub end: usize,
+    pub channel: usize,
+    pub carrier: Carrier,
+    /// The DDS topic, or the HLA object class.
+    pub name: String,
+    /// The node at the other end.
+    pub peer: usize,
+    pub peer_name: String,
+    /// Numbers in one sample.
+    pub width: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Routes {
+    /// Tells this run's samples from any other's.
+    pub run: u64,
+    pub inlets: Vec<Route>,
+    pub outlets: Vec<Route>,
+    pub domain: dds::Domain,
+    /// Whether this node publishes the global time for other DDS programs.
+    pub publishes_time: bool,
+    pub rti_port: u16,
+}
+
+/// Carries each channel's stream whole and in order. No method waits for a peer.
+pub trait Transport: Send {
+    /// `outlet` counts this transport's outlets.
+    fn send(&mut self, outlet: usize, samples: &Samples) -> io::Result<()>;
+
+    /// Hands over what has arrived, with the inlet's position in the schedule, and sends what
+    /// had to wait.
+    fn poll(&mut self, deliver: &mut dyn FnMut(usize, &Samples)) -> io::Result<()>;
+
+    /// Whether earlier samples of this outlet are still waiting to leave.
+    fn is_congested(&mut self, outlet: usize) -> bool;
+
+    /// When to poll even if nothing arrives.
+    fn deadline(&self) -> Option<Duration> {
+        None
+    }
+
+    /// A peer that cannot be reached yet.
+    fn awaited_peer(&self) -> Option<&str> {
+        None
+    }
+
+    /// Samples that were malformed or belonged to another run.
+    fn dropped(&self) -> u64 {
+        0
+    }
+
+    fn publish_time(&mut self, _: GlobalTime) {}
+
+    /// A process that works for this node alone.
+    fn helper(&self) -> Option<u32> {
+        None
+    }
+
+    /// The process is about to end.
+    fn leave(&mut self) {}
+}
+
+/// All the transports of a node, addressed by its outlets.
+pub struct Transports {
+    pub all: Vec<Box<dyn Transport>>,
+    /// For each outlet of the schedule: its transport, and its position there.
+    outlets: Vec<(usize, usize)>,
+}
+
+impl Transports {
+    pub fn open(routes: &Routes, segment: &Segment, notify: &Notify) -> io::Result<Transports> {
+        let mut transports = Transports {
+            all: Vec::new(),
+            outlets: vec![(0, 0); routes.outlets.len()],
+        };
+        for carrier in [Carrier::Shm, Carrier::Dds, Carrier::Hla] {
+            let mut own = routes.clone();
+            own.inlets.retain(|route| route.carrier == carrier);
+            own.outlets.retain(|route| route.carrier == carrier);
+            let publishes_time = carrier == Carrier::Dds && routes.publishes_time;
+            if own.inlets.is_empty() && own.outlets.is_empty() && !publishes_time {
+                continue;
+            }
+            for (position, route) in own.outlets.iter().enumerate() {
+                transports.outlets[route.end] = (transports.all.len(), position);
+            }
+            transports.all.push(match carrier {
+                Carrier::Shm => Box::new(shm::Shm::new(&own, segment)),
+                Carrier::Dds => Box::new(dds::Dds::open(own, notify)?),
+                Carrier::Hla => Box::new(hla::Federate::join(own, notify)?),
+            });
+        }
+        Ok(transports)
+    }
+
+    #[inline]
+    pub fn send(&mut self, outlet: usize, samples: &Samples) -> io::Result<()> {
+        let (transport, position) = self.outlets[outlet];
+        self.all
+            .get_mut(transport)
+            .map_or(Ok(()), |transport| transport.send(position, samples))
+    }
+
+    /// Closes them all. Anything sent from now on goes nowhere.
+    pub fn leave(&mut self) {
+        for mut transport in self.all.drain(..) {
+            transport.leave();
+            // Taking rustdds down in order takes longer than a short run.
+            std::mem::forget(transport);
+        }
+    }
+
+    pub fn is_congested(&mut self, outlet: usize) -> bool {
+        let (transport, position) = self.outlets[outlet];
+        self.all[transport].is_congested(position)
+    }
+}

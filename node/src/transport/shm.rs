@@ -1,0 +1,66 @@
+//! Channels between processes on one host: a pipe in shared memory for each.
+
+use std::io;
+
+use super::{Routes, Transport};
+use crate::samples::Samples;
+use crate::shm::{Lane, Party, PipeReader, PipeWriter, Segment};
+
+pub struct Shm {
+    inlets: Vec<(usize, PipeReader)>,
+    outlets: Vec<PipeWriter>,
+    received: Samples,
+}
+
+impl Shm {
+    pub fn new(routes: &Routes, segment: &Segment) -> Shm {
+        let inlets = routes.inlets.iter().map(|route| {
+            (
+                route.end,
+                PipeReader::new(
+                    segment,
+                    Lane::Channel(route.channel),
+                    Party::Node(route.peer),
+                ),
+            )
+        });
+        let outlets = routes.outlets.iter().map(|route| {
+            PipeWriter::new(
+                segment,
+                Lane::Channel(route.channel),
+                Party::Node(route.peer),
+            )
+        });
+        Shm {
+            inlets: inlets.collect(),
+            outlets: outlets.collect(),
+            received: Samples::default(),
+        }
+    }
+}
+
+impl Transport for Shm {
+    fn send(&mut self, outlet: usize, samples: &Samples) -> io::Result<()> {
+        self.outlets[outlet].send(|out| samples.encode(out));
+        Ok(())
+    }
+
+    fn poll(&mut self, deliver: &mut dyn FnMut(usize, &Samples)) -> io::Result<()> {
+        for (inlet, pipe) in &mut self.inlets {
+            while let Some(bytes) = pipe.receive() {
+                self.received
+                    .decode(bytes)
+                    .ok_or_else(|| io::Error::other("the shared memory is damaged"))?;
+                deliver(*inlet, &self.received);
+            }
+        }
+        for pipe in &mut self.outlets {
+            pipe.flush();
+        }
+        Ok(())
+    }
+
+    fn is_congested(&mut self, outlet: usize) -> bool {
+        !self.outlets[outlet].flush()
+    }
+}

@@ -1,0 +1,399 @@
+//! A launched node's life: connect, load, initialize, step and finish, as its supervisor orders.
+
+use std::collections::HashMap;
+use std::io;
+use std::time::Duration;
+
+use fmi_sys::{CallError, Unpacked};
+
+use super::bank::{Bank, Event};
+use super::meter::Meter;
+use super::model::{Model, leave};
+use super::stepper::{Pause, Stepper};
+use crate::cores::{Pin, threads};
+use crate::engine::Engine;
+use crate::plan::ModelPlan;
+use crate::protocol::{Fault, Job, Notice, Order, decode, encode};
+use crate::shm::{Lane, ModelBoard, Party, PipeReader, PipeWriter, Segment};
+use crate::transport::Transports;
+use crate::{earliest, now};
+
+enum Stage {
+    /// Waiting for the neighbours until this time, with the models still to be loaded.
+    Connecting(Duration, Vec<(ModelPlan, Unpacked)>),
+    Initializing,
+    Stepping,
+    /// Handing over the last rows, after which this is to be said.
+    Closing(Notice),
+    /// Still serving the neighbours' requests for lost samples.
+    Closed,
+}
+
+/// What a node waits for besides its bell.
+#[derive(Clone, Copy, Default)]
+pub struct Wait {
+    /// A step is due at this time.
+    pub due: Option<Duration>,
+    /// A transport wants attention by this time.
+    pub deadline: Option<Duration>,
+    /// A sample may come at any moment.
+    pub is_stepping: bool,
+}
+
+pub struct Runner {
+    stage: Stage,
+    stepper: Stepper,
+    segment: Segment,
+    node: usize,
+    orders: PipeReader,
+    notices: PipeWriter,
+    /// From a model's position in the system to its position here.
+    positions: HashMap<usize, usize>,
+    trace_calls: bool,
+    threads: usize,
+    core: Option<usize>,
+    pin: Option<Pin>,
+    /// How many threads there were before any FMU was loaded.
+    own_threads: usize,
+    next_report: f64,
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Fault {
+        Fault {
+            cause: error.to_string(),
+            ..Fault::default()
+        }
+    }
+}
+
+fn failed_call(model: usize, error: CallError) -> Fault {
+    Fault {
+        model: Some(model),
+        cause: error.to_string(),
+        ..Fault::default()
+    }
+}
+
+impl Runner {
+    pub fn new(job: Job, segment: Segment, transports: Transports) -> Runner {
+        let (node, supervisor) = (job.node, Party::Supervisor(job.first_node));
+        let meter = Meter::new(job.timed || job.schedule.pacing.is_some(), job.models.len());
+        let bank = Bank::new(Vec::new(), segment.clone(), job.threads);
+        Runner {
+            positions: job
+                .models
+                .iter()
+                .enumerate()
+                .map(|(position, (plan, _))| (plan.index, position))
+                .collect(),
+            stage: Stage::Connecting(now().saturating_add(job.join_timeout), job.models),
+            next_report: job.schedule.grid.start,
+            stepper: Stepper::new(
+                Engine::new(job.schedule),
+                bank,
+                meter,
+                transports,
+                job.table,
+                segment.clone(),
+                (node, job.first_node),
+            ),
+            orders: PipeReader::new(&segment, Lane::Orders(node), supervisor),
+            notices: PipeWriter::new(&segment, Lane::Notices(node), supervisor),
+            segment,
+            node,
+            trace_calls: job.trace_calls,
+            threads: job.threads,
+            core: job.core,
+            pin: None,
+            own_threads: 0,
+        }
+    }
+
+    /// Whether a transport's thread had better do the next step itself than wake the main thread.
+    pub fn steps_on_any_thread(&self) -> bool {
+        matches!(self.stage, Stage::Stepping) && self.stepper.meter.is_quick()
+    }
+
+    /// Does all that can be done without waiting. Loading and freeing are left to the main thread.
+    pub fn pump(&mut self, on_main_thread: bool) -> Wait {
+        let due = self.work(on_main_thread).unwrap_or_else(|fault| {
+            self.fail(fault);
+            self.segment.bell(Party::Node(self.node)).ring();
+            None
+        });
+        self.notices.flush();
+        let mut deadline = self
+            .stepper
+            .transports
+            .all
+            .iter()
+            .filter_map(|transport| transport.deadline())
+            .min();
+        if let Stage::Connecting(patience, _) = self.stage {
+            deadline = earliest(deadline, Some(patience));
+        }
+        Wait {
+            due,
+            deadline,
+            is_stepping: matches!(self.stage, Stage::Stepping),
+        }
+    }
+
+    fn fail(&mut self, mut fault: Fault) {
+        fault.point = self.stepper.engine.point();
+        fault.time = matches!(self.stage, Stage::Stepping).then(|| self.stepper.engine.time());
+        // Only a transport can fail once the run is over, and it would go on failing.
+        if matches!(self.stage, Stage::Closing(_) | Stage::Closed) {
+            self.stepper.transports.leave();
+        } else {
+            self.stage = Stage::Closing(Notice::Failed(fault));
+        }
+    }
+
+    fn tell(&mut self, notice: &Notice) {
+        self.notices.send(|out| encode(notice, out));
+    }
+
+    fn work(&mut self, on_main_thread: bool) -> Result<Option<Duration>, Fault> {
+        loop {
+            let seen = self.segment.bell(Party::Node(self.node)).count();
+            self.stepper.receive()?;
+            if on_main_thread {
+                self.connect()?;
+                self.take_orders()?;
+            } else if !self.steps_on_any_thread() || self.orders.has_message() {
+                self.segment.bell(Party::Node(self.node)).ring();
+                return Ok(None);
+            }
+            match self.stage {
+                Stage::Stepping => {}
+                Stage::Closing(_) => return self.close().map(|()| None),
+                _ => return Ok(None),
+            }
+            match self.stepper.advance(seen)? {
+                Pause::Interrupted => self.review(),
+                Pause::Event(Event::Failed { model, error }) => {
+                    return Err(failed_call(model, error));
+                }
+                Pause::Event(Event::Terminated { model, time }) => {
+                    let point = self.stepper.engine.schedule().grid.index_at(time);
+                    self.stepper.engine.handle_stop(point);
+                    self.tell(&Notice::Terminated { model, time, point });
+                }
+                Pause::Wait(due) => return Ok(self.stepper.flush().map(|_| due)?),
+                Pause::Finished => self.finish(),
+            }
+        }
+    }
+
+    fn connect(&mut self) -> Result<(), Fault> {
+        let Stage::Connecting(patience, plans) = &mut self.stage else {
+            return Ok(());
+        };
+        if let Some(peer) = self
+            .stepper
+            .transports
+            .all
+            .iter()
+            .find_map(|transport| transport.awaited_peer())
+        {
+            let cause = format!("it gave up waiting for a connection with {peer}; see --timeout");
+            return if now() < *patience {
+                Ok(())
+            } else {
+                Err(Fault {
+                    cause,
+                    ..Fault::default()
+                })
+            };
+        }
+        let plans = std::mem::take(plans);
+        self.stage = Stage::Initializing;
+        if self.core.is_some() {
+            self.own_threads = threads(std::process::id()).len();
+        }
+        let mut models = Vec::with_capacity(plans.len());
+        for (plan, fmu) in plans {
+            let model = Some(plan.index);
+            let board = self.segment.model(plan.index);
+            let unusable = |error: fmi_sys::Error| Fault {
+                model,
+                cause: error.to_string(),
+                bad_input: true,
+                ..Fault::default()
+            };
+            models.push(Model::instantiate(plan, &fmu, self.trace_calls, board).map_err(unusable)?);
+        }
+        self.stepper.bank = Bank::new(models, self.segment.clone(), self.threads);
+        let schedule = self.stepper.engine.schedule();
+        let (grid, adaptive) = (
+            schedule.grid,
+            schedule.pacing.and_then(|pacing| pacing.adaptive),
+        );
+        self.for_each_model(|model, board| {
+            // Many FMUs refuse a step that ends one ulp past the declared stop time.
+            let last = grid.steps.saturating_sub(1) / model.multiple * model.multiple;
+            let end = adaptive.map_or(
+                grid.time(last) + grid.size(last, model.multiple),
+                |limits| grid.stop + limits.max * 2e-6,
+            );
+            model.enter_initialization(grid.start, grid.stop.max(end), board)
+        })?;
+        self.tell(&Notice::Loaded);
+        Ok(())
+    }
+
+    fn with_model<T>(
+        &mut self,
+        model: usize,
+        call: impl FnOnce(&mut Model, &ModelBoard) -> Result<T, CallError>,
+    ) -> Result<T, Fault> {
+        let here = self
+            .positions
+            .get(&model)
+            .and_then(|&position| self.stepper.bank.models.get_mut(position));
+        let here =
+            here.ok_or_else(|| io::Error::other("it was given an order for another node's model"))?;
+        let board = self.segment.model(model);
+        let result = call(here, board);
+        leave(board);
+        result.map_err(|error| failed_call(model, error))
+    }
+
+    fn for_each_model(
+        &mut self,
+        call: impl Fn(&mut Model, &ModelBoard) -> Result<(), CallError>,
+    ) -> Result<(), Fault> {
+        let models: Vec<usize> = self
+            .stepper
+            .bank
+            .models
+            .iter()
+            .map(|model| model.index)
+            .collect();
+        models
+            .into_iter()
+            .try_for_each(|model| self.with_model(model, &call))
+    }
+
+    fn take_orders(&mut self) -> Result<(), Fault> {
+        while let Some(order) = self.orders.receive().and_then(decode) {
+            let is_over = matches!(self.stage, Stage::Closing(_) | Stage::Closed);
+            match order {
+                Order::Exit => {
+                    self.stepper.bank.free();
+                    self.stepper.transports.leave();
+                    super::process::exit();
+                }
+                _ if is_over => {}
+                Order::Set { model, values } => {
+                    self.with_model(model, |model, board| model.set(&values, board))?
+                }
+                Order::Get { model, keys } => {
+                    let values = self.with_model(model, |model, board| model.get(&keys, board))?;
+                    self.tell(&Notice::Values(values));
+                }
+                Order::Start { until } => {
+                    self.stepper.engine.handle_stop(until);
+                    self.start()?;
+                }
+                Order::Time { global, arrived } => {
+                    self.stepper.engine.handle_global_time(global, arrived);
+                    self.stepper
+                        .transports
+                        .all
+                        .iter_mut()
+                        .for_each(|transport| transport.publish_time(global));
+                }
+                Order::Pause(paused) => self.stepper.engine.handle_pause(paused),
+                Order::Change {
+                    model,
+                    key,
+                    value,
+                    point,
+                } => {
+                    let time = self.with_model(model, |model, _| {
+                        model.schedule_change(point, key, value);
+                        Ok(model.reached)
+                    })?;
+                    self.tell(&Notice::Scheduled { time });
+                }
+                Order::StopAt(point) if matches!(self.stage, Stage::Stepping) => {
+                    self.stepper.engine.handle_stop(point)
+                }
+                Order::StopAt(_) => self.finish(),
+            }
+        }
+        Ok(())
+    }
+
+    fn start(&mut self) -> Result<(), Fault> {
+        self.for_each_model(Model::exit_initialization)?;
+        let Stepper { bank, engine, .. } = &mut self.stepper;
+        for model in &mut bank.models {
+            model.scatter(&mut engine.values);
+            model.release_outputs(&mut engine.values);
+        }
+        self.stage = Stage::Stepping;
+        self.tell(&Notice::Started);
+        Ok(())
+    }
+
+    /// After a step: reports once for each global time, and takes or leaves the run's core.
+    fn review(&mut self) {
+        let engine = &self.stepper.engine;
+        if let Some(pacing) = engine
+            .schedule()
+            .pacing
+            .filter(|_| engine.time() >= self.next_report)
+        {
+            let intervals =
+                ((engine.time() - engine.schedule().grid.start) / pacing.interval + 1e-6).floor();
+            self.next_report =
+                engine.schedule().grid.start + (intervals + 1.0 - 1e-6) * pacing.interval;
+            let timing = Notice::Timing(self.stepper.timing());
+            self.notices.post(|out| encode(&timing, out));
+        }
+        if !self.stepper.meter.is_quick() {
+            self.pin = None;
+        } else if let (None, Some(core)) = (&self.pin, self.core) {
+            let mut all = threads(std::process::id());
+            if all.len() > self.own_threads {
+                // An FMU has threads of its own.
+                self.core = None;
+                return;
+            }
+            all.extend(
+                self.stepper
+                    .transports
+                    .all
+                    .iter()
+                    .filter_map(|transport| transport.helper())
+                    .flat_map(threads),
+            );
+            self.pin = Pin::new(all, core);
+        }
+    }
+
+    fn finish(&mut self) {
+        let mut timing = self.stepper.timing();
+        timing.models = self.stepper.bank.totals();
+        self.stage = Stage::Closing(Notice::Finished(timing));
+    }
+
+    fn close(&mut self) -> Result<(), Fault> {
+        if !self.stepper.flush()? {
+            return Ok(());
+        }
+        self.pin = None;
+        if let Stage::Closing(last_word) = std::mem::replace(&mut self.stage, Stage::Closed) {
+            // A failure is told first: freeing a failed FMU may crash or hang.
+            if matches!(last_word, Notice::Finished(_)) {
+                self.stepper.bank.free();
+            }
+            self.tell(&last_word);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,220 @@
+//! Carries out what the engine asks for, on real models and transports.
+
+use std::io;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use super::bank::{Bank, Event, Turn};
+use super::meter::Meter;
+use crate::engine::{Action, Engine};
+use crate::now;
+use crate::plan::Table;
+use crate::protocol::Timing;
+use crate::samples::Samples;
+use crate::shm::{Lane, Party, PipeWriter, Segment};
+use crate::transport::Transports;
+
+/// Why [`Stepper::advance`] returned.
+pub enum Pause {
+    /// The bell has rung, or a step has ended that the caller should look at.
+    Interrupted,
+    Event(Event),
+    /// Until something arrives, or this time, which is to be met closely.
+    Wait(Option<Duration>),
+    Finished,
+}
+
+pub struct Stepper {
+    pub engine: Engine,
+    pub bank: Bank,
+    pub meter: Meter,
+    pub transports: Transports,
+    segment: Segment,
+    node: usize,
+    table: Table,
+    table_row: usize,
+    rows: PipeWriter,
+    row: Samples,
+    /// The next step waits for this much room, so that a finished row never has to.
+    row_bytes: usize,
+    /// For each outlet, the samples that have not been sent, and their number.
+    unsent: Vec<(Samples, usize)>,
+    weight: Option<f64>,
+    events: Vec<Event>,
+}
+
+impl Stepper {
+    pub fn new(
+        engine: Engine,
+        bank: Bank,
+        meter: Meter,
+        transports: Transports,
+        table: Table,
+        segment: Segment,
+        (node, recorder): (usize, usize),
+    ) -> Stepper {
+        Stepper {
+            unsent: vec![Default::default(); engine.schedule().outlets.len()],
+            rows: PipeWriter::new(&segment, Lane::Rows(node), Party::Recorder(recorder)),
+            engine,
+            bank,
+            meter,
+            transports,
+            segment,
+            node,
+            table,
+            table_row: 0,
+            row: Samples::default(),
+            row_bytes: 0,
+            weight: None,
+            events: Vec::new(),
+        }
+    }
+
+    pub fn receive(&mut self) -> io::Result<()> {
+        let engine = &mut self.engine;
+        let mut deliver = |inlet, samples: &Samples| engine.handle_samples(inlet, samples);
+        self.transports
+            .all
+            .iter_mut()
+            .try_for_each(|transport| transport.poll(&mut deliver))
+    }
+
+    /// Sends what was held back, and tells whether every row has been handed over.
+    pub fn flush(&mut self) -> io::Result<bool> {
+        for (outlet, (samples, count)) in self.unsent.iter_mut().enumerate() {
+            if std::mem::take(count) > 0 {
+                self.transports.send(outlet, samples)?;
+                samples.clear();
+            }
+        }
+        Ok(self.rows.flush())
+    }
+
+    /// Steps until there is a reason not to. `seen` is the count of the node's bell.
+    pub fn advance(&mut self, seen: u32) -> io::Result<Pause> {
+        if !self.events.is_empty() {
+            return Ok(Pause::Event(self.events.remove(0)));
+        }
+        if !self.rows.has_room(self.row_bytes) {
+            return Ok(Pause::Wait(None));
+        }
+        loop {
+            match self.engine.poll(now) {
+                Action::Begin => {
+                    self.weight = self.meter.begin();
+                    if !self.table.times.is_empty() {
+                        self.table.sample(
+                            self.engine.time(),
+                            &mut self.table_row,
+                            &mut self.engine.values,
+                        );
+                    }
+                }
+                Action::Step(stage) => {
+                    let (span, point) = (self.engine.span(), self.engine.point());
+                    let (grid, slots) = self.engine.grid_and_values();
+                    self.bank.step(
+                        stage,
+                        &Turn {
+                            grid,
+                            span,
+                            point,
+                            weight: self.weight,
+                        },
+                        slots,
+                        &mut self.events,
+                    );
+                    if !self.events.is_empty() {
+                        return Ok(Pause::Interrupted);
+                    }
+                }
+                Action::Send { outlet } => self.send(outlet)?,
+                Action::Record => {
+                    self.row.clear();
+                    self.row
+                        .push(&self.engine.schedule().row, &self.engine.values);
+                    self.row_bytes = self.rows.post(|out| self.row.encode(out));
+                    if !self.rows.has_room(self.row_bytes) {
+                        return Ok(Pause::Wait(None));
+                    }
+                }
+                Action::End => {
+                    if self.end_step() || self.segment.bell(Party::Node(self.node)).count() != seen
+                    {
+                        return Ok(Pause::Interrupted);
+                    }
+                }
+                Action::Wait(until) => return Ok(Pause::Wait(until)),
+                Action::Finished => return Ok(Pause::Finished),
+            }
+        }
+    }
+
+    #[inline]
+    fn send(&mut self, outlet: usize) -> io::Result<()> {
+        // An adaptive node's reader wants only the latest value, so none need pile up.
+        if self.engine.is_adaptive() && self.transports.is_congested(outlet) {
+            return Ok(());
+        }
+        let (samples, count) = &mut self.unsent[outlet];
+        let plan = &self.engine.schedule().outlets[outlet];
+        samples.push(&plan.slots, &self.engine.values);
+        *count += 1;
+        if *count >= plan.batch || !self.meter.is_quick() {
+            self.transports.send(outlet, samples)?;
+            samples.clear();
+            *count = 0;
+        }
+        Ok(())
+    }
+
+    /// Returns whether the step calls for a look: it changed the verdict on speed, or was paced.
+    #[inline]
+    fn end_step(&mut self) -> bool {
+        let (board, span) = (self.segment.node(self.node), self.engine.span());
+        board.steps.store(self.engine.steps(), Relaxed);
+        board.point.store(self.engine.point(), Relaxed);
+        board.time.set(span.to);
+        board.step_size.set(span.size);
+        let was_quick = self.meter.is_quick();
+        if let Some(weight) = self.weight {
+            let cost = self.bank.take_step_cost();
+            self.meter.end(cost, weight);
+            self.engine.handle_step_cost(cost);
+        }
+        let deadline = self.engine.deadline();
+        if let Some(deadline) = deadline {
+            self.meter.end_paced(span.lateness, deadline);
+            let lag = self.lag();
+            board.lag.set(lag);
+            board.worst_lag.set(lag.max(board.worst_lag.get()));
+        }
+        deadline.is_some() || was_quick != self.meter.is_quick()
+    }
+
+    fn lag(&self) -> f64 {
+        self.engine.span().lateness.as_secs_f64()
+            * self
+                .engine
+                .schedule()
+                .pacing
+                .map_or(0.0, |pacing| pacing.factor)
+    }
+
+    pub fn timing(&self) -> Timing {
+        Timing {
+            time: self.engine.time(),
+            steps: self.engine.steps(),
+            step_size: self.engine.span().size,
+            lag: self.lag(),
+            dropped_samples: self
+                .transports
+                .all
+                .iter()
+                .map(|transport| transport.dropped())
+                .sum(),
+            ..self.meter.timing()
+        }
+    }
+}
