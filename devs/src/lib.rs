@@ -1,1 +1,29 @@
-//! DEVS models as checked tables that compile to FMUs.
+//! DEVS and DEV&DESS models as tables that are checked, tabulated, drawn and compiled to FMUs.
+
+mod cache;
+mod check;
+mod command;
+mod diagram;
+mod error;
+mod examples;
+mod file;
+mod finding;
+mod generate;
+mod language;
+mod model;
+mod notation;
+mod read;
+// Only a generated FMU runs this; as part of the tests, the lints see it too.
+#[cfg(test)]
+pub mod runtime;
+mod solver;
+mod table;
+
+pub use cache::cached_fmu;
+pub use command::Command;
+pub use error::Error;
+pub use examples::EXAMPLES;
+pub use file::{Generated, ModelFile};
+pub use finding::{Finding, Rule, Severity};
+#[cfg(test)]
+use fmus::kit;

@@ -1,0 +1,93 @@
+//! Operators and functions on linear terms: exact where linear arithmetic can say it.
+
+use num_traits::{Signed, Zero};
+
+use super::prover::{Prover, anything, not_negative};
+use crate::language::{Function, Operator, Type};
+use crate::solver::{Formula, Linear, Number};
+
+impl Prover<'_> {
+    pub fn arithmetic(&mut self, operator: Operator, a: Linear, b: Linear, ty: &Type) -> Linear {
+        let [left, right] = [&a, &b].map(|term| term.as_constant().cloned());
+        let divisor = right.clone().filter(|divisor| !divisor.is_zero());
+        match (operator, left, right, divisor) {
+            (Operator::Add, ..) => a + b,
+            (Operator::Subtract, ..) => a - b,
+            (Operator::Multiply, Some(factor), ..) => b * &factor,
+            (Operator::Multiply, _, Some(factor), _) => a * &factor,
+            (Operator::Multiply, ..) => {
+                let fact = if a == b { not_negative } else { anything };
+                let mut operands = [a, b];
+                operands.sort();
+                self.opaque("a product of variables", &operands, ty, fact)
+            }
+            (Operator::Divide, .., Some(divisor)) if *ty == Type::Real => a * &divisor.recip(),
+            (Operator::Divide, .., Some(divisor)) => self.truncate(a * &divisor.recip()),
+            (Operator::Remainder, .., Some(divisor)) => {
+                a.clone() - self.truncate(a * &divisor.recip()) * &divisor
+            }
+            _ => {
+                let kind = if *ty == Type::Real { "real" } else { "integer" };
+                let operation = format!("{kind} `{}` by a variable", operator.symbol());
+                self.opaque(&operation, &[a, b], ty, anything)
+            }
+        }
+    }
+
+    pub fn call(&mut self, function: Function, operands: &[Linear], ty: &Type) -> Linear {
+        let a = operands[0].clone();
+        let b = operands[operands.len() - 1].clone();
+        match function {
+            Function::ToReal => a,
+            Function::Abs => self.choose(&not_negative(&a), a.clone(), -a, ty),
+            Function::Min => self.choose(&Formula::at_most(&a, &b), a, b, ty),
+            Function::Max => self.choose(&Formula::at_most(&a, &b), b, a, ty),
+            Function::Floor => self.floor(a),
+            Function::Ceil => -self.floor(-a),
+            Function::Round => {
+                let half = Linear::from(Number::new(1.into(), 2.into()));
+                let (up, down) = (
+                    self.floor(a.clone() + half.clone()),
+                    -self.floor(half - a.clone()),
+                );
+                self.choose(&not_negative(&a), up, down, ty)
+            }
+            Function::Math(name) => self.opaque(name, operands, ty, |x| match name {
+                "sqrt" | "exp" | "hypot" => not_negative(x),
+                "sin" | "cos" => within(x, &Linear::integer(-1), &Linear::integer(1)),
+                _ => anything(x),
+            }),
+            Function::Draw(name) => self.define(ty, |x| match name {
+                "exponential" => not_negative(x),
+                "normal" => anything(x),
+                // A fact must be satisfiable even in a branch that is not taken.
+                _ => within(x, &a, &b) | Formula::below(&b, &a),
+            }),
+        }
+    }
+
+    fn floor(&mut self, a: Linear) -> Linear {
+        if let Some(constant) = a.as_constant() {
+            return constant.floor().into();
+        }
+        self.define(&Type::Int, |x| is_floor(x, &a))
+    }
+
+    fn truncate(&mut self, a: Linear) -> Linear {
+        match a.as_constant() {
+            Some(constant) => (constant.abs().floor() * constant.signum()).into(),
+            None => self.define(&Type::Int, |x| {
+                (not_negative(&a) & is_floor(x, &a))
+                    | (!not_negative(&a) & is_floor(&-x.clone(), &-a.clone()))
+            }),
+        }
+    }
+}
+
+fn is_floor(x: &Linear, of: &Linear) -> Formula {
+    Formula::at_most(x, of) & Formula::below(of, &(x.clone() + Linear::integer(1)))
+}
+
+fn within(x: &Linear, low: &Linear, high: &Linear) -> Formula {
+    Formula::at_most(low, x) & Formula::at_most(x, high)
+}

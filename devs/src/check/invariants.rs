@@ -1,0 +1,138 @@
+//! Whether every way into a phase lands within its invariant (CIR3).
+
+use super::Inspection;
+use super::prover::Verdict;
+use crate::finding::{Finding, Rule};
+use crate::language::{Expr, Kind};
+use crate::model::{Transition, Trigger};
+use crate::solver::Formula;
+
+/// What is known in each phase.
+type Facts<'a> = Vec<Vec<&'a Expr>>;
+
+impl<'a> Inspection<'a> {
+    pub(super) fn invariants(&mut self) {
+        let model = self.model;
+        let facts = self.facts();
+        let initial = &model.phases[model.initial];
+        if let Some(invariant) = &initial.invariant {
+            let fault = format!("the start values break the invariant of {}", initial.name);
+            let finding = Finding::error(Rule::Consistent, invariant.span.clone(), fault);
+            let verdict = self.can_break(None, &invariant.tree, &facts);
+            self.report(
+                &verdict,
+                finding.of(&initial.id),
+                "change them, or `initial`",
+            );
+        }
+        for transition in &model.transitions {
+            let target = &model.phases[transition.target()];
+            let Some(invariant) = &target.invariant else {
+                continue;
+            };
+            let fault = format!(
+                "it lands outside `{}`, the invariant of {},",
+                invariant.text, target.name
+            );
+            let span = transition
+                .action
+                .as_ref()
+                .map_or(&transition.span, |action| &action.span);
+            let verdict = self.can_break(Some(transition), &invariant.tree, &facts);
+            let fault = match &verdict {
+                Verdict::Possible(witness) if !witness.is_empty() => &fault,
+                _ => fault.trim_end_matches(','),
+            };
+            let finding = Finding {
+                other: Some(invariant.span.clone()),
+                ..Finding::error(Rule::Consistent, span.clone(), fault)
+            };
+            let advice = format!(
+                "add a guard, or say more in the invariant of {}",
+                model.phases[transition.from].name
+            );
+            self.report(&verdict, finding.of(&transition.id), &advice);
+        }
+    }
+
+    /// A phase has its own invariant. One without keeps those parts of the other phases'
+    /// invariants that every way into it preserves, found by striking out until nothing changes.
+    fn facts(&self) -> Facts<'a> {
+        let model = self.model;
+        let mut candidates: Vec<&Expr> = Vec::new();
+        for invariant in model
+            .phases
+            .iter()
+            .filter_map(|phase| phase.invariant.as_ref())
+        {
+            let new = invariant
+                .tree
+                .conjuncts()
+                .into_iter()
+                .filter(|part| !candidates.contains(part));
+            candidates.extend(new.collect::<Vec<_>>());
+        }
+        let mut facts: Facts = (model.phases.iter())
+            .map(|phase| match &phase.invariant {
+                Some(invariant) => vec![&invariant.tree],
+                None => {
+                    let flows = |node: &Expr| {
+                        phase
+                            .rates
+                            .iter()
+                            .any(|(i, _)| node.kind == Kind::Variable(*i))
+                    };
+                    let is_steady = |candidate: &&Expr| {
+                        let mut steady = true;
+                        candidate.walk(&model.interface.variables, &mut |node| {
+                            steady &= !flows(node)
+                        });
+                        steady
+                    };
+                    candidates.iter().copied().filter(is_steady).collect()
+                }
+            })
+            .collect();
+        let mut pending: Vec<Option<&Transition>> =
+            model.transitions.iter().map(Some).chain([None]).collect();
+        while let Some(way) = pending.pop() {
+            let target = way.map_or(model.initial, Transition::target);
+            if model.phases[target].invariant.is_some() {
+                continue;
+            }
+            let preserved =
+                |fact: &&Expr| matches!(self.can_break(way, fact, &facts), Verdict::Impossible);
+            let kept: Vec<&Expr> = facts[target].iter().copied().filter(preserved).collect();
+            if kept.len() < facts[target].len() {
+                facts[target] = kept;
+                pending.extend(model.leaving(target).map(Some));
+            }
+        }
+        facts
+    }
+
+    /// Whether `claim` can be false after a transition, or at the start if there is none.
+    fn can_break(&self, way: Option<&Transition>, claim: &Expr, facts: &Facts) -> Verdict {
+        let mut machine = self.machine();
+        let mut all = Vec::new();
+        match way {
+            None => machine.start(),
+            Some(transition) => {
+                all.extend(
+                    facts[transition.from]
+                        .iter()
+                        .map(|fact| machine.condition(fact)),
+                );
+                all.push(machine.optional(&transition.guard));
+                if let Trigger::When(when) = &transition.trigger {
+                    all.push(machine.condition(&when.tree));
+                }
+                if let Some(action) = &transition.action {
+                    machine.run(&action.tree);
+                }
+            }
+        }
+        all.push(!machine.condition(claim));
+        machine.decide(Formula::All(all))
+    }
+}

@@ -1,0 +1,154 @@
+//! The `fmi-master devs` subcommands.
+
+use std::fs;
+use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use crate::{Error, Finding, ModelFile, Severity};
+
+#[derive(Clone, Debug, clap::Subcommand)]
+pub enum Command {
+    /// Check a model against the clean room rules CIR1 to CIR5, without running it
+    #[command(after_help = "Example:\n  fmi-master devs check bank.devs.toml")]
+    Check {
+        /// The model, a .devs.toml file
+        file: PathBuf,
+    },
+    /// Write a model's tabular form, with its trace IDs, in Markdown
+    #[command(
+        after_help = "Example:\n  fmi-master devs table bank.devs.toml --output-file bank.md"
+    )]
+    Table {
+        /// The model, a .devs.toml file
+        file: PathBuf,
+        /// Where to write it [default: standard output]
+        #[arg(long, value_name = "FILE")]
+        output_file: Option<PathBuf>,
+    },
+    /// Draw a model's DEVS diagrams, as SVG
+    #[command(
+        after_help = "Examples:\n  fmi-master devs diagram bank.devs.toml --output-file bank.svg\n  \
+        fmi-master devs diagram bank.devs.toml --model Teller > teller.svg"
+    )]
+    Diagram {
+        /// The model, a .devs.toml file
+        file: PathBuf,
+        /// Draw only this atomic or coupled model [default: all of them]
+        #[arg(long, value_name = "NAME")]
+        model: Option<String>,
+        /// Where to write it [default: standard output]
+        #[arg(long, value_name = "FILE")]
+        output_file: Option<PathBuf>,
+    },
+    /// Check a model and compile it with rustc into an FMI 2.0 FMU
+    #[command(
+        after_help = "Examples:\n  fmi-master devs build bank.devs.toml --output-file bank.fmu\n  \
+        fmi-master devs build bank.devs.toml --source-file bank.rs"
+    )]
+    Build {
+        /// The model, a .devs.toml file
+        file: PathBuf,
+        /// The FMU to write [default: the top model's name, with .fmu]
+        #[arg(long, value_name = "FILE")]
+        output_file: Option<PathBuf>,
+        /// Also write the generated Rust, to read beside the table
+        #[arg(long, value_name = "FILE")]
+        source_file: Option<PathBuf>,
+    },
+}
+
+impl Command {
+    /// The exit status is 0 when done, 1 if a check failed, and 2 for bad usage or input.
+    pub fn run(self) -> ExitCode {
+        match self.execute() {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(error) => {
+                eprintln!("error: {error}");
+                ExitCode::from(error.exit_status())
+            }
+        }
+    }
+
+    fn execute(self) -> Result<(), Error> {
+        match self {
+            Self::Check { file } => {
+                let model = ModelFile::open(&file)?;
+                let findings = model.check()?;
+                show(&model, &findings);
+                write(
+                    None,
+                    format!("{}: {}\n", file.display(), summary(&findings)).as_bytes(),
+                    &file,
+                )
+            }
+            Self::Table { file, output_file } => write(
+                output_file.as_deref(),
+                ModelFile::open(&file)?.table().as_bytes(),
+                &file,
+            ),
+            Self::Diagram {
+                file,
+                model,
+                output_file,
+            } => {
+                let svg = ModelFile::open(&file)?.diagram(model.as_deref())?;
+                write(output_file.as_deref(), svg.as_bytes(), &file)
+            }
+            Self::Build {
+                file,
+                output_file,
+                source_file,
+            } => {
+                let model = ModelFile::open(&file)?;
+                let generated = model.generate()?;
+                show(&model, &generated.findings);
+                if let Some(path) = &source_file {
+                    write(Some(path), generated.source.as_bytes(), &file)?;
+                }
+                let fmu = output_file.unwrap_or_else(|| format!("{}.fmu", model.name()).into());
+                write(Some(&fmu), &generated.compile()?, &file)?;
+                eprintln!("wrote {}", fmu.display());
+                Ok(())
+            }
+        }
+    }
+}
+
+fn show(model: &ModelFile, findings: &[Finding]) {
+    if !findings.is_empty() {
+        eprintln!("{}\n", model.render(findings));
+    }
+}
+
+fn summary(findings: &[Finding]) -> String {
+    let undecided = findings
+        .iter()
+        .filter(|f| f.severity == Severity::Undecided)
+        .count();
+    let verdict = match undecided {
+        0 => "all five rules hold".to_owned(),
+        _ => format!("no violation found, but {undecided} check(s) undecided"),
+    };
+    match findings.len() - undecided {
+        0 => verdict,
+        warnings => format!("{verdict}; {warnings} warning(s)"),
+    }
+}
+
+/// Writes to `path` or standard output, but never over the model.
+fn write(path: Option<&Path>, bytes: &[u8], model: &Path) -> Result<(), Error> {
+    let identity = |path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+    match path {
+        Some(path) if identity(path) == identity(model) => Err(Error::Usage(format!(
+            "{} is the model itself; choose another file to write",
+            path.display()
+        ))),
+        Some(path) => fs::write(path, bytes).map_err(Error::file("write", path)),
+        None => match io::stdout().write_all(bytes) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written.map_err(Error::file("write", Path::new("standard output"))),
+        },
+    }
+}

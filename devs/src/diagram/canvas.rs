@@ -1,0 +1,156 @@
+//! The few SVG shapes that a diagram needs. Text is monospaced, so its width is known.
+
+pub const LINE: i32 = 17;
+const CHARACTER: i32 = 8;
+
+pub type Point = (i32, i32);
+
+pub fn width(text: &str) -> i32 {
+    CHARACTER * text.len() as i32
+}
+
+pub fn widest<'a>(lines: impl IntoIterator<Item = &'a String>) -> i32 {
+    lines.into_iter().map(|line| width(line)).max().unwrap_or(0)
+}
+
+pub fn height<T>(lines: &[T]) -> i32 {
+    LINE * lines.len() as i32
+}
+
+/// Breaks text between words, and indents the lines that continue it.
+pub fn wrap(text: &str, columns: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.len() + word.len() < columns => *line += &format!(" {word}"),
+            Some(_) => lines.push(format!("    {word}")),
+            None => lines.push(word.into()),
+        }
+    }
+    lines
+}
+
+/// A trace ID within its own model.
+pub fn short(id: &str) -> &str {
+    id.rsplit('.').next().unwrap_or(id)
+}
+
+#[derive(Default)]
+pub struct Canvas(String);
+
+impl Canvas {
+    pub fn rectangle(&mut self, (x, y): Point, (width, height): Point, radius: i32, fill: &str) {
+        self.0 += &format!(
+            "<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\" rx=\"{radius}\" fill=\"{fill}\" stroke=\"#333\"/>\n"
+        );
+    }
+
+    /// One line of text, below and to the right of the point, after its trace ID if it has one.
+    pub fn text(&mut self, (x, y): Point, id: &str, text: &str, bold: bool) {
+        let text = text.strip_prefix(id).unwrap_or(text);
+        let text = text
+            .replace('&', "&amp;")
+            .replace('<', "&lt;")
+            .replace('>', "&gt;");
+        let weight = if bold { " font-weight=\"bold\"" } else { "" };
+        let id = match id {
+            "" => String::new(),
+            id => format!("<tspan fill=\"#b3261e\">{id}</tspan>"),
+        };
+        self.0 += &format!(
+            "<text x=\"{x}\" y=\"{}\"{weight} xml:space=\"preserve\">{id}{text}</text>\n",
+            y + LINE - 4
+        );
+    }
+
+    pub fn label(&mut self, (x, y): Point, label: &Label, bold: bool) {
+        for (row, line) in label.lines.iter().enumerate() {
+            let id = if row == 0 { &label.id } else { "" };
+            self.text((x, y + LINE * row as i32), id, line, bold);
+        }
+    }
+
+    pub fn path(&mut self, points: &[Point], style: Stroke) {
+        let points = Vec::from_iter(points.iter().map(|(x, y)| format!("{x},{y}"))).join(" ");
+        let style = match style {
+            Stroke::Rule => "stroke=\"#333\"",
+            Stroke::Solid => "stroke=\"#333\" marker-end=\"url(#arrow)\"",
+            Stroke::Dashed => "stroke=\"#333\" stroke-dasharray=\"6 4\" marker-end=\"url(#arrow)\"",
+            Stroke::Signal => "stroke=\"#1565c0\" stroke-width=\"2\" marker-end=\"url(#arrow)\"",
+        };
+        self.0 += &format!("<polyline points=\"{points}\" fill=\"none\" {style}/>\n");
+    }
+
+    pub fn dot(&mut self, (x, y): Point) {
+        self.0 += &format!("<circle cx=\"{x}\" cy=\"{y}\" r=\"4\" fill=\"#333\"/>\n");
+    }
+
+    pub fn insert(&mut self, (x, y): Point, inner: &Self) {
+        self.0 += &format!("<g transform=\"translate({x} {y})\">\n{}</g>\n", inner.0);
+    }
+
+    pub fn document(self, (width, height): Point) -> String {
+        format!(
+            r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="'DejaVu Sans Mono', Menlo, Consolas, monospace" font-size="13">
+<defs><marker id="arrow" markerUnits="userSpaceOnUse" markerWidth="9" markerHeight="8" refX="9" refY="4" orient="auto"><path d="M0 0L9 4L0 8z" fill="#333"/></marker></defs>
+<rect width="100%" height="100%" fill="white"/>
+{}</svg>
+"##,
+            self.0
+        )
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Stroke {
+    /// Without an arrowhead.
+    Rule,
+    Solid,
+    Dashed,
+    Signal,
+}
+
+/// An element's text after its trace ID, wrapped.
+pub struct Label {
+    id: String,
+    pub lines: Vec<String>,
+}
+
+impl Label {
+    pub fn new(id: &str, text: &str, columns: usize) -> Self {
+        let id = short(id);
+        Self {
+            id: id.into(),
+            lines: wrap(format!("{id} {text}").trim(), columns),
+        }
+    }
+
+    pub fn width(&self) -> i32 {
+        widest(&self.lines)
+    }
+
+    pub fn height(&self) -> i32 {
+        height(&self.lines)
+    }
+}
+
+/// Gives each interval the first lane in which it meets no other, shortest intervals first.
+pub fn lanes(intervals: &[(i32, i32)], gap: i32) -> Vec<i32> {
+    let mut order: Vec<usize> = (0..intervals.len()).collect();
+    order.sort_by_key(|at| intervals[*at].0.abs_diff(intervals[*at].1));
+    let mut taken: Vec<Vec<(i32, i32)>> = Vec::new();
+    let mut lanes = vec![0; intervals.len()];
+    for at in order {
+        let (a, b) = intervals[at];
+        let (low, high) = (a.min(b), a.max(b));
+        let is_free = |lane: &Vec<(i32, i32)>| {
+            lane.iter()
+                .all(|other| other.1 + gap <= low || high + gap <= other.0)
+        };
+        let lane = taken.iter().position(is_free).unwrap_or(taken.len());
+        taken.resize(taken.len().max(lane + 1), Vec::new());
+        taken[lane].push((low, high));
+        lanes[at] = lane as i32;
+    }
+    lanes
+}

@@ -1,0 +1,62 @@
+//! Lines of Rust, indented by their brackets.
+
+/// Begins the comment that marks an element with its trace ID.
+const MARK: &str = "// ";
+
+#[derive(Default)]
+pub struct Code {
+    pub text: String,
+    depth: usize,
+}
+
+impl Code {
+    pub fn line(&mut self, line: impl AsRef<str>) {
+        let line = line.as_ref();
+        self.depth -= usize::from(line.starts_with(['}', ']']));
+        self.write(line);
+        self.depth += usize::from(line.ends_with(['{', '[']));
+    }
+
+    /// `about` is one line of names and expressions that have been parsed, never free text.
+    pub fn mark(&mut self, id: &str, about: impl AsRef<str>) {
+        self.write(&format!("{MARK}{id}: {}", about.as_ref()));
+    }
+
+    pub fn block(&mut self, head: impl AsRef<str>, body: impl FnOnce(&mut Self)) {
+        self.line(format!("{} {{", head.as_ref()));
+        body(self);
+        self.line("}");
+    }
+
+    fn write(&mut self, line: &str) {
+        if !line.is_empty() {
+            self.text += &"    ".repeat(self.depth);
+        }
+        self.text += line;
+        self.text.push('\n');
+    }
+}
+
+/// The trace IDs that are marked in generated code.
+pub fn marked_ids(text: &str) -> impl Iterator<Item = &str> {
+    let marks = text
+        .lines()
+        .filter_map(|line| line.trim_start().strip_prefix(MARK));
+    marks.filter_map(|mark| Some(mark.split_once(": ")?.0))
+}
+
+/// A user's name as a Rust identifier. No two names give the same one.
+pub fn identifier(name: &str) -> String {
+    const TAKEN: &str = "as async await break const continue crate dyn else enum extern false fn \
+        for gen if impl in let loop match mod move mut pub ref return self Self static struct \
+        super trait true type unsafe use where while abstract become box do final macro override \
+        priv try typeof unsized virtual yield phase";
+    match name.ends_with('_') || TAKEN.split(' ').any(|word| word == name) {
+        true => format!("{name}_"),
+        false => name.to_owned(),
+    }
+}
+
+pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(", ")
+}

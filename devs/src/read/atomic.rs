@@ -1,0 +1,264 @@
+//! Reads an atomic model.
+
+use super::document::{Node, Read, declarations, elements, prose};
+use super::values::{self, Ids};
+use crate::finding::{Finding, Rule};
+use crate::language::{Expr, Kind, Operator, Scope, Type, Usage};
+use crate::model::{
+    Advance, Atomic, Interface, Library, Output, Phase, Role, Transition, Trigger, Written,
+};
+
+/// A faulty transition goes to `findings` and is left out, so that one run shows them all.
+pub fn read(
+    node: Node,
+    mut ids: Ids,
+    library: &Library,
+    findings: &mut Vec<Finding>,
+) -> Read<Atomic> {
+    #[rustfmt::skip]
+    let [description, inputs, outputs, parameters, signals, state, formulas, initial, phases, external, internal] = node.fields([
+        "description", "inputs", "outputs", "parameters", "signals", "state", "formulas",
+        "initial", "phases", "external", "internal",
+    ])?;
+    let variables = [
+        (Role::Parameter, parameters),
+        (Role::Signal, signals),
+        (Role::State, state),
+        (Role::Formula, formulas),
+    ];
+    let common = [description, inputs, outputs];
+    let interface = values::interface(node, common, &variables, &mut ids, library)?;
+    let phases = declarations(Some(node.require(phases, "phases")?))?;
+    let reader = Reader {
+        library,
+        interface: &interface,
+        phase_names: phases.iter().map(|phase| phase.key).collect(),
+    };
+    let initial = reader.phase_named(node.require(initial, "initial")?)?;
+    let phases = (phases.into_iter())
+        .map(|phase| {
+            let id = ids.next("SP");
+            reader.phase(phase, &id, &mut ids).map_err(|f| f.of(&id))
+        })
+        .collect::<Read<_>>()?;
+    let mut transitions = Vec::new();
+    for (list, kind) in [(external, "TX"), (internal, "TY")] {
+        for node in elements(list)? {
+            let id = ids.next(kind);
+            let transition = match kind {
+                "TX" => reader.external(node),
+                _ => reader.internal(node),
+            };
+            match transition {
+                Ok(transition) => transitions.push(Transition { id, ..transition }),
+                Err(finding) => findings.push(finding.of(&id)),
+            }
+        }
+    }
+    Ok(Atomic {
+        interface,
+        phases,
+        initial,
+        transitions,
+    })
+}
+
+struct Reader<'a> {
+    library: &'a Library,
+    interface: &'a Interface,
+    phase_names: Vec<&'a str>,
+}
+
+impl Reader<'_> {
+    fn scope(&self, usage: Usage) -> Scope<'_> {
+        Scope {
+            library: self.library,
+            variables: &self.interface.variables,
+            message: None,
+            usage,
+        }
+    }
+
+    fn phase_named(&self, node: Node) -> Read<usize> {
+        node.choice(Rule::Declared, "phase", self.phase_names.iter().copied())
+    }
+
+    fn input_named(&self, node: Node) -> Read<usize> {
+        let names = self.interface.inputs.iter().map(|port| port.name.as_str());
+        node.choice(Rule::Declared, "input port", names)
+    }
+
+    fn phase(&self, node: Node, id: &str, ids: &mut Ids) -> Read<Phase> {
+        let [invariant, advance, rates, ignore, description] =
+            node.fields(["invariant", "advance", "rates", "ignore", "description"])?;
+        let entries = match advance {
+            Some(list) if list.value().is_array() => elements(advance)?,
+            one => one.into_iter().collect(),
+        };
+        let mut advances = Vec::new();
+        for entry in entries {
+            let id = ids.next("TA");
+            advances.push(self.advance(entry, &id).map_err(|f| f.of(&id))?);
+        }
+        if advances.is_empty() {
+            let time = Written {
+                tree: Expr::real(f64::INFINITY),
+                text: "inf".into(),
+                span: node.key_span(),
+            };
+            advances.push(Advance {
+                id: ids.next("TA"),
+                guard: None,
+                time,
+            });
+        }
+        let ignored = elements(ignore)?
+            .into_iter()
+            .map(|port| self.input_named(port));
+        let rates = declarations(rates)?.into_iter().map(|rate| self.rate(rate));
+        Ok(Phase {
+            id: id.into(),
+            name: node.key.into(),
+            description: prose(description)?,
+            span: node.key_span(),
+            invariant: condition(invariant, self.scope(Usage::Invariant))?,
+            advances,
+            rates: rates.collect::<Read<_>>()?,
+            ignored: ignored.collect::<Read<_>>()?,
+        })
+    }
+
+    fn advance(&self, node: Node, id: &str) -> Read<Advance> {
+        let [guard, time] = match node.value().is_table() {
+            true => node.fields(["guard", "time"])?,
+            false => [None, Some(node)],
+        };
+        let time = node.require(time, "time")?;
+        let time = values::value(time, Some(&Type::Real), self.scope(Usage::Once))?;
+        if matches!(time.tree.kind, Kind::Real(value) if value < 0.0) {
+            return Err(Finding::error(
+                Rule::Typed,
+                time.span,
+                "a time advance cannot be negative",
+            ));
+        }
+        let guard = condition(guard, self.scope(Usage::Pure))?;
+        Ok(Advance {
+            id: id.into(),
+            guard,
+            time,
+        })
+    }
+
+    fn rate(&self, node: Node) -> Read<(usize, Written<Expr>)> {
+        let variables = &self.interface.variables;
+        let names = variables.iter().map(|variable| variable.name.as_str());
+        let index = node.key_choice(Rule::Typed, "state variable", names)?;
+        if variables[index].role != Role::State || *variables[index].ty() != Type::Real {
+            let why = "wrong type: only a real state variable has a rate; start it at 0.0, not 0";
+            return Err(Finding::error(Rule::Typed, node.key_span(), why));
+        }
+        Ok((
+            index,
+            values::value(node, Some(&Type::Real), self.scope(Usage::Pure))?,
+        ))
+    }
+
+    fn external(&self, node: Node) -> Read<Transition> {
+        let [on, common @ ..] = node.fields(["on", "from", "guard", "do", "to", "description"])?;
+        let port = self.input_named(node.require(on, "on")?)?;
+        self.transition(node, Trigger::Input(port), common)
+    }
+
+    fn internal(&self, node: Node) -> Read<Transition> {
+        let [when, send, common @ ..] =
+            node.fields(["when", "send", "from", "guard", "do", "to", "description"])?;
+        let trigger = match condition(when, self.scope(Usage::Pure))? {
+            Some(when) => Trigger::When(self.locatable(when)?),
+            None => Trigger::Timeout,
+        };
+        let mut transition = self.transition(node, trigger, common)?;
+        if transition.to.is_none() {
+            return Err(node.error(Rule::Format, "an internal transition needs `to`"));
+        }
+        for output in declarations(send)? {
+            transition.sends.push(self.output(output)?);
+        }
+        Ok(transition)
+    }
+
+    /// Refuses `when = "level == 10"`: a flowing value passes 10 without ever being it.
+    fn locatable(&self, when: Written<Expr>) -> Read<Written<Expr>> {
+        let mut has_equality = false;
+        when.tree.walk(&self.interface.variables, &mut |node| {
+            has_equality |=
+                matches!(&node.kind, Kind::Binary(Operator::Equal, both) if both[0].ty == Type::Real);
+        });
+        match has_equality {
+            true => {
+                let why = "a state event cannot wait for two reals to be equal; use >= or <=";
+                Err(Finding::error(Rule::Typed, when.span, why))
+            }
+            false => Ok(when),
+        }
+    }
+
+    fn output(&self, node: Node) -> Read<Output> {
+        let ports = &self.interface.outputs;
+        let names = ports.iter().map(|port| port.name.as_str());
+        let port = node.key_choice(Rule::Declared, "output port", names)?;
+        let message = match &ports[port].ty {
+            Type::Event if node.value().as_str().is_some_and(str::is_empty) => None,
+            Type::Event => {
+                let why = format!(
+                    "a port of type event carries nothing; write {} = \"\"",
+                    node.key
+                );
+                return Err(node.error(Rule::Declared, why));
+            }
+            ty => Some(
+                values::value(node, Some(ty), self.scope(Usage::Once)).map_err(|f| {
+                    // Only a mismatch with the port concerns the value as a whole.
+                    let rule = if f.span == node.span() && f.rule == Rule::Typed {
+                        Rule::Declared
+                    } else {
+                        f.rule
+                    };
+                    Finding { rule, ..f }
+                })?,
+            ),
+        };
+        Ok(Output { port, message })
+    }
+
+    fn transition(
+        &self,
+        node: Node,
+        trigger: Trigger,
+        [from, guard, action, to, description]: [Option<Node>; 5],
+    ) -> Read<Transition> {
+        let message = match trigger {
+            Trigger::Input(port) => Some(&self.interface.inputs[port].ty),
+            _ => None,
+        };
+        let scope = |usage| Scope {
+            message,
+            ..self.scope(usage)
+        };
+        Ok(Transition {
+            id: String::new(),
+            description: prose(description)?,
+            span: node.span(),
+            from: self.phase_named(node.require(from, "from")?)?,
+            trigger,
+            guard: condition(guard, scope(Usage::Pure))?,
+            sends: Vec::new(),
+            action: (action.map(|node| values::action(node, scope(Usage::Action)))).transpose()?,
+            to: to.map(|node| self.phase_named(node)).transpose()?,
+        })
+    }
+}
+
+fn condition(node: Option<Node>, scope: Scope) -> Read<Option<Written<Expr>>> {
+    (node.map(|node| values::value(node, Some(&Type::Bool), scope))).transpose()
+}

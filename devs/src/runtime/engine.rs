@@ -1,0 +1,277 @@
+//! Classic DEVS over a flat network: one imminent instance fires at a time, by priority.
+
+use super::agenda::Agenda;
+use super::network::{Network, Target};
+use super::{Atomic, Context, Outbox, Pin, Result, Value};
+
+/// Receives the lines of the event trace.
+pub type Trace<'a> = Option<&'a dyn Fn(&str)>;
+
+pub struct Instance {
+    model: Box<dyn Atomic>,
+    cx: Context,
+    /// When its time advance runs out.
+    due: f64,
+    first_output: usize,
+    /// It has state events or feeds a signal, so a transition has more to update.
+    is_hybrid: bool,
+    /// It was still firing after time had stood still for too long.
+    is_looping: bool,
+    /// Its variables that feed signals, each with its pin.
+    wires: Box<[(usize, usize)]>,
+}
+
+/// What the top model has sent on one port.
+#[derive(Clone, Default)]
+pub struct Sent {
+    pub count: i64,
+    pub time: f64,
+    pub message: Vec<Value>,
+}
+
+pub struct Engine {
+    pub now: f64,
+    /// The length of the communication step, which gives "no time at all" a scale.
+    pub span: f64,
+    pub agenda: Agenda,
+    pub sent: Vec<Sent>,
+    instances: Vec<Instance>,
+    /// When time last moved noticeably, and how many transitions have fired since.
+    standstill: (f64, usize),
+}
+
+impl Engine {
+    pub fn new(network: &Network, outputs: usize, now: f64, seed: i32) -> Self {
+        let instances = network.members.iter().map(|member| {
+            let place = member.place;
+            let variables =
+                (0..place.model.variables.len()).map(|v| (v, place.pin(Pin::Variable(v))));
+            let wires: Box<[_]> = variables
+                .filter(|&(v, pin)| {
+                    !matches!(place.model.variables[v], super::Variable::Signal(_))
+                        && !network.targets(pin).is_empty()
+                })
+                .collect();
+            Instance {
+                model: (member.create)(member.index),
+                cx: Context::new(now, member.index, seed, &member.name),
+                due: f64::INFINITY,
+                first_output: place.pin(Pin::Output(0)),
+                is_hybrid: place.model.flow.is_some() || !wires.is_empty(),
+                is_looping: false,
+                wires,
+            }
+        });
+        Self {
+            now,
+            span: 0.0,
+            agenda: Agenda::new(network.members.len()),
+            sent: vec![Sent::default(); outputs],
+            instances: instances.collect(),
+            standstill: (now, 0),
+        }
+    }
+
+    /// Enters the initial phases, once the parameters and inputs are set.
+    pub fn start(&mut self, network: &Network) -> Result<()> {
+        let all = 0..self.instances.len();
+        for id in all.clone() {
+            self.with(network, id, |model, cx| model.start(cx))?;
+            self.feed_signals(network, id)?;
+        }
+        for id in all {
+            self.instances[id].due = self.with(network, id, |model, cx| model.enter(cx))?;
+            self.reconsider(network, id)?;
+        }
+        Ok(())
+    }
+
+    /// Runs some of an instance's code at the present time, and says where a fault arose.
+    #[inline(always)]
+    pub fn with<T>(
+        &mut self,
+        network: &Network,
+        id: usize,
+        call: impl FnOnce(&mut dyn Atomic, &mut Context) -> Result<T>,
+    ) -> Result<T> {
+        let Instance { model, cx, .. } = &mut self.instances[id];
+        cx.now = self.now;
+        call(&mut **model, cx).map_err(|why| blame(&network.members[id].name, cx, &why))
+    }
+
+    pub fn get(&mut self, network: &Network, at: Target) -> Result<Value> {
+        self.with(network, at.instance as usize, |model, cx| {
+            model.get(cx, at.index as usize)
+        })
+    }
+
+    pub fn set(&mut self, at: Target, value: Value) {
+        self.instances[at.instance as usize]
+            .model
+            .set(at.index as usize, value);
+    }
+
+    pub fn feed_signals(&mut self, network: &Network, id: usize) -> Result<()> {
+        for wire in 0..self.instances[id].wires.len() {
+            let (variable, pin) = self.instances[id].wires[wire];
+            let value = self.with(network, id, |model, cx| model.get(cx, variable))?;
+            network
+                .targets(pin)
+                .iter()
+                .for_each(|target| self.set(*target, value));
+        }
+        Ok(())
+    }
+
+    /// Schedules an instance now if a state event holds, and otherwise for its timeout.
+    pub fn reconsider(&mut self, network: &Network, id: usize) -> Result<()> {
+        let holds = self.with(network, id, |model, cx| model.has_state_event(cx))?;
+        let time = if holds {
+            self.now
+        } else {
+            self.instances[id].due
+        };
+        self.agenda.schedule(id, time, self.now);
+        Ok(())
+    }
+
+    /// Forgets the transitions so far, which were no loop.
+    pub fn excuse_standstill(&mut self) {
+        self.standstill = (self.now, 0);
+    }
+
+    /// Fires everything that is due at the present time.
+    pub fn settle(&mut self, network: &Network, outbox: &mut Outbox, trace: Trace) -> Result<()> {
+        // Events that crowd ever closer together never get past a point either.
+        if self.now - self.standstill.0 > (1e-9 * self.span).max(1e-12 * self.now.abs()) {
+            self.excuse_standstill();
+        }
+        let limit = 1_000_000 + 1000 * self.instances.len();
+        let watched = 1000 + 10 * self.instances.len();
+        self.agenda.release(self.now);
+        while let Some(id) = self.agenda.first_due() {
+            self.standstill.1 += 1;
+            if self.standstill.1 > limit {
+                self.instances[id].is_looping = true;
+            }
+            self.fire(network, id, outbox, trace)?;
+            if self.standstill.1 > limit + watched {
+                return Err(self.zero_time_loop(network));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn fire(
+        &mut self,
+        network: &Network,
+        id: usize,
+        outbox: &mut Outbox,
+        trace: Trace,
+    ) -> Result<()> {
+        outbox.sent.clear();
+        outbox.values.clear();
+        let Instance {
+            due, first_output, ..
+        } = self.instances[id];
+        let due = self.with(network, id, |model, cx| model.fire(cx, due, outbox))?;
+        self.conclude(network, id, due, trace)?;
+        for (port, values) in &outbox.sent {
+            self.deliver(
+                network,
+                first_output + port,
+                &outbox.values[values.clone()],
+                trace,
+            )?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn deliver(
+        &mut self,
+        network: &Network,
+        pin: usize,
+        message: &[Value],
+        trace: Trace,
+    ) -> Result<()> {
+        for target in network.targets(pin) {
+            let (id, port) = (target.instance as usize, target.index as usize);
+            if target.instance == Target::OUTSIDE {
+                let sent = &mut self.sent[port];
+                (sent.count, sent.time) = (sent.count + 1, self.now);
+                message.clone_into(&mut sent.message);
+                continue;
+            }
+            let due = self.instances[id].due;
+            if let Some(due) = self.with(network, id, |model, cx| {
+                model.receive(cx, due, port, message)
+            })? {
+                self.conclude(network, id, due, trace)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn conclude(&mut self, network: &Network, id: usize, due: f64, trace: Trace) -> Result<()> {
+        let instance = &mut self.instances[id];
+        instance.due = due;
+        if let Some(trace) = trace {
+            trace_line(trace, &network.members[id].name, &instance.cx);
+        }
+        if instance.is_hybrid {
+            return self.conclude_hybrid(network, id);
+        }
+        self.agenda.schedule(id, due, self.now);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn conclude_hybrid(&mut self, network: &Network, id: usize) -> Result<()> {
+        self.feed_signals(network, id)?;
+        for wire in 0..self.instances[id].wires.len() {
+            for target in network.targets(self.instances[id].wires[wire].1) {
+                self.reconsider(network, target.instance as usize)?;
+            }
+        }
+        self.reconsider(network, id)
+    }
+
+    #[cold]
+    fn zero_time_loop(&self, network: &Network) -> Box<str> {
+        const NAMED: usize = 10;
+        let looping = (0..self.instances.len()).filter(|id| self.instances[*id].is_looping);
+        let mut names = String::new();
+        for id in looping.clone().take(NAMED) {
+            names += &format!(
+                "{} ({}), ",
+                network.members[id].name,
+                self.instances[id].cx.fired.get()
+            );
+        }
+        let more = if looping.count() > NAMED {
+            " and others"
+        } else {
+            ""
+        };
+        format!(
+            "zero-time loop at t = {}: {}{more} fired over and over while time stood still; give \
+             one phase a positive advance, or make the action end the `when` condition",
+            self.now,
+            names.trim_end_matches(", "),
+        )
+        .into()
+    }
+}
+
+#[cold]
+fn trace_line(trace: &dyn Fn(&str), name: &str, cx: &Context) {
+    trace(&format!("trace {} {name} {}", cx.now, cx.fired.get()));
+}
+
+#[cold]
+fn blame(name: &str, cx: &Context, why: &str) -> Box<str> {
+    format!("{name} at t = {}, in {}: {why}", cx.now, cx.element.get()).into()
+}

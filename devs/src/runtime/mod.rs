@@ -1,0 +1,198 @@
+//! The simulator inside every generated FMU. It is compiled with the model by a bare `rustc`,
+//! so it uses nothing but `std` and the export kit.
+
+mod agenda;
+mod context;
+mod engine;
+mod flow;
+mod fmu;
+mod library;
+mod network;
+mod stepper;
+
+pub use context::Context;
+pub use fmu::Fmu;
+pub use library::*;
+
+use std::ops::Range;
+
+/// Why a model cannot go on.
+pub type Result<T> = std::result::Result<T, Box<str>>;
+
+/// A scalar on its way between models. An enum is its variant's number, from 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value {
+    Bool(bool),
+    Int(i64),
+    Real(f64),
+}
+
+impl Value {
+    pub fn bool(self) -> bool {
+        self == Self::Bool(true)
+    }
+
+    pub fn int(self) -> i64 {
+        match self {
+            Self::Int(value) => value,
+            _ => unreachable!("couplings are typed"),
+        }
+    }
+
+    pub fn real(self) -> f64 {
+        match self {
+            Self::Real(value) => value,
+            _ => self.int() as f64,
+        }
+    }
+}
+
+/// What an external event did to a model.
+pub enum Reaction {
+    Ignored,
+    /// It changed state, and its clock runs on.
+    Stayed,
+    Entered,
+}
+
+/// The messages of one internal transition.
+#[derive(Default)]
+pub struct Outbox {
+    sent: Vec<(usize, Range<usize>)>,
+    values: Vec<Value>,
+}
+
+impl Outbox {
+    #[inline]
+    pub fn send(&mut self, port: usize, message: &[Value]) {
+        let start = self.values.len();
+        self.values.extend_from_slice(message);
+        self.sent.push((port, start..self.values.len()));
+    }
+}
+
+/// The behaviour of an atomic model. Ports and variables go by their position in its [`Model`].
+pub trait Atomic {
+    /// Computes the start values that follow from others.
+    fn start(&mut self, cx: &Context) -> Result<()>;
+    fn get(&self, cx: &Context, variable: usize) -> Result<Value>;
+    fn set(&mut self, variable: usize, value: Value);
+    fn invariant(&self, cx: &Context) -> Result<()>;
+    fn advance(&self, cx: &Context) -> Result<f64>;
+    fn external(&mut self, cx: &Context, port: usize, message: &[Value]) -> Result<Reaction>;
+    /// Sends, then makes the transition of the timeout or else of a state event.
+    fn internal(&mut self, cx: &Context, timed_out: bool, outbox: &mut Outbox) -> Result<()>;
+    fn has_state_event(&self, cx: &Context) -> Result<bool>;
+    /// Writes the rates that this phase gives, in the order of [`Flow::states`].
+    fn rates(&self, cx: &Context, rates: &mut [f64]) -> Result<()>;
+    /// Writes `a - b` for each comparison of reals in this phase's state events.
+    fn crossings(&self, cx: &Context, crossings: &mut [f64]);
+
+    /// Starts the clock of a phase, and returns when it runs out.
+    #[inline]
+    fn enter(&self, cx: &mut Context) -> Result<f64> {
+        cx.entered = cx.now;
+        self.invariant(cx)?;
+        match self.advance(cx)? {
+            time if time >= 0.0 => Ok(cx.now + time),
+            time => Err(bad_advance(time)),
+        }
+    }
+
+    /// A whole internal transition in one dynamic call. Returns the next timeout.
+    fn fire(&mut self, cx: &mut Context, due: f64, outbox: &mut Outbox) -> Result<f64> {
+        self.internal(cx, due <= cx.now, outbox)?;
+        self.enter(cx)
+    }
+
+    /// A whole external transition in one dynamic call. Returns the next timeout, if it reacted.
+    fn receive(
+        &mut self,
+        cx: &mut Context,
+        due: f64,
+        port: usize,
+        message: &[Value],
+    ) -> Result<Option<f64>> {
+        match self.external(cx, port, message)? {
+            Reaction::Ignored => Ok(None),
+            Reaction::Stayed => self.invariant(cx).map(|()| Some(due)),
+            Reaction::Entered => self.enter(cx).map(Some),
+        }
+    }
+}
+
+#[cold]
+fn bad_advance(time: f64) -> Box<str> {
+    format!("the time advance is {time}, and must be zero or more").into()
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Scalar {
+    Bool,
+    Int,
+    Real,
+    /// With its number of variants.
+    Enum(i32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Variable {
+    Parameter(Scalar),
+    Signal(Scalar),
+    State(Scalar),
+    /// A formula, or a state variable whose start value is computed.
+    Computed(Scalar),
+    /// A message or a queue, which stays inside its model.
+    Compound,
+}
+
+/// The structure of an atomic or coupled model.
+pub struct Model {
+    /// Each port as the scalars of its message.
+    pub inputs: &'static [&'static [Scalar]],
+    pub outputs: &'static [&'static [Scalar]],
+    pub variables: &'static [Variable],
+    /// `None` unless something in it changes between events.
+    pub flow: Option<Flow>,
+    pub parts: &'static [Part],
+    pub couplings: &'static [(End, End)],
+    /// Positions in `parts`, highest priority first.
+    pub select: &'static [usize],
+}
+
+#[derive(Clone, Copy)]
+pub struct Flow {
+    /// The variables that have rates.
+    pub states: &'static [usize],
+    /// The most that any phase has.
+    pub crossings: usize,
+}
+
+/// Makes the instance with this index in its array.
+pub type Create = fn(usize) -> Box<dyn Atomic>;
+
+pub fn create<T: Atomic + Default + 'static>(_index: usize) -> Box<dyn Atomic> {
+    Box::new(T::default())
+}
+
+pub struct Part {
+    pub name: &'static str,
+    pub model: &'static Model,
+    /// The length, if it is an array.
+    pub count: Option<usize>,
+    /// `None` for a coupled model.
+    pub create: Option<Create>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Pin {
+    Input(usize),
+    Output(usize),
+    Variable(usize),
+}
+
+pub enum End {
+    Own(Pin),
+    /// A position in `parts`, and some of its instances.
+    Of(usize, Range<usize>, Pin),
+}

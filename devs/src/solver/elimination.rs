@@ -1,0 +1,231 @@
+//! Decides a conjunction of linear constraints: Fourier-Motzkin elimination for the reals,
+//! then Pugh's Omega test for the integers. Both are exact, and yield a solution.
+
+use std::collections::BTreeMap;
+
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::{One, Signed, Zero};
+
+use super::linear::{Assignment, Constraint, Linear, Number, Sign, Unknown};
+use super::{Budget, Search};
+
+pub fn solve(constraints: Vec<Constraint>, budget: &mut Budget) -> Search {
+    budget.spend(constraints.iter().map(|c| 1 + c.term.terms.len()).sum())?;
+    let Some(constraints) = simplify(constraints) else {
+        return Ok(None);
+    };
+    if let Some(equation) = constraints.iter().find(|c| c.sign == Sign::Zero) {
+        let (x, replacement) = substitution(&equation.term);
+        return substitute(constraints, x, &replacement, budget);
+    }
+    match easiest_unknown(&constraints) {
+        Some(x) => eliminate(constraints, x, budget),
+        None => Ok(Some(Assignment::new())),
+    }
+}
+
+/// Normalizes, and keeps only the tightest of parallel bounds. `None` is a contradiction.
+fn simplify(constraints: Vec<Constraint>) -> Option<Vec<Constraint>> {
+    let mut kept = Vec::new();
+    let mut bounds = BTreeMap::new();
+    for constraint in constraints {
+        if constraint.term.terms.is_empty() {
+            constraint.holds(&Assignment::new()).then_some(())?;
+            continue;
+        }
+        let Constraint { term, sign } = normalize(constraint)?;
+        if sign == Sign::Zero {
+            kept.push(Constraint { term, sign });
+        } else {
+            let bound = (-term.constant, sign);
+            let tightest = bounds.entry(term.terms).or_insert_with(|| bound.clone());
+            *tightest = bound.max(tightest.clone());
+        }
+    }
+    kept.extend(bounds.into_iter().map(|(terms, (bound, sign))| Constraint {
+        term: Linear {
+            terms,
+            constant: -bound,
+        },
+        sign,
+    }));
+    Some(kept)
+}
+
+/// Scales to coprime whole coefficients, and rounds the constant if all unknowns are integers.
+fn normalize(Constraint { term, mut sign }: Constraint) -> Option<Constraint> {
+    let factors = || term.terms.values();
+    let scale = Number::new(
+        factors().fold(BigInt::one(), |all, factor| all.lcm(factor.denom())),
+        factors().fold(BigInt::zero(), |all, factor| all.gcd(factor.numer())),
+    );
+    let mut term = term * &scale;
+    if term.terms.keys().all(|x| x.is_integer) {
+        match sign {
+            Sign::Zero => term.constant.is_integer().then_some(())?,
+            Sign::NotNegative => term.constant = term.constant.floor(),
+            Sign::Positive => {
+                term.constant = term.constant.ceil() - Number::one();
+                sign = Sign::NotNegative;
+            }
+        }
+    }
+    Some(Constraint { term, sign })
+}
+
+/// Solves `equation = 0` for one unknown. Where that would take an integer to a fraction, it
+/// is one step of Euclid's algorithm instead: a change of variable that shrinks the coefficients.
+fn substitution(equation: &Linear) -> (Unknown, Linear) {
+    let smallest = (equation.terms.iter()).min_by_key(|(x, factor)| (x.is_integer, factor.abs()));
+    let x = *smallest.expect("constant constraints were removed").0;
+    let mut rest = equation.clone();
+    let factor = rest.take(x);
+    let mut solved = rest * &-factor.recip();
+    if x.is_integer && !factor.abs().is_one() {
+        for number in solved.terms.values_mut().chain([&mut solved.constant]) {
+            *number = number.round();
+        }
+        solved = Linear::from(x) + solved;
+    }
+    (x, solved)
+}
+
+fn substitute(
+    mut constraints: Vec<Constraint>,
+    x: Unknown,
+    by: &Linear,
+    budget: &mut Budget,
+) -> Search {
+    for Constraint { term, .. } in &mut constraints {
+        let factor = term.take(x);
+        *term = std::mem::take(term) + by.clone() * &factor;
+    }
+    Ok(budget
+        .deeper(|budget| solve(constraints, budget))?
+        .map(|mut values| {
+            values.insert(x, by.value(&values));
+            values
+        }))
+}
+
+/// Reals first, then whatever is eliminated exactly, then whatever makes the fewest pairs.
+fn easiest_unknown(constraints: &[Constraint]) -> Option<Unknown> {
+    let mut sides: BTreeMap<Unknown, [(usize, bool); 2]> = BTreeMap::new();
+    for (x, factor) in constraints.iter().flat_map(|c| &c.term.terms) {
+        let (count, scaled) = &mut sides.entry(*x).or_default()[usize::from(factor.is_negative())];
+        *count += 1;
+        *scaled |= !factor.abs().is_one();
+    }
+    (sides.into_iter())
+        .min_by_key(|(x, [low, high])| (x.is_integer, low.1 && high.1, low.0 * high.0))
+        .map(|(x, _)| x)
+}
+
+/// `factor * x + rest` has `sign` for a lower bound, and `-factor * x + rest` for an upper one.
+struct Bound {
+    factor: Number,
+    rest: Linear,
+    sign: Sign,
+}
+
+fn eliminate(constraints: Vec<Constraint>, x: Unknown, budget: &mut Budget) -> Search {
+    let (mut lower, mut upper, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    for Constraint {
+        term: mut rest,
+        sign,
+    } in constraints.iter().cloned()
+    {
+        let factor = rest.take(x);
+        if factor.is_zero() {
+            others.push(Constraint { term: rest, sign });
+        } else {
+            let side = if factor.is_positive() {
+                &mut lower
+            } else {
+                &mut upper
+            };
+            side.push(Bound {
+                factor: factor.abs(),
+                rest,
+                sign,
+            });
+        }
+    }
+    // In the dark shadow, every pair of bounds is far enough apart to have an integer between.
+    let shadow = |dark: bool, budget: &mut Budget| {
+        budget.spend(lower.len() * upper.len())?;
+        let mut shadow = others.clone();
+        for (low, high) in lower.iter().flat_map(|l| upper.iter().map(move |u| (l, u))) {
+            let mut term = low.rest.clone() * &high.factor + high.rest.clone() * &low.factor;
+            if dark {
+                term.constant -= (&low.factor - Number::one()) * (&high.factor - Number::one());
+            }
+            shadow.push(Constraint {
+                term,
+                sign: low.sign.max(high.sign),
+            });
+        }
+        budget.deeper(|budget| solve(shadow, budget))
+    };
+    if let Some(mut values) = shadow(x.is_integer, budget)? {
+        values.insert(x, plainest_value(&lower, &upper, &values));
+        return Ok(Some(values));
+    }
+    let unscaled = |side: &[Bound]| side.iter().all(|bound| bound.factor.is_one());
+    if !x.is_integer || unscaled(&lower) || unscaled(&upper) || shadow(false, budget)?.is_none() {
+        return Ok(None);
+    }
+    // A solution outside the dark shadow lies on one of a few planes close to a lower bound.
+    let widest = upper
+        .iter()
+        .map(|bound| &bound.factor)
+        .max()
+        .expect("it has a scaled bound");
+    for low in &lower {
+        let last = ((widest * &low.factor - widest - &low.factor) / widest).floor();
+        let mut offset = Number::zero();
+        while offset <= last {
+            let term = Linear::from(x) * &low.factor + low.rest.clone() - offset.clone().into();
+            let mut plane = constraints.clone();
+            plane.push(Constraint {
+                term,
+                sign: Sign::Zero,
+            });
+            if let Some(values) = budget.deeper(|budget| solve(plane, budget))? {
+                return Ok(Some(values));
+            }
+            offset += Number::one();
+        }
+    }
+    Ok(None)
+}
+
+/// The integer nearest zero that is within the bounds, or else their midpoint.
+fn plainest_value(lower: &[Bound], upper: &[Bound], values: &Assignment) -> Number {
+    // The tightest bound on x for the lower side, and on -x for the upper.
+    let [low, high] = [lower, upper].map(|side| {
+        let bounds = side
+            .iter()
+            .map(|b| (-b.rest.value(values) / &b.factor, b.sign));
+        bounds.max()
+    });
+    let first_integer = |(bound, sign): &(Number, Sign)| match sign {
+        Sign::Positive => bound.floor() + Number::one(),
+        _ => bound.ceil(),
+    };
+    match (&low, &high) {
+        (Some(low), Some(high)) if first_integer(low) > -first_integer(high) => {
+            (&low.0 - &high.0) / BigInt::from(2)
+        }
+        _ => {
+            let raised = low
+                .iter()
+                .map(first_integer)
+                .fold(Number::zero(), Number::max);
+            high.iter()
+                .map(|high| -first_integer(high))
+                .fold(raised, Number::min)
+        }
+    }
+}
