@@ -1,23 +1,19 @@
 //! The DEVS examples that `fmi-master example` writes.
 
-/// One example: model files, and the system that couples them if there are several.
-#[derive(Clone, Copy, Debug)]
-pub struct Example {
-    pub name: &'static str,
-    pub description: &'static str,
-    files: &'static [(&'static str, &'static str)],
-}
+use fmus::Example;
 
 pub const EXAMPLES: &[Example] = &[
     Example {
         name: "bank",
         description: "customers, a queue and a teller, as checked DEVS tables",
-        files: &[("bank.devs.toml", include_str!("../models/bank.devs.toml"))],
+        models: &[],
+        texts: &[("bank.devs.toml", include_str!("../models/bank.devs.toml"))],
     },
     Example {
         name: "barrel",
         description: "a barrel filler, with a rate and a state event",
-        files: &[(
+        models: &[],
+        texts: &[(
             "barrel.devs.toml",
             include_str!("../models/barrel.devs.toml"),
         )],
@@ -25,7 +21,8 @@ pub const EXAMPLES: &[Example] = &[
     Example {
         name: "thermostat",
         description: "a DEVS thermostat that controls a room",
-        files: &[
+        models: &[],
+        texts: &[
             (
                 "thermostat.devs.toml",
                 include_str!("../models/thermostat/thermostat.devs.toml"),
@@ -43,7 +40,8 @@ pub const EXAMPLES: &[Example] = &[
     Example {
         name: "field",
         description: "three vehicles under orders on a height map, in real time over DDS",
-        files: &[
+        models: &[],
+        texts: &[
             (
                 "environment.devs.toml",
                 include_str!("../models/field/environment.devs.toml"),
@@ -56,13 +54,3 @@ pub const EXAMPLES: &[Example] = &[
         ],
     },
 ];
-
-impl Example {
-    /// The name and contents of each file to write. The last is the one to run.
-    pub fn files(&self) -> Vec<(String, Vec<u8>)> {
-        self.files
-            .iter()
-            .map(|&(name, text)| (name.into(), text.into()))
-            .collect()
-    }
-}

@@ -5,8 +5,10 @@
 pub struct Example {
     pub name: &'static str,
     pub description: &'static str,
-    models: &'static [&'static str],
-    system: Option<&'static str>,
+    /// The built-in models to write as FMUs.
+    pub models: &'static [&'static str],
+    /// The name and text of each further file.
+    pub texts: &'static [(&'static str, &'static str)],
 }
 
 pub const EXAMPLES: &[Example] = &[
@@ -14,25 +16,25 @@ pub const EXAMPLES: &[Example] = &[
         name: "ball",
         description: "a bouncing ball, alone or for a ring",
         models: &["bouncingBall"],
-        system: None,
+        texts: &[],
     },
     Example {
         name: "pi",
         description: "a mass on a spring, held in place by a PI controller",
         models: &["plant", "pi"],
-        system: Some(include_str!("../systems/pi.toml")),
+        texts: &[("system.toml", include_str!("../systems/pi.toml"))],
     },
     Example {
         name: "quarter-car",
         description: "a chassis and a wheel that drive onto a kerb",
         models: &["chassis", "wheel"],
-        system: Some(include_str!("../systems/quarter-car.toml")),
+        texts: &[("system.toml", include_str!("../systems/quarter-car.toml"))],
     },
     Example {
         name: "table",
         description: "two balls on a table, in real time over DDS, reversed from the keyboard",
         models: &["tableBall", "table"],
-        system: Some(include_str!("../systems/table.toml")),
+        texts: &[("system.toml", include_str!("../systems/table.toml"))],
     },
 ];
 
@@ -43,7 +45,10 @@ impl Example {
             .models
             .iter()
             .map(|model| (format!("{model}.fmu"), crate::archive(model)));
-        let system = self.system.map(|text| ("system.toml".into(), text.into()));
-        fmus.chain(system).collect()
+        let texts = self
+            .texts
+            .iter()
+            .map(|&(name, text)| (name.into(), text.into()));
+        fmus.chain(texts).collect()
     }
 }

@@ -151,7 +151,11 @@ pub struct NumberColumn {
 impl Table {
     /// Fills the columns' slots with their values at `time`. `row` remembers the place: time only
     /// moves forward.
+    #[inline]
     pub fn sample(&self, time: f64, row: &mut usize, values: &mut Values) {
+        if self.times.is_empty() {
+            return;
+        }
         while self.times.get(*row + 1).is_some_and(|&next| next <= time) {
             *row += 1;
         }

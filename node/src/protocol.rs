@@ -60,13 +60,13 @@ pub enum Order {
         arrived: Duration,
     },
     Pause(bool),
-    /// Set a value before the model's first step from `point` or later that it has not yet taken;
-    /// answered by [`Notice::Scheduled`].
+    /// Set a value before the model's first step from `point` or later. Without a point it is the
+    /// next step, and [`Notice::Scheduled`] tells when that begins.
     Change {
         model: usize,
         key: Key,
         value: Value,
-        point: u64,
+        point: Option<u64>,
     },
     StopAt(u64),
     Exit,
@@ -80,6 +80,7 @@ pub enum Notice {
     Values(Vec<Value>),
     Started,
     Scheduled {
+        model: usize,
         time: f64,
     },
     Timing(Timing),

@@ -2,11 +2,25 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::plan::Schedule;
+
 /// A node's values, in flat slots. Integers and booleans are held exactly, as doubles.
 #[derive(Clone, Debug, Default)]
 pub struct Values {
     pub numbers: Vec<f64>,
     pub texts: Vec<String>,
+}
+
+impl Values {
+    /// The slots of a node at its start time.
+    pub fn for_schedule(schedule: &Schedule) -> Values {
+        let mut numbers = vec![0.0; schedule.number_slots];
+        numbers[TIME_SLOT as usize] = schedule.grid.start;
+        Values {
+            numbers,
+            texts: vec![String::new(); schedule.text_slots],
+        }
+    }
 }
 
 /// The number slot that holds the node's own time.

@@ -79,13 +79,8 @@ pub struct Engine {
 impl Engine {
     pub fn new(schedule: Schedule) -> Engine {
         let grid = schedule.grid;
-        let mut values = Values {
-            numbers: vec![0.0; schedule.number_slots],
-            texts: vec![String::new(); schedule.text_slots],
-        };
-        values.numbers[TIME_SLOT as usize] = grid.start;
         Engine {
-            values,
+            values: Values::for_schedule(&schedule),
             inboxes: schedule.inlets.iter().map(|_| Inbox::default()).collect(),
             pacer: schedule.pacing.map(Pacer::new),
             adaptive: schedule.pacing.and_then(|pacing| pacing.adaptive),

@@ -104,7 +104,11 @@ impl Peers {
     }
 
     pub fn send(&self, member: &str, stream: Stream, bytes: &[u8]) {
-        if let Some(duplex) = self.lock().stream(member, stream) {
+        if let Some(duplex) = self
+            .lock()
+            .stream(member, stream)
+            .filter(|_| !bytes.is_empty())
+        {
             duplex.sender.push(&[], bytes);
             self.bell.ring();
         }

@@ -314,10 +314,12 @@ impl Runner {
                     point,
                 } => {
                     let time = self.with_model(model, |model, _| {
-                        model.schedule_change(point, key, value);
+                        model.schedule_change(point.unwrap_or(0), key, value);
                         Ok(model.reached)
                     })?;
-                    self.tell(&Notice::Scheduled { time });
+                    if point.is_none() {
+                        self.tell(&Notice::Scheduled { model, time });
+                    }
                 }
                 Order::StopAt(point) if matches!(self.stage, Stage::Stepping) => {
                     self.stepper.engine.handle_stop(point)

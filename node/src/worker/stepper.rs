@@ -103,13 +103,12 @@ impl Stepper {
             match self.engine.poll(now) {
                 Action::Begin => {
                     self.weight = self.meter.begin();
-                    if !self.table.times.is_empty() {
-                        self.table.sample(
-                            self.engine.time(),
-                            &mut self.table_row,
-                            &mut self.engine.values,
-                        );
-                    }
+
+                    self.table.sample(
+                        self.engine.time(),
+                        &mut self.table_row,
+                        &mut self.engine.values,
+                    );
                 }
                 Action::Step(stage) => {
                     let (span, point) = (self.engine.span(), self.engine.point());
