@@ -1,1 +1,28 @@
 //! A co-simulation master for FMI 2.0: in one process, across hosts over DDS, or in real time.
+//!
+//! Flags and system files become a `System`, [`plan`] resolves it into each node's share, and
+//! `supervise` launches the nodes and records their rows. The programs are the interface: this
+//! library may change in any release.
+
+mod by_hand;
+mod check;
+pub mod cli;
+mod control;
+mod failure;
+pub mod plan;
+mod record;
+mod ring;
+mod run;
+pub mod settings;
+mod summary;
+mod supervise;
+
+pub use failure::Failure;
+
+/// Tells the user something on standard error. Unlike `eprintln!`, it survives a closed pipe.
+macro_rules! say {
+    ($($argument:tt)*) => {
+        $crate::supervise::console::print(&format!("{}\n", format_args!($($argument)*)))
+    };
+}
+pub(crate) use say;

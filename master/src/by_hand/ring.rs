@@ -1,0 +1,417 @@
+//! `fmi-node --rank`: one node of a ring. Rank 1 leads; each node records its own column.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use clap::Parser;
+use fmi_node::peers::Peers;
+use fmi_node::peers::roster::rank_name;
+use fmi_node::transport::dds::MAX_PARTICIPANTS;
+use fmi_sys::{
+    BaseType, Causality, CoSimulation, Fmu, Initial, Kind, ModelDescription, Scratch, Value,
+    Variability, Variable,
+};
+use fmi_system::{Transport, is_driven_while_stepping};
+use serde::{Deserialize, Serialize};
+
+use super::{Introduction, await_briefing, take_part};
+use crate::Failure;
+use crate::cli::context;
+use crate::cli::flags::{RingShape, RunFlags};
+use crate::plan::Plan;
+use crate::ring::{self, Rank};
+use crate::run::{Company, execute};
+use crate::settings::ExperimentFlags;
+use crate::supervise::remote::{self, GUEST};
+use crate::supervise::{Archives, Hosting, Rendezvous, Site, Uplink, random_id};
+
+const PROFILE: &str = "profile";
+const START_VALUE: &str = "start-value ";
+
+/// The flags that any one node may give for all.
+#[derive(Parser, Serialize)]
+#[command(no_binary_name = true)]
+struct Terms {
+    #[command(flatten)]
+    #[serde(flatten)]
+    experiment: ExperimentFlags,
+    #[command(flatten)]
+    #[serde(flatten)]
+    shape: RingShape,
+}
+
+impl Terms {
+    fn given(&self) -> BTreeMap<String, String> {
+        let serde_json::Value::Object(flags) = serde_json::json!(self) else {
+            return BTreeMap::new();
+        };
+        let text = |value| match value {
+            serde_json::Value::Null | serde_json::Value::Bool(false) => None,
+            serde_json::Value::String(text) => Some(text),
+            other => Some(other.to_string().trim_end_matches(".0").into()),
+        };
+        flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some((flag, text(value)?)))
+            .collect()
+    }
+
+    /// Checks them as the command line does, since other programs may have given them.
+    fn agreed(flags: &BTreeMap<String, String>) -> Result<Terms, Failure> {
+        let argument = |(flag, value): (&String, &String)| {
+            if value == "true" {
+                format!("--{flag}")
+            } else {
+                format!("--{flag}={value}")
+            }
+        };
+        let arguments = flags
+            .iter()
+            .filter(|(flag, _)| !flag.starts_with(START_VALUE))
+            .map(argument);
+        Terms::try_parse_from(arguments).map_err(|error| {
+            Failure::input(format!("a node of this ring gave a bad flag: {error}"))
+        })
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Signal {
+    name: String,
+    reference: u32,
+    base: BaseType,
+    unit: Option<String>,
+}
+
+/// All that the other nodes need to know of a node's FMU.
+#[derive(Clone, Serialize, Deserialize)]
+struct Profile {
+    send: Signal,
+    receive: Signal,
+    receives_as_input: bool,
+    has_feedthrough: bool,
+    can_vary_step: bool,
+    /// Start time, stop time and step.
+    defaults: [Option<f64>; 3],
+}
+
+impl Profile {
+    fn of(Rank { fmu, send, receive }: &Rank) -> Profile {
+        let ModelDescription {
+            variables,
+            default_experiment: defaults,
+            co_simulation,
+            ..
+        } = &fmu.description;
+        let signal = |variable: &Variable| Signal {
+            name: variable.name.clone(),
+            reference: variable.reference,
+            base: variable.base_type(),
+            unit: variable.unit.clone(),
+        };
+        Profile {
+            send: signal(&variables[*send]),
+            receive: signal(&variables[*receive]),
+            receives_as_input: is_driven_while_stepping(&variables[*receive]),
+            has_feedthrough: variables[*send]
+                .initial_dependencies
+                .as_ref()
+                .is_none_or(|inputs| inputs.contains(receive)),
+            can_vary_step: co_simulation
+                .as_ref()
+                .is_some_and(|capabilities| capabilities.can_vary_step),
+            defaults: [defaults.start_time, defaults.stop_time, defaults.step_size],
+        }
+    }
+
+    /// Another DDS program sends and receives one real.
+    fn of_guest() -> Profile {
+        let signal = Signal {
+            name: "value".into(),
+            reference: 0,
+            base: BaseType::Real,
+            unit: None,
+        };
+        Profile {
+            send: signal.clone(),
+            receive: signal,
+            receives_as_input: false,
+            has_feedthrough: false,
+            can_vary_step: true,
+            defaults: [None; 3],
+        }
+    }
+
+    fn stand_in(&self) -> Rank {
+        let variable = |signal: &Signal, causality| {
+            let (kind, start) = match signal.base {
+                BaseType::Real => (Kind::Real, Value::Real(0.0)),
+                BaseType::Boolean => (Kind::Boolean, Value::Boolean(false)),
+                _ => (Kind::Integer, Value::Integer(0)),
+            };
+            Variable {
+                name: signal.name.clone(),
+                reference: signal.reference,
+                variability: if kind == Kind::Real {
+                    Variability::Continuous
+                } else {
+                    Variability::Discrete
+                },
+                kind,
+                causality,
+                initial: Some(Initial::Exact),
+                start: Some(start),
+                unit: signal.unit.clone(),
+                initial_dependencies: (!self.has_feedthrough).then(Vec::new),
+                ..Variable::default()
+            }
+        };
+        let mut variables = vec![variable(
+            &self.receive,
+            if self.receives_as_input {
+                Causality::Input
+            } else {
+                Causality::Local
+            },
+        )];
+        variables.extend(
+            (self.send.name != self.receive.name).then(|| variable(&self.send, Causality::Output)),
+        );
+        let send = variables.len() - 1;
+        let mut description = ModelDescription::from_variables("another node", variables);
+        description.co_simulation = Some(CoSimulation {
+            can_vary_step: self.can_vary_step,
+            ..CoSimulation::default()
+        });
+        let defaults = &mut description.default_experiment;
+        [defaults.start_time, defaults.stop_time, defaults.step_size] = self.defaults;
+        Rank {
+            fmu: Arc::new(Fmu::stand_in(description)),
+            send,
+            receive: 0,
+        }
+    }
+}
+
+/// The agreed flags, and every rank's profile.
+type Briefing = (BTreeMap<String, String>, Vec<Profile>);
+
+/// The rank that a start value such as `node2.e=0.8` is for.
+fn addressee(assignment: &str) -> Option<usize> {
+    assignment
+        .trim()
+        .strip_prefix("node")?
+        .split_once('.')?
+        .0
+        .parse()
+        .ok()
+}
+
+struct Node<'a> {
+    /// Its rank, less one.
+    index: usize,
+    own: Rank,
+    flags: &'a RunFlags,
+    scratch: &'a Scratch,
+}
+
+pub fn run(
+    own: Rank,
+    rank: usize,
+    shape: RingShape,
+    flags: &RunFlags,
+    scratch: &Scratch,
+) -> Result<(), Failure> {
+    let node = Node {
+        index: rank - 1,
+        own,
+        flags,
+        scratch,
+    };
+    let mut given = Terms {
+        experiment: flags.experiment.clone(),
+        shape,
+    }
+    .given();
+    let addressed = flags
+        .models
+        .start_value
+        .iter()
+        .filter(|assignment| addressee(assignment).is_some());
+    given.extend(
+        addressed
+            .filter_map(|assignment| assignment.split_once('='))
+            .map(|(name, value)| (format!("{START_VALUE}{}", name.trim()), value.into())),
+    );
+
+    // Mistakes in this node's own flags are not to wait until every node has joined.
+    let mut alone = given.clone();
+    alone.retain(|flag, _| {
+        flag.starts_with(START_VALUE) && addressee(&flag[START_VALUE.len()..]) == Some(rank)
+    });
+    alone.insert("open".into(), "true".into());
+    let trial = node.plan(&(alone, vec![Profile::of(&node.own); rank]))?;
+    let archives = Archives::unpack(&trial.system, [node.index], scratch)?;
+
+    let facts = [(
+        PROFILE.into(),
+        serde_json::json!(Profile::of(&node.own)).to_string(),
+    )]
+    .into();
+    let (name, lead) = (rank_name(rank), rank_name(1));
+    let over_dds = flags
+        .network
+        .transport
+        .is_none_or(|transport| transport == Transport::Dds);
+    if !over_dds && flags.network.interface.is_some() {
+        return Err(Failure::input(
+            "only DDS crosses hosts, so a node with --interface needs --transport dds",
+        ));
+    }
+    let introduction = Introduction {
+        name: &name,
+        lead: &lead,
+        given,
+        facts,
+        over_dds,
+    };
+    take_part(
+        introduction,
+        &mut flags.hosting(scratch, &archives)?,
+        |peers, hosting| {
+            if rank == 1 {
+                return node.lead(peers, hosting, over_dds);
+            }
+            let (mut rendezvous, briefing, orders): (Rendezvous, Briefing, _) =
+                await_briefing(peers, &lead)?;
+            rendezvous.segment.take_if(|_| over_dds);
+            let uplink = Uplink {
+                peers,
+                lead: &lead,
+                orders,
+                sends_rows: false,
+            };
+            execute(
+                &node.plan(&briefing)?,
+                flags,
+                hosting,
+                Company::Follower {
+                    uplink,
+                    node: node.index,
+                    rendezvous,
+                },
+            )
+        },
+    )
+}
+
+/// A node started by hand is two participants: its supervisor and the process of its FMU.
+pub fn check_size(nodes: usize, flags: &RunFlags) -> Result<(), Failure> {
+    let most = MAX_PARTICIPANTS / 2;
+    let is_local_dds = flags
+        .network
+        .transport
+        .is_none_or(|transport| transport == Transport::Dds)
+        && flags.network.interface.is_none();
+    if is_local_dds && nodes > most {
+        return Err(Failure::input(format!(
+            "DDS has room for {most} nodes started by hand on one host, not {nodes}\n  use --transport shm, or spread them over hosts with --interface"
+        )));
+    }
+    Ok(())
+}
+
+impl Node<'_> {
+    fn plan(&self, (agreed, profiles): &Briefing) -> Result<Plan, Failure> {
+        let terms = Terms::agreed(agreed)?;
+        let mut ranks: Vec<Rank> = profiles.iter().map(Profile::stand_in).collect();
+        *ranks
+            .get_mut(self.index)
+            .ok_or_else(|| Failure::run("rank 1 left this node out of the ring"))? =
+            self.own.clone();
+        let system = ring::system(&ranks, terms.shape.open, &context(self.scratch))?;
+        let mut settings = self.flags.settings(&system)?;
+        settings.experiment = terms.experiment;
+        settings
+            .start_values
+            .retain(|assignment| addressee(assignment).is_none());
+        for (name, value) in agreed
+            .iter()
+            .filter_map(|(flag, value)| Some((flag.strip_prefix(START_VALUE)?, value)))
+        {
+            // One for a rank that the ring lacks is kept too, to be refused.
+            if addressee(name)
+                .is_none_or(|rank| rank == self.index + 1 || !(1..=ranks.len()).contains(&rank))
+            {
+                settings.start_values.push(format!("{name}={value}"));
+            }
+        }
+        // Another host's nodes do not count towards this one's DDS participants.
+        settings.remote = (1..=ranks.len())
+            .map(rank_name)
+            .filter(|_| self.flags.network.interface.is_some())
+            .collect();
+        ring::plan(system, &ranks, &settings, |model| model == self.index)
+    }
+
+    fn lead(&self, peers: &Peers, hosting: &Hosting, over_dds: bool) -> Result<(), Failure> {
+        let (mut followers, mut profiles) = (Vec::new(), Vec::new());
+        let (agreed, names) = {
+            let roster = &peers.lock().roster;
+            (roster.agreed(), roster.expected().unwrap_or_default())
+        };
+        for name in names {
+            let facts = peers
+                .lock()
+                .roster
+                .member(&name)
+                .map(|status| status.facts.clone())
+                .unwrap_or_default();
+            let profile = facts
+                .get(PROFILE)
+                .and_then(|profile| serde_json::from_str(profile).ok());
+            profiles.push(
+                profile
+                    .or_else(|| facts.contains_key(GUEST).then(Profile::of_guest))
+                    .ok_or_else(|| Failure::run(format!("{name} left as the ring began")))?,
+            );
+            followers.extend((profiles.len() > 1 && !facts.contains_key(GUEST)).then_some(name));
+        }
+        let briefing = (agreed, profiles);
+        let plan = self.plan(&briefing)?;
+        let grid = plan.timing.grid;
+        peers.announce(|roster| {
+            let experiment = [
+                ("start-time", grid.start),
+                ("stop-time", grid.stop),
+                ("step-size", grid.step),
+                ("steps", grid.steps as f64),
+            ];
+            roster
+                .own
+                .facts
+                .extend(experiment.map(|(name, value)| (name.into(), value.to_string())));
+            roster.begin(random_id());
+        });
+        let brief = |site: &Site| {
+            let rendezvous = Rendezvous {
+                segment: (!over_dds).then(|| site.segment.path()),
+                ..site.rendezvous.clone()
+            };
+            followers
+                .iter()
+                .for_each(|name| remote::send(peers, name, &(&rendezvous, &briefing)));
+        };
+        execute(
+            &plan,
+            self.flags,
+            hosting,
+            Company::Lead {
+                peers,
+                nodes: vec![0],
+                gathers_rows: false,
+                brief: &brief,
+            },
+        )
+    }
+}

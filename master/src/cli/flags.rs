@@ -1,0 +1,277 @@
+//! The flags that mean the same in every command.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+use fmi_node::peers::roster::MAX_RANK;
+use fmi_node::transport::dds::{Domain, Interface};
+use fmi_sys::Scratch;
+use fmi_system::{Algorithm, System, Transport, read_input_table};
+use serde::Serialize;
+
+use crate::Failure;
+use crate::settings::{ExperimentFlags, Settings, positive};
+use crate::supervise::{Archives, Hosting};
+
+/// RTPS derives its ports from the domain, and has none beyond this one's.
+const MAX_DOMAIN: u16 = 232;
+
+#[derive(Args, Clone, Debug)]
+pub struct RunFlags {
+    #[command(flatten)]
+    pub experiment: ExperimentFlags,
+    #[command(flatten)]
+    pub models: ModelFlags,
+    #[command(flatten)]
+    pub output: OutputFlags,
+    #[command(flatten)]
+    pub control: ControlFlags,
+    #[command(flatten)]
+    pub network: NetworkFlags,
+    /// When this process began.
+    #[arg(skip = fmi_node::now())]
+    pub launched: Duration,
+}
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Models")]
+pub struct ModelFlags {
+    /// `e=0.8` for every model that has it, `plant.m=2` for one; repeatable
+    #[arg(long, value_name = "NAME=VALUE")]
+    pub start_value: Vec<String>,
+    /// A CSV of signals for unconnected inputs, with time in the first column
+    #[arg(long, value_name = "FILE")]
+    pub input_file: Option<PathBuf>,
+    /// What to record; repeatable, and `*` stands for any text [default: the outputs]
+    #[arg(long, value_name = "NAME")]
+    pub output_variable: Vec<String>,
+    /// Stop if one FMI call takes longer than this [default: no limit]
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    pub step_timeout: Option<Duration>,
+    /// Print every FMI call, with its arguments and status
+    #[arg(long)]
+    pub log_fmi_calls: bool,
+}
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Output")]
+pub struct OutputFlags {
+    /// The result, as CSV [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    pub output_file: Option<PathBuf>,
+    /// Each node's timings, as CSV
+    #[arg(long, value_name = "FILE")]
+    pub timings_file: Option<PathBuf>,
+}
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Live control")]
+pub struct ControlFlags {
+    /// Where commands are logged [default: beside the result, as NAME.commands.csv]
+    #[arg(long, value_name = "FILE")]
+    pub command_log: Option<PathBuf>,
+    /// Give the commands of this log again, each at its simulation time
+    #[arg(long, value_name = "FILE")]
+    pub replay: Option<PathBuf>,
+}
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Transport")]
+pub struct NetworkFlags {
+    /// dds, shm (one host), or hla (a mock, for comparison) [default: dds for a ring; otherwise shm
+    /// within a host and dds between hosts]
+    #[arg(long, value_name = "NAME")]
+    pub transport: Option<Transport>,
+    /// The DDS domain, 0 to 232 [default: 0, or a free one for a run that is launched whole]
+    #[arg(long, value_name = "ID", value_parser = domain, allow_negative_numbers = true)]
+    pub domain: Option<u16>,
+    /// What every topic's name starts with [default: fmi]
+    #[arg(long, value_name = "TEXT", value_parser = prefix)]
+    pub name_prefix: Option<String>,
+    /// Reach other hosts through this network interface; it needs --credentials or --insecure
+    #[arg(long, value_name = "NAME")]
+    pub interface: Option<String>,
+    /// This host's DDS Security files
+    #[arg(long, value_name = "DIR", requires = "interface")]
+    pub credentials: Option<PathBuf>,
+    /// Let anyone on that network read and disturb the run
+    #[arg(long, requires = "interface", conflicts_with = "credentials")]
+    pub insecure: bool,
+    /// How long to wait for the other nodes to join
+    #[arg(long, value_name = "S", default_value = "60", value_parser = seconds)]
+    pub timeout: Duration,
+}
+
+/// In a ring started by hand, any one node may give these.
+#[derive(Args, Clone, Debug, Serialize)]
+pub struct RingShape {
+    /// The size of the ring [default for `fmi-master ring`: 3]
+    #[arg(long, value_name = "N", value_parser = node_count, allow_negative_numbers = true, help_heading = "Ring")]
+    pub nodes: Option<usize>,
+    /// Leave rank 1 without an input: the last node's sample is only the ack
+    #[arg(long, help_heading = "Ring")]
+    pub open: bool,
+}
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Ring")]
+pub struct RingVariables {
+    /// What a node passes on [default: the FMU's one real output, else h]
+    #[arg(long, value_name = "VAR")]
+    pub send: Option<String>,
+    /// Where it puts what it gets [default: the FMU's one real input, else h]
+    #[arg(long, value_name = "VAR")]
+    pub receive: Option<String>,
+}
+
+/// How a system is stepped and placed.
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "System")]
+pub struct SystemFlags {
+    /// jacobi or gauss-seidel [default: the system file's, or jacobi]
+    #[arg(long, value_name = "NAME")]
+    pub algorithm: Option<Algorithm>,
+    /// How many processes share the models [default: one, which uses every core if they are heavy]
+    #[arg(long, value_name = "N", value_parser = node_count, allow_negative_numbers = true)]
+    pub nodes: Option<usize>,
+    /// This node is started by hand elsewhere, with `fmi-node --system`; repeatable
+    #[arg(long, value_name = "NODE")]
+    pub remote: Vec<String>,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    // Any longer, and adding it to the clock could overflow.
+    Ok(Duration::from_secs_f64(positive(text)?.min(1e9)))
+}
+
+pub fn node_count(text: &str) -> Result<usize, String> {
+    text.parse()
+        .ok()
+        .filter(|count| (1..=MAX_RANK).contains(count))
+        .ok_or_else(|| format!("nodes and ranks count from 1, up to {MAX_RANK}"))
+}
+
+fn domain(text: &str) -> Result<u16, String> {
+    text.parse()
+        .ok()
+        .filter(|&id| id <= MAX_DOMAIN)
+        .ok_or_else(|| {
+            format!("DDS has ports for domains 0 to {MAX_DOMAIN} only; choose one of those")
+        })
+}
+
+fn prefix(text: &str) -> Result<String, String> {
+    let is_plain = (1..=40).contains(&text.len())
+        && text
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || "_-./".contains(letter));
+    is_plain
+        .then(|| text.into())
+        .ok_or_else(|| "use 1 to 40 letters, digits and _ - . /".into())
+}
+
+impl RunFlags {
+    pub fn settings(&self, system: &System) -> Result<Settings, Failure> {
+        Ok(Settings {
+            experiment: self.experiment.clone(),
+            transport: self.network.transport,
+            start_values: self.models.start_value.clone(),
+            output_variables: self.models.output_variable.clone(),
+            inputs: self
+                .models
+                .input_file
+                .as_deref()
+                .map(|path| read_input_table(path, system))
+                .transpose()?,
+            ..Settings::default()
+        })
+    }
+
+    pub fn hosting<'a>(
+        &self,
+        scratch: &'a Scratch,
+        archives: &'a Archives,
+    ) -> Result<Hosting<'a>, Failure> {
+        Ok(Hosting {
+            scratch,
+            archives,
+            domain: self.network.domain()?,
+            join_timeout: self.network.timeout,
+            step_timeout: self.models.step_timeout,
+            trace_calls: self.models.log_fmi_calls,
+            timed: self.output.timings_file.is_some(),
+            cores: std::thread::available_parallelism().map_or(1, usize::from),
+        })
+    }
+
+    /// Refuses, before any work is done, to write where that would fail or destroy an input.
+    pub fn check_outputs(&self, model_file: Option<&Path>) -> Result<(), Failure> {
+        let place = |path: &Path| {
+            path.canonicalize()
+                .or_else(|_| std::path::absolute(path))
+                .ok()
+                .filter(|path| !path.starts_with("/dev"))
+        };
+        let inputs = [
+            model_file,
+            self.models.input_file.as_deref(),
+            self.control.replay.as_deref(),
+        ];
+        let mut taken: Vec<PathBuf> = inputs.into_iter().flatten().filter_map(place).collect();
+        for path in [
+            &self.output.output_file,
+            &self.output.timings_file,
+            &self.control.command_log,
+        ]
+        .into_iter()
+        .flatten()
+        {
+            let Some(place) = place(path) else { continue };
+            if taken.contains(&place) {
+                return Err(Failure::input(format!(
+                    "{} is given twice, and would be overwritten\n  choose another name for the output",
+                    path.display()
+                )));
+            }
+            if place.is_dir() || !place.parent().is_some_and(Path::is_dir) {
+                return Err(Failure::input(format!(
+                    "cannot write {}\n  give the name of a file in a folder that exists",
+                    path.display()
+                )));
+            }
+            taken.push(place);
+        }
+        Ok(())
+    }
+}
+
+impl SystemFlags {
+    pub fn settings(&self, flags: &RunFlags, system: &System) -> Result<Settings, Failure> {
+        Ok(Settings {
+            algorithm: self.algorithm,
+            nodes: self.nodes,
+            remote: self.remote.clone(),
+            ..flags.settings(system)?
+        })
+    }
+}
+
+impl NetworkFlags {
+    pub fn domain(&self) -> Result<Domain, Failure> {
+        if self.interface.is_some() && self.credentials.is_none() && !self.insecure {
+            return Err(Failure::input(
+                "--interface opens the run to a network\n  add --credentials DIR to let only your hosts in, or --insecure to let anyone",
+            ));
+        }
+        let interface = self
+            .interface
+            .as_deref()
+            .map(|name| Interface::find(name, self.credentials.as_deref()));
+        Ok(Domain {
+            id: self.domain.unwrap_or(0),
+            prefix: self.name_prefix.clone().unwrap_or("fmi".into()),
+            interface: interface.transpose().map_err(Failure::input)?,
+        })
+    }
+}

@@ -1,0 +1,214 @@
+//! `fmi-master`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use fmi_sys::{Fmu, Scratch};
+
+use super::flags::{RingShape, RingVariables, RunFlags, SystemFlags};
+use super::{answer, context, example, exit_code};
+use crate::control::{self, socket};
+use crate::plan::Plan;
+use crate::ring::{self, Rank};
+use crate::supervise::catch_interrupts;
+use crate::{Failure, by_hand, check, run};
+
+const DEFAULT_RING: usize = 3;
+
+/// Steps FMI 2.0 FMUs together: in one process, across hosts over DDS, or in real time.
+#[derive(Parser)]
+#[command(
+    name = "fmi-master",
+    version,
+    after_help = "Examples:
+  fmi-master ring --nodes 7 --output-file ring.csv
+  fmi-master example pi --output-dir pi
+  fmi-master run pi/system.toml --output-file pi.csv
+
+Exit status: 0 done, 1 the run or a check failed, 2 bad usage or input, 130 interrupted."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Launch a ring of nodes, each stepping an FMU and passing its output to the next
+    #[command(after_help = "Examples:
+  fmi-master ring
+  fmi-master ring --nodes 7 --transport shm --start-value node2.e=0.8 --output-file ring.csv
+  fmi-master ring --fmu filter.fmu --send y --receive u --open --real-time")]
+    Ring(Ring),
+    /// Run one FMU or a system
+    #[command(after_help = "Examples:
+  fmi-master run plant.fmu --input-file force.csv --output-file result.csv
+  fmi-master run system.toml --algorithm gauss-seidel --output-variable 'plant.*'
+  fmi-master run system.toml --remote rig --interface eth0 --credentials keys/desk")]
+    Run(Run),
+    /// Say what `run` would do or refuse, without running
+    #[command(after_help = "Example:\n  fmi-master check system.toml --algorithm gauss-seidel")]
+    Check(Run),
+    /// Describe an FMU and its variables
+    #[command(after_help = "Example:\n  fmi-master info plant.fmu --json")]
+    Info {
+        file: PathBuf,
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write a ready-to-run example
+    #[command(after_help = "Example:\n  fmi-master example pi --output-dir pi")]
+    Example(example::Arguments),
+    /// Give a command to a running simulation of yours
+    #[command(
+        after_help = "Examples:\n  fmi-master ctl set plant.u=1\n  fmi-master ctl stop --pid 4711"
+    )]
+    Ctl {
+        #[command(subcommand)]
+        command: control::Command,
+        #[command(flatten)]
+        run: socket::Identity,
+    },
+    /// Check, tabulate, draw or build a DEVS model
+    #[command(subcommand)]
+    Devs(fmi_devs::Command),
+    /// Print shell completions for fmi-master and fmi-node
+    #[command(after_help = "Example:\n  source <(fmi-master completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+struct Ring {
+    /// The FMU of every node [default: the built-in bouncing ball]
+    #[arg(long, value_name = "FILE", help_heading = "Ring")]
+    fmu: Option<PathBuf>,
+    #[command(flatten)]
+    shape: RingShape,
+    #[command(flatten)]
+    variables: RingVariables,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+#[derive(Args)]
+struct Run {
+    /// An .fmu, .toml, .devs.toml, .ssp or .ssd file, or an OspSystemStructure.xml
+    file: PathBuf,
+    #[command(flatten)]
+    system: SystemFlags,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+pub fn master() -> ExitCode {
+    exit_code(match Arguments::parse().command {
+        Command::Ring(arguments) => ring(arguments),
+        Command::Run(arguments) => run(arguments),
+        Command::Check(arguments) => check(arguments),
+        Command::Info { file, json } => Fmu::open(file).map_err(Failure::from).and_then(|fmu| {
+            answer(&if json {
+                fmu.info_json()
+            } else {
+                fmu.info_text()
+            })
+        }),
+        Command::Example(arguments) => example::write(arguments),
+        Command::Ctl { command, run } => {
+            socket::send(&run, &command).and_then(|reply| answer(&reply))
+        }
+        Command::Devs(command) => return command.run(),
+        Command::Completions { shell } => completions(shell),
+    })
+}
+
+fn ring(
+    Ring {
+        fmu,
+        shape,
+        variables,
+        flags,
+    }: Ring,
+) -> Result<(), Failure> {
+    flags.check_outputs(fmu.as_deref())?;
+    catch_interrupts()?;
+    let scratch = Scratch::new()?;
+    let built_in = scratch.path().join("bouncingBall.fmu");
+    if fmu.is_none() {
+        std::fs::write(&built_in, fmus::archive("bouncingBall"))?;
+    }
+    let rank = Rank::new(
+        Fmu::open(fmu.unwrap_or(built_in))?,
+        variables.send.as_deref(),
+        variables.receive.as_deref(),
+    )?;
+    let ranks = vec![rank; shape.nodes.unwrap_or(DEFAULT_RING)];
+    let system = ring::system(&ranks, shape.open, &context(&scratch))?;
+    let settings = flags.settings(&system)?;
+    run::launch(
+        &ring::plan(system, &ranks, &settings, |_| true)?,
+        &flags,
+        &scratch,
+    )
+}
+
+fn run(
+    Run {
+        file,
+        system: system_flags,
+        flags,
+    }: Run,
+) -> Result<(), Failure> {
+    flags.check_outputs(Some(&file))?;
+    catch_interrupts()?;
+    let scratch = Scratch::new()?;
+    let system = fmi_system::load(&file, &context(&scratch))?;
+    let settings = system_flags.settings(&flags, &system)?;
+    if settings.remote.is_empty() {
+        return run::launch(&Plan::new(system, &settings)?, &flags, &scratch);
+    }
+    by_hand::system::lead(
+        &system,
+        &Plan::new(system.clone(), &settings)?,
+        &settings,
+        &flags,
+        &scratch,
+    )
+}
+
+fn check(
+    Run {
+        file,
+        system: system_flags,
+        flags,
+    }: Run,
+) -> Result<(), Failure> {
+    let scratch = Scratch::new()?;
+    flags.network.domain()?;
+    let plan = || {
+        let system = fmi_system::load(&file, &context(&scratch))?;
+        let settings = system_flags.settings(&flags, &system)?;
+        Plan::new(system, &settings)
+    };
+    // Mistakes in the file are what a check is for: it has then failed, and was not misused.
+    let plan = plan().map_err(|failure| {
+        if file.exists() {
+            Failure::run(failure.message)
+        } else {
+            failure
+        }
+    })?;
+    answer(&check::explain(&plan))
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<(), Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "fmi-master", &mut script);
+    clap_complete::generate(
+        shell,
+        &mut super::node::Arguments::command(),
+        "fmi-node",
+        &mut script,
+    );
+    answer(&String::from_utf8_lossy(&script))
+}

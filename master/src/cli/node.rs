@@ -1,0 +1,153 @@
+//! `fmi-node`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::parser::ValueSource;
+use clap::{ArgGroup, ArgMatches, CommandFactory, FromArgMatches, Parser};
+use fmi_node::transport::hla;
+use fmi_sys::{Fmu, Scratch};
+
+use super::flags::{RingShape, RingVariables, RunFlags, node_count};
+use super::{context, exit_code};
+use crate::ring::Rank;
+use crate::supervise::catch_interrupts;
+use crate::{Failure, by_hand};
+
+/// The flags that concern a system's node alone. It takes the others from the master.
+const OF_A_SYSTEM_NODE: [&str; 11] = [
+    "system",
+    "name",
+    "domain",
+    "name_prefix",
+    "interface",
+    "credentials",
+    "insecure",
+    "timeout",
+    "step_timeout",
+    "log_fmi_calls",
+    "timings_file",
+];
+
+/// One node of a ring, or of a system that spans hosts. Start the nodes in any order.
+#[derive(Parser)]
+#[command(name = "fmi-node", version, arg_required_else_help = true, group = ArgGroup::new("kind").required(true), after_help = "Examples:
+  fmi-node --fmu bouncingBall.fmu --rank 1 --nodes 3 &
+  fmi-node --fmu bouncingBall.fmu --rank 2 &
+  fmi-node --fmu bouncingBall.fmu --rank 3
+
+  fmi-node --system system.toml --name rig --interface eth0 --credentials keys/rig")]
+pub(super) struct Arguments {
+    /// This node's FMU
+    #[arg(
+        long,
+        value_name = "FILE",
+        group = "kind",
+        requires = "rank",
+        help_heading = "Ring"
+    )]
+    fmu: Option<PathBuf>,
+    /// Its place in the ring, counted from 1
+    #[arg(long, value_name = "R", value_parser = node_count, allow_negative_numbers = true, requires = "fmu", help_heading = "Ring")]
+    rank: Option<usize>,
+    /// The same system file as the master's
+    #[arg(
+        long,
+        value_name = "FILE",
+        group = "kind",
+        requires = "name",
+        help_heading = "System"
+    )]
+    system: Option<PathBuf>,
+    /// The node to be, which the master names with --remote
+    #[arg(
+        long,
+        value_name = "NODE",
+        requires = "system",
+        help_heading = "System"
+    )]
+    name: Option<String>,
+    #[command(flatten)]
+    shape: RingShape,
+    #[command(flatten)]
+    variables: RingVariables,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+pub fn node() -> ExitCode {
+    // A supervisor starts this program in these roles, many times a run, so they skip the parser.
+    let role = std::env::args_os().nth(1).unwrap_or_default();
+    let role = role.to_string_lossy();
+    exit_code(match role.split_once('=').unwrap_or((&role, "")) {
+        ("--launched", _) => fmi_node::worker::run().map(drop).map_err(Failure::from),
+        ("--mock-rti", _) => hla::run_rti().map_err(Failure::from),
+        ("--mock-ambassador", port) => port
+            .parse()
+            .map_err(Failure::input)
+            .and_then(|port| Ok(hla::run_ambassador(port)?)),
+        _ => by_hand(&Arguments::command().get_matches()),
+    })
+}
+
+fn by_hand(matches: &ArgMatches) -> Result<(), Failure> {
+    let Arguments {
+        fmu,
+        rank,
+        system,
+        name,
+        shape,
+        variables,
+        flags,
+    } = Arguments::from_arg_matches(matches).map_err(Failure::input)?;
+    flags.check_outputs(fmu.as_deref().or(system.as_deref()))?;
+    catch_interrupts()?;
+    let scratch = Scratch::new()?;
+    let refuse = |is_refused: &dyn Fn(&str) -> bool, owner: &str| {
+        let command = Arguments::command();
+        let is_given = |id: &&str| matches.value_source(id) == Some(ValueSource::CommandLine);
+        let flag = command
+            .get_arguments()
+            .map(|argument| argument.get_id().as_str())
+            .filter(is_given)
+            .find(|id| is_refused(id));
+        flag.map_or(Ok(()), |flag| {
+            Err(Failure::input(format!(
+                "--{} is not for this node\n  give it to {owner}",
+                flag.replace('_', "-")
+            )))
+        })
+    };
+    if let Some((file, name)) = system.zip(name) {
+        let is_dds = flags.network.transport == Some(fmi_system::Transport::Dds);
+        refuse(
+            &|id| !(OF_A_SYSTEM_NODE.contains(&id) || id == "transport" && is_dds),
+            "`fmi-master run`, which passes it on",
+        )?;
+        return by_hand::system::follow(
+            fmi_system::load(&file, &context(&scratch))?,
+            &name,
+            &flags,
+            &scratch,
+        );
+    }
+    let (fmu, rank) = fmu
+        .zip(rank)
+        .ok_or_else(|| Failure::input("give --fmu and --rank, or --system and --name"))?;
+    refuse(
+        &|id| rank > 1 && ["replay", "command_log", "watch"].contains(&id),
+        "rank 1, which takes the ring's commands",
+    )?;
+    if let Some(nodes) = shape.nodes.filter(|&nodes| rank > nodes) {
+        return Err(Failure::input(format!(
+            "rank {rank} is past the end of a ring of {nodes}\n  ranks count from 1 to --nodes"
+        )));
+    }
+    by_hand::ring::check_size(shape.nodes.unwrap_or(rank), &flags)?;
+    let own = Rank::new(
+        Fmu::open(fmu)?,
+        variables.send.as_deref(),
+        variables.receive.as_deref(),
+    )?;
+    by_hand::ring::run(own, rank, shape, &flags, &scratch)
+}

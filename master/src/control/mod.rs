@@ -1,0 +1,293 @@
+//! Commands to a running simulation: from `fmi-master ctl`, from the keyboard, or from a log.
+
+mod log;
+pub mod socket;
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock, mpsc};
+
+use fmi_node::plan::Key;
+use fmi_sys::Value;
+use fmi_system::{Port, is_driven_while_stepping, parse_value};
+use serde::{Deserialize, Serialize};
+
+use crate::plan::{Plan, key};
+use crate::{Failure, say};
+use log::{Entry, Log};
+
+#[derive(Clone, Debug, clap::Subcommand, Serialize, Deserialize)]
+pub enum Command {
+    /// Show each node's time, step and lag
+    Status,
+    /// Hold the run, and its clock, at a step boundary
+    Pause,
+    /// Go on after a pause
+    Resume,
+    /// End the run, keeping its rows
+    Stop,
+    /// Change an unconnected input or a tunable parameter, from the model's next step on
+    Set {
+        #[arg(value_name = "NAME=VALUE")]
+        assignment: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct NodeStatus {
+    pub time: f64,
+    pub step_size: f64,
+    pub lag: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    pub is_paused: bool,
+    /// In the order of the plan.
+    pub nodes: Vec<NodeStatus>,
+}
+
+impl Snapshot {
+    /// The time that every node has reached.
+    pub fn time(&self) -> f64 {
+        self.nodes
+            .iter()
+            .map(|node| node.time)
+            .fold(f64::INFINITY, f64::min)
+    }
+}
+
+pub enum Reply {
+    Status(Snapshot),
+    Done(String),
+    Refused(Failure),
+}
+
+/// What commands do to a run.
+pub trait Steering {
+    fn snapshot(&self) -> Snapshot;
+    fn pause(&mut self, paused: bool);
+    fn stop(&mut self);
+    /// Sets a value from a point of the grid on, or else from the model's next step.
+    fn change(&mut self, model: usize, key: Key, value: Value, point: Option<u64>);
+    /// For the changes without a point, in each model's order: the model, and the time it found.
+    fn take_scheduled(&mut self) -> Vec<(usize, f64)>;
+}
+
+type Request = (Command, mpsc::Sender<Reply>);
+type Waker = Arc<dyn Fn() + Send + Sync>;
+
+/// Gives commands from another thread.
+#[derive(Clone)]
+pub struct Controller {
+    requests: mpsc::Sender<Request>,
+    waker: Arc<OnceLock<Waker>>,
+}
+
+impl Controller {
+    /// The reply comes once the models are initialized. None comes if the run ends first.
+    pub fn send(&self, command: Command) -> mpsc::Receiver<Reply> {
+        let (sender, reply) = mpsc::channel();
+        let _ = self.requests.send((command, sender));
+        self.waker.get().inspect(|wake| wake());
+        reply
+    }
+}
+
+/// The supervisor's end of the commands.
+pub struct Controls<'a> {
+    plan: &'a Plan,
+    controller: Controller,
+    requests: mpsc::Receiver<Request>,
+    replayed: Vec<Entry>,
+    log: Log,
+    /// Changes whose time is not known yet. The last of each command carries the reply.
+    pending: VecDeque<(Port, Value, Option<mpsc::Sender<Reply>>)>,
+    was_stopped: bool,
+}
+
+/// The variables that `name` means, if a command may set them all, each with its new value.
+pub fn settable(plan: &Plan, name: &str, text: &str) -> Result<Vec<(Port, Value)>, Failure> {
+    let typed = |port: Port| {
+        let variable = plan.system.variable(port);
+        let value = refusal(plan, port)
+            .map_or_else(|| parse_value(variable, text), |reason| Err(reason.into()));
+        Ok((
+            port,
+            value.map_err(|reason| {
+                Failure::input(format!("cannot set `{}`: {reason}", plan.system.name(port)))
+            })?,
+        ))
+    };
+    plan.system
+        .find_all(name.trim())?
+        .into_iter()
+        .map(typed)
+        .collect()
+}
+
+/// Why a command may not set this variable.
+pub fn refusal(plan: &Plan, port: Port) -> Option<&'static str> {
+    if !is_driven_while_stepping(plan.system.variable(port)) {
+        Some("only inputs and tunable parameters can change during a run")
+    } else if plan
+        .system
+        .connections
+        .iter()
+        .any(|connection| connection.to == port)
+    {
+        Some("a connection sets it before every step")
+    } else {
+        plan.tabled
+            .contains(&port)
+            .then_some("the input file sets it before every step")
+    }
+}
+
+impl<'a> Controls<'a> {
+    /// Commands are logged to `log`, which is made when the first one comes.
+    pub fn new(
+        plan: &'a Plan,
+        log: PathBuf,
+        replay: Option<&Path>,
+    ) -> Result<Controls<'a>, Failure> {
+        let replayed = replay.map_or(Ok(Vec::new()), |path| log::read(path, plan))?;
+        let (sender, requests) = mpsc::channel();
+        Ok(Controls {
+            plan,
+            controller: Controller {
+                requests: sender,
+                waker: Arc::default(),
+            },
+            requests,
+            log: Log::new(log, plan, &replayed),
+            replayed,
+            pending: VecDeque::new(),
+            was_stopped: false,
+        })
+    }
+
+    pub fn controller(&self) -> Controller {
+        self.controller.clone()
+    }
+
+    pub fn wake_with(&self, waker: Waker) {
+        let _ = self.controller.waker.set(waker);
+    }
+
+    /// Schedules the replayed changes, and returns the point at which the replayed run stopped.
+    pub fn replay(&self, run: &mut impl Steering) -> Option<u64> {
+        let point = |time| self.plan.timing.grid.index_at(time);
+        for entry in &self.replayed {
+            if let Entry::Set { time, port, value } = entry {
+                run.change(
+                    port.model,
+                    key(self.plan.system.variable(*port)),
+                    value.clone(),
+                    Some(point(*time)),
+                );
+            }
+        }
+        self.replayed_stop().map(point)
+    }
+
+    fn replayed_stop(&self) -> Option<f64> {
+        self.replayed
+            .iter()
+            .filter_map(|entry| {
+                if let Entry::Stop(time) = entry {
+                    Some(*time)
+                } else {
+                    None
+                }
+            })
+            .reduce(f64::min)
+    }
+
+    pub fn replays_a_stop(&self) -> bool {
+        self.replayed_stop().is_some()
+    }
+
+    /// Carries out the commands that have come.
+    pub fn serve(&mut self, run: &mut impl Steering) {
+        while let Ok((command, reply_to)) = self.requests.try_recv() {
+            let reply = match command {
+                Command::Status => Reply::Status(run.snapshot()),
+                Command::Pause | Command::Resume => {
+                    let paused = matches!(command, Command::Pause);
+                    run.pause(paused);
+                    let time = run.snapshot().time();
+                    Reply::Done(self.note(&if paused {
+                        Entry::Pause(time)
+                    } else {
+                        Entry::Resume(time)
+                    }))
+                }
+                Command::Stop => {
+                    self.was_stopped = true;
+                    run.stop();
+                    Reply::Done("stopping".into())
+                }
+                Command::Set { assignment } => match self.change(&assignment, run, &reply_to) {
+                    Ok(()) => continue,
+                    Err(failure) => Reply::Refused(failure),
+                },
+            };
+            let _ = reply_to.send(reply);
+        }
+        for (model, time) in run.take_scheduled() {
+            let position = self
+                .pending
+                .iter()
+                .position(|(port, ..)| port.model == model);
+            if let Some((port, value, reply_to)) =
+                position.and_then(|position| self.pending.remove(position))
+            {
+                let text = self.note(&Entry::Set { time, port, value });
+                reply_to.map(|reply_to| reply_to.send(Reply::Done(text)));
+            }
+        }
+    }
+
+    fn change(
+        &mut self,
+        assignment: &str,
+        run: &mut impl Steering,
+        reply_to: &mpsc::Sender<Reply>,
+    ) -> Result<(), Failure> {
+        let no_value = || {
+            Failure::input(format!(
+                "`{assignment}` gives no value\n  write NAME=VALUE, such as plant.u=1"
+            ))
+        };
+        let (name, text) = assignment.split_once('=').ok_or_else(no_value)?;
+        let changes = settable(self.plan, name, text)?;
+        let last = changes.len() - 1;
+        for (position, (port, value)) in changes.into_iter().enumerate() {
+            run.change(
+                port.model,
+                key(self.plan.system.variable(port)),
+                value.clone(),
+                None,
+            );
+            self.pending
+                .push_back((port, value, (position == last).then(|| reply_to.clone())));
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, entry: &Entry) -> String {
+        let text = entry.describe(self.plan);
+        say!("{text}");
+        self.log.append(entry, self.plan);
+        text
+    }
+
+    /// A stop took effect at the time of the last row, which is known only now.
+    pub fn finish(mut self, last_time: Option<f64>) {
+        if let Some(time) = last_time.filter(|_| self.was_stopped) {
+            self.log.append(&Entry::Stop(time), self.plan);
+        }
+        self.log.tell_how_to_replay();
+    }
+}

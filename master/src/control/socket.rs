@@ -1,0 +1,158 @@
+//! Carries `fmi-master ctl` to a run, over a socket in the run's private folder, which only its
+//! user can enter.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::net::Shutdown;
+use std::os::fd::AsRawFd;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::Path;
+use std::time::Duration;
+
+use fmi_sys::Scratch;
+use serde::{Deserialize, Serialize};
+
+use super::{Command, Controller, Reply, Snapshot};
+use crate::Failure;
+use crate::plan::Plan;
+
+const SOCKET: &str = "control";
+const PATIENCE: Duration = Duration::from_secs(30);
+const MAX_REQUEST_BYTES: u64 = 1 << 20;
+
+/// What tells one of a user's runs from another.
+#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+pub struct Identity {
+    /// Which run, if there are several: by the id of its process
+    #[arg(long, global = true)]
+    pub pid: Option<u32>,
+    /// Which run: by the --domain that it was given
+    #[arg(long, global = true, value_name = "ID")]
+    pub domain: Option<u16>,
+    /// Which run: by the --name-prefix that it was given
+    #[arg(long, global = true, value_name = "TEXT")]
+    pub name_prefix: Option<String>,
+}
+
+/// A socket's path is limited to about 100 bytes, so it is reached through its open folder.
+fn in_folder<T>(folder: &Path, open: impl FnOnce(String) -> io::Result<T>) -> io::Result<T> {
+    let folder = File::open(folder)?;
+    open(format!("/proc/self/fd/{}/{SOCKET}", folder.as_raw_fd()))
+}
+
+fn status_text(snapshot: &Snapshot, names: &[String], stop: f64) -> String {
+    let state = if snapshot.is_paused {
+        "paused"
+    } else {
+        "running"
+    };
+    let width = names.iter().map(String::len).max().unwrap_or(0).max(4);
+    let mut text = format!(
+        "{state} at t = {} s of {stop} s\n{:width$}  {:>12}  {:>12}  {:>10}",
+        snapshot.time(),
+        "node",
+        "time",
+        "step",
+        "lag"
+    );
+    for (name, node) in names.iter().zip(&snapshot.nodes) {
+        text += &format!(
+            "\n{name:width$}  {:>12.6}  {:>12.6}  {:>10.6}",
+            node.time, node.step_size, node.lag
+        );
+    }
+    text
+}
+
+/// Answers `ctl` until the process ends.
+pub fn serve(
+    scratch: &Scratch,
+    plan: &Plan,
+    identity: &Identity,
+    controller: Controller,
+) -> io::Result<()> {
+    std::fs::write(
+        scratch.path().join(SOCKET).with_extension("json"),
+        serde_json::to_vec(identity)?,
+    )?;
+    let listener = in_folder(scratch.path(), UnixListener::bind)?;
+    let (names, stop): (Vec<String>, _) = (
+        plan.nodes.iter().map(|node| node.name.clone()).collect(),
+        plan.timing.grid.stop,
+    );
+    let answer = move |mut client: UnixStream| -> io::Result<()> {
+        client.set_read_timeout(Some(Duration::from_secs(1)))?;
+        let command =
+            serde_json::from_reader(io::BufReader::new((&client).take(MAX_REQUEST_BYTES)))?;
+        let reply = match controller.send(command).recv_timeout(PATIENCE) {
+            Ok(Reply::Status(snapshot)) => (0, status_text(&snapshot, &names, stop)),
+            Ok(Reply::Done(text)) => (0, text),
+            Ok(Reply::Refused(failure)) => (failure.exit_status, failure.message),
+            Err(std::sync::mpsc::RecvTimeoutError::Timeout) => (
+                1,
+                "a model is still busy; the command takes effect when it returns".into(),
+            ),
+            Err(_) => return Ok(()),
+        };
+        client.write_all(&serde_json::to_vec(&reply)?)
+    };
+    std::thread::spawn(move || {
+        listener
+            .incoming()
+            .flatten()
+            .for_each(|client| drop(answer(client)))
+    });
+    Ok(())
+}
+
+/// Gives a command to the one run of this user that fits `wanted`, and returns its reply.
+pub fn send(wanted: &Identity, command: &Command) -> Result<String, Failure> {
+    let open = |folder: std::path::PathBuf| {
+        let found: Identity = serde_json::from_slice(
+            &std::fs::read(folder.join(SOCKET).with_extension("json")).ok()?,
+        )
+        .ok()?;
+        let fits = wanted.pid.is_none_or(|pid| found.pid == Some(pid))
+            && wanted
+                .domain
+                .is_none_or(|domain| found.domain == Some(domain))
+            && (wanted.name_prefix.is_none() || wanted.name_prefix == found.name_prefix);
+        fits.then(|| in_folder(&folder, UnixStream::connect).ok())?
+            .map(|run| (found.pid.unwrap_or(0), run))
+    };
+    let runs: Vec<(u32, UnixStream)> = Scratch::all(rustix::process::geteuid().as_raw())
+        .filter_map(open)
+        .collect();
+    let mut run = match runs.as_slice() {
+        [(_, run)] => run,
+        [] => {
+            return Err(Failure::run(
+                "no such simulation of yours is running on this host\n  ctl finds those that were started with the same TMPDIR",
+            ));
+        }
+        several => {
+            let ids: Vec<String> = several.iter().map(|(pid, _)| pid.to_string()).collect();
+            return Err(Failure::input(format!(
+                "{} simulations of yours are running\n  choose one with --pid: {}",
+                ids.len(),
+                ids.join(", ")
+            )));
+        }
+    };
+    run.set_read_timeout(Some(PATIENCE * 2))?;
+    let reply = run
+        .write_all(&serde_json::to_vec(command).map_err(io::Error::from)?)
+        .and_then(|()| run.shutdown(Shutdown::Write));
+    match reply
+        .ok()
+        .and_then(|()| serde_json::from_reader(io::BufReader::new(run)).ok())
+    {
+        Some((0, text)) => Ok(text),
+        Some((exit_status, message)) => Err(Failure {
+            exit_status,
+            message,
+        }),
+        None if matches!(command, Command::Stop) => Ok("stopped".into()),
+        None => Err(Failure::run("the simulation ended before it could answer")),
+    }
+}

@@ -1,0 +1,88 @@
+//! Why a command did not succeed.
+
+use std::fmt::{self, Display};
+use std::io;
+use std::path::Path;
+
+use fmi_node::peers::roster::Verdict;
+use fmi_system::Problems;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub exit_status: u8,
+    /// What failed, and on further lines what to do next.
+    pub message: String,
+}
+
+impl Failure {
+    /// Bad usage or input.
+    pub fn input(message: impl Display) -> Failure {
+        Failure {
+            exit_status: 2,
+            message: message.to_string(),
+        }
+    }
+
+    /// The run, or a check, failed.
+    pub fn run(message: impl Display) -> Failure {
+        Failure {
+            exit_status: 1,
+            message: message.to_string(),
+        }
+    }
+
+    pub fn interrupted() -> Failure {
+        Failure {
+            exit_status: 130,
+            message: "interrupted".into(),
+        }
+    }
+
+    pub fn cannot_write(path: &Path, error: io::Error) -> Failure {
+        Failure::input(format!("cannot write {}: {error}", path.display()))
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let label = if self.exit_status == 130 {
+            ""
+        } else {
+            "error: "
+        };
+        write!(f, "{label}{}", self.message)
+    }
+}
+
+impl From<Failure> for Verdict {
+    fn from(
+        Failure {
+            exit_status,
+            message,
+        }: Failure,
+    ) -> Verdict {
+        Verdict {
+            exit_status,
+            message,
+        }
+    }
+}
+
+impl From<Problems> for Failure {
+    fn from(problems: Problems) -> Failure {
+        let text = problems.to_string();
+        Failure::input(text.strip_prefix("error: ").unwrap_or(&text))
+    }
+}
+
+impl From<fmi_sys::Error> for Failure {
+    fn from(error: fmi_sys::Error) -> Failure {
+        Failure::input(error)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Failure {
+        Failure::run(error)
+    }
+}

@@ -1,0 +1,101 @@
+//! Which connections' values depend on which others', through the models' direct feedthrough.
+
+use std::collections::HashMap;
+
+use fmi_sys::Variable;
+use fmi_system::{Connection, System};
+
+use super::order::{groups, membership};
+
+/// Connections whose sources depend only on earlier waves, or on their own loop.
+#[derive(Default)]
+pub struct Wave {
+    pub plain: Vec<usize>,
+    pub loops: Vec<Vec<usize>>,
+}
+
+/// The chosen connections in waves. `depends_on` gives the variables that one depends on, or
+/// `None` for all.
+pub fn waves(
+    system: &System,
+    is_chosen: impl Fn(&Connection) -> bool,
+    depends_on: fn(&Variable) -> &Option<Vec<usize>>,
+) -> Vec<Wave> {
+    let connections = system.connections.len();
+    let chosen = || {
+        system
+            .connections
+            .iter()
+            .enumerate()
+            .filter(|(_, connection)| is_chosen(connection))
+    };
+    let feeding: HashMap<_, _> = chosen()
+        .map(|(index, connection)| ((connection.to.model, connection.to.variable), index))
+        .collect();
+    // "Depends on all" goes through a vertex for the model, which keeps the graph's size linear.
+    let whole = |model: usize| connections + model;
+    let mut edges = Vec::new();
+    for (index, connection) in chosen() {
+        edges.push((index, whole(connection.to.model)));
+        for source in connection.terms.iter().map(|term| term.from) {
+            match depends_on(system.variable(source)) {
+                None => edges.push((whole(source.model), index)),
+                Some(inputs) => edges.extend(
+                    inputs
+                        .iter()
+                        .filter_map(|&input| Some((*feeding.get(&(source.model, input))?, index))),
+                ),
+            }
+        }
+    }
+    let vertices = whole(system.models.len());
+    let groups = groups(vertices, &edges);
+    let group_of = membership(vertices, &groups);
+    let (mut depth, mut is_loop) = (vec![0; groups.len()], vec![false; groups.len()]);
+    edges.sort_unstable_by_key(|&(from, _)| group_of[from]);
+    for (from, to) in edges
+        .into_iter()
+        .map(|(from, to)| (group_of[from], group_of[to]))
+    {
+        if from == to {
+            is_loop[from] = true;
+        } else {
+            depth[to] = depth[to].max(depth[from] + usize::from(groups[from][0] < connections));
+        }
+    }
+    let mut waves: Vec<Wave> = Vec::new();
+    for (group, mut members) in groups.into_iter().enumerate() {
+        members.retain(|&member| system.connections.get(member).is_some_and(&is_chosen));
+        if members.is_empty() {
+            continue;
+        }
+        waves.resize_with(waves.len().max(depth[group] + 1), Wave::default);
+        let wave = &mut waves[depth[group]];
+        if is_loop[group] {
+            wave.loops.push(members)
+        } else {
+            wave.plain.extend(members)
+        }
+    }
+    waves
+}
+
+/// `a.y -> b.u, b.y -> a.u`.
+pub fn describe_loop(system: &System, connections: &[usize]) -> String {
+    super::list(
+        connections
+            .iter()
+            .map(|&connection| describe(system, &system.connections[connection])),
+        8,
+    )
+}
+
+/// `a.y -> b.u`.
+pub fn describe(system: &System, connection: &Connection) -> String {
+    let sources: Vec<String> = connection
+        .terms
+        .iter()
+        .map(|term| system.name(term.from))
+        .collect();
+    format!("{} -> {}", sources.join(" + "), system.name(connection.to))
+}

@@ -1,0 +1,117 @@
+//! The order in which models step.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use fmi_system::{Algorithm, System};
+use petgraph::graph::{DiGraph, NodeIndex};
+
+pub struct Order {
+    pub algorithm: Algorithm,
+    /// Sources first; within a loop, in the order of the system file.
+    pub sequence: Vec<usize>,
+    /// For each model, its place in the sequence.
+    pub place: Vec<usize>,
+    /// For each model. Those of one level can step at the same time.
+    pub level: Vec<usize>,
+}
+
+/// Vertices that can all reach each other, group by group, with every edge between groups
+/// pointing to a later one. Where that leaves a choice, lower vertices come first.
+pub fn groups(vertices: usize, edges: &[(usize, usize)]) -> Vec<Vec<usize>> {
+    let mut graph = DiGraph::<(), (), usize>::with_capacity(vertices, edges.len());
+    for _ in 0..vertices {
+        graph.add_node(());
+    }
+    graph.extend_with_edges(edges);
+    let sorted = |group: Vec<NodeIndex<usize>>| {
+        let mut group: Vec<usize> = group.into_iter().map(NodeIndex::index).collect();
+        group.sort_unstable();
+        group
+    };
+    let mut found: Vec<Vec<usize>> = petgraph::algo::kosaraju_scc(&graph)
+        .into_iter()
+        .map(sorted)
+        .collect();
+    found.sort_unstable_by_key(|group| group[0]);
+    let group_of = membership(vertices, &found);
+    let mut waits_for = vec![0; found.len()];
+    for &(_, to) in edges
+        .iter()
+        .filter(|&&(from, to)| group_of[from] != group_of[to])
+    {
+        waits_for[group_of[to]] += 1;
+    }
+    let mut ready: BinaryHeap<_> = (0..found.len())
+        .filter(|&group| waits_for[group] == 0)
+        .map(Reverse)
+        .collect();
+    let mut ordered = Vec::with_capacity(found.len());
+    while let Some(Reverse(group)) = ready.pop() {
+        let next = found[group]
+            .iter()
+            .flat_map(|&vertex| graph.neighbors(NodeIndex::new(vertex)));
+        for later in next
+            .map(|vertex| group_of[vertex.index()])
+            .filter(|&later| later != group)
+        {
+            waits_for[later] -= 1;
+            ready.extend((waits_for[later] == 0).then_some(Reverse(later)));
+        }
+        ordered.push(std::mem::take(&mut found[group]));
+    }
+    ordered
+}
+
+/// For each vertex, its group.
+pub fn membership(vertices: usize, groups: &[Vec<usize>]) -> Vec<usize> {
+    let mut group_of = vec![0; vertices];
+    for (group, members) in groups.iter().enumerate() {
+        members.iter().for_each(|&member| group_of[member] = group);
+    }
+    group_of
+}
+
+impl Order {
+    pub fn new(system: &System, algorithm: Algorithm) -> Order {
+        let models = system.models.len();
+        let links = system.connections.iter().flat_map(|connection| {
+            connection
+                .terms
+                .iter()
+                .map(|term| (term.from.model, connection.to.model))
+        });
+        let mut edges: Vec<(usize, usize)> = links.collect();
+        edges.sort_unstable();
+        edges.dedup();
+        let sequence = groups(models, &edges).concat();
+        let mut place = vec![0; models];
+        sequence
+            .iter()
+            .enumerate()
+            .for_each(|(position, &model)| place[model] = position);
+        let mut level = vec![0; models];
+        if algorithm == Algorithm::GaussSeidel {
+            edges.sort_unstable_by_key(|&(from, to)| place[from].max(place[to]));
+            for (from, to) in edges {
+                if place[from] < place[to] {
+                    level[to] = level[to].max(level[from] + 1);
+                } else {
+                    // Its old value must still be there when `to` takes its inputs.
+                    level[from] = level[from].max(level[to]);
+                }
+            }
+        }
+        Order {
+            algorithm,
+            sequence,
+            place,
+            level,
+        }
+    }
+
+    /// Whether `source` has already taken a step when `target` takes its inputs for it.
+    pub fn steps_before(&self, source: usize, target: usize) -> bool {
+        self.algorithm == Algorithm::GaussSeidel && self.place[source] < self.place[target]
+    }
+}

@@ -1,0 +1,243 @@
+//! When a run steps and records, and how it keeps to the wall clock.
+
+use fmi_node::grid::{Grid, whole_steps};
+use fmi_node::plan::{Pacing, StepLimits};
+use fmi_sys::DefaultExperiment;
+use fmi_system::{Model, Problems, System};
+
+use crate::settings::{ExperimentFlags, Sync};
+
+const MAX_STEPS: f64 = 1e15;
+/// Seconds of wall-clock time between global times, unless the user says.
+const SYNC_PERIOD: f64 = 0.1;
+
+pub struct Timing {
+    pub grid: Grid,
+    /// For each model, how many base steps its step takes.
+    pub multiples: Vec<u64>,
+    pub steps_per_row: u64,
+    /// Without any node's step limits: see [`Timing::pacing_for`].
+    pub pacing: Option<Pacing>,
+    pub is_adaptive: bool,
+    pub max_lag: Option<f64>,
+    step_bounds: (Option<f64>, Option<f64>),
+}
+
+pub fn can_vary_step(model: &Model) -> bool {
+    model
+        .fmu
+        .description
+        .co_simulation
+        .as_ref()
+        .is_some_and(|capabilities| capabilities.can_vary_step)
+}
+
+fn multiple_of(span: f64, step: f64) -> Option<u64> {
+    whole_steps(span, step).filter(|&count| count > 0)
+}
+
+/// The longest step up to `longest` that goes into `span` a whole number of times.
+fn dividing_step(span: f64, longest: f64) -> f64 {
+    let step = span / (span / longest - 1e-9).ceil().max(1.0);
+    // 0.3 / 3 is to be 0.1.
+    format!("{step:.14e}").parse().unwrap_or(step)
+}
+
+impl Timing {
+    pub fn new(
+        system: &System,
+        flags: &ExperimentFlags,
+        warnings: &mut Vec<String>,
+    ) -> Result<Timing, Problems> {
+        let file = &system.experiment;
+        let defaults = |field: fn(&DefaultExperiment) -> Option<f64>| {
+            let given = system
+                .models
+                .iter()
+                .filter_map(move |model| field(&model.fmu.description.default_experiment));
+            given.filter(|value| value.is_finite())
+        };
+        let start = flags
+            .start_time
+            .or(file.start_time)
+            .or(defaults(|d| d.start_time).next())
+            .unwrap_or(0.0);
+        let stop = flags
+            .stop_time
+            .or(file.stop_time)
+            .or(defaults(|d| d.stop_time).reduce(f64::max))
+            .unwrap_or(10.0);
+        let interval = flags.output_interval.or(file.output_interval);
+        let step = flags.step_size.or(file.step_size).unwrap_or_else(|| {
+            let of_models = system
+                .models
+                .iter()
+                .filter_map(|model| model.step_size)
+                .reduce(f64::min);
+            let of_fmus = defaults(|d| d.step_size)
+                .filter(|&step| step > 0.0)
+                .reduce(f64::min);
+            match (of_models.or(of_fmus), interval) {
+                (Some(step), Some(interval)) if multiple_of(interval, step).is_none() => {
+                    dividing_step(interval, step)
+                }
+                (step, interval) => step.or(interval).unwrap_or(0.1),
+            }
+        });
+        if stop < start {
+            return Err(format!("the stop time, {stop} s, is before the start time, {start} s\n  give a later --stop-time").into());
+        }
+        if (stop - start) / step > MAX_STEPS
+            || start.abs().max(stop.abs()) + step / 4.0 == start.abs().max(stop.abs())
+        {
+            return Err(format!("a step of {step:e} s is too small for a run from {start:e} s to {stop:e} s\n  give a larger --step-size").into());
+        }
+
+        let mut problems = Problems::default();
+        let mut count = |span: Option<f64>, what: &str| {
+            let count = span.map_or(Ok(1), |span| {
+                multiple_of(span, step).ok_or_else(|| {
+                    format!("{what}, {span} s, is not a whole multiple of the step, {step} s\n  choose a --step-size that divides it")
+                })
+            });
+            problems.keep(count).unwrap_or(1)
+        };
+        let steps_per_row = count(interval, "the output interval");
+        let multiples: Vec<u64> = system
+            .models
+            .iter()
+            .map(|model| count(model.step_size, &format!("the step of {}", model.name)))
+            .collect();
+
+        let is_adaptive = flags.sync == Some(Sync::Adaptive);
+        let factor = flags
+            .real_time
+            .or(file.real_time)
+            .or(is_adaptive.then_some(1.0));
+        if !is_adaptive {
+            count(flags.sync_interval, "--sync-interval");
+        }
+        let longest = multiples.iter().copied().max().unwrap_or(1);
+        let pacing = factor.map(|factor| {
+            let unit = if is_adaptive { longest } else { 1 };
+            let steps = (SYNC_PERIOD * factor / step / unit as f64).round().max(1.0) as u64 * unit;
+            let interval = flags
+                .sync_interval
+                .unwrap_or(Grid::new(0.0, step * (steps + 1) as f64, step).time(steps));
+            Pacing {
+                factor,
+                interval,
+                adaptive: None,
+            }
+        });
+        let needs = |flag: &str, given: bool, is_met: bool, need: &str| {
+            if given && !is_met {
+                Err(format!(
+                    "{flag} has no effect without {need}\n  add {need}, or leave it out"
+                ))
+            } else {
+                Ok(())
+            }
+        };
+        problems.keep(needs(
+            "--sync-interval",
+            flags.sync_interval.is_some(),
+            factor.is_some(),
+            "--real-time",
+        ));
+        problems.keep(needs(
+            "--max-lag",
+            flags.max_lag.is_some(),
+            factor.is_some(),
+            "--real-time",
+        ));
+        problems.keep(needs(
+            "--min-step",
+            flags.min_step.is_some(),
+            is_adaptive,
+            "--sync adaptive",
+        ));
+        problems.keep(needs(
+            "--max-step",
+            flags.max_step.is_some(),
+            is_adaptive,
+            "--sync adaptive",
+        ));
+        if let Some((min, max)) = flags
+            .min_step
+            .zip(flags.max_step)
+            .filter(|(min, max)| min > max)
+        {
+            problems.merge(format!("--min-step {min} is more than --max-step {max}"));
+        }
+
+        let grid = whole_steps_only(Grid::new(start, stop, step), system, &multiples, warnings);
+        let step_bounds = (flags.min_step, flags.max_step);
+        problems.or_value(Timing {
+            grid,
+            multiples,
+            steps_per_row,
+            pacing,
+            is_adaptive,
+            max_lag: flags.max_lag,
+            step_bounds,
+        })
+    }
+
+    /// The pacing of a node with these models. Under `adaptive`, they have one step size.
+    pub fn pacing_for(&self, system: &System, models: &[usize]) -> Option<Pacing> {
+        let adaptive = self.is_adaptive.then(|| {
+            let nominal = system.models[models[0]].step_size.unwrap_or(self.grid.step);
+            if !models
+                .iter()
+                .all(|&model| can_vary_step(&system.models[model]))
+            {
+                return StepLimits {
+                    nominal,
+                    min: nominal,
+                    max: nominal,
+                };
+            }
+            let (min, max) = self.step_bounds;
+            let max = max.unwrap_or((nominal * 10.0).max(min.unwrap_or(0.0)));
+            StepLimits {
+                nominal,
+                min: min.unwrap_or((nominal / 10.0).min(max)),
+                max,
+            }
+        });
+        self.pacing.map(|pacing| Pacing { adaptive, ..pacing })
+    }
+}
+
+/// Ends the run early where a model that cannot vary its step would have to.
+fn whole_steps_only(
+    grid: Grid,
+    system: &System,
+    multiples: &[u64],
+    warnings: &mut Vec<String>,
+) -> Grid {
+    let fixed = || {
+        system
+            .models
+            .iter()
+            .zip(multiples)
+            .filter(|(model, _)| !can_vary_step(model))
+    };
+    let Some((culprit, _)) =
+        fixed().find(|&(_, &multiple)| grid.trimmed(multiple).stop != grid.stop)
+    else {
+        return grid;
+    };
+    let mut trimmed = grid.trimmed(1);
+    while let Some((_, &multiple)) =
+        fixed().find(|&(_, &multiple)| !trimmed.steps.is_multiple_of(multiple))
+    {
+        trimmed = trimmed.trimmed(multiple);
+    }
+    warnings.push(format!(
+        "the run ends at its last whole step, t = {} s, and not at {} s: {} cannot vary its step",
+        trimmed.stop, grid.stop, culprit.name
+    ));
+    trimmed
+}

@@ -1,0 +1,146 @@
+//! The ring as a system: one model for each rank, each in its own node and feeding the next.
+
+use std::sync::Arc;
+
+use fmi_node::peers::roster::rank_name;
+use fmi_sys::{BaseType, Causality, Fmu};
+use fmi_system::{
+    Algorithm, Context, Draft, DraftConnection, DraftModel, Endpoint, FmuSource, Port, System,
+    Transport,
+};
+
+use crate::Failure;
+use crate::plan::{Plan, list};
+use crate::settings::Settings;
+
+/// What the paper's balls pass on.
+const HEIGHT: &str = "h";
+
+/// An FMU, and the variables that it sends and receives.
+#[derive(Clone)]
+pub struct Rank {
+    pub fmu: Arc<Fmu>,
+    pub send: usize,
+    pub receive: usize,
+}
+
+impl Rank {
+    pub fn new(fmu: Fmu, send: Option<&str>, receive: Option<&str>) -> Result<Rank, Failure> {
+        fmu.check_runnable()?;
+        let description = &fmu.description;
+        let reals = |causality| {
+            let all = description.variables.iter().filter(move |variable| {
+                variable.causality == causality && variable.base_type() == BaseType::Real
+            });
+            all.map(|variable| variable.name.as_str())
+                .collect::<Vec<_>>()
+        };
+        let (outputs, inputs) = (reals(Causality::Output), reals(Causality::Input));
+        let only = |names: &[_]| {
+            if let [only] = names {
+                Some(*only)
+            } else {
+                None
+            }
+        };
+        let pair = send.or(only(&outputs)).zip(receive.or(only(&inputs)));
+        let (send_name, receive_name) =
+            pair.unwrap_or((send.unwrap_or(HEIGHT), receive.unwrap_or(HEIGHT)));
+        let find = |flag: &str, name: &str, given: bool| {
+            let names = |all: &[&str]| {
+                if all.is_empty() {
+                    "none".into()
+                } else {
+                    list(all.iter().map(|name| name.to_string()), 8)
+                }
+            };
+            let cause = if given {
+                format!("has no variable `{name}` for {flag}")
+            } else {
+                format!("has no obvious variable for {flag}")
+            };
+            description.find(name).ok_or_else(|| {
+                Failure::input(format!(
+                    "{} {cause}\n  choose with --send and --receive; its real outputs: {}; its real inputs: {}; `fmi-master info` lists all",
+                    fmu.path.display(),
+                    names(&outputs),
+                    names(&inputs)
+                ))
+            })
+        };
+        let (send, receive) = (
+            find("--send", send_name, send.is_some())?,
+            find("--receive", receive_name, receive.is_some())?,
+        );
+        if description.variables[send].base_type() == BaseType::String {
+            return Err(Failure::input(format!(
+                "a ring passes numbers, and `{send_name}` is a String\n  couple strings in a system file"
+            )));
+        }
+        Ok(Rank {
+            fmu: Arc::new(fmu),
+            send,
+            receive,
+        })
+    }
+
+    fn name(&self, variable: usize) -> &str {
+        &self.fmu.description.variables[variable].name
+    }
+}
+
+pub fn system(ranks: &[Rank], is_open: bool, context: &Context) -> Result<System, Failure> {
+    let mut draft = Draft::default();
+    draft.experiment.algorithm = Some(Algorithm::GaussSeidel);
+    draft.experiment.transport = Some(Transport::Dds);
+    for (index, rank) in ranks.iter().enumerate() {
+        let mut model = DraftModel::new(
+            rank_name(index + 1).as_str(),
+            FmuSource::Open(rank.fmu.clone()),
+        );
+        model.node = Some(rank_name(index + 1));
+        model.position =
+            (rank.name(rank.send) == HEIGHT).then(|| [None, None, Some(HEIGHT.into())]);
+        draft.models.push(model);
+        if index > 0 || !is_open {
+            let previous = (index + ranks.len() - 1) % ranks.len();
+            let from =
+                Endpoint::Variable(previous, ranks[previous].name(ranks[previous].send).into());
+            let to = Endpoint::Variable(index, rank.name(rank.receive).into());
+            draft.connections.push(DraftConnection {
+                overwrite: true,
+                ..DraftConnection::new(from, to)
+            });
+        }
+    }
+    Ok(draft.resolve(context)?)
+}
+
+/// Records what the settings select, or else what is sent, of the ranks that `is_recorded`.
+pub fn plan(
+    system: System,
+    ranks: &[Rank],
+    settings: &Settings,
+    is_recorded: impl Fn(usize) -> bool,
+) -> Result<Plan, Failure> {
+    let sent: Vec<Port> = ranks
+        .iter()
+        .enumerate()
+        .map(|(model, rank)| Port {
+            model,
+            variable: rank.send,
+        })
+        .collect();
+    let recorded = if settings.output_variables.is_empty() {
+        Ok(sent)
+    } else {
+        system.select(&settings.output_variables)
+    };
+    let recorded = recorded.map(|ports| {
+        ports
+            .into_iter()
+            .filter(|port| is_recorded(port.model))
+            .collect()
+    });
+    Plan::recording(system, settings, recorded)
+}

@@ -1,0 +1,144 @@
+//! What the user is told after a run, and the timings file.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use fmi_node::protocol::Timing;
+use fmi_system::write_text_cell;
+
+use crate::plan::{Plan, carrier_name};
+use crate::record::{Csv, write_number};
+use crate::supervise::{Ending, Outcome};
+use crate::{Failure, say};
+
+/// `1 node`, `2 nodes`.
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    match number.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        number => format!("{number} {noun}s"),
+    }
+}
+
+/// `3 models in 2 nodes over shm`.
+pub fn shape(plan: &Plan) -> String {
+    let carriers: BTreeSet<_> = plan
+        .channels
+        .iter()
+        .map(|channel| carrier_name(channel.carrier))
+        .collect();
+    let over = if carriers.is_empty() {
+        String::new()
+    } else {
+        format!(" over {}", Vec::from_iter(carriers).join(" and "))
+    };
+    format!(
+        "{} in {}{over}",
+        count(plan.system.models.len(), "model"),
+        count(plan.nodes.len(), "node")
+    )
+}
+
+/// Says how the run went. A failure is returned instead, with what was kept.
+pub fn tell(
+    plan: &Plan,
+    outcome: &Outcome,
+    csv: Option<&Csv>,
+    took: Duration,
+) -> Result<(), Failure> {
+    for (node, timing) in plan
+        .nodes
+        .iter()
+        .zip(&outcome.histories)
+        .filter_map(|(node, history)| Some((node, history.latest()?)))
+    {
+        if plan.timing.pacing.is_some() && timing.steps > 0 {
+            let [median, p99, worst] = [
+                timing.lateness.median,
+                timing.lateness.p99,
+                timing.lateness.worst,
+            ]
+            .map(|seconds| seconds * 1e3);
+            let (name, missed, steps) = (&node.name, timing.missed_deadlines, timing.steps);
+            say!(
+                "{name}: {missed} missed deadlines in {steps} steps; lateness: median {median:.3} ms, p99 {p99:.3} ms, worst {worst:.3} ms"
+            );
+        }
+        if timing.dropped_samples > 0 {
+            say!(
+                "{}: dropped {}",
+                node.name,
+                count(timing.dropped_samples, "malformed or foreign sample")
+            );
+        }
+    }
+    let kept = csv.and_then(|csv| {
+        let (rows, time) = (csv.written.rows, csv.written.last_time?);
+        Some(format!(
+            "\n  {} up to t = {time} s {} in {}",
+            count(rows, "row"),
+            if rows == 1 { "is" } else { "are" },
+            csv.name()
+        ))
+    });
+    let kept = kept.unwrap_or_default();
+    if let Ending::Failed(failure) = &outcome.ending {
+        return Err(Failure {
+            exit_status: failure.exit_status,
+            message: format!("{}{kept}", failure.message),
+        });
+    }
+    let why = outcome.ending.verdict(plan).message;
+    let how = if why.is_empty() {
+        format!("done: {}", count(plan.timing.grid.steps, "step"))
+    } else {
+        format!("ended early: {why}")
+    };
+    say!("{how}; {}, {:.3} s{kept}", shape(plan), took.as_secs_f64());
+    Ok(())
+}
+
+/// One row for each node, and in a paced run one for each node and global time.
+pub fn write_timings(
+    path: &Path,
+    plan: &Plan,
+    outcome: &Outcome,
+    launched: Duration,
+) -> Result<(), Failure> {
+    let setup = outcome
+        .started_at
+        .map_or(f64::NAN, |started| (started - launched).as_secs_f64());
+    type Field<'a> = (&'a str, &'a dyn Fn(&Timing) -> f64);
+    let fields: [Field; 16] = [
+        ("time", &|timing| timing.time),
+        ("steps", &|timing| timing.steps as f64),
+        ("step_size", &|timing| timing.step_size),
+        ("lag", &|timing| timing.lag),
+        ("setup", &|_| setup),
+        ("stepping", &|timing| timing.stepping),
+        ("computing", &|timing| timing.computing),
+        ("waiting", &|timing| {
+            (timing.stepping - timing.computing).max(0.0)
+        }),
+        ("lap_median", &|timing| timing.lap.median),
+        ("lap_p99", &|timing| timing.lap.p99),
+        ("lap_worst", &|timing| timing.lap.worst),
+        ("lateness_median", &|timing| timing.lateness.median),
+        ("lateness_p99", &|timing| timing.lateness.p99),
+        ("lateness_worst", &|timing| timing.lateness.worst),
+        ("missed_deadlines", &|timing| timing.missed_deadlines as f64),
+        ("dropped_samples", &|timing| timing.dropped_samples as f64),
+    ];
+    let mut out = format!("node,{}\n", fields.map(|(name, _)| name).join(",")).into_bytes();
+    for (node, history) in plan.nodes.iter().zip(&outcome.histories) {
+        for timing in &history.series {
+            out.extend_from_slice(write_text_cell(&node.name).as_bytes());
+            for (_, field) in fields {
+                out.push(b',');
+                write_number(&mut out, field(timing));
+            }
+            out.push(b'\n');
+        }
+    }
+    std::fs::write(path, out).map_err(|error| Failure::cannot_write(path, error))
+}

@@ -1,0 +1,197 @@
+//! How a run ends, when several things may go wrong at once. No I/O.
+
+use std::time::Duration;
+
+use fmi_node::peers::roster::Verdict;
+use fmi_node::protocol::Fault;
+
+use crate::Failure;
+use crate::plan::Plan;
+
+/// After a fault, the other nodes get this long to finish the rows that the failed one had.
+const CATCH_UP: Duration = Duration::from_millis(400);
+/// How long a node gets to reach a step boundary before it is killed: after a fault, and otherwise.
+const HASTE: Duration = Duration::from_millis(300);
+const PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    Done,
+    /// By `ctl stop`, or its replay.
+    Stopped,
+    EndedBy {
+        model: usize,
+        time: f64,
+    },
+    /// Early and cleanly, for the reason that the lead gave.
+    Told(String),
+    Failed(Failure),
+}
+
+impl Ending {
+    pub fn told(
+        Verdict {
+            exit_status,
+            message,
+        }: Verdict,
+    ) -> Ending {
+        match exit_status {
+            0 if message.is_empty() => Ending::Done,
+            0 => Ending::Told(message),
+            _ => Ending::Failed(Failure {
+                exit_status,
+                message,
+            }),
+        }
+    }
+
+    /// The exit status, and why the run did not reach its stop time.
+    pub fn verdict(&self, plan: &Plan) -> Verdict {
+        let message = match self {
+            Ending::Done => String::new(),
+            Ending::Stopped => "stopped on command".into(),
+            Ending::EndedBy { model, time } => format!(
+                "{} asked to terminate at t = {time} s",
+                plan.describe_model(*model)
+            ),
+            Ending::Told(message) => message.clone(),
+            Ending::Failed(failure) => return failure.clone().into(),
+        };
+        Verdict {
+            exit_status: 0,
+            message,
+        }
+    }
+}
+
+/// What the nodes are to be made to do.
+#[derive(Debug, PartialEq)]
+pub enum Measure {
+    StopAt(u64),
+    Kill,
+}
+
+#[derive(Default)]
+pub struct WindDown {
+    /// With the point of the grid that each came at; the earliest counts.
+    termination: Option<(u64, usize, f64)>,
+    fault: Option<((u64, usize), Failure)>,
+    /// What was decided from outside the models.
+    decided: Option<Ending>,
+    limit: Option<u64>,
+    announced_limit: Option<u64>,
+    stop_at_once: Option<Duration>,
+    kill: Option<Duration>,
+}
+
+/// `pi (node "rig") stopped at t = 4.2 s: fmi2DoStep returned Error`, and its last messages.
+pub fn describe_fault(plan: &Plan, node: usize, fault: &Fault) -> Failure {
+    let model = fault
+        .model
+        .filter(|&model| model < plan.system.models.len());
+    let who = model.map_or_else(
+        || plan.describe_node(node),
+        |model| plan.describe_model(model),
+    );
+    let when = fault.time.map_or("before its first step".into(), |time| {
+        format!("at t = {time} s")
+    });
+    let messages = match fault.last_messages.as_slice() {
+        [] => String::new(),
+        [only] => format!("\n  its last message: {only}"),
+        several => format!("\n  its last messages:\n    {}", several.join("\n    ")),
+    };
+    let message = format!("{who} stopped {when}: {}{messages}", fault.cause);
+    if fault.bad_input {
+        Failure::input(message)
+    } else {
+        Failure::run(message)
+    }
+}
+
+impl WindDown {
+    pub fn has_begun(&self) -> bool {
+        self.limit.is_some()
+    }
+
+    fn limit(&mut self, point: u64) {
+        self.limit = Some(self.limit.map_or(point, |limit| limit.min(point)));
+    }
+
+    pub fn handle_termination(&mut self, model: usize, time: f64, point: u64) {
+        if self
+            .termination
+            .is_none_or(|(first_point, first, _)| (point, model) < (first_point, first))
+        {
+            self.termination = Some((point, model, time));
+        }
+        self.limit(point);
+    }
+
+    pub fn handle_fault(&mut self, failure: Failure, fault: &Fault, now: Duration) {
+        // A node that is killed for not stopping, or that loses its peers, is no news.
+        if self.decided.is_some() {
+            return;
+        }
+        // Models that ran ahead may fail in steps that the run never reaches.
+        if self
+            .termination
+            .is_some_and(|(point, ..)| point <= fault.point)
+        {
+            return;
+        }
+        let place = (fault.point, fault.model.unwrap_or(usize::MAX));
+        if self
+            .fault
+            .as_ref()
+            .is_none_or(|(first, _)| fault.model.is_some() && place < *first)
+        {
+            self.fault = Some((place, failure));
+        }
+        self.limit(fault.point);
+        self.stop_at_once.get_or_insert(now + CATCH_UP);
+        self.kill.get_or_insert(now + CATCH_UP + HASTE);
+    }
+
+    /// Ends the run at the next step boundary.
+    pub fn decide(&mut self, ending: Ending, now: Duration) {
+        let is_fault = matches!(&ending, Ending::Failed(failure) if failure.exit_status != 130);
+        if self.fault.is_none() {
+            self.decided.get_or_insert(ending);
+            self.limit(0);
+            self.kill
+                .get_or_insert(now + if is_fault { HASTE } else { PATIENCE });
+        }
+    }
+
+    pub fn poll(&mut self, now: Duration) -> Option<Measure> {
+        if self.stop_at_once.is_some_and(|at| now >= at) {
+            self.limit(0);
+        }
+        if self.limit != self.announced_limit {
+            self.announced_limit = self.limit;
+            return self.limit.map(Measure::StopAt);
+        }
+        self.kill
+            .is_some_and(|at| now >= at)
+            .then_some(Measure::Kill)
+    }
+
+    pub fn ending(&self) -> Ending {
+        let is_reached = |((fault, _), _): &&((u64, usize), Failure)| {
+            self.termination.is_none_or(|(point, ..)| *fault < point)
+        };
+        let fault = self
+            .fault
+            .as_ref()
+            .filter(is_reached)
+            .map(|(_, failure)| Ending::Failed(failure.clone()));
+        let termination = self
+            .termination
+            .map(|(_, model, time)| Ending::EndedBy { model, time });
+        fault
+            .or(self.decided.clone())
+            .or(termination)
+            .unwrap_or(Ending::Done)
+    }
+}

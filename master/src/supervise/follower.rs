@@ -1,0 +1,152 @@
+//! A supervisor that was started by hand and does not lead. It watches its one node, passes
+//! orders and notices between it and the lead, and ends as the lead says.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use fmi_node::now;
+use fmi_node::peers::{Peers, Stream};
+use fmi_node::plan::Key;
+use fmi_node::protocol::{Notice, Order, decode};
+use fmi_node::shm::{Frames, Lane, Party, PipeReader};
+use fmi_node::transport::link::Sender;
+
+use super::ending::{Ending, Measure, WindDown, describe_fault};
+use super::site::Site;
+use super::{History, is_interrupted, remote};
+use crate::Failure;
+use crate::plan::key;
+use crate::record::Signals;
+
+/// How long news of a fault waits for the rows before it.
+const ROWS_FIRST: Duration = Duration::from_millis(200);
+/// How often rows leave for the lead.
+const ROW_PERIOD: Duration = Duration::from_millis(2);
+
+/// The line to the lead.
+pub struct Uplink<'a> {
+    pub peers: &'a Peers,
+    pub lead: &'a str,
+    /// What has come from the lead and has not been read.
+    pub orders: Frames,
+    /// Whether the lead records this node's rows.
+    pub sends_rows: bool,
+}
+
+/// Whether an order names only variables that this node has.
+fn is_sound(order: &Order, variables: &HashSet<(usize, Key)>) -> bool {
+    let has = |model: &usize, key: &Key| variables.contains(&(*model, *key));
+    match order {
+        Order::Set { model, values } => values
+            .iter()
+            .all(|(key, value)| has(model, key) && key.base == value.base_type()),
+        Order::Get { model, keys } => keys.iter().all(|key| has(model, key)),
+        Order::Change {
+            model, key, value, ..
+        } => has(model, key) && key.base == value.base_type(),
+        Order::Exit => false,
+        _ => true,
+    }
+}
+
+pub fn follow(site: &mut Site, signals: &Signals, uplink: Uplink) -> (Ending, History) {
+    let Uplink {
+        peers,
+        lead,
+        mut orders,
+        sends_rows,
+    } = uplink;
+    let (plan, node) = (site.plan, site.first_node);
+    let keys = |model: usize| {
+        plan.system.models[model]
+            .variables()
+            .iter()
+            .map(move |variable| (model, key(variable)))
+    };
+    let variables = plan.nodes[node]
+        .models
+        .iter()
+        .flat_map(|model| keys(model.index))
+        .collect();
+    let mut rows =
+        sends_rows.then(|| PipeReader::new(&site.segment, Lane::Rows(node), Party::Node(node)));
+    let (mut wind_down, mut history) = (WindDown::default(), History::default());
+    let (mut last_word, mut own_failure) = (None, None);
+    loop {
+        let (seen, now) = (site.bell().count(), now());
+        site.inspect(now);
+        let process = &mut site.processes[0];
+        peers.receive(lead, Stream::Control, orders.input());
+        while let Some(bytes) = orders.pop() {
+            match decode(bytes).filter(|order| is_sound(order, &variables)) {
+                Some(Order::Time { global, .. }) => process.order(&Order::Time {
+                    global,
+                    arrived: now,
+                }),
+                Some(order) => process.order(&order),
+                None => wind_down.decide(
+                    Ending::Failed(Failure::run("the lead of the run gave a malformed order")),
+                    now,
+                ),
+            }
+        }
+        while let Some(notice) = process.poll() {
+            match &notice {
+                Notice::Timing(timing) => history.push(timing.clone()),
+                Notice::Finished(timing) => history.finish(timing.clone()),
+                Notice::Failed(fault) => own_failure = Some(describe_fault(plan, node, fault)),
+                _ => {}
+            }
+            if process.is_done {
+                last_word = Some((notice, own_failure.as_ref().map(|_| now + ROWS_FIRST)));
+            } else {
+                remote::send(peers, lead, &notice);
+            }
+        }
+        let rows_are_delivered = rows.as_mut().is_none_or(|rows| {
+            let can_send = !peers.sender_is(lead, Stream::Rows, Sender::is_congested);
+            if can_send {
+                peers.send(lead, Stream::Rows, &rows.take_bytes());
+            }
+            can_send && peers.sender_is(lead, Stream::Rows, Sender::is_delivered)
+        });
+        if let Some((notice, _)) = last_word
+            .take_if(|(_, at_latest)| rows_are_delivered || at_latest.is_some_and(|at| now >= at))
+        {
+            remote::send(peers, lead, &notice);
+        }
+
+        let verdict = peers.lock().roster.verdict().cloned();
+        let ending = match verdict {
+            _ if is_interrupted() => Some(Ending::Failed(Failure::interrupted())),
+            _ if signals.has_failed() => {
+                Some(Ending::Failed(Failure::run("the result cannot be written")))
+            }
+            Some(verdict) => Some(Ending::told(verdict)),
+            None => None,
+        };
+        ending
+            .into_iter()
+            .for_each(|ending| wind_down.decide(ending, now));
+        let measure = wind_down.poll(now);
+        match measure {
+            Some(Measure::StopAt(point)) => process.order(&Order::StopAt(point)),
+            Some(Measure::Kill) => process.kill(),
+            None => {}
+        }
+        if measure == Some(Measure::Kill) || (wind_down.has_begun() && process.is_done) {
+            signals.close(node);
+            return match (wind_down.ending(), own_failure) {
+                (Ending::Failed(_), Some(failure)) => (Ending::Failed(failure), history),
+                (ending, _) => (ending, history),
+            };
+        }
+        let next_rows = if sends_rows {
+            now + ROW_PERIOD
+        } else {
+            Duration::MAX
+        };
+        site.bell()
+            .sleep(seen, Some(site.next_inspection().min(next_rows)));
+    }
+}

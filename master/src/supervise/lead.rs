@@ -1,0 +1,512 @@
+//! The supervisor that leads a run: it initializes the models, starts and paces the nodes, takes
+//! commands, and decides how the run ends.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use fmi_node::peers::Peers;
+use fmi_node::plan::Key;
+use fmi_node::protocol::{Notice, Order, Timing};
+use fmi_node::shm::{Lane, Party, PipeWriter};
+use fmi_node::{earliest, now};
+use fmi_sys::Value;
+
+use super::ending::{Ending, Measure, WindDown, describe_fault};
+use super::initialization::{Halt, Models, initialize};
+use super::lag::{Pace, late_model};
+use super::progress::Progress;
+use super::remote::Remote;
+use super::site::Site;
+use super::time_server::TimeServer;
+use super::{History, is_interrupted};
+use crate::Failure;
+use crate::control::{Controls, NodeStatus, Snapshot, Steering};
+use crate::record::Signals;
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Stage {
+    Launched,
+    Loaded,
+    Started,
+    Done,
+}
+
+enum Line<'a> {
+    /// The position of its process in the site.
+    Local(usize),
+    Remote(Box<Remote<'a>>),
+}
+
+struct Member<'a> {
+    line: Line<'a>,
+    stage: Stage,
+    replies: VecDeque<Vec<Value>>,
+    history: History,
+}
+
+pub struct Lead<'a, 'b> {
+    site: &'b mut Site<'a>,
+    signals: &'b Signals,
+    peers: Option<&'a Peers>,
+    members: Vec<Member<'a>>,
+    time_server: Option<TimeServer>,
+    wind_down: WindDown,
+    is_paused: bool,
+    /// For each change that has been ordered, its model and the time that it takes effect.
+    scheduled: Vec<(usize, f64)>,
+    progress: Option<Progress>,
+    pub started_at: Option<Duration>,
+}
+
+impl<'a, 'b> Lead<'a, 'b> {
+    /// `gathers_rows` tells whether the other supervisors send their rows here.
+    pub fn new(
+        site: &'b mut Site<'a>,
+        signals: &'b Signals,
+        peers: Option<&'a Peers>,
+        gathers_rows: bool,
+        shows_progress: bool,
+    ) -> Self {
+        let plan = site.plan;
+        let member = |node: usize| {
+            let line = match (
+                site.processes
+                    .iter()
+                    .position(|process| process.node == node),
+                peers,
+            ) {
+                (None, Some(peers)) => {
+                    let rows = gathers_rows.then(|| {
+                        PipeWriter::new(
+                            &site.segment,
+                            Lane::Rows(node),
+                            Party::Recorder(site.first_node),
+                        )
+                    });
+                    Line::Remote(Box::new(Remote::new(peers, &plan.nodes[node].name, rows)))
+                }
+                (position, _) => {
+                    Line::Local(position.expect("without peers, every node is launched here"))
+                }
+            };
+            Member {
+                line,
+                stage: Stage::Launched,
+                replies: VecDeque::new(),
+                history: History::default(),
+            }
+        };
+        Lead {
+            members: plan.all_nodes().map(member).collect(),
+            site,
+            signals,
+            peers,
+            time_server: None,
+            wind_down: WindDown::default(),
+            is_paused: false,
+            scheduled: Vec::new(),
+            progress: shows_progress.then(|| Progress::new(plan.timing.grid)),
+            started_at: None,
+        }
+    }
+
+    /// Runs until every node is done and every row is with the recorder.
+    pub fn run(&mut self, controls: &mut Controls) -> (Ending, Vec<History>) {
+        if self.reach(Stage::Loaded) {
+            match initialize(self.site.plan, self) {
+                Ok(()) => self.start(controls),
+                Err(Halt::Unsettled(message)) => self.fail(Failure::run(message)),
+                Err(Halt::Ending) => {}
+            }
+        }
+        loop {
+            let seen = self.site.bell().count();
+            let is_over = self.poll();
+            controls.serve(self);
+            if is_over {
+                break;
+            }
+            self.sleep(seen);
+        }
+        let ending = match self.wind_down.ending() {
+            Ending::Done if controls.replays_a_stop() => Ending::Stopped,
+            ending => ending,
+        };
+        (
+            ending,
+            self.members
+                .drain(..)
+                .map(|member| member.history)
+                .collect(),
+        )
+    }
+
+    fn start(&mut self, controls: &Controls) {
+        let timing = &self.site.plan.timing;
+        let until = controls.replay(self).unwrap_or(timing.grid.steps);
+        self.broadcast(&Order::Start { until });
+        self.started_at = Some(now());
+        if let Some(pacing) = timing.pacing
+            && self.wait_until(
+                |lead| {
+                    lead.members
+                        .iter()
+                        .all(|member| member.stage >= Stage::Started)
+                },
+                true,
+            )
+        {
+            self.time_server = Some(TimeServer::new(pacing, &timing.grid, now()));
+        }
+    }
+
+    fn reach(&mut self, stage: Stage) -> bool {
+        self.wait_until(
+            |lead| lead.members.iter().all(|member| member.stage >= stage),
+            false,
+        )
+    }
+
+    /// Returns false if the run begins to end first, unless that is `regardless`.
+    fn wait_until(&mut self, condition: impl Fn(&Self) -> bool, regardless: bool) -> bool {
+        loop {
+            let seen = self.site.bell().count();
+            self.poll();
+            if self.wind_down.has_begun() && !regardless {
+                return false;
+            }
+            if condition(self) {
+                return true;
+            }
+            self.sleep(seen);
+        }
+    }
+
+    fn sleep(&self, seen: u32) {
+        let next_time = self.time_server.as_ref().and_then(TimeServer::deadline);
+        self.site
+            .bell()
+            .sleep(seen, earliest(next_time, Some(self.site.next_inspection())));
+    }
+
+    fn order(&mut self, node: usize, order: &Order) {
+        match &mut self.members[node].line {
+            Line::Local(position) => self.site.processes[*position].order(order),
+            Line::Remote(remote) => remote.order(order),
+        }
+    }
+
+    fn broadcast(&mut self, order: &Order) {
+        for node in 0..self.members.len() {
+            if self.members[node].stage != Stage::Done {
+                self.order(node, order);
+            }
+        }
+    }
+
+    fn fail(&mut self, failure: Failure) {
+        self.wind_down.decide(Ending::Failed(failure), now());
+    }
+
+    /// Does what is due, and tells whether the run is over.
+    fn poll(&mut self) -> bool {
+        let now = now();
+        self.publish_time(now);
+        if self.site.inspect(now) {
+            self.check_lag(now);
+            let time = self
+                .members
+                .iter()
+                .enumerate()
+                .map(|(node, _)| self.node_status(node).time)
+                .fold(f64::INFINITY, f64::min);
+            self.progress
+                .iter_mut()
+                .for_each(|progress| progress.show(time, now));
+        }
+        let mut is_over = true;
+        for node in 0..self.members.len() {
+            while let Some(notice) = self.next_notice(node) {
+                self.handle_notice(node, notice, now);
+            }
+            let member = &mut self.members[node];
+            let has_no_rows_left = if let Line::Remote(remote) = &mut member.line {
+                remote.relay_rows()
+            } else {
+                true
+            };
+            if member.stage == Stage::Done && has_no_rows_left {
+                self.signals.close(node);
+            } else {
+                is_over = false;
+            }
+        }
+        if is_interrupted() {
+            self.fail(Failure::interrupted());
+        }
+        if self.signals.has_failed() {
+            self.fail(Failure::run("the result cannot be written"));
+        }
+        if let Some(verdict) = self
+            .peers
+            .and_then(|peers| peers.lock().roster.verdict().cloned())
+        {
+            self.wind_down.decide(Ending::told(verdict), now);
+        }
+        match self.wind_down.poll(now) {
+            Some(Measure::StopAt(point)) => self.broadcast(&Order::StopAt(point)),
+            Some(Measure::Kill) => self.give_up(),
+            None => {}
+        }
+        is_over
+    }
+
+    fn publish_time(&mut self, now: Duration) {
+        if let Some(global) = self
+            .time_server
+            .as_mut()
+            .and_then(|server| server.poll(now))
+        {
+            self.broadcast(&Order::Time {
+                global,
+                arrived: now,
+            });
+        }
+    }
+
+    fn next_notice(&mut self, node: usize) -> Option<Notice> {
+        let member = &mut self.members[node];
+        match &mut member.line {
+            _ if member.stage == Stage::Done => None,
+            Line::Local(position) => self.site.processes[*position].poll(),
+            Line::Remote(remote) => remote.poll(),
+        }
+    }
+
+    fn handle_notice(&mut self, node: usize, notice: Notice, now: Duration) {
+        let (plan, member) = (self.site.plan, &mut self.members[node]);
+        let is_its_own = |model: usize| plan.node_of.get(model) == Some(&node);
+        match notice {
+            Notice::Loaded => member.stage = Stage::Loaded,
+            Notice::Started => member.stage = Stage::Started,
+            Notice::Values(values) => member.replies.push_back(values),
+            Notice::Scheduled { model, time } => self.scheduled.push((model, time)),
+            Notice::Timing(timing) => member.history.push(timing),
+            Notice::Terminated { model, time, point } if is_its_own(model) => {
+                self.wind_down.handle_termination(model, time, point)
+            }
+            Notice::Terminated { .. } => {}
+            Notice::Failed(fault) => {
+                member.stage = Stage::Done;
+                self.wind_down
+                    .handle_fault(describe_fault(plan, node, &fault), &fault, now);
+            }
+            Notice::Finished(mut timing) => {
+                member.stage = Stage::Done;
+                timing.models.retain(|&(model, _)| is_its_own(model));
+                member.history.finish(timing);
+            }
+        }
+    }
+
+    /// Stops waiting for nodes that have not reached a step boundary.
+    fn give_up(&mut self) {
+        for member in self
+            .members
+            .iter_mut()
+            .filter(|member| member.stage != Stage::Done)
+        {
+            if let Line::Local(position) = member.line {
+                self.site.processes[position].kill();
+            }
+            member.stage = Stage::Done;
+            self.site.bell().ring();
+        }
+    }
+
+    fn check_lag(&mut self, now: Duration) {
+        let (plan, segment) = (self.site.plan, &self.site.segment);
+        let (Some(max_lag), Some(pacing), Some(server)) =
+            (plan.timing.max_lag, plan.timing.pacing, &self.time_server)
+        else {
+            return;
+        };
+        let pace = |(node, member): (usize, &Member)| {
+            let (time, models) = (
+                self.node_status(node).time,
+                plan.nodes[node].models.iter().map(|model| model.index),
+            );
+            let load = |model: usize, seconds: f64| {
+                (
+                    model,
+                    seconds * pacing.factor
+                        / (plan.timing.grid.step * plan.timing.multiples[model] as f64),
+                )
+            };
+            let behind = if member.stage == Stage::Done || self.is_paused {
+                0.0
+            } else {
+                server.clock(now).min(plan.timing.grid.stop) - time
+            };
+            match &member.line {
+                Line::Local(position) => {
+                    let longest = |(model, busy): (usize, Duration)| {
+                        load(
+                            model,
+                            segment
+                                .model(model)
+                                .worst_cost
+                                .get()
+                                .max(busy.as_secs_f64()),
+                        )
+                    };
+                    let loads = models
+                        .zip(self.site.processes[*position].busy_for(now))
+                        .map(longest)
+                        .collect();
+                    Some(Pace {
+                        lag: behind.max(segment.node(node).worst_lag.get()),
+                        time,
+                        is_remote: false,
+                        loads,
+                    })
+                }
+                Line::Remote(remote) if remote.is_guest => None,
+                Line::Remote(_) => {
+                    // It reports once an interval, over a network.
+                    let latest = member.history.latest().cloned().unwrap_or_default();
+                    let loads = models
+                        .map(|model| load(model, latest.computing / latest.steps.max(1) as f64))
+                        .collect();
+                    Some(Pace {
+                        lag: (behind - 2.0 * pacing.interval)
+                            .max(latest.lateness.worst * pacing.factor),
+                        time,
+                        is_remote: true,
+                        loads,
+                    })
+                }
+            }
+        };
+        let paces: Vec<Pace> = self.members.iter().enumerate().filter_map(pace).collect();
+        if let Some((model, lag)) = late_model(&paces, max_lag, !plan.timing.is_adaptive) {
+            let (who, time) = (
+                plan.describe_model(model),
+                self.node_status(plan.node_of[model]).time,
+            );
+            let remedy = if plan.timing.is_adaptive {
+                "a larger --max-step"
+            } else {
+                "a larger --step-size or --sync adaptive"
+            };
+            self.fail(Failure::run(format!(
+                "{who} is late at t = {time} s: the run lags {lag:.4} s behind the clock, past the --max-lag of {max_lag} s\n  try {remedy}"
+            )));
+        }
+    }
+
+    fn node_status(&self, node: usize) -> NodeStatus {
+        let (grid, member) = (&self.site.plan.timing.grid, &self.members[node]);
+        let board = self.site.segment.node(node);
+        let (time, step_size, lag) = match (&member.line, member.history.latest()) {
+            (Line::Local(_), _) if board.steps.load(Relaxed) > 0 => {
+                (board.time.get(), board.step_size.get(), board.lag.get())
+            }
+            (
+                Line::Remote(_),
+                Some(Timing {
+                    time,
+                    step_size,
+                    lag,
+                    ..
+                }),
+            ) => (*time, *step_size, *lag),
+            _ => (grid.start, grid.step, 0.0),
+        };
+        NodeStatus {
+            time,
+            step_size,
+            lag,
+        }
+    }
+}
+
+impl Models for Lead<'_, '_> {
+    fn takes_part(&self, model: usize) -> bool {
+        !matches!(&self.members[self.site.plan.node_of[model]].line, Line::Remote(remote) if remote.is_guest)
+    }
+
+    fn get(&mut self, requests: Vec<(usize, Vec<Key>)>) -> Option<Vec<Vec<Value>>> {
+        let asked: Vec<(usize, usize)> = requests
+            .iter()
+            .map(|(model, keys)| (self.site.plan.node_of[*model], keys.len()))
+            .collect();
+        for ((model, keys), &(node, _)) in requests.into_iter().zip(&asked) {
+            self.order(node, &Order::Get { model, keys });
+        }
+        let reply = |(node, count): (usize, usize)| {
+            let has_reply = |lead: &Self| !lead.members[node].replies.is_empty();
+            (has_reply(self) || self.wait_until(has_reply, false)).then_some(())?;
+            let values = self.members[node]
+                .replies
+                .pop_front()
+                .filter(|values| values.len() == count);
+            if values.is_none() {
+                self.fail(Failure::run(format!(
+                    "{} gave a malformed reply",
+                    self.site.plan.describe_node(node)
+                )));
+            }
+            values
+        };
+        asked.into_iter().map(reply).collect()
+    }
+
+    fn set(&mut self, model: usize, values: Vec<(Key, Value)>) {
+        self.order(self.site.plan.node_of[model], &Order::Set { model, values });
+    }
+}
+
+impl Steering for Lead<'_, '_> {
+    fn snapshot(&self) -> Snapshot {
+        Snapshot {
+            is_paused: self.is_paused,
+            nodes: (0..self.members.len())
+                .map(|node| self.node_status(node))
+                .collect(),
+        }
+    }
+
+    fn pause(&mut self, paused: bool) {
+        let now = now();
+        self.is_paused = paused;
+        self.time_server
+            .iter_mut()
+            .for_each(|server| server.handle_pause(paused, now));
+        // The nodes must know of the shifted clock before they go on.
+        self.publish_time(now);
+        self.broadcast(&Order::Pause(paused));
+    }
+
+    fn stop(&mut self) {
+        self.wind_down.decide(Ending::Stopped, now());
+        self.site.bell().ring();
+    }
+
+    fn change(&mut self, model: usize, key: Key, value: Value, point: Option<u64>) {
+        self.order(
+            self.site.plan.node_of[model],
+            &Order::Change {
+                model,
+                key,
+                value,
+                point,
+            },
+        );
+    }
+
+    fn take_scheduled(&mut self) -> Vec<(usize, f64)> {
+        std::mem::take(&mut self.scheduled)
+    }
+}

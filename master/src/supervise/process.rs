@@ -1,0 +1,248 @@
+//! A node's process on this host: launched, watched for every way of failing, and ended.
+
+use std::io::{self, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use fmi_node::protocol::{Fault, Job, Notice, Order, decode, encode};
+use fmi_node::shm::{Lane, Party, PipeReader, PipeWriter, Segment, frame};
+use fmi_sys::Call;
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+
+use super::console::Output;
+use crate::plan::Node;
+
+/// How long a node may stay stopped by a signal.
+const FROZEN: Duration = Duration::from_millis(1500);
+/// The stack of a main thread, for the transports' threads, which step FMUs too.
+const STACK_BYTES: &str = "8388608";
+
+/// A command for the `fmi-node` that was installed with this program.
+pub fn node_command() -> io::Result<Command> {
+    let program = std::env::current_exe()?.with_file_name("fmi-node");
+    if !program.exists() {
+        return Err(io::Error::other(format!(
+            "{} is missing\n  keep fmi-master and fmi-node in one folder",
+            program.display()
+        )));
+    }
+    Ok(Command::new(program))
+}
+
+/// A call that was under way when last looked at.
+#[derive(Clone, Copy)]
+struct Busy {
+    call: Call,
+    steps: u64,
+    since: Duration,
+}
+
+pub struct Process<'a> {
+    pub node: usize,
+    plan: &'a Node,
+    segment: Segment,
+    child: Child,
+    orders: PipeWriter,
+    notices: PipeReader,
+    pub output: Output,
+    /// For each of the node's models.
+    busy: Vec<Option<Busy>>,
+    stopped_since: Option<Duration>,
+    has_started: bool,
+    /// It has finished or failed, and will say no more.
+    pub is_done: bool,
+    found: Option<Fault>,
+}
+
+impl<'a> Process<'a> {
+    pub fn launch(plan: &'a Node, job: &Job, segment: &Segment) -> io::Result<Process<'a>> {
+        let (output, writer) = io::pipe()?;
+        let child = node_command()?
+            .arg(format!("--launched={}", plan.name))
+            .env("RUST_MIN_STACK", STACK_BYTES)
+            .stdin(Stdio::piped())
+            .stdout(writer.try_clone()?)
+            .stderr(writer)
+            .spawn()?;
+        let node = job.node;
+        let process = Process {
+            node,
+            plan,
+            segment: segment.clone(),
+            child,
+            orders: PipeWriter::new(segment, Lane::Orders(node), Party::Node(node)),
+            notices: PipeReader::new(segment, Lane::Notices(node), Party::Node(node)),
+            output: Output::new(output)?,
+            busy: vec![None; plan.models.len()],
+            stopped_since: None,
+            has_started: false,
+            is_done: false,
+            found: None,
+        };
+        let mut bytes = Vec::new();
+        frame(&mut bytes, |out| encode(job, out));
+        // If it has died already, watching it tells why.
+        let _ = process
+            .child
+            .stdin
+            .as_ref()
+            .map(|mut line| line.write_all(&bytes));
+        Ok(process)
+    }
+
+    pub fn order(&mut self, order: &Order) {
+        self.orders.send(|out| encode(order, out));
+    }
+
+    /// The node's next notice, or one on its behalf if it has been found dead.
+    pub fn poll(&mut self) -> Option<Notice> {
+        self.orders.flush();
+        if self.is_done {
+            return None;
+        }
+        let mut notice = self
+            .notices
+            .receive()
+            .and_then(decode)
+            .or_else(|| self.found.take().map(Notice::Failed))?;
+        self.has_started |= matches!(notice, Notice::Started);
+        self.is_done = matches!(notice, Notice::Failed(_) | Notice::Finished(_));
+        if let Notice::Failed(fault) = &mut notice {
+            self.output.forward();
+            let names: Vec<&str> = self
+                .plan
+                .models
+                .iter()
+                .map(|model| model.name.as_str())
+                .collect();
+            let model = self
+                .plan
+                .models
+                .iter()
+                .find(|model| Some(model.index) == fault.model);
+            fault.last_messages = self
+                .output
+                .last_messages(model.map(|model| model.name.as_str()), &names);
+            fault.time = fault.time.filter(|_| self.has_started);
+        }
+        Some(notice)
+    }
+
+    /// Looks for a death, a freeze, or a call that has passed the timeout. `suspended` is time
+    /// since the last look that this supervisor was itself stopped for.
+    pub fn inspect(&mut self, now: Duration, suspended: Duration, step_timeout: Option<Duration>) {
+        if self.is_done || self.found.is_some() {
+            return;
+        }
+        let exited = self.child.try_wait().ok().flatten();
+        let steps = self.segment.node(self.node).steps.load(Relaxed);
+        for (model, busy) in self.plan.models.iter().zip(&mut self.busy) {
+            let call = self
+                .segment
+                .model(model.index)
+                .call
+                .load(Relaxed)
+                .checked_sub(1)
+                .and_then(|call| Call::from_u8(call as u8));
+            let same = busy.filter(|busy| Some(busy.call) == call && busy.steps == steps);
+            *busy = call.map(|call| Busy {
+                call,
+                steps,
+                since: same.map_or(now, |busy| (busy.since + suspended).min(now)),
+            });
+        }
+        if let Some(status) = exited {
+            let culprit = self
+                .segment
+                .node(self.node)
+                .culprit
+                .load(Relaxed)
+                .checked_sub(1);
+            let position = culprit.and_then(|culprit| {
+                self.plan
+                    .models
+                    .iter()
+                    .position(|model| model.index == culprit as usize)
+            });
+            return self.blame(position, |call| format!("{}{call}", describe_death(status)));
+        }
+        let changes = WaitIdOptions::NOHANG | WaitIdOptions::STOPPED | WaitIdOptions::NOWAIT;
+        let is_stopped = waitid(WaitId::Pid(Pid::from_child(&self.child)), changes)
+            .is_ok_and(|status| status.is_some());
+        self.stopped_since =
+            is_stopped.then(|| self.stopped_since.map_or(now, |since| since + suspended));
+        if self.stopped_since.is_some_and(|since| now > since + FROZEN) {
+            self.blame(None, |call| {
+                format!("its process was frozen by a stop signal{call}")
+            });
+        } else if let Some(timeout) = step_timeout.filter(|_| !is_stopped)
+            && let Some(position) = self
+                .busy
+                .iter()
+                .position(|busy| busy.is_some_and(|busy| now > busy.since + timeout))
+        {
+            self.blame(Some(position), |call| {
+                format!(
+                    "it passed the --step-timeout of {} s{call}",
+                    timeout.as_secs_f64()
+                )
+            });
+        }
+    }
+
+    /// Ends the process for a fault of the model at this position, or else of any that is busy.
+    /// `cause` is given ` in fmi2DoStep` or the like.
+    fn blame(&mut self, position: Option<usize>, cause: impl FnOnce(&str) -> String) {
+        self.kill();
+        let position = position.or_else(|| self.busy.iter().position(Option::is_some));
+        let call = position
+            .and_then(|position| self.busy[position])
+            .map_or(String::new(), |busy| format!(" in {}", busy.call));
+        let board = self.segment.node(self.node);
+        let point = board.point.load(Relaxed);
+        self.found.get_or_insert(Fault {
+            model: position.map(|position| self.plan.models[position].index),
+            time: Some(if board.steps.load(Relaxed) == 0 {
+                self.plan.schedule.grid.start
+            } else {
+                board.time.get()
+            }),
+            point,
+            cause: cause(&call),
+            ..Fault::default()
+        });
+    }
+
+    /// For each of the node's models, how long its current call has been seen to take.
+    pub fn busy_for(&self, now: Duration) -> impl Iterator<Item = Duration> {
+        self.busy
+            .iter()
+            .map(move |busy| busy.map_or(Duration::ZERO, |busy| now.saturating_sub(busy.since)))
+    }
+
+    pub fn kill(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+impl Drop for Process<'_> {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+fn describe_death(status: ExitStatus) -> String {
+    use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
+    let Some(signal) = status.signal() else {
+        return format!("it called exit({})", status.code().unwrap_or_default());
+    };
+    let name = signal_hook::low_level::signal_name(signal).unwrap_or("an unknown signal");
+    match signal {
+        SIGSEGV => format!("it crashed with a segmentation fault ({name}, signal {signal})"),
+        SIGABRT | SIGBUS | SIGFPE | SIGILL => format!("it crashed with {name} (signal {signal})"),
+        _ => format!("its process was killed by {name} (signal {signal})"),
+    }
+}

@@ -1,0 +1,16 @@
+//! The two programs, as users call them.
+
+mod common;
+
+mod bench;
+mod by_hand;
+mod check;
+mod control;
+mod devs;
+mod faults;
+mod hosts;
+mod real_time;
+mod results;
+mod ring;
+mod run;
+mod watch;
