@@ -4,6 +4,7 @@
 //! `supervise` launches the nodes and records their rows. The programs are the interface: this
 //! library may change in any release.
 
+mod bench;
 mod by_hand;
 mod check;
 pub mod cli;

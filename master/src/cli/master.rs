@@ -12,7 +12,7 @@ use crate::control::{self, socket};
 use crate::plan::Plan;
 use crate::ring::{self, Rank};
 use crate::supervise::catch_interrupts;
-use crate::{Failure, by_hand, check, run};
+use crate::{Failure, bench, by_hand, check, run};
 
 const DEFAULT_RING: usize = 3;
 
@@ -60,6 +60,9 @@ enum Command {
     /// Write a ready-to-run example
     #[command(after_help = "Example:\n  fmi-master example pi --output-dir pi")]
     Example(example::Arguments),
+    /// Time the ring on every transport, and draw the figures
+    #[command(after_help = "Example:\n  fmi-master bench --output-dir results")]
+    Bench(bench::Arguments),
     /// Give a command to a running simulation of yours
     #[command(
         after_help = "Examples:\n  fmi-master ctl set plant.u=1\n  fmi-master ctl stop --pid 4711"
@@ -114,6 +117,7 @@ pub fn master() -> ExitCode {
             })
         }),
         Command::Example(arguments) => example::write(arguments),
+        Command::Bench(arguments) => bench::run(arguments),
         Command::Ctl { command, run } => {
             socket::send(&run, &command).and_then(|reply| answer(&reply))
         }
