@@ -1,0 +1,81 @@
+#!/usr/bin/env python3
+"""Times every feature through the command that users call, beside its best peer or its floor.
+
+It needs a C compiler, iproute2, Cyclone DDS with idlc, and the packages of requirements.txt.
+It runs in a network namespace of its own, because DDS peers announce themselves everywhere.
+The table goes to standard output as Markdown.
+"""
+
+import argparse
+import csv
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks import commands, pacing, rings, systems
+from benchmarks.harness import SCRIPTS, Bench, Row
+
+SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "ring": rings.ring,
+    "sizes": rings.sizes,
+    "chain": rings.chain,
+    "samples": systems.samples,
+    "light": systems.light,
+    "recording": systems.recording,
+    "heavy": systems.heavy,
+    "start-up": commands.start_up,
+    "input-file": commands.input_file,
+    "check": commands.check,
+    "report": commands.report,
+    "lateness": pacing.lateness,
+    "rates": pacing.rates,
+}
+HEADER = ["section", "case", "unit", "ours", "beside", "theirs", "ratio", "target"]
+ISOLATED = "FMI_BENCHMARK_ISOLATED"
+
+
+def figure(value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def cells(section: str, row: Row) -> list[str]:
+    target = figure(row.target)
+    if row.target and row.ratio is not None and row.ratio < row.target:
+        target += ", missed"
+    return [section, row.case, row.unit, figure(row.ours), row.beside, figure(row.theirs), figure(row.ratio), target]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"default: all of {', '.join(SECTIONS)}")
+    parser.add_argument("--bin", type=Path, default=SCRIPTS.parent / "target" / "release")
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--csv", type=Path, help="also write the table to this file")
+    args = parser.parse_args()
+    if unknown := set(args.sections) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(unknown)}")
+    if ISOLATED not in os.environ:
+        isolate = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+        os.execvpe("unshare", [*isolate, sys.executable, *sys.argv], os.environ | {ISOLATED: "1"})
+
+    table = [HEADER]
+    print(f"| {' | '.join(HEADER)} |\n{'|---' * len(HEADER)}|")
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(args.bin.resolve(), Path(folder), args.repeats)
+        for example in ("ball", "test-models"):
+            bench.output(bench.command(f"example {example}"))
+        for section in args.sections or SECTIONS:
+            for row in SECTIONS[section](bench):
+                table.append(cells(section, row))
+                print(f"| {' | '.join(table[-1])} |", flush=True)
+    if args.csv:
+        with args.csv.open("w", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows(table)
+
+
+if __name__ == "__main__":
+    main()

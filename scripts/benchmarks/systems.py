@@ -1,0 +1,161 @@
+"""Systems of many FMUs beside libcosim, and large samples beside one process."""
+
+import json
+import random
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+from .harness import SCRIPTS, TRANSPORTS, Bench, Row, background, pinned
+
+Connection = tuple[int, str, int, str]
+
+
+@dataclass
+class System:
+    fmu: str
+    count: int
+    connections: list[Connection]
+    #: Further lines for some models' tables.
+    extras: dict[int, str] = field(default_factory=dict)
+
+    def write(self, bench: Bench, name: str = "system.toml") -> str:
+        models = [
+            f'[models.m{model}]\nfmu = "{self.fmu}"\n{self.extras.get(model, "")}\n'
+            for model in range(self.count)
+        ]
+        connections = [
+            f'[[connections]]\nfrom = "m{source}.{output}"\nto = "m{target}.{name}"\n'
+            for source, output, target, name in self.connections
+        ]
+        (bench.folder / name).write_text("".join(models + connections))
+        return name
+
+
+def chain(count: int, fmu: str = "passThrough.fmu") -> System:
+    connections = [(model, "y", model + 1, "u") for model in range(count - 1)]
+    return System(fmu, count, connections, {0: "start-values = { u = 1.2345678901234567 }"})
+
+
+def star(count: int) -> System:
+    connections = [(0, "y", model, "u") for model in range(1, count)]
+    return System("passThrough.fmu", count, connections, chain(1).extras)
+
+
+def mesh(count: int) -> System:
+    """Every model has two sources, chosen at random among those before it."""
+    choose = random.Random(count)
+    connections = [
+        (choose.randrange(model), f"y[{choose.randint(1, 2)}]", model, f"u[{port}]")
+        for model in range(1, count)
+        for port in (1, 2)
+    ]
+    return System("wide2.fmu", count, connections)
+
+
+def libcosim(bench: Bench, system: System, steps: int, *flags: str) -> float:
+    script = str(SCRIPTS / "peers" / "libcosim_system.py")
+    graph = json.dumps({"count": system.count, "connections": system.connections})
+    return float(bench.output([sys.executable, script, system.fmu, f"--steps={steps}", *flags], graph))
+
+
+def light(bench: Bench) -> Iterator[Row]:
+    """Light FMUs. We record every output; libcosim, at its best, records nothing."""
+    for shape in (chain, star, mesh):
+        for count in (7, 100, 1000):
+            system, steps = shape(count), 10_000_000 // count
+            ours = partial(bench.per_step, f"run {system.write(bench)}", steps)
+            peer = partial(libcosim, bench, system, steps // 5, "--workers=0")
+            costs = bench.medians({"ours": ours, "peer": peer})
+            nanos = {name: cost / count * 1e9 for name, cost in costs.items()}
+            case = f"{shape.__name__} of {count}"
+            yield Row(case, "ns an FMU-step", nanos["ours"], "libcosim, no threads", nanos["peer"], 2)
+
+
+def recording(bench: Bench) -> Iterator[Row]:
+    """Every variable, at every step."""
+    for count in (7, 100):
+        system, steps = chain(count), 4_000_000 // count
+        # A signal that changes at every step, so that every cell has to be formatted anew.
+        (bench.folder / "ramp.csv").write_text(f"time,m0.u\n0,0\n{steps},{steps / 3}\n")
+        flags = "--output-variable '*' --input-file ramp.csv"
+        ours = partial(bench.per_step, f"run {system.write(bench)} {flags}", steps)
+        peer = partial(libcosim, bench, system, steps // 20, "--workers=0", "--csv")
+        costs = bench.medians({"ours": ours, "peer": peer})
+        nanos = {name: cost / count * 1e9 for name, cost in costs.items()}
+        yield Row(f"chain of {count}", "ns an FMU-step", nanos["ours"], "libcosim", nanos["peer"], 2)
+
+
+def heavy(bench: Bench) -> Iterator[Row]:
+    """FMUs of 200 µs a step, or uneven ones of 20 to 600 µs, on two cores and on one."""
+    cases = [
+        ("8, jacobi", 8, False, ""),
+        ("7 uneven, jacobi", 7, True, ""),
+        ("100 uneven, jacobi", 100, True, ""),
+        ("1000, jacobi", 1000, False, ""),
+        ("chain of 8, gauss-seidel", 8, False, "--algorithm gauss-seidel"),
+        ("chain of 8, gauss-seidel, `--nodes 2`", 8, False, "--algorithm gauss-seidel --nodes 2"),
+    ]
+    for case, count, is_uneven, flags in cases:
+        system, choose = chain(count, "load.fmu"), random.Random(count)
+        if is_uneven:
+            micros = (choose.choice([20, 50, 200, 600]) for _ in range(count))
+            system.extras = {model: f"start-values = {{ micros = {us} }}" for model, us in enumerate(micros)}
+        run = partial(bench.per_step, f"run {system.write(bench)} {flags}", max(6000 // count, 12))
+        costs = bench.medians({cores: pinned(run, cores) for cores in (1, 2)})
+        yield Row(case, "ms a step", costs[2] * 1e3, "ours on one core", costs[1] * 1e3, 1.8)
+    system = chain(8, "load.fmu")
+    ours = partial(bench.per_step, f"run {system.write(bench)}", 750)
+    costs = bench.medians({1: pinned(ours, 2), 2: pinned(partial(libcosim, bench, system, 750, "--workers=2"), 2)})
+    yield Row("8, jacobi", "ms a step", costs[1] * 1e3, "libcosim, 2 threads", costs[2] * 1e3)
+
+
+def across_namespaces(bench: Bench, arguments: str, steps: int) -> float:
+    """Seconds a step, with the node `far` behind a veth pair in a namespace of its own."""
+    node = bench.command("--system system.toml --name far --interface far --insecure", "fmi-node")
+    setup = (
+        "ip link add far type veth peer name near netns $PPID && ip addr add 10.77.0.2/24 dev far"
+        ' && ip link set far up && ip link set lo up && exec "$@"'
+    )
+    with background(["unshare", "--net", "sh", "-c", setup, "sh", *node], cwd=bench.folder):
+        wait = "until ip addr add 10.77.0.1/24 dev near; do sleep 0.01; done; ip link set near up"
+        bench.output(["sh", "-c", wait])
+        flags = "--remote far --interface near --insecure --timings-file timings.csv"
+        bench.simulate(f"{arguments} {flags}", steps)
+    bench.output(["sh", "-c", "while ip link del near; do :; done"])
+    return float(bench.timings()["near"]["stepping"]) / steps
+
+
+def samples(bench: Bench) -> Iterator[Row]:
+    """Two nodes in turn, one sample there and one back; one column is recorded."""
+    for size, width, steps in [("8 bytes", 1, 20_000), ("8 KB", 1000, 4000), ("1 MB", 131_072, 60)]:
+        ports = range(1, width + 1)
+        connections = [(0, f"y[{port}]", 1, f"u[{port}]") for port in ports]
+        connections += [(1, f"y[{port}]", 0, f"u[{port}]") for port in ports]
+        system = System(f"wide{max(width, 2)}.fmu", 2, connections)
+        arguments = "--algorithm gauss-seidel --output-variable 'm0.y[1]' --timings-file timings.csv"
+
+        def stepping(flags: str, steps: int = steps, arguments: str = arguments) -> float:
+            bench.simulate(f"run {flags} {arguments}", steps)
+            return max(float(row["stepping"]) for row in bench.timings().values()) / steps
+
+        together = settled(bench, system, "together.toml")
+        system.extras = {0: 'node = "near"', 1: 'node = "far"'}
+        apart = settled(bench, system, "system.toml")
+        remote = f"run {apart} --algorithm gauss-seidel --output-variable 'm0.y[1]'"
+        costs = bench.medians(
+            {name: partial(stepping, f"{apart} --transport {flag}") for flag, name in TRANSPORTS.items()}
+            | {"dds across namespaces": partial(across_namespaces, bench, remote, steps // 4)}
+            | {"together": partial(stepping, together)}
+        )
+        floor = costs.pop("together") / 2 * 1e6
+        for name, cost in costs.items():
+            yield Row(f"{size}, {name}", "µs a hop", cost / 2 * 1e6, "floor: one process", floor)
+
+
+def settled(bench: Bench, system: System, name: str) -> str:
+    """Weakens what flows back, so that the loop has a fixed point to start from."""
+    path = bench.folder / system.write(bench, name)
+    path.write_text(path.read_text().replace('\nto = "m0.', '\ngain = 0.001\nto = "m0.'))
+    return name
