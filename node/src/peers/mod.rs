@@ -16,7 +16,8 @@ use crate::shm::Bell;
 use crate::transport::Notify;
 use crate::transport::dds::Domain;
 use crate::transport::link::{Receiver, Sender, Shape};
-use bus::{Bus, Content, Datagram, DdsBus, LocalBus, Parcel};
+pub use bus::Parcel;
+use bus::{Bus, Content, Datagram, DdsBus, LocalBus};
 use roster::{HEARTBEAT, Roster, State, Status, Verdict};
 
 /// Past this many unread bytes a stream's frames are turned away, which stalls its sender.
