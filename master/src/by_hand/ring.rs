@@ -26,6 +26,7 @@ use crate::supervise::remote::{self, GUEST};
 use crate::supervise::{Archives, Hosting, Rendezvous, Site, Uplink, random_id};
 
 const PROFILE: &str = "profile";
+const TRANSPORT: &str = "transport";
 const START_VALUE: &str = "start-value ";
 
 /// The flags that any one node may give for all.
@@ -67,7 +68,7 @@ impl Terms {
         };
         let arguments = flags
             .iter()
-            .filter(|(flag, _)| !flag.starts_with(START_VALUE))
+            .filter(|(flag, _)| !flag.starts_with(START_VALUE) && *flag != TRANSPORT)
             .map(argument);
         Terms::try_parse_from(arguments).map_err(|error| {
             Failure::input(format!("a node of this ring gave a bad flag: {error}"))
@@ -242,6 +243,14 @@ pub fn run(
         addressed
             .filter_map(|assignment| assignment.split_once('='))
             .map(|(name, value)| (format!("{START_VALUE}{}", name.trim()), value.into())),
+    );
+
+    // Nodes on shm and on hla find each other in the same way.
+    given.extend(
+        flags
+            .network
+            .transport
+            .map(|transport| (TRANSPORT.into(), transport.to_string())),
     );
 
     // Mistakes in this node's own flags are not to wait until every node has joined.

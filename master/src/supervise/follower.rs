@@ -2,6 +2,7 @@
 //! orders and notices between it and the lead, and ends as the lead says.
 
 use std::collections::HashSet;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use fmi_node::now;
@@ -12,6 +13,7 @@ use fmi_node::shm::{Frames, Lane, Party, PipeReader};
 use fmi_node::transport::link::Sender;
 
 use super::ending::{Ending, Measure, WindDown, describe_fault};
+use super::remote::Report;
 use super::site::Site;
 use super::{History, is_interrupted, remote};
 use crate::Failure;
@@ -22,6 +24,7 @@ use crate::record::Signals;
 const ROWS_FIRST: Duration = Duration::from_millis(200);
 /// How often rows leave for the lead.
 const ROW_PERIOD: Duration = Duration::from_millis(2);
+const PROGRESS_PERIOD: Duration = Duration::from_millis(200);
 
 /// The line to the lead.
 pub struct Uplink<'a> {
@@ -72,9 +75,19 @@ pub fn follow(site: &mut Site, signals: &Signals, uplink: Uplink) -> (Ending, Hi
         sends_rows.then(|| PipeReader::new(&site.segment, Lane::Rows(node), Party::Node(node)));
     let (mut wind_down, mut history) = (WindDown::default(), History::default());
     let (mut last_word, mut own_failure) = (None, None);
+    let report = |report| remote::send(peers, lead, &report);
+    let mut next_progress = now();
     loop {
         let (seen, now) = (site.bell().count(), now());
         site.inspect(now);
+        if is_interrupted() {
+            wind_down.decide(Ending::Failed(Failure::interrupted()), now);
+        }
+        let board = site.segment.node(node);
+        if now >= next_progress && board.steps.load(Relaxed) > 0 {
+            next_progress = now + PROGRESS_PERIOD;
+            report(Report::Reached(board.time.get()));
+        }
         let process = &mut site.processes[0];
         peers.receive(lead, Stream::Control, orders.input());
         while let Some(bytes) = orders.pop() {
@@ -94,13 +107,15 @@ pub fn follow(site: &mut Site, signals: &Signals, uplink: Uplink) -> (Ending, Hi
             match &notice {
                 Notice::Timing(timing) => history.push(timing.clone()),
                 Notice::Finished(timing) => history.finish(timing.clone()),
+                // A signal to the whole process group kills the node too.
+                Notice::Failed(_) if is_interrupted() => continue,
                 Notice::Failed(fault) => own_failure = Some(describe_fault(plan, node, fault)),
                 _ => {}
             }
             if process.is_done {
                 last_word = Some((notice, own_failure.as_ref().map(|_| now + ROWS_FIRST)));
             } else {
-                remote::send(peers, lead, &notice);
+                report(Report::Notice(Box::new(notice)));
             }
         }
         let rows_are_delivered = rows.as_mut().is_none_or(|rows| {
@@ -113,12 +128,11 @@ pub fn follow(site: &mut Site, signals: &Signals, uplink: Uplink) -> (Ending, Hi
         if let Some((notice, _)) = last_word
             .take_if(|(_, at_latest)| rows_are_delivered || at_latest.is_some_and(|at| now >= at))
         {
-            remote::send(peers, lead, &notice);
+            report(Report::Notice(Box::new(notice)));
         }
 
         let verdict = peers.lock().roster.verdict().cloned();
         let ending = match verdict {
-            _ if is_interrupted() => Some(Ending::Failed(Failure::interrupted())),
             _ if signals.has_failed() => {
                 Some(Ending::Failed(Failure::run("the result cannot be written")))
             }
@@ -131,7 +145,7 @@ pub fn follow(site: &mut Site, signals: &Signals, uplink: Uplink) -> (Ending, Hi
         let measure = wind_down.poll(now);
         match measure {
             Some(Measure::StopAt(point)) => process.order(&Order::StopAt(point)),
-            Some(Measure::Kill) => process.kill(),
+            Some(Measure::Kill) => process.abandon(),
             None => {}
         }
         if measure == Some(Measure::Kill) || (wind_down.has_begun() && process.is_done) {

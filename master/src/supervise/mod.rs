@@ -154,6 +154,10 @@ pub fn supervise<'a>(
                 (ending, histories, None)
             }
         };
+        // A slow reader of the result is not to keep a failure from the others.
+        if let (Some(peers), Ending::Failed(failure)) = (peers, &ending) {
+            peers.announce(|roster| roster.end(failure.clone().into()));
+        }
         site.close();
         let (recorded, written) = recorder
             .and_then(|recorder| recorder.join().ok())

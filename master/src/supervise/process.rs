@@ -51,8 +51,10 @@ pub struct Process<'a> {
     busy: Vec<Option<Busy>>,
     stopped_since: Option<Duration>,
     has_started: bool,
-    /// It has finished or failed, and will say no more.
+    /// It has finished or failed.
     pub is_done: bool,
+    /// A node that has finished is still watched: its last samples may not have arrived.
+    is_watched: bool,
     found: Option<Fault>,
 }
 
@@ -79,6 +81,7 @@ impl<'a> Process<'a> {
             stopped_since: None,
             has_started: false,
             is_done: false,
+            is_watched: true,
             found: None,
         };
         let mut bytes = Vec::new();
@@ -99,7 +102,7 @@ impl<'a> Process<'a> {
     /// The node's next notice, or one on its behalf if it has been found dead.
     pub fn poll(&mut self) -> Option<Notice> {
         self.orders.flush();
-        if self.is_done {
+        if !self.is_watched {
             return None;
         }
         let mut notice = self
@@ -108,8 +111,9 @@ impl<'a> Process<'a> {
             .and_then(decode)
             .or_else(|| self.found.take().map(Notice::Failed))?;
         self.has_started |= matches!(notice, Notice::Started);
-        self.is_done = matches!(notice, Notice::Failed(_) | Notice::Finished(_));
+        self.is_done |= matches!(notice, Notice::Failed(_) | Notice::Finished(_));
         if let Notice::Failed(fault) = &mut notice {
+            self.is_watched = false;
             self.output.forward();
             let names: Vec<&str> = self
                 .plan
@@ -133,7 +137,7 @@ impl<'a> Process<'a> {
     /// Looks for a death, a freeze, or a call that has passed the timeout. `suspended` is time
     /// since the last look that this supervisor was itself stopped for.
     pub fn inspect(&mut self, now: Duration, suspended: Duration, step_timeout: Option<Duration>) {
-        if self.is_done || self.found.is_some() {
+        if !self.is_watched || self.found.is_some() {
             return;
         }
         let exited = self.child.try_wait().ok().flatten();
@@ -222,7 +226,13 @@ impl<'a> Process<'a> {
             .map(move |busy| busy.map_or(Duration::ZERO, |busy| now.saturating_sub(busy.since)))
     }
 
-    pub fn kill(&mut self) {
+    /// Ends a process that will not stop, which is then no fault of its own.
+    pub fn abandon(&mut self) {
+        self.is_watched = false;
+        self.kill();
+    }
+
+    fn kill(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }

@@ -1,13 +1,20 @@
 //! The lead's line to a node that another supervisor has launched.
 
-use fmi_node::peers::roster::State;
 use fmi_node::peers::{Peers, Stream};
-use fmi_node::protocol::{Notice, Order, Timing, decode, encode};
+use fmi_node::protocol::{Fault, Notice, Order, decode, encode};
 use fmi_node::shm::{Frames, PipeWriter, frame};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The fact by which another DDS program says that it takes no orders.
 pub const GUEST: &str = "guest";
+
+/// From a supervisor that follows to the one that leads.
+#[derive(Serialize, Deserialize)]
+pub enum Report {
+    Notice(Box<Notice>),
+    /// The simulation time that its node has reached.
+    Reached(f64),
+}
 
 pub fn send(peers: &Peers, member: &str, message: &impl Serialize) {
     let mut bytes = Vec::new();
@@ -20,9 +27,8 @@ pub struct Remote<'a> {
     name: &'a str,
     /// Another DDS program, which only exchanges samples.
     pub is_guest: bool,
-    notices: Frames,
-    /// On a guest's behalf.
-    implied: Vec<Notice>,
+    pub reached: Option<f64>,
+    reports: Frames,
     /// Where its rows go, if it does not record them itself.
     rows: Option<PipeWriter>,
 }
@@ -34,48 +40,38 @@ impl<'a> Remote<'a> {
             .roster
             .member(name)
             .is_some_and(|status| status.facts.contains_key(GUEST));
-        let implied = if is_guest {
-            vec![Notice::Loaded]
-        } else {
-            Vec::new()
-        };
         Remote {
             peers,
             name,
             is_guest,
-            notices: Frames::default(),
-            implied,
+            reached: None,
+            reports: Frames::default(),
             rows,
         }
     }
 
-    pub fn order(&mut self, order: &Order) {
-        match order {
-            _ if !self.is_guest => send(self.peers, self.name, order),
-            Order::Start { .. } => self.implied.push(Notice::Started),
-            Order::StopAt(_) => self.implied.push(Notice::Finished(Timing::default())),
-            _ => {}
-        }
+    pub fn order(&self, order: &Order) {
+        send(self.peers, self.name, order);
     }
 
     pub fn poll(&mut self) -> Option<Notice> {
         if self.is_guest {
-            let is_done = |state| matches!(state, State::Finished | State::Ended);
-            let has_finished = || {
-                self.peers
-                    .lock()
-                    .roster
-                    .member(self.name)
-                    .is_some_and(|status| is_done(status.state) && status.exit_status == 0)
-            };
-            return self
-                .implied
-                .pop()
-                .or_else(|| has_finished().then(|| Notice::Finished(Timing::default())));
+            return None;
         }
         self.peers
-            .receive(self.name, Stream::Control, self.notices.input());
-        self.notices.pop().and_then(decode)
+            .receive(self.name, Stream::Control, self.reports.input());
+        loop {
+            match decode(self.reports.pop()?) {
+                Some(Report::Notice(notice)) => return Some(*notice),
+                Some(Report::Reached(time)) => self.reached = Some(time),
+                None => {
+                    return Some(Notice::Failed(Fault {
+                        cause: "its supervisor gave a malformed report".into(),
+                        ..Fault::default()
+                    }));
+                }
+            }
+        }
     }
 
     /// Moves the rows that have arrived to the recorder, and tells whether that was all of them.

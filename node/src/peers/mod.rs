@@ -83,7 +83,7 @@ impl Peers {
             bell: bell.clone(),
         };
         std::thread::spawn(move || {
-            loop {
+            while Arc::strong_count(&shared) > 1 {
                 let seen = bell.count();
                 let deadline = lock(&shared).serve(now());
                 bell.sleep(seen, Some(deadline));

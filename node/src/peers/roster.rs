@@ -1,7 +1,8 @@
 //! Who takes part in a run that is started by hand, and whether they are still there. No I/O.
 //!
 //! Every member repeats its whole [`Status`], so a lost one needs no repair. One member leads: it
-//! begins the run once all are present and agree, watches the others, and gives the verdict.
+//! begins the run once all are present and agree, and gives the verdict. Each watches all that it
+//! hears, since a link may be cut between any two.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub const PROTOCOL: u32 = 1;
 pub const HEARTBEAT: Duration = Duration::from_millis(100);
 /// A member that has been silent for this long is gone.
-pub const SILENCE: Duration = Duration::from_secs(2);
+pub const SILENCE: Duration = Duration::from_millis(1500);
 /// The name of the lead of a system. In a ring, rank 1 leads.
 pub const MASTER: &str = "master";
 pub const MAX_RANK: usize = 1024;
@@ -26,8 +27,6 @@ pub enum State {
     #[default]
     Joining,
     Running,
-    /// Another DDS program has done its part. Our own nodes say so in a notice.
-    Finished,
     Ended,
 }
 
@@ -186,14 +185,18 @@ impl Roster {
     /// Whether someone may still need to hear that this member has ended.
     pub fn is_awaited(&self, now: Duration) -> bool {
         self.watched()
+            .filter(|member| self.leads() || member.status.name == self.lead)
             .any(|member| member.status.state != State::Ended && now < member.heard + SILENCE)
     }
 
+    /// The other members of the run that this one has heard from, the lead first.
     fn watched(&self) -> impl Iterator<Item = &Member> {
-        let processes: BTreeSet<u64> = self.own.members.iter().copied().collect();
-        self.others.values().filter(move |member| {
-            member.status.name == self.lead || processes.contains(&member.status.process)
-        })
+        let members = self.member(&self.lead).map(|lead| &lead.members);
+        let processes: BTreeSet<u64> = members.into_iter().flatten().copied().collect();
+        let followers = self.others.values().filter(move |member| {
+            member.status.name != self.lead && processes.contains(&member.status.process)
+        });
+        self.others.get(&self.lead).into_iter().chain(followers)
     }
 
     fn conclude(&mut self, exit_status: u8, message: String) {
@@ -212,6 +215,7 @@ impl Roster {
             .others
             .get(&status.name)
             .is_some_and(|member| member.status.process == status.process);
+        let (name, process) = (status.name.clone(), status.process);
         if self.own.state == State::Joining {
             self.hear_while_joining(status, known, now);
         } else if let Some(member) = self.others.get_mut(&status.name).filter(|_| known) {
@@ -219,8 +223,8 @@ impl Roster {
             if member.status.state != State::Ended {
                 member.status = status;
             }
-        } else if !self.others.contains_key(&status.name) && self.others.len() < 2 * MAX_RANK {
-            // Not of this run, but to be told that it is under way.
+        } else if self.has_place_for(&status) {
+            // A member that is heard only now, or a stranger to be told that the run is under way.
             self.others.insert(
                 status.name.clone(),
                 Member {
@@ -231,16 +235,30 @@ impl Roster {
             );
         }
         !known
+            && self
+                .others
+                .get(&name)
+                .is_some_and(|member| member.status.process == process)
+    }
+
+    fn has_place_for(&self, status: &Status) -> bool {
+        let is_member = |status: &Status| {
+            self.member(&self.lead)
+                .is_some_and(|lead| lead.members.contains(&status.process))
+        };
+        match self.member(&status.name) {
+            Some(holder) => is_member(status) && !is_member(holder),
+            None => self.others.len() < 2 * MAX_RANK,
+        }
     }
 
     fn hear_while_joining(&mut self, status: Status, known: bool, now: Duration) {
         let (name, own) = (status.name.clone(), describe(&self.own.name));
         let includes_us = name == self.lead && status.members.contains(&self.own.process);
-        if status.state == State::Ended
-            && !includes_us
-            && (status.run != 0 || status.exit_status != 2)
-        {
-            // It has given up, or is the last word of an earlier run.
+        let has_left = status.state == State::Ended && (status.run != 0 || status.exit_status != 2);
+        // Only the lead can tell whether a run that is under way is ours.
+        let is_taken = status.run != 0 && name != self.lead;
+        if (has_left || is_taken) && !includes_us {
             if known {
                 self.others.remove(&name);
                 self.review();
@@ -373,14 +391,17 @@ impl Roster {
         }
         let ending = self.watched().find_map(|member| {
             let Status { name, state, exit_status, verdict, .. } = &member.status;
-            let name = describe(name);
+            let (is_lead, name) = (*name == self.lead, describe(name));
             match (state, exit_status) {
-                (State::Ended, 0) if self.leads() => None,
+                // The lead speaks for the other followers.
+                (State::Ended, _) if !is_lead && !self.leads() => None,
+                (State::Ended, 0) if self.leads() => Some((1, format!("{name} left before the end of the run"))),
                 (State::Ended, 0..=2) => Some((*exit_status, verdict.clone())),
                 (State::Ended, _) => Some((1, format!("{name} was interrupted"))),
                 _ if is_silent(member) => Some((1, format!(
-                    "{name} has given no sign of life for {} s: it was killed or frozen, or the link to it is cut",
-                    SILENCE.as_secs()
+                    "{name} has given {} no sign of life for {} s: it was killed or frozen, or the link between them is cut",
+                    describe(&self.own.name),
+                    SILENCE.as_secs_f64()
                 ))),
                 _ => None,
             }

@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 use rustdds::policy::{History, Reliability};
 use rustdds::{
     DomainParticipant, DomainParticipantBuilder, Publisher, QosPolicies, QosPolicyBuilder,
-    Subscriber, Topic, TopicKind,
+    RTPSEntity, Subscriber, Topic, TopicKind,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use socket2::SockRef;
 
+use super::relay::Herald;
 use super::{Reader, Writer};
 use crate::transport::Notify;
 
@@ -107,6 +108,7 @@ pub struct Participant {
     subscriber: Subscriber,
     qos: QosPolicies,
     prefix: String,
+    _herald: Option<std::sync::mpsc::Sender<()>>,
 }
 
 fn failed(error: impl std::fmt::Display) -> io::Error {
@@ -137,6 +139,10 @@ impl Participant {
             ),
             None => builder,
         };
+        let herald = (!address.is_loopback())
+            .then(|| Herald::listen(domain.id, device, address))
+            .transpose()
+            .map_err(|error| failed(format!("discovery needs multicast on {device}: {error}")))?;
         let before = open_sockets()?;
         let participant = builder.build().map_err(failed)?;
         for &socket in open_sockets()?.difference(&before) {
@@ -146,7 +152,9 @@ impl Participant {
             .reliability(Reliability::BestEffort)
             .history(History::KeepLast { depth: 72 })
             .build();
+        let guid = participant.guid().to_bytes();
         Ok(Participant {
+            _herald: herald.map(|herald| herald.repeat(std::array::from_fn(|index| guid[index]))),
             publisher: participant.create_publisher(&qos).map_err(failed)?,
             subscriber: participant.create_subscriber(&qos).map_err(failed)?,
             participant,

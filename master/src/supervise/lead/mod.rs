@@ -1,30 +1,30 @@
 //! The supervisor that leads a run: it initializes the models, starts and paces the nodes, takes
 //! commands, and decides how the run ends.
 
+mod pace;
+
 use std::collections::VecDeque;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use fmi_node::peers::Peers;
 use fmi_node::plan::Key;
-use fmi_node::protocol::{Notice, Order, Timing};
+use fmi_node::protocol::{Notice, Order};
 use fmi_node::shm::{Lane, Party, PipeWriter};
 use fmi_node::{earliest, now};
 use fmi_sys::Value;
 
 use super::ending::{Ending, Measure, WindDown, describe_fault};
 use super::initialization::{Halt, Models, initialize};
-use super::lag::{Pace, late_model};
 use super::progress::Progress;
 use super::remote::Remote;
 use super::site::Site;
 use super::time_server::TimeServer;
 use super::{History, is_interrupted};
 use crate::Failure;
-use crate::control::{Controls, NodeStatus, Snapshot, Steering};
+use crate::control::{Controls, Snapshot, Steering};
 use crate::record::Signals;
 
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {
     Launched,
     Loaded,
@@ -36,6 +36,12 @@ enum Line<'a> {
     /// The position of its process in the site.
     Local(usize),
     Remote(Box<Remote<'a>>),
+}
+
+impl Line<'_> {
+    fn is_guest(&self) -> bool {
+        matches!(self, Line::Remote(remote) if remote.is_guest)
+    }
 }
 
 struct Member<'a> {
@@ -91,8 +97,13 @@ impl<'a, 'b> Lead<'a, 'b> {
                 }
             };
             Member {
+                // A guest takes no orders, and has done its part once its successor has.
+                stage: if line.is_guest() {
+                    Stage::Done
+                } else {
+                    Stage::Launched
+                },
                 line,
-                stage: Stage::Launched,
                 replies: VecDeque::new(),
                 history: History::default(),
             }
@@ -219,11 +230,16 @@ impl<'a, 'b> Lead<'a, 'b> {
                 .members
                 .iter()
                 .enumerate()
+                .filter(|(_, member)| !member.line.is_guest())
                 .map(|(node, _)| self.node_status(node).time)
                 .fold(f64::INFINITY, f64::min);
             self.progress
                 .iter_mut()
                 .for_each(|progress| progress.show(time, now));
+        }
+        // Before the notices: a signal to the whole process group kills the nodes too.
+        if is_interrupted() {
+            self.fail(Failure::interrupted());
         }
         let mut is_over = true;
         for node in 0..self.members.len() {
@@ -241,9 +257,6 @@ impl<'a, 'b> Lead<'a, 'b> {
             } else {
                 is_over = false;
             }
-        }
-        if is_interrupted() {
-            self.fail(Failure::interrupted());
         }
         if self.signals.has_failed() {
             self.fail(Failure::run("the result cannot be written"));
@@ -276,9 +289,7 @@ impl<'a, 'b> Lead<'a, 'b> {
     }
 
     fn next_notice(&mut self, node: usize) -> Option<Notice> {
-        let member = &mut self.members[node];
-        match &mut member.line {
-            _ if member.stage == Stage::Done => None,
+        match &mut self.members[node].line {
             Line::Local(position) => self.site.processes[*position].poll(),
             Line::Remote(remote) => remote.poll(),
         }
@@ -288,8 +299,8 @@ impl<'a, 'b> Lead<'a, 'b> {
         let (plan, member) = (self.site.plan, &mut self.members[node]);
         let is_its_own = |model: usize| plan.node_of.get(model) == Some(&node);
         match notice {
-            Notice::Loaded => member.stage = Stage::Loaded,
-            Notice::Started => member.stage = Stage::Started,
+            Notice::Loaded => member.stage = member.stage.max(Stage::Loaded),
+            Notice::Started => member.stage = member.stage.max(Stage::Started),
             Notice::Values(values) => member.replies.push_back(values),
             Notice::Scheduled { model, time } => self.scheduled.push((model, time)),
             Notice::Timing(timing) => member.history.push(timing),
@@ -318,123 +329,17 @@ impl<'a, 'b> Lead<'a, 'b> {
             .filter(|member| member.stage != Stage::Done)
         {
             if let Line::Local(position) = member.line {
-                self.site.processes[position].kill();
+                self.site.processes[position].abandon();
             }
             member.stage = Stage::Done;
             self.site.bell().ring();
-        }
-    }
-
-    fn check_lag(&mut self, now: Duration) {
-        let (plan, segment) = (self.site.plan, &self.site.segment);
-        let (Some(max_lag), Some(pacing), Some(server)) =
-            (plan.timing.max_lag, plan.timing.pacing, &self.time_server)
-        else {
-            return;
-        };
-        let pace = |(node, member): (usize, &Member)| {
-            let (time, models) = (
-                self.node_status(node).time,
-                plan.nodes[node].models.iter().map(|model| model.index),
-            );
-            let load = |model: usize, seconds: f64| {
-                (
-                    model,
-                    seconds * pacing.factor
-                        / (plan.timing.grid.step * plan.timing.multiples[model] as f64),
-                )
-            };
-            let behind = if member.stage == Stage::Done || self.is_paused {
-                0.0
-            } else {
-                server.clock(now).min(plan.timing.grid.stop) - time
-            };
-            match &member.line {
-                Line::Local(position) => {
-                    let longest = |(model, busy): (usize, Duration)| {
-                        load(
-                            model,
-                            segment
-                                .model(model)
-                                .worst_cost
-                                .get()
-                                .max(busy.as_secs_f64()),
-                        )
-                    };
-                    let loads = models
-                        .zip(self.site.processes[*position].busy_for(now))
-                        .map(longest)
-                        .collect();
-                    Some(Pace {
-                        lag: behind.max(segment.node(node).worst_lag.get()),
-                        time,
-                        is_remote: false,
-                        loads,
-                    })
-                }
-                Line::Remote(remote) if remote.is_guest => None,
-                Line::Remote(_) => {
-                    // It reports once an interval, over a network.
-                    let latest = member.history.latest().cloned().unwrap_or_default();
-                    let loads = models
-                        .map(|model| load(model, latest.computing / latest.steps.max(1) as f64))
-                        .collect();
-                    Some(Pace {
-                        lag: (behind - 2.0 * pacing.interval)
-                            .max(latest.lateness.worst * pacing.factor),
-                        time,
-                        is_remote: true,
-                        loads,
-                    })
-                }
-            }
-        };
-        let paces: Vec<Pace> = self.members.iter().enumerate().filter_map(pace).collect();
-        if let Some((model, lag)) = late_model(&paces, max_lag, !plan.timing.is_adaptive) {
-            let (who, time) = (
-                plan.describe_model(model),
-                self.node_status(plan.node_of[model]).time,
-            );
-            let remedy = if plan.timing.is_adaptive {
-                "a larger --max-step"
-            } else {
-                "a larger --step-size or --sync adaptive"
-            };
-            self.fail(Failure::run(format!(
-                "{who} is late at t = {time} s: the run lags {lag:.4} s behind the clock, past the --max-lag of {max_lag} s\n  try {remedy}"
-            )));
-        }
-    }
-
-    fn node_status(&self, node: usize) -> NodeStatus {
-        let (grid, member) = (&self.site.plan.timing.grid, &self.members[node]);
-        let board = self.site.segment.node(node);
-        let (time, step_size, lag) = match (&member.line, member.history.latest()) {
-            (Line::Local(_), _) if board.steps.load(Relaxed) > 0 => {
-                (board.time.get(), board.step_size.get(), board.lag.get())
-            }
-            (
-                Line::Remote(_),
-                Some(Timing {
-                    time,
-                    step_size,
-                    lag,
-                    ..
-                }),
-            ) => (*time, *step_size, *lag),
-            _ => (grid.start, grid.step, 0.0),
-        };
-        NodeStatus {
-            time,
-            step_size,
-            lag,
         }
     }
 }
 
 impl Models for Lead<'_, '_> {
     fn takes_part(&self, model: usize) -> bool {
-        !matches!(&self.members[self.site.plan.node_of[model]].line, Line::Remote(remote) if remote.is_guest)
+        !self.members[self.site.plan.node_of[model]].line.is_guest()
     }
 
     fn get(&mut self, requests: Vec<(usize, Vec<Key>)>) -> Option<Vec<Vec<Value>>> {
