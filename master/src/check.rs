@@ -1,13 +1,51 @@
 //! Explains what a run would do, without running it.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
+use std::path::Path;
 
 use fmi_sys::Causality;
-use fmi_system::{Algorithm, Connection, Port, is_driven_while_stepping};
+use fmi_system::{Algorithm, Connection, Context, Port, is_driven_while_stepping};
 
-use crate::plan::dependencies::{describe, describe_loop, waves};
+use crate::Failure;
+use crate::cli::flags::{RunFlags, SystemFlags};
+use crate::control;
+use crate::plan::dependencies::{Phase, describe, describe_loop, waves};
 use crate::plan::{Plan, carrier_name, list};
 use crate::summary::{count, shape};
+
+/// The plan, or the mistakes of the system file, the input file, the flags and the log together.
+pub fn plan(
+    file: &Path,
+    system_flags: &SystemFlags,
+    flags: &RunFlags,
+    context: &Context,
+) -> Result<Plan, Failure> {
+    let (system, problems) = fmi_system::load_despite_mistakes(file, context);
+    let mut failures = Vec::from_iter(problems.or_value(()).err().map(Failure::from));
+    let plan = system.map(|system| {
+        let settings = system_flags.settings(flags, &system).or_else(|failure| {
+            failures.push(failure);
+            let mut flags = flags.clone();
+            flags.models.input_file = None;
+            system_flags.settings(&flags, &system)
+        })?;
+        let plan = Plan::new(system, &settings)?;
+        if let Some(log) = &flags.control.replay {
+            control::log::read(log, &plan)?;
+        }
+        Ok(plan)
+    });
+    match plan {
+        Some(Ok(plan)) if failures.is_empty() => return Ok(plan),
+        Some(Err(failure)) => failures.push(failure),
+        _ => {}
+    }
+    let messages: Vec<String> = failures
+        .into_iter()
+        .map(|failure| failure.message)
+        .collect();
+    Err(Failure::input(messages.join("\n\nerror: ")))
+}
 
 pub fn explain(plan: &Plan) -> String {
     let sections = [
@@ -125,20 +163,18 @@ fn placement(plan: &Plan) -> Vec<String> {
 fn lateness(plan: &Plan, source: usize, target: usize) -> (u64, u64) {
     let (source_step, target_step) = (plan.timing.multiples[source], plan.timing.multiples[target]);
     let steps_first = plan.order.steps_before(source, target);
-    let age = |turn: u64| {
-        let begin = turn * target_step;
-        let seen = if steps_first && target_step.is_multiple_of(source_step) {
-            begin + source_step
-        } else {
-            (begin + u64::from(steps_first)) / source_step * source_step
-        };
-        begin + target_step - seen
-    };
-    (0..source_step.min(10_000))
-        .map(age)
-        .fold((u64::MAX, 0), |(least, most), age| {
-            (least.min(age), most.max(age))
-        })
+    if steps_first && target_step.is_multiple_of(source_step) {
+        return (target_step - source_step, target_step - source_step);
+    }
+    // The value is from the source's last point at or before the step's beginning, or one base
+    // step later if the source steps first. Beginnings fall on every multiple of the common divisor.
+    let (mut divisor, mut rest) = (source_step, target_step);
+    while rest > 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    let head_start = u64::from(steps_first);
+    let least = target_step - head_start + head_start % divisor;
+    (least, least + source_step - divisor)
 }
 
 fn signals(plan: &Plan) -> Vec<String> {
@@ -178,19 +214,19 @@ fn conversions(plan: &Plan) -> Vec<String> {
 
 fn unconnected_inputs(plan: &Plan) -> Vec<String> {
     let system = &plan.system;
-    let fed: HashSet<Port> = system
-        .connections
+    let given: HashMap<Port, _> = system
+        .models
         .iter()
-        .map(|connection| connection.to)
-        .chain(plan.tabled.iter().copied())
+        .enumerate()
+        .flat_map(|(model, owner)| {
+            let values = owner.start_values.iter();
+            values.map(move |&(variable, ref value)| (Port { model, variable }, value))
+        })
         .collect();
     let line = |port: Port| {
-        let given = system.models[port.model]
-            .start_values
-            .iter()
-            .find(|(variable, _)| *variable == port.variable);
         let value = given
-            .map(|(_, value)| value)
+            .get(&port)
+            .copied()
             .or(system.variable(port).start.as_ref());
         format!(
             "{} stays at {}",
@@ -200,7 +236,9 @@ fn unconnected_inputs(plan: &Plan) -> Vec<String> {
     };
     system
         .ports()
-        .filter(|port| system.variable(*port).causality == Causality::Input && !fed.contains(port))
+        .filter(|port| {
+            system.variable(*port).causality == Causality::Input && !plan.driven.contains_key(port)
+        })
         .map(line)
         .collect()
 }
@@ -209,18 +247,18 @@ fn algebraic_loops(plan: &Plan) -> Vec<String> {
     let system = &plan.system;
     let is_input =
         |connection: &Connection| is_driven_while_stepping(system.variable(connection.to));
-    let loops = |depends_on| {
-        waves(system, is_input, depends_on)
+    let loops = |phase| {
+        waves(system, is_input, phase)
             .into_iter()
             .flat_map(|wave| wave.loops)
     };
-    let stepping = loops(|variable| &variable.dependencies).map(|found| {
+    let stepping = loops(Phase::Stepping).map(|found| {
         format!(
             "{}: not solved within a step, where a signal of it is late",
             describe_loop(system, &found)
         )
     });
-    let initial = loops(|variable| &variable.initial_dependencies).map(|found| {
+    let initial = loops(Phase::Initialization).map(|found| {
         format!(
             "{}: iterated to a fixed point in initialization",
             describe_loop(system, &found)

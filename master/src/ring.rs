@@ -44,8 +44,17 @@ impl Rank {
             }
         };
         let pair = send.or(only(&outputs)).zip(receive.or(only(&inputs)));
-        let (send_name, receive_name) =
-            pair.unwrap_or((send.unwrap_or(HEIGHT), receive.unwrap_or(HEIGHT)));
+        let (send_name, receive_name) = match pair {
+            Some(pair) => pair,
+            None if description.find(HEIGHT).is_some() => {
+                (send.unwrap_or(HEIGHT), receive.unwrap_or(HEIGHT))
+            }
+            // The error is then to name the end that is unclear.
+            None => (
+                send.or(only(&outputs)).unwrap_or(HEIGHT),
+                receive.or(only(&inputs)).unwrap_or(HEIGHT),
+            ),
+        };
         let find = |flag: &str, name: &str, given: bool| {
             let names = |all: &[&str]| {
                 if all.is_empty() {

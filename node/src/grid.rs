@@ -1,11 +1,10 @@
 //! The communication points of a run, computed from an integer step count.
 
+use fmi_sys::{STEP_SLACK, whole_steps};
 use serde::{Deserialize, Serialize};
 
 /// Up to here, a double holds every integer.
 const EXACT: f64 = (1u64 << 53) as f64;
-/// How far from a whole number of steps a span may be, in steps, and still count as whole.
-const SLACK: f64 = 1e-6;
 
 /// Points `0..=steps`, a fixed step apart, except that the last step may be shorter.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,13 +19,6 @@ pub struct Grid {
     start_units: f64,
     step_units: f64,
     scale: f64,
-}
-
-/// How many times `step` goes into `span`, if that is a whole number.
-pub fn whole_steps(span: f64, step: f64) -> Option<u64> {
-    let count = span / step;
-    let slack = SLACK.max(count * 4.0 * f64::EPSILON);
-    ((count - count.round()).abs() <= slack).then_some(count.round() as u64)
 }
 
 impl Grid {
@@ -78,10 +70,18 @@ impl Grid {
     pub fn size(&self, index: u64, multiple: u64) -> f64 {
         if index + multiple + u64::from(self.short_last_step) > self.steps {
             self.stop - self.time(index)
-        } else if multiple == 1 {
+        } else {
+            self.span_of(multiple)
+        }
+    }
+
+    /// The length of so many full steps: 3 steps of 0.1 make 0.3.
+    #[inline]
+    pub fn span_of(&self, steps: u64) -> f64 {
+        if steps == 1 {
             self.step
         } else {
-            multiple as f64 * self.step_units / self.scale
+            steps as f64 * self.step_units / self.scale
         }
     }
 
@@ -96,7 +96,7 @@ impl Grid {
         if time >= self.stop {
             return self.steps;
         }
-        let index = ((time - self.start) / self.step + SLACK).floor() as u64;
+        let index = ((time - self.start) / self.step + STEP_SLACK).floor() as u64;
         index.min(self.steps - u64::from(self.short_last_step))
     }
 }

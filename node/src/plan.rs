@@ -63,7 +63,8 @@ pub struct Pacing {
     pub adaptive: Option<StepLimits>,
 }
 
-/// The steps that a node may take under `--sync adaptive`. All three are equal if it cannot vary.
+/// The steps that a node may take under `--sync adaptive`. All three are equal if it cannot
+/// vary, and the run then ends after a whole number of them.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct StepLimits {
     pub nominal: f64,

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use fmi_sys::Fmu;
 
 use crate::opener::Opener;
+use crate::resolve::{flawless, resolve};
 use crate::units::{Linear, Unit};
 use crate::{Context, Experiment, HeightMap, Location, Problems, System, Text};
 
@@ -33,7 +34,7 @@ pub struct Draft {
 impl Draft {
     /// Opens the FMUs, and checks every name, type and unit against them.
     pub fn resolve(self, context: &Context) -> Result<System, Problems> {
-        crate::resolve::resolve(self, &mut Opener::new(context))
+        flawless(resolve(self, &mut Opener::new(context)))
     }
 
     pub(crate) fn add_junction(&mut self, junction: Junction) -> usize {

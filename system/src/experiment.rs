@@ -77,13 +77,3 @@ fn choose<T: Copy + fmt::Display>(text: &str, choices: &[T]) -> Result<T, String
         None => Err(format!("`{text}` is not one of {}", names.join(", "))),
     }
 }
-
-/// How many whole base steps fit in `step`, and whether they fill it, rounding errors aside.
-pub(crate) fn whole_steps(step: f64, base: f64) -> (f64, bool) {
-    let ratio = step / base;
-    if (ratio - ratio.round()).abs() <= 1e-9 * ratio {
-        (ratio.round(), true)
-    } else {
-        (ratio.floor(), false)
-    }
-}

@@ -1,20 +1,25 @@
 //! Commands to a running simulation: from `fmi-master ctl`, from the keyboard, or from a log.
 
-mod log;
+pub mod log;
 pub mod socket;
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, mpsc};
+use std::time::Duration;
 
+use fmi_node::now;
 use fmi_node::plan::Key;
 use fmi_sys::Value;
 use fmi_system::{Port, is_driven_while_stepping, parse_value};
 use serde::{Deserialize, Serialize};
 
-use crate::plan::{Plan, key};
+use crate::plan::{Driver, Plan, key};
 use crate::{Failure, say};
 use log::{Entry, Log};
+
+/// A pause has taken effect once no node has moved for this long.
+const STILL: Duration = Duration::from_millis(30);
 
 #[derive(Clone, Debug, clap::Subcommand, Serialize, Deserialize)]
 pub enum Command {
@@ -103,7 +108,15 @@ pub struct Controls<'a> {
     log: Log,
     /// Changes whose time is not known yet. The last of each command carries the reply.
     pending: VecDeque<(Port, Value, Option<mpsc::Sender<Reply>>)>,
+    pausing: Option<Pausing>,
     was_stopped: bool,
+}
+
+/// A pause that the nodes are still coming to.
+struct Pausing {
+    reply_to: mpsc::Sender<Reply>,
+    times: Vec<f64>,
+    unchanged_since: Duration,
 }
 
 /// The variables that `name` means, if a command may set them all, each with its new value.
@@ -129,19 +142,12 @@ pub fn settable(plan: &Plan, name: &str, text: &str) -> Result<Vec<(Port, Value)
 /// Why a command may not set this variable.
 pub fn refusal(plan: &Plan, port: Port) -> Option<&'static str> {
     if !is_driven_while_stepping(plan.system.variable(port)) {
-        Some("only inputs and tunable parameters can change during a run")
-    } else if plan
-        .system
-        .connections
-        .iter()
-        .any(|connection| connection.to == port)
-    {
-        Some("a connection sets it before every step")
-    } else {
-        plan.tabled
-            .contains(&port)
-            .then_some("the input file sets it before every step")
+        return Some("only inputs and tunable parameters can change during a run");
     }
+    plan.driven.get(&port).map(|driver| match driver {
+        Driver::Connection => "a connection sets it before every step",
+        Driver::InputFile => "the input file sets it before every step",
+    })
 }
 
 impl<'a> Controls<'a> {
@@ -163,6 +169,7 @@ impl<'a> Controls<'a> {
             log: Log::new(log, plan, &replayed),
             replayed,
             pending: VecDeque::new(),
+            pausing: None,
             was_stopped: false,
         })
     }
@@ -210,18 +217,24 @@ impl<'a> Controls<'a> {
 
     /// Carries out the commands that have come.
     pub fn serve(&mut self, run: &mut impl Steering) {
-        while let Ok((command, reply_to)) = self.requests.try_recv() {
+        while self.finish_pausing(run)
+            && let Ok((command, reply_to)) = self.requests.try_recv()
+        {
             let reply = match command {
                 Command::Status => Reply::Status(run.snapshot()),
-                Command::Pause | Command::Resume => {
-                    let paused = matches!(command, Command::Pause);
-                    run.pause(paused);
+                Command::Pause => {
+                    run.pause(true);
+                    self.pausing = Some(Pausing {
+                        reply_to,
+                        times: Vec::new(),
+                        unchanged_since: now(),
+                    });
+                    continue;
+                }
+                Command::Resume => {
                     let time = run.snapshot().time();
-                    Reply::Done(self.note(&if paused {
-                        Entry::Pause(time)
-                    } else {
-                        Entry::Resume(time)
-                    }))
+                    run.pause(false);
+                    Reply::Done(self.note(&Entry::Resume(time)))
                 }
                 Command::Stop => {
                     self.was_stopped = true;
@@ -247,6 +260,27 @@ impl<'a> Controls<'a> {
                 reply_to.map(|reply_to| reply_to.send(Reply::Done(text)));
             }
         }
+    }
+
+    /// Logs and answers a pause once the nodes stand still. Until then it returns false.
+    fn finish_pausing(&mut self, run: &impl Steering) -> bool {
+        let Some(pausing) = &mut self.pausing else {
+            return true;
+        };
+        let snapshot = run.snapshot();
+        let times: Vec<f64> = snapshot.nodes.iter().map(|node| node.time).collect();
+        if times != pausing.times {
+            (pausing.times, pausing.unchanged_since) = (times, now());
+        }
+        if let Some(pausing) = self
+            .pausing
+            .take_if(|pausing| now() >= pausing.unchanged_since + STILL)
+        {
+            let _ = pausing
+                .reply_to
+                .send(Reply::Done(self.note(&Entry::Pause(snapshot.time()))));
+        }
+        self.pausing.is_none()
     }
 
     fn change(

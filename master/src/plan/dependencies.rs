@@ -14,13 +14,29 @@ pub struct Wave {
     pub loops: Vec<Vec<usize>>,
 }
 
-/// The chosen connections in waves. `depends_on` gives the variables that one depends on, or
-/// `None` for all.
-pub fn waves(
-    system: &System,
-    is_chosen: impl Fn(&Connection) -> bool,
-    depends_on: fn(&Variable) -> &Option<Vec<usize>>,
-) -> Vec<Wave> {
+#[derive(Clone, Copy)]
+pub enum Phase {
+    Initialization,
+    Stepping,
+}
+
+impl Phase {
+    /// The variables that this one depends on, or `None` for all. Some FMUs declare a feedthrough
+    /// only for stepping and have it in initialization too, so there both lists count.
+    fn dependencies(self, variable: &Variable) -> Option<impl Iterator<Item = &usize>> {
+        let (declared, also) = match self {
+            Phase::Initialization => (
+                &variable.initial_dependencies,
+                variable.dependencies.as_deref(),
+            ),
+            Phase::Stepping => (&variable.dependencies, None),
+        };
+        Some(declared.as_ref()?.iter().chain(also.unwrap_or_default()))
+    }
+}
+
+/// The chosen connections in waves.
+pub fn waves(system: &System, is_chosen: impl Fn(&Connection) -> bool, phase: Phase) -> Vec<Wave> {
     let connections = system.connections.len();
     let chosen = || {
         system
@@ -34,21 +50,25 @@ pub fn waves(
         .collect();
     // "Depends on all" goes through a vertex for the model, which keeps the graph's size linear.
     let whole = |model: usize| connections + model;
-    let mut edges = Vec::new();
+    let (mut edges, mut sources) = (Vec::new(), HashMap::new());
+    let mut vertices = whole(system.models.len());
     for (index, connection) in chosen() {
         edges.push((index, whole(connection.to.model)));
         for source in connection.terms.iter().map(|term| term.from) {
-            match depends_on(system.variable(source)) {
-                None => edges.push((whole(source.model), index)),
-                Some(inputs) => edges.extend(
-                    inputs
-                        .iter()
-                        .filter_map(|&input| Some((*feeding.get(&(source.model, input))?, index))),
-                ),
-            }
+            let Some(inputs) = phase.dependencies(system.variable(source)) else {
+                edges.push((whole(source.model), index));
+                continue;
+            };
+            // So does a source with several targets.
+            let vertex = *sources.entry(source).or_insert_with(|| {
+                let fed = inputs.filter_map(|&input| feeding.get(&(source.model, input)));
+                edges.extend(fed.map(|&feeder| (feeder, vertices)));
+                vertices += 1;
+                vertices - 1
+            });
+            edges.push((vertex, index));
         }
     }
-    let vertices = whole(system.models.len());
     let groups = groups(vertices, &edges);
     let group_of = membership(vertices, &groups);
     let (mut depth, mut is_loop) = (vec![0; groups.len()], vec![false; groups.len()]);

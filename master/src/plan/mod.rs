@@ -3,9 +3,11 @@
 pub mod dependencies;
 mod order;
 mod placement;
+pub mod settling;
 mod timing;
 mod wiring;
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use fmi_node::plan::{Key, ModelPlan, Schedule, Table};
@@ -28,13 +30,19 @@ pub struct Plan {
     pub node_of: Vec<usize>,
     pub channels: Vec<Channel>,
     pub columns: Vec<Column>,
-    /// The inputs that the input file feeds.
-    pub tabled: Vec<Port>,
+    /// The variables that are set before every step.
+    pub driven: HashMap<Port, Driver>,
     /// What carries the channels within this host.
     pub transport: Transport,
     /// Only one node computes at a time.
     pub is_sequential: bool,
     pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Driver {
+    Connection,
+    InputFile,
 }
 
 pub struct Node {
@@ -114,17 +122,18 @@ impl Plan {
         let order = Order::new(&system, algorithm);
         let places =
             placement::place(&system, &order, &timing, settings).map_err(Failure::input)?;
+        let connected = system
+            .connections
+            .iter()
+            .map(|connection| (connection.to, Driver::Connection));
+        let columns = settings.inputs.iter().flat_map(|table| &table.columns);
+        let tabled = columns.map(|column| (column.port, Driver::InputFile));
         let mut plan = Plan {
             transport: settings
                 .transport
                 .or(system.experiment.transport)
                 .unwrap_or(Transport::Shm),
-            tabled: settings
-                .inputs
-                .iter()
-                .flat_map(|table| &table.columns)
-                .map(|column| column.port)
-                .collect(),
+            driven: connected.chain(tabled).collect(),
             node_of: vec![0; system.models.len()],
             system,
             timing,

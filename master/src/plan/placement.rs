@@ -81,20 +81,18 @@ pub fn place(
     }));
 
     for index in 0..places.len() {
-        let loners = places[index]
-            .models
-            .iter()
-            .filter(|&&model| system.models[model].fmu.needs_own_process());
-        for model in loners.skip(1).copied().collect::<Vec<_>>() {
-            if places[index].is_remote {
-                let (model, node) = (&system.models[model].name, &places[index].name);
-                return Err(format!(
-                    "{model} needs a process of its own, and cannot share the remote node \"{node}\"\n  give it another node"
-                ));
-            }
-            places[index].models.retain(|&other| other != model);
-            places.push(new_place(&[model]));
+        let mut has_loner = false;
+        let (moved, kept): (Vec<usize>, _) = places[index].models.iter().partition(|&&model| {
+            system.models[model].fmu.needs_own_process() && std::mem::replace(&mut has_loner, true)
+        });
+        if let Some(&model) = moved.first().filter(|_| places[index].is_remote) {
+            let (model, node) = (&system.models[model].name, &places[index].name);
+            return Err(format!(
+                "{model} needs a process of its own, and cannot share the remote node \"{node}\"\n  give it another node"
+            ));
         }
+        places[index].models = kept;
+        places.extend(moved.into_iter().map(|model| new_place(&[model])));
     }
     if places.len() > MAX_RANK {
         return Err(format!(

@@ -1,12 +1,13 @@
 //! When a run steps and records, and how it keeps to the wall clock.
 
-use fmi_node::grid::{Grid, whole_steps};
+use fmi_node::grid::Grid;
 use fmi_node::plan::{Pacing, StepLimits};
-use fmi_sys::DefaultExperiment;
+use fmi_sys::{DefaultExperiment, STEP_SLACK, step_multiple};
 use fmi_system::{Model, Problems, System};
 
 use crate::settings::{ExperimentFlags, Sync};
 
+const DEFAULT_STEP: f64 = 0.1;
 const MAX_STEPS: f64 = 1e15;
 /// Seconds of wall-clock time between global times, unless the user says.
 const SYNC_PERIOD: f64 = 0.1;
@@ -32,15 +33,45 @@ pub fn can_vary_step(model: &Model) -> bool {
         .is_some_and(|capabilities| capabilities.can_vary_step)
 }
 
-fn multiple_of(span: f64, step: f64) -> Option<u64> {
-    whole_steps(span, step).filter(|&count| count > 0)
-}
-
-/// The longest step up to `longest` that goes into `span` a whole number of times.
-fn dividing_step(span: f64, longest: f64) -> f64 {
-    let step = span / (span / longest - 1e-9).ceil().max(1.0);
-    // 0.3 / 3 is to be 0.1.
-    format!("{step:.14e}").parse().unwrap_or(step)
+/// The step when the experiment gives none: the shortest that a model or its FMU asks for, made
+/// shorter still until it divides every model's own step and the output interval.
+fn default_step(system: &System, interval: Option<f64>) -> f64 {
+    let wish = |model: &Model| {
+        let suggested = model.fmu.description.default_experiment.step_size;
+        model
+            .step_size
+            .or(suggested.filter(|step| step.is_finite() && *step > 0.0))
+    };
+    let wished = system.models.iter().filter_map(wish).reduce(f64::min);
+    let is_left_open = system.models.iter().any(|model| model.step_size.is_none())
+        && system
+            .models
+            .iter()
+            .all(|model| model.step_size.is_some() || wish(model).is_none());
+    let fallback = interval.unwrap_or(DEFAULT_STEP);
+    let longest = match wished {
+        Some(wished) if is_left_open => wished.min(fallback),
+        wished => wished.unwrap_or(fallback),
+    };
+    let own_steps = system.models.iter().filter_map(|model| model.step_size);
+    let spans: Vec<f64> = own_steps.chain(interval).collect();
+    let divides_all = |step: &f64| {
+        spans
+            .iter()
+            .all(|&span| step_multiple(span, *step).is_some())
+    };
+    let shortest = spans.iter().copied().reduce(f64::min).unwrap_or(longest);
+    let fewest = (shortest / longest - STEP_SLACK).ceil().max(1.0);
+    let shorter = (0..100).map(|extra| {
+        let step = shortest / (fewest + f64::from(extra));
+        // 0.3 / 3 is to be 0.1.
+        format!("{step:.14e}").parse().unwrap_or(step)
+    });
+    [longest]
+        .into_iter()
+        .chain(shorter)
+        .find(divides_all)
+        .unwrap_or(longest)
 }
 
 impl Timing {
@@ -68,22 +99,10 @@ impl Timing {
             .or(defaults(|d| d.stop_time).reduce(f64::max))
             .unwrap_or(10.0);
         let interval = flags.output_interval.or(file.output_interval);
-        let step = flags.step_size.or(file.step_size).unwrap_or_else(|| {
-            let of_models = system
-                .models
-                .iter()
-                .filter_map(|model| model.step_size)
-                .reduce(f64::min);
-            let of_fmus = defaults(|d| d.step_size)
-                .filter(|&step| step > 0.0)
-                .reduce(f64::min);
-            match (of_models.or(of_fmus), interval) {
-                (Some(step), Some(interval)) if multiple_of(interval, step).is_none() => {
-                    dividing_step(interval, step)
-                }
-                (step, interval) => step.or(interval).unwrap_or(0.1),
-            }
-        });
+        let step = flags
+            .step_size
+            .or(file.step_size)
+            .unwrap_or_else(|| default_step(system, interval));
         if stop < start {
             return Err(format!("the stop time, {stop} s, is before the start time, {start} s\n  give a later --stop-time").into());
         }
@@ -96,7 +115,7 @@ impl Timing {
         let mut problems = Problems::default();
         let mut count = |span: Option<f64>, what: &str| {
             let count = span.map_or(Ok(1), |span| {
-                multiple_of(span, step).ok_or_else(|| {
+                step_multiple(span, step).ok_or_else(|| {
                     format!("{what}, {span} s, is not a whole multiple of the step, {step} s\n  choose a --step-size that divides it")
                 })
             });
@@ -109,6 +128,8 @@ impl Timing {
             .map(|model| count(model.step_size, &format!("the step of {}", model.name)))
             .collect();
 
+        let grid = whole_steps_only(Grid::new(start, stop, step), system, &multiples, warnings);
+
         let is_adaptive = flags.sync == Some(Sync::Adaptive);
         let factor = flags
             .real_time
@@ -120,10 +141,9 @@ impl Timing {
         let longest = multiples.iter().copied().max().unwrap_or(1);
         let pacing = factor.map(|factor| {
             let unit = if is_adaptive { longest } else { 1 };
-            let steps = (SYNC_PERIOD * factor / step / unit as f64).round().max(1.0) as u64 * unit;
-            let interval = flags
-                .sync_interval
-                .unwrap_or(Grid::new(0.0, step * (steps + 1) as f64, step).time(steps));
+            let steps = (SYNC_PERIOD * factor / step / unit as f64).round();
+            let steps = steps.min(MAX_STEPS / unit as f64).max(1.0) as u64 * unit;
+            let interval = flags.sync_interval.unwrap_or(grid.span_of(steps));
             Pacing {
                 factor,
                 interval,
@@ -171,7 +191,6 @@ impl Timing {
             problems.merge(format!("--min-step {min} is more than --max-step {max}"));
         }
 
-        let grid = whole_steps_only(Grid::new(start, stop, step), system, &multiples, warnings);
         let step_bounds = (flags.min_step, flags.max_step);
         problems.or_value(Timing {
             grid,
@@ -187,7 +206,7 @@ impl Timing {
     /// The pacing of a node with these models. Under `adaptive`, they have one step size.
     pub fn pacing_for(&self, system: &System, models: &[usize]) -> Option<Pacing> {
         let adaptive = self.is_adaptive.then(|| {
-            let nominal = system.models[models[0]].step_size.unwrap_or(self.grid.step);
+            let nominal = self.grid.span_of(self.multiples[models[0]]);
             if !models
                 .iter()
                 .all(|&model| can_vary_step(&system.models[model]))

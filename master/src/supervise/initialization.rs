@@ -7,12 +7,9 @@ use fmi_node::plan::{Key, linear};
 use fmi_sys::Value;
 use fmi_system::{Connection, Port, System, is_driven_while_stepping};
 
-use crate::plan::dependencies::{describe_loop, waves};
+use crate::plan::dependencies::{Phase, describe_loop, waves};
+use crate::plan::settling::{Progress, Settling};
 use crate::plan::{Plan, key};
-
-const MAX_SWEEPS: usize = 1000;
-/// A loop has settled when no real changes by more than this share of its size.
-const TOLERANCE: f64 = 1e-14;
 
 /// The models, wherever they run.
 pub trait Models {
@@ -40,15 +37,13 @@ pub fn initialize(plan: &Plan, models: &mut impl Models) -> Result<(), Halt> {
         is_driven_while_stepping(system.variable(connection.to))
             && ends.all(|model| models.takes_part(model))
     };
-    for wave in waves(system, is_carried, |variable| {
-        &variable.initial_dependencies
-    }) {
+    for wave in waves(system, is_carried, Phase::Initialization) {
         carry(system, &wave.plain, models)?;
         for mut connections in wave.loops {
             connections.sort_by_key(|&connection| {
                 plan.order.place[system.connections[connection].to.model]
             });
-            settle(system, &connections, models)?;
+            settle(plan, &connections, models)?;
         }
     }
     Ok(())
@@ -122,38 +117,30 @@ fn carry(
     Ok(carried)
 }
 
-fn settle(system: &System, connections: &[usize], models: &mut impl Models) -> Result<(), Halt> {
+fn settle(plan: &Plan, connections: &[usize], models: &mut impl Models) -> Result<(), Halt> {
+    let (system, place) = (&plan.system, &plan.order.place);
     let target = |connection: &usize| system.connections[*connection].to.model;
-    let mut previous: Vec<Value> = Vec::new();
-    let mut sizes = vec![0.0; connections.len()];
-    for sweep in 0..MAX_SWEEPS {
-        let mut current = Vec::new();
+    let goes_back = |connection: &&usize| {
+        let mut terms = system.connections[**connection].terms.iter();
+        terms.any(|term| place[term.from.model] >= place[target(connection)])
+    };
+    // News crosses one such connection a sweep.
+    let mut settling = Settling::new(connections.iter().filter(goes_back).count());
+    loop {
+        let mut values = Vec::new();
         for of_one_model in connections.chunk_by(|a, b| target(a) == target(b)) {
-            current.extend(carry(system, of_one_model, models)?);
+            values.extend(carry(system, of_one_model, models)?);
         }
-        let mut is_settled = sweep > 0;
-        for ((old, new), first_size) in previous.iter().zip(&current).zip(&mut sizes) {
-            is_settled &= match (old, new) {
-                (Value::Real(old), Value::Real(new)) if old.is_finite() && new.is_finite() => {
-                    // A value that tends to zero is measured against where it started.
-                    *first_size = if sweep == 1 { old.abs() } else { *first_size };
-                    (new - old).abs() <= TOLERANCE * new.abs().max(*first_size * 1e-3)
-                }
-                // A value that has grown to infinity stays there, but has not settled.
-                (Value::Real(old), Value::Real(new)) => {
-                    sweep == 1 && old.to_bits() == new.to_bits()
-                }
-                _ => old == new,
-            };
+        match settling.handle_sweep(values) {
+            Progress::Moving => {}
+            Progress::Settled => return Ok(()),
+            Progress::Hopeless { sweeps } => {
+                return Err(Halt::Unsettled(format!(
+                    "an algebraic loop does not settle in initialization, after {sweeps} iterations: {}\n  \
+                     break the loop with a state or a delay in one of its models, or lower its gain below 1",
+                    describe_loop(system, connections)
+                )));
+            }
         }
-        if is_settled {
-            return Ok(());
-        }
-        previous = current;
     }
-    Err(Halt::Unsettled(format!(
-        "an algebraic loop does not settle in initialization, after {MAX_SWEEPS} iterations: {}\n  \
-         break the loop with a state or a delay in one of its models, or lower its gain below 1",
-        describe_loop(system, connections)
-    )))
 }

@@ -7,7 +7,9 @@ mod pacer;
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::grid::{Grid, whole_steps};
+use fmi_sys::whole_steps;
+
+use crate::grid::Grid;
 use crate::plan::{Op, Schedule, StepLimits};
 use crate::samples::{Samples, TIME_SLOT, Values};
 use inbox::Inbox;
@@ -220,11 +222,7 @@ impl Engine {
     #[inline]
     fn begin_step(&mut self, now: impl Fn() -> Duration) -> Action {
         self.phase = Phase::Ready;
-        let grid = &self.schedule.grid;
-        let no_step_fits = self.adaptive.is_some_and(|limits| {
-            limits.min == limits.max && self.time + limits.min * (1.0 - 1e-6) > grid.stop
-        });
-        if self.point() >= self.limit || no_step_fits {
+        if self.point() >= self.limit {
             return self.finish(now);
         }
         if self.paused {

@@ -1,7 +1,9 @@
 //! Keeps a node to the time server's clock, and sizes its steps under `--sync adaptive`.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
+use fmi_sys::STEP_SLACK;
 use serde::{Deserialize, Serialize};
 
 use crate::plan::{Pacing, StepLimits};
@@ -10,6 +12,8 @@ use crate::plan::{Pacing, StepLimits};
 const DRIFT: f64 = 5e-4;
 /// The share of an interval that a slow node plans to spend computing.
 const HEADROOM: f64 = 0.95;
+/// How many of its latest steps a node judges its speed by.
+const REMEMBERED: usize = 16;
 
 /// What the time server publishes, shortly before each global time is due.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,20 +41,22 @@ pub struct Pacer {
     /// The next global time, which no step may pass.
     horizon: f64,
     step: f64,
-    /// Seconds that one step has recently taken.
-    cost: f64,
+    /// Seconds that the latest steps took.
+    costs: VecDeque<f64>,
 }
 
 impl Pacer {
     pub fn new(pacing: Pacing) -> Pacer {
-        let step = pacing.adaptive.map_or(0.0, |limits| limits.nominal);
+        let step = pacing
+            .adaptive
+            .map_or(0.0, |limits| limits.nominal.clamp(limits.min, limits.max));
         Pacer {
             pacing,
             anchor: None,
             announced: None,
             horizon: f64::NEG_INFINITY,
             step,
-            cost: 0.0,
+            costs: VecDeque::with_capacity(REMEMBERED),
         }
     }
 
@@ -75,7 +81,14 @@ impl Pacer {
     }
 
     pub fn handle_step_cost(&mut self, cost: Duration) {
-        self.cost += (cost.as_secs_f64() - self.cost) / 2.0;
+        self.costs.truncate(REMEMBERED - 1);
+        self.costs.push_front(cost.as_secs_f64());
+    }
+
+    /// The mean cost of a step, without the worst: one stall does not make a model slow.
+    fn usual_cost(&self) -> f64 {
+        let worst = self.costs.iter().copied().fold(0.0, f64::max);
+        (self.costs.iter().sum::<f64>() - worst) / (self.costs.len().max(2) - 1) as f64
     }
 
     /// Our time at which the server's clock reads `time`.
@@ -104,7 +117,9 @@ impl Pacer {
         let Pacing {
             interval, factor, ..
         } = self.pacing;
-        let possible = (HEADROOM * interval / factor / self.cost).floor().max(1.0);
+        let possible = (HEADROOM * interval / factor / self.usual_cost())
+            .floor()
+            .max(1.0);
         let step = (interval + error) / (interval / limits.nominal).min(possible);
         // Rounding in the error must not turn the nominal step into its neighbour.
         let on_time = (step - limits.nominal).abs() < limits.nominal * 1e-9;
@@ -121,10 +136,8 @@ impl Pacer {
         now: Duration,
     ) -> f64 {
         self.adopt_due(now, time);
-        let overshoots = |end: f64| time + self.step > end + self.step * 1e-6;
-        if limits.min == limits.max {
-            self.step
-        } else if stop <= self.horizon + self.step * 1e-6 && overshoots(stop) {
+        let overshoots = |end: f64| time + self.step > end + self.step * STEP_SLACK;
+        if stop <= self.horizon + self.step * STEP_SLACK && overshoots(stop) {
             stop - time
         } else if overshoots(self.horizon) && self.horizon - time >= limits.min {
             self.horizon - time
@@ -139,7 +152,7 @@ impl Pacer {
         let Some(due) = self.due(from) else {
             return Release::NextGlobalTime;
         };
-        if to > self.horizon + (to - from) * 1e-6 {
+        if to > self.horizon + (to - from) * STEP_SLACK {
             let announced = self.announced.and_then(|time| self.due(time));
             return announced.map_or(Release::NextGlobalTime, Release::At);
         }

@@ -17,9 +17,16 @@ const DEVS_SUFFIX: &str = ".devs.toml";
 /// Reads a `.fmu`, `.toml`, `.devs.toml`, `.ssp` or `.ssd` file, an `OspSystemStructure.xml`, or a
 /// folder that holds one of the last two.
 pub fn load(path: &Path, context: &Context) -> Result<System, Problems> {
+    crate::resolve::flawless(load_despite_mistakes(path, context))
+}
+
+/// The file's mistakes, and as much of its system as names can be checked against.
+pub fn load_despite_mistakes(path: &Path, context: &Context) -> (Option<System>, Problems) {
     let mut opener = Opener::new(context);
-    let draft = read(path, &mut opener)?;
-    crate::resolve::resolve(draft, &mut opener)
+    match read(path, &mut opener) {
+        Ok(draft) => crate::resolve::resolve(draft, &mut opener),
+        Err(problems) => (None, problems),
+    }
 }
 
 fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> {

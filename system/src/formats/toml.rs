@@ -6,7 +6,6 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::toml_fields::Field;
-use crate::experiment::whole_steps;
 use crate::source::Source;
 use crate::{
     Draft, DraftConnection, DraftModel, Endpoint, Experiment, FmuSource, HeightMap, Problem,
@@ -252,11 +251,8 @@ impl Reader<'_> {
 
 fn step_multiple(field: Field, experiment: &Experiment) -> Result<f64, Problem> {
     let step = field.positive()?;
-    match experiment
-        .step_size
-        .map(|base| (base, whole_steps(step, base)))
-    {
-        Some((base, (_, false))) => Err(field
+    match experiment.step_size {
+        Some(base) if fmi_sys::step_multiple(step, base).is_none() => Err(field
             .at()
             .problem(format!(
                 "the step size {step} is not a multiple of the experiment's, {base}"

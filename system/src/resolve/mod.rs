@@ -11,7 +11,8 @@ use crate::opener::Opener;
 use crate::units::{Linear, Unit};
 use crate::{Draft, DraftModel, Model, Port, Problem, Problems, System};
 
-pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> Result<System, Problems> {
+/// The mistakes, and the system without the parts that have one. There is none if a model is missing.
+pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>, Problems) {
     let mut problems = std::mem::take(&mut draft.problems);
     if draft.models.is_empty() && problems.is_empty() {
         problems.push(Problem::new("this system has no model"));
@@ -48,14 +49,22 @@ pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> Result<System, P
             position,
         }));
     }
-    resolver.problems.or_value(System {
+    let has_every_model = !models.is_empty() && models.len() == draft.models.len();
+    let system = System {
         experiment: draft.experiment.clone(),
         models,
         connections,
         height_map: draft.height_map.clone(),
         single: draft.single,
         warnings: resolver.warnings,
-    })
+    };
+    (has_every_model.then_some(system), resolver.problems)
+}
+
+pub(crate) fn flawless((system, problems): (Option<System>, Problems)) -> Result<System, Problems> {
+    problems
+        .or_value(system)?
+        .ok_or_else(|| "a model of this system is missing".into())
 }
 
 struct Resolver<'a> {

@@ -8,7 +8,6 @@ use std::path::Path;
 
 use super::xml::{self, Element};
 use super::{folder_of, uri};
-use crate::experiment::whole_steps;
 use crate::opener::Opener;
 use crate::suggest::Suggester;
 use crate::value::{finite, positive};
@@ -98,17 +97,14 @@ fn experiment(root: &Element, problems: &mut Problems) -> Experiment {
 /// A model's step as libcosim takes it: rounded down to whole base steps, and at least one.
 pub(super) fn effective_step(step: f64, at: &Location, draft: &mut Draft) -> f64 {
     let base = draft.experiment.step_size.unwrap_or(step);
-    match whole_steps(step, base) {
-        (_, true) => step,
-        (count, false) => {
-            let count = count.max(1.0);
-            let message = format!(
-                "the step size {step} is not a multiple of {base}; taking {count} times {base}"
-            );
-            draft.warnings.push(at.prefix(message));
-            count * base
-        }
+    if fmi_sys::step_multiple(step, base).is_some() {
+        return step;
     }
+    let count = (step / base).floor().max(1.0);
+    let message =
+        format!("the step size {step} is not a multiple of {base}; taking {count} times {base}");
+    draft.warnings.push(at.prefix(message));
+    count * base
 }
 
 struct Reader<'e> {

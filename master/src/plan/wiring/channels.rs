@@ -1,0 +1,262 @@
+//! The streams between nodes: those that carry values, and the acks that bound running ahead.
+
+use std::collections::HashMap;
+
+use fmi_node::plan::{Inlet, Op, Outlet};
+use fmi_node::samples::{Slots, TIME_SLOT};
+use fmi_node::transport::Carrier;
+use fmi_node::transport::dds::MAX_PARTICIPANTS;
+use fmi_sys::BaseType;
+use fmi_system::Transport;
+
+use super::{Import, LAST, Wiring};
+use crate::Failure;
+use crate::plan::order::{groups, membership};
+use crate::plan::{Channel, Plan};
+
+/// What a node that runs ahead may have on its way, unless the user says.
+const WINDOW_BYTES: usize = 1 << 20;
+const MAX_WINDOW: usize = 1024;
+const TEXT_GUESS: usize = 32;
+
+/// The stream of a node that has one is named by the node's number, as in the ring.
+pub fn name_channels(plan: &mut Plan) {
+    for (index, node) in plan.nodes.iter().enumerate() {
+        let outlets = &node.schedule.outlets;
+        for (count, outlet) in outlets.iter().enumerate() {
+            let number = index + 1;
+            plan.channels[outlet.channel].name = if outlets.len() == 1 {
+                number.to_string()
+            } else {
+                format!("{number}_{}", count + 1)
+            };
+        }
+    }
+}
+
+pub fn check_participants(plan: &Plan) -> Result<(), Failure> {
+    let here = plan.nodes.iter().filter(|node| !node.is_remote).count();
+    if plan.transport == Transport::Dds && here > MAX_PARTICIPANTS {
+        return Err(Failure::input(format!(
+            "{here} nodes are too many for DDS, which has room for {MAX_PARTICIPANTS} participants on one host\n  use --transport shm"
+        )));
+    }
+    Ok(())
+}
+
+/// The edges that make one loop of an ordered graph without any: every end acks one beginning, and
+/// an end that this leads to acks every other beginning. Their number stays linear.
+fn acks(vertices: usize, mut edges: Vec<(usize, usize)>) -> Vec<(usize, usize)> {
+    edges.sort_unstable();
+    let Some(&(first, _)) = edges.first() else {
+        return Vec::new();
+    };
+    let (mut sends, mut receives) = (vec![false; vertices], vec![false; vertices]);
+    let mut hub = first;
+    for (from, to) in edges {
+        (sends[from], receives[to]) = (true, true);
+        hub = if from == hub { to } else { hub };
+    }
+    let ack = |vertex: usize| match (sends[vertex], receives[vertex]) {
+        (false, true) => Some((vertex, first)),
+        (true, false) if vertex != first => Some((hub, vertex)),
+        _ => None,
+    };
+    (0..vertices).filter_map(ack).collect()
+}
+
+impl Wiring<'_> {
+    /// Returns the channel's inlet.
+    fn add_channel(
+        &mut self,
+        (from, to): (usize, usize),
+        sent_after: usize,
+        mut sent: Slots,
+        mut received: Slots,
+    ) -> usize {
+        if sent.numbers.is_empty() {
+            sent.numbers.push(TIME_SLOT);
+            received.numbers.push(self.new_slot(to, false));
+        }
+        let Plan {
+            nodes,
+            channels,
+            transport,
+            ..
+        } = &mut *self.plan;
+        let carrier = match transport {
+            _ if nodes[from].is_remote || nodes[to].is_remote => Carrier::Dds,
+            Transport::Dds => Carrier::Dds,
+            Transport::Shm => Carrier::Shm,
+            Transport::Hla => Carrier::Hla,
+        };
+        let (channel, width) = (channels.len(), sent.numbers.len());
+        let bytes = 8 * width + TEXT_GUESS * sent.texts.len();
+        channels.push(Channel {
+            name: String::new(),
+            from,
+            to,
+            carrier,
+            width,
+            bytes,
+            window: None,
+        });
+        let outlets = &mut nodes[from].schedule.outlets;
+        self.ops[from].push((
+            (sent_after, 2),
+            Op::Send {
+                outlet: outlets.len(),
+            },
+        ));
+        outlets.push(Outlet {
+            channel,
+            slots: sent,
+            batch: 1,
+        });
+        nodes[to].schedule.inlets.push(Inlet {
+            channel,
+            slots: received,
+        });
+        nodes[to].schedule.inlets.len() - 1
+    }
+
+    /// All values go in one message, unless `to` needs one of them before `from` has another.
+    pub(super) fn add_channels(&mut self, from: usize, to: usize, mut imports: Vec<Import>) {
+        imports.sort_by_key(|import| import.produced);
+        let mut rest = imports.as_slice();
+        while !rest.is_empty() {
+            let mut needed_new = LAST;
+            let fits = |import: &&Import| {
+                let fits = import.produced < needed_new;
+                needed_new = if fits {
+                    needed_new.min(import.needed_new)
+                } else {
+                    needed_new
+                };
+                fits
+            };
+            let together;
+            (together, rest) = rest.split_at(rest.iter().take_while(fits).count());
+            let slots = |slot: fn(&Import) -> u32| {
+                let of = |is_text| {
+                    together
+                        .iter()
+                        .filter(|import| import.is_text == is_text)
+                        .map(slot)
+                        .collect()
+                };
+                Slots {
+                    numbers: of(false),
+                    texts: of(true),
+                }
+            };
+            let sent_after = together[together.len() - 1].produced;
+            let inlet = self.add_channel(
+                (from, to),
+                sent_after,
+                slots(|import| import.from_slot),
+                slots(|import| import.to_slot),
+            );
+            let needed_old = together
+                .iter()
+                .map(|import| import.needed_old)
+                .min()
+                .unwrap_or(LAST);
+            for (level, lead) in [(needed_old, 1), (needed_new, 2)]
+                .into_iter()
+                .filter(|&(level, _)| level != LAST)
+            {
+                self.ops[to].push(((level, 0), Op::Await { inlet, lead }));
+            }
+        }
+    }
+
+    /// Nodes in a loop hold each other back. Elsewhere, acks close a loop.
+    pub fn bound_running_ahead(&mut self, window: Option<u32>) {
+        let nodes = self.plan.nodes.len();
+        let edges: Vec<(usize, usize)> = self
+            .plan
+            .channels
+            .iter()
+            .map(|channel| (channel.from, channel.to))
+            .collect();
+        let groups = groups(nodes, &edges);
+        let group_of = membership(nodes, &groups);
+        let largest = self
+            .plan
+            .channels
+            .iter()
+            .map(|channel| channel.bytes)
+            .max()
+            .unwrap_or(1);
+        let window = window.map_or((WINDOW_BYTES / largest).clamp(2, MAX_WINDOW), |window| {
+            window as usize
+        });
+
+        let crossing = edges
+            .iter()
+            .map(|&(from, to)| (group_of[from], group_of[to]));
+        for (from, to) in acks(
+            groups.len(),
+            crossing.filter(|(from, to)| from != to).collect(),
+        ) {
+            self.add_ack(groups[from][0], groups[to][0], window);
+        }
+        let Plan {
+            nodes,
+            channels,
+            order,
+            is_sequential,
+            ..
+        } = &mut *self.plan;
+        for outlet in nodes.iter_mut().flat_map(|node| &mut node.schedule.outlets) {
+            let Channel {
+                from, to, carrier, ..
+            } = channels[outlet.channel];
+            if group_of[from] != group_of[to] && carrier != Carrier::Shm {
+                outlet.batch = (window / 8).max(1);
+            }
+        }
+        let mut node_at_level = HashMap::new();
+        let mut models = nodes
+            .iter()
+            .enumerate()
+            .flat_map(|(index, node)| node.models.iter().map(move |model| (index, model.index)));
+        let takes_turns = models
+            .all(|(node, model)| *node_at_level.entry(order.level[model]).or_insert(node) == node);
+        *is_sequential = nodes.len() > 1 && takes_turns && (groups.len() == 1 || window == 1);
+    }
+
+    /// The ack carries the sender's first number, so that an open ring publishes every height.
+    fn add_ack(&mut self, from: usize, to: usize, window: usize) {
+        let outputs = self.plan.nodes[from]
+            .models
+            .iter()
+            .flat_map(|model| &model.outputs);
+        let first = outputs
+            .filter(|output| output.key.base != BaseType::String)
+            .map(|output| output.held)
+            .next();
+        let slots = |slot| Slots {
+            numbers: vec![slot],
+            texts: Vec::new(),
+        };
+        let ignored = self.new_slot(to, false);
+        let inlet = self.add_channel(
+            (from, to),
+            LAST,
+            slots(first.unwrap_or(TIME_SLOT)),
+            slots(ignored),
+        );
+        self.ops[to].push((
+            (0, 0),
+            Op::Await {
+                inlet,
+                lead: 2 - window as i64,
+            },
+        ));
+        if let Some(channel) = self.plan.channels.last_mut() {
+            channel.window = Some(window);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Gives each node its columns of the input file.
+
+use fmi_node::grid::Grid;
+use fmi_node::plan::{NumberColumn, Source};
+use fmi_node::samples::Values;
+use fmi_sys::{BaseType, Causality, Value};
+use fmi_system::{ColumnValues, InputTable};
+
+use super::Wiring;
+use crate::plan::{Node, key};
+
+/// The share of a time that is rounding error, when another tool has summed it from its steps.
+const ROUNDING: f64 = 1e-12;
+
+/// Moves a time like 0.30000000000000004 onto its point of the grid, so that its row is not a step
+/// late. A time that closely follows another stays: that is how some files write a jump.
+fn on_grid(times: &[f64], grid: &Grid) -> Vec<f64> {
+    let (mut before, mut moved_to) = (f64::NEG_INFINITY, f64::NEG_INFINITY);
+    let moved = |&time: &f64| {
+        if time != before {
+            let (point, error) = (
+                grid.time(grid.index_at(time)),
+                ROUNDING * time.abs().max(grid.step),
+            );
+            let is_late = point < time && time - point <= error && before < point - error;
+            (before, moved_to) = (time, if is_late { point } else { time });
+        }
+        moved_to
+    };
+    times.iter().map(moved).collect()
+}
+
+impl Wiring<'_> {
+    pub fn feed(&mut self, table: &InputTable) {
+        let times = on_grid(&table.times, &self.plan.timing.grid);
+        let mut slots = Vec::new();
+        for column in &table.columns {
+            let node = self.plan.node_of[column.port.model];
+            let slot = self.new_slot(node, matches!(column.values, ColumnValues::Texts(_)));
+            let own = &mut self.plan.nodes[node].table;
+            if own.times.is_empty() {
+                own.times.clone_from(&times);
+            }
+            match column.values.clone() {
+                ColumnValues::Numbers(values) => own.numbers.push(NumberColumn {
+                    slot,
+                    interpolate: column.interpolate,
+                    values,
+                }),
+                ColumnValues::Texts(texts) => own.texts.push((slot, texts)),
+            }
+            slots.push((column.port, node, slot));
+        }
+        let sample_start = |node: &Node| {
+            let mut values = Values::for_schedule(&node.schedule);
+            node.table
+                .sample(node.schedule.grid.start, &mut 0, &mut values);
+            values
+        };
+        let at_start: Vec<Values> = self.plan.nodes.iter().map(sample_start).collect();
+        for (port, node, slot) in slots {
+            let variable = self.plan.system.variable(port);
+            let (key, is_input) = (key(variable), variable.causality == Causality::Input);
+            let number = || at_start[node].numbers[slot as usize];
+            let value = match key.base {
+                BaseType::Real => Value::Real(number()),
+                BaseType::Integer => Value::Integer(number() as i32),
+                BaseType::Boolean => Value::Boolean(number() != 0.0),
+                BaseType::String => Value::String(at_start[node].texts[slot as usize].clone()),
+            };
+            let model = self.model(port.model);
+            model.inputs.push((key, Source::Slot(slot)));
+            if is_input {
+                &mut model.start_inputs
+            } else {
+                &mut model.start_values
+            }
+            .push((key, value));
+        }
+    }
+}

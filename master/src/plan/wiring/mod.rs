@@ -1,0 +1,333 @@
+//! Gives every value a slot, and every value that leaves its node a channel.
+
+mod channels;
+mod input_file;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use fmi_node::plan::{ModelPlan, Op, Output, Schedule, Source, Table};
+use fmi_node::samples::{Slots, TIME_SLOT};
+use fmi_sys::{BaseType, Causality, Fmu};
+use fmi_system::{Connection, Port};
+
+use super::placement::Place;
+use super::{Column, Node, Plan, key};
+use crate::Failure;
+use crate::settings::Settings;
+use channels::{check_participants, name_channels};
+
+/// The level that stands for "after every model".
+const LAST: usize = usize::MAX;
+
+/// A value that one node takes from another.
+struct Import {
+    from_slot: u32,
+    to_slot: u32,
+    is_text: bool,
+    /// The level at which its source steps.
+    produced: usize,
+    /// The first level that needs it from the same step, and the first that needs it from the last.
+    needed_new: usize,
+    needed_old: usize,
+}
+
+struct Wiring<'a> {
+    plan: &'a mut Plan,
+    /// For each model, its position in its node.
+    position: Vec<usize>,
+    /// For each FMU, a model that stands for it.
+    archives: HashMap<*const Fmu, usize>,
+    outputs: HashMap<Port, Output>,
+    /// By the nodes that they go from and to, and there by their slot at the source.
+    imports: BTreeMap<(usize, usize), BTreeMap<(bool, u32), Import>>,
+    /// Each node's operations, keyed by level, and within it: waits, steps, sends.
+    ops: Vec<Vec<((usize, u8), Op)>>,
+}
+
+pub fn wire(
+    plan: &mut Plan,
+    places: Vec<Place>,
+    recorded: &[Port],
+    settings: &Settings,
+) -> Result<(), Failure> {
+    let position = vec![0; plan.system.models.len()];
+    let mut wiring = Wiring {
+        plan,
+        position,
+        archives: HashMap::new(),
+        outputs: HashMap::new(),
+        imports: BTreeMap::new(),
+        ops: Vec::new(),
+    };
+    places.into_iter().for_each(|place| wiring.add_node(place));
+    for connection in wiring.plan.system.connections.clone() {
+        wiring.connect(&connection);
+    }
+    if let Some(table) = &settings.inputs {
+        wiring.feed(table);
+    }
+    wiring.record(recorded);
+    for ((from, to), imports) in std::mem::take(&mut wiring.imports) {
+        wiring.add_channels(from, to, imports.into_values().collect());
+    }
+    if !wiring.plan.timing.is_adaptive {
+        wiring.bound_running_ahead(settings.experiment.window);
+    }
+    for (node, mut ops) in wiring.plan.nodes.iter_mut().zip(wiring.ops) {
+        ops.sort_by_key(|(place, _)| *place);
+        node.schedule.lap = ops.into_iter().map(|(_, op)| op).collect();
+    }
+    name_channels(plan);
+    check_participants(plan)
+}
+
+impl Wiring<'_> {
+    fn add_node(
+        &mut self,
+        Place {
+            name,
+            is_remote,
+            mut models,
+        }: Place,
+    ) {
+        let Plan {
+            system,
+            timing,
+            order,
+            nodes,
+            node_of,
+            ..
+        } = &mut *self.plan;
+        models.sort_by_key(|&model| order.level[model]);
+        let (mut ops, mut first) = (Vec::new(), 0);
+        for stage in models.chunk_by(|&a, &b| order.level[a] == order.level[b]) {
+            ops.push((
+                (order.level[stage[0]], 1),
+                Op::Step(first..first + stage.len()),
+            ));
+            first += stage.len();
+        }
+        self.ops.push(ops);
+        let model_plan = |(position, &index): (usize, &usize)| {
+            (node_of[index], self.position[index]) = (nodes.len(), position);
+            let model = &system.models[index];
+            let start_values = |of_inputs: bool| {
+                let values = model
+                    .start_values
+                    .iter()
+                    .map(|(variable, value)| (&model.variables()[*variable], value));
+                let chosen = values
+                    .filter(|(variable, _)| (variable.causality == Causality::Input) == of_inputs);
+                chosen
+                    .map(|(variable, value)| (key(variable), value.clone()))
+                    .collect()
+            };
+            ModelPlan {
+                index,
+                name: model.name.clone(),
+                archive: *self
+                    .archives
+                    .entry(Arc::as_ptr(&model.fmu))
+                    .or_insert(index),
+                multiple: if timing.is_adaptive {
+                    1
+                } else {
+                    timing.multiples[index]
+                },
+                tolerance: system.experiment.tolerance.or(model
+                    .fmu
+                    .description
+                    .default_experiment
+                    .tolerance),
+                start_values: start_values(false),
+                start_inputs: start_values(true),
+                inputs: Vec::new(),
+                outputs: Vec::new(),
+            }
+        };
+        let plans = models.iter().enumerate().map(model_plan).collect();
+        let schedule = Schedule {
+            grid: timing.grid,
+            lap: Vec::new(),
+            inlets: Vec::new(),
+            outlets: Vec::new(),
+            row: Slots::default(),
+            steps_per_row: timing.steps_per_row,
+            number_slots: TIME_SLOT as usize + 1,
+            text_slots: 0,
+            pacing: timing.pacing_for(system, &models),
+        };
+        nodes.push(Node {
+            name,
+            is_remote,
+            models: plans,
+            schedule,
+            table: Table::default(),
+        });
+    }
+
+    fn model(&mut self, model: usize) -> &mut ModelPlan {
+        &mut self.plan.nodes[self.plan.node_of[model]].models[self.position[model]]
+    }
+
+    fn new_slot(&mut self, node: usize, is_text: bool) -> u32 {
+        let schedule = &mut self.plan.nodes[node].schedule;
+        let count = if is_text {
+            &mut schedule.text_slots
+        } else {
+            &mut schedule.number_slots
+        };
+        *count += 1;
+        *count as u32 - 1
+    }
+
+    /// Has the variable read after each step of its model.
+    fn output(&mut self, port: Port) -> Output {
+        if let Some(&output) = self.outputs.get(&port) {
+            return output;
+        }
+        let (key, node) = (
+            key(self.plan.system.variable(port)),
+            self.plan.node_of[port.model],
+        );
+        let fresh = self.new_slot(node, key.base == BaseType::String);
+        let is_slow = self.model(port.model).multiple > 1;
+        let held = if is_slow {
+            self.new_slot(node, key.base == BaseType::String)
+        } else {
+            fresh
+        };
+        let output = Output { key, fresh, held };
+        self.model(port.model).outputs.push(output);
+        self.outputs.insert(port, output);
+        output
+    }
+
+    /// The slot in which `target`'s node has the value of `source`.
+    fn slot_for(&mut self, source: Port, target: usize) -> u32 {
+        let output = self.output(source);
+        let Plan {
+            order,
+            timing,
+            node_of,
+            ..
+        } = &*self.plan;
+        let is_new = order.steps_before(source.model, target);
+        // A source's new value is of use only if it belongs to no later time than the step's end.
+        let ends_in_time = timing.multiples[target].is_multiple_of(timing.multiples[source.model]);
+        let from_slot = if is_new && ends_in_time {
+            output.fresh
+        } else {
+            output.held
+        };
+        let (from, to) = (node_of[source.model], node_of[target]);
+        if from == to {
+            return from_slot;
+        }
+        let (produced, needed) = (order.level[source.model], order.level[target]);
+        let is_text = output.key.base == BaseType::String;
+        let known = self
+            .imports
+            .get(&(from, to))
+            .and_then(|imports| imports.get(&(is_text, from_slot)));
+        let to_slot = known
+            .map(|import| import.to_slot)
+            .unwrap_or_else(|| self.new_slot(to, is_text));
+        let new = Import {
+            from_slot,
+            to_slot,
+            is_text,
+            produced,
+            needed_new: LAST,
+            needed_old: LAST,
+        };
+        let import = self
+            .imports
+            .entry((from, to))
+            .or_default()
+            .entry((is_text, from_slot))
+            .or_insert(new);
+        let first = if is_new {
+            &mut import.needed_new
+        } else {
+            &mut import.needed_old
+        };
+        *first = needed.min(*first);
+        to_slot
+    }
+
+    fn connect(
+        &mut self,
+        Connection {
+            to, terms, offset, ..
+        }: &Connection,
+    ) {
+        let terms: Vec<(u32, f64)> = terms
+            .iter()
+            .map(|term| (self.slot_for(term.from, to.model), term.factor))
+            .collect();
+        let source = match (terms.as_slice(), *offset) {
+            (&[(slot, 1.0)], 0.0) => Source::Slot(slot),
+            _ => Source::Linear {
+                terms,
+                offset: *offset,
+            },
+        };
+        let key = key(self.plan.system.variable(*to));
+        self.model(to.model).inputs.push((key, source));
+    }
+
+    fn add_column(
+        &mut self,
+        name: String,
+        base: BaseType,
+        port: Option<Port>,
+        node: usize,
+        slot: u32,
+    ) {
+        let row = &mut self.plan.nodes[node].schedule.row;
+        let slots = if base == BaseType::String {
+            &mut row.texts
+        } else {
+            &mut row.numbers
+        };
+        self.plan.columns.push(Column {
+            name,
+            base,
+            port,
+            node,
+            position: slots.len(),
+        });
+        slots.push(slot);
+    }
+
+    fn record(&mut self, recorded: &[Port]) {
+        for &port in recorded {
+            let Output { key, held, .. } = self.output(port);
+            self.add_column(
+                self.plan.system.name(port),
+                key.base,
+                Some(port),
+                self.plan.node_of[port.model],
+                held,
+            );
+        }
+        if self.plan.timing.is_adaptive {
+            for model in recorded
+                .iter()
+                .map(|port| port.model)
+                .collect::<std::collections::BTreeSet<_>>()
+            {
+                let name = format!("time({})", self.plan.system.models[model].name);
+                self.add_column(
+                    name,
+                    BaseType::Real,
+                    None,
+                    self.plan.node_of[model],
+                    TIME_SLOT,
+                );
+            }
+        }
+    }
+}
