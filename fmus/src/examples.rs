@@ -36,6 +36,21 @@ pub const EXAMPLES: &[Example] = &[
         models: &["tableBall", "table"],
         texts: &[("system.toml", include_str!("../systems/table.toml"))],
     },
+    Example {
+        name: "test-models",
+        description: "FMUs for tests and benchmarks: faults, every type, CPU load, wide samples",
+        models: &[
+            "faulty",
+            "gain",
+            "mixer",
+            "load",
+            "wide2",
+            "wide1000",
+            "wide131072",
+            "passThrough",
+        ],
+        texts: &[],
+    },
 ];
 
 impl Example {

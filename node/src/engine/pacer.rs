@@ -88,7 +88,8 @@ impl Pacer {
     /// The mean cost of a step, without the worst: one stall does not make a model slow.
     fn usual_cost(&self) -> f64 {
         let worst = self.costs.iter().copied().fold(0.0, f64::max);
-        (self.costs.iter().sum::<f64>() - worst) / (self.costs.len().max(2) - 1) as f64
+        let others = self.costs.iter().sum::<f64>() - worst;
+        others.max(f64::MIN_POSITIVE) / (self.costs.len().max(2) - 1) as f64
     }
 
     /// Our time at which the server's clock reads `time`.
