@@ -50,16 +50,15 @@ impl Inspection<'_> {
                 .iter()
                 .filter(|t| t.trigger.is_same_event(&second.trigger));
             for &first in earlier {
-                let (event, when) = match &first.trigger {
-                    Trigger::Input(port) => (
-                        format!("`{}`", self.model.interface.inputs[*port].name),
-                        None,
-                    ),
-                    Trigger::Timeout => ("its timeout".to_owned(), None),
-                    Trigger::When(when) => (format!("`{}`", when.text), Some(&when.tree)),
+                let event = match &first.trigger {
+                    Trigger::Input(port) => {
+                        format!("`{}`", self.model.interface.inputs[*port].name)
+                    }
+                    Trigger::Timeout => "its timeout".to_owned(),
+                    Trigger::When(when) => format!("`{}`", when.text),
                 };
                 let pair = [first.into(), second.into()];
-                let verdict = self.overlap(phase, &pair, when);
+                let verdict = self.overlap(phase, &pair, &first.trigger);
                 let what = format!("two transitions from {} on {event}", phase.name);
                 self.report_overlap(&verdict, Rule::Functional, &pair, &what);
                 if !first.sends.is_empty() || !second.sends.is_empty() {
@@ -82,7 +81,7 @@ impl Inspection<'_> {
                     guard: &a.guard,
                     span: &a.time.span,
                 });
-                let verdict = self.overlap(phase, &pair, None);
+                let verdict = self.overlap(phase, &pair, &Trigger::Timeout);
                 let what = format!("two time advances of {}", phase.name);
                 self.report_overlap(&verdict, Rule::Unique, &pair, &what);
                 if let Verdict::Possible(_) = verdict {
@@ -92,11 +91,12 @@ impl Inspection<'_> {
         }
     }
 
-    fn overlap(&self, phase: &Phase, [a, b]: &[Guarded; 2], when: Option<&Expr>) -> Verdict {
+    fn overlap(&self, phase: &Phase, [a, b]: &[Guarded; 2], trigger: &Trigger) -> Verdict {
         let mut machine = self.machine();
-        let mut all = Vec::from([a.guard, b.guard, &phase.invariant].map(|c| machine.optional(c)));
-        all.extend(when.map(|when| machine.condition(when)));
-        machine.decide(Formula::All(all))
+        let both = machine.optional(a.guard) & machine.optional(b.guard);
+        let known = machine.optional(&phase.invariant);
+        let states = machine.triggered(known, trigger);
+        machine.decide(both & states)
     }
 
     fn report_overlap(&mut self, verdict: &Verdict, rule: Rule, [a, b]: &[Guarded; 2], what: &str) {

@@ -4,7 +4,7 @@ use super::Inspection;
 use super::prover::Verdict;
 use crate::finding::{Finding, Rule};
 use crate::language::{Expr, Kind};
-use crate::model::{Transition, Trigger};
+use crate::model::Transition;
 use crate::solver::Formula;
 
 /// What is known in each phase.
@@ -118,15 +118,12 @@ impl<'a> Inspection<'a> {
         match way {
             None => machine.start(),
             Some(transition) => {
-                all.extend(
-                    facts[transition.from]
-                        .iter()
-                        .map(|fact| machine.condition(fact)),
-                );
+                let known = facts[transition.from]
+                    .iter()
+                    .map(|fact| machine.condition(fact));
+                let known = Formula::All(known.collect());
+                all.push(machine.triggered(known, &transition.trigger));
                 all.push(machine.optional(&transition.guard));
-                if let Trigger::When(when) = &transition.trigger {
-                    all.push(machine.condition(&when.tree));
-                }
                 if let Some(action) = &transition.action {
                     machine.run(&action.tree);
                 }

@@ -8,37 +8,59 @@ mod prover;
 mod symbolic;
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use crate::finding::{Finding, Rule, Severity};
-use crate::model::{Atomic, Design, Library, ModelRef, Settings};
+use crate::model::{Atomic, Design, Library, ModelRef, Phase, Settings};
 use prover::Verdict;
 use symbolic::Machine;
+
+const MAX_QUESTIONS: usize = 500_000;
 
 /// Checks an atomic model once for each set of values that the file gives its instances.
 pub fn atomic(design: &Design, index: usize) -> Vec<Finding> {
     let model = &design.atomics[index];
     let parts = design.coupleds.iter().flat_map(|coupled| &coupled.parts);
-    let mut uses: Vec<&Settings> = (parts.filter(|part| part.model == ModelRef::Atomic(index)))
-        .flat_map(|part| &part.settings)
-        .collect();
+    let mut uses: Vec<(&Settings, Range<usize>)> = Vec::new();
+    for part in parts.filter(|part| part.model == ModelRef::Atomic(index)) {
+        let each = part.instances() / part.settings.len();
+        uses.extend(
+            part.settings
+                .iter()
+                .zip(0..)
+                .map(|(settings, at)| (settings, at..at + each)),
+        );
+    }
     let defaults = Settings::new();
     if uses.is_empty() || design.top == ModelRef::Atomic(index) {
-        uses.insert(0, &defaults);
+        uses.insert(0, (&defaults, 0..1));
     }
     let mut seen = HashSet::new();
-    uses.retain(|settings| {
-        seen.insert(format!(
-            "{:?}",
-            Vec::from_iter(settings.iter().map(|(i, v)| (i, &v.tree)))
-        ))
+    uses.retain(|(settings, indices)| {
+        let values = Vec::from_iter(
+            settings
+                .iter()
+                .map(|(variable, value)| (*variable, &value.text)),
+        );
+        seen.insert((values, indices.clone()))
+            || settings.iter().any(|(_, value)| !value.tree.ty.is_scalar())
     });
 
+    if uses.len().saturating_mul(questions(model)) > MAX_QUESTIONS {
+        let why = format!(
+            "this model is too large to check: its guards and invariants raise more than {MAX_QUESTIONS} questions; split it up, or use a table"
+        );
+        return vec![
+            Finding::error(Rule::Format, model.interface.span.clone(), why).of(&model.interface.id),
+        ];
+    }
     let mut findings = unreachable_phases(model);
-    for settings in uses {
+    for (settings, indices) in uses {
         let mut inspection = Inspection {
             library: &design.library,
             model,
             settings,
+            indices,
             findings: &mut findings,
         };
         for phase in 0..model.phases.len() {
@@ -51,16 +73,40 @@ pub fn atomic(design: &Design, index: usize) -> Vec<Finding> {
     findings
 }
 
+/// Roughly how often the solver is asked about one instance.
+fn questions(model: &Atomic) -> usize {
+    let pairs = |count: usize| count * (count + 1) / 2;
+    let invariants = model
+        .phases
+        .iter()
+        .filter_map(|phase| phase.invariant.as_ref());
+    let claims =
+        HashSet::<&str>::from_iter(invariants.map(|invariant| invariant.text.as_str())).len();
+    let of_phase = |(index, phase): (usize, &Phase)| {
+        pairs(model.leaving(index).count())
+            + pairs(phase.advances.len())
+            + model.interface.inputs.len()
+    };
+    model.phases.iter().enumerate().map(of_phase).sum::<usize>() + claims * model.transitions.len()
+}
+
 struct Inspection<'a> {
     library: &'a Library,
     model: &'a Atomic,
     settings: &'a Settings,
+    /// Where the instances with these settings are in their array.
+    indices: Range<usize>,
     findings: &'a mut Vec<Finding>,
 }
 
 impl<'a> Inspection<'a> {
     fn machine(&self) -> Machine<'a> {
-        Machine::new(self.library, &self.model.interface, self.settings)
+        Machine::new(
+            self.library,
+            &self.model.interface,
+            self.settings,
+            self.indices.clone(),
+        )
     }
 
     /// Reports `finding` unless its fault is impossible. Its message ends where a witness fits.

@@ -1,10 +1,11 @@
 //! Evaluates guards and runs actions on unknowns instead of numbers.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::prover::{Prover, Verdict, anything, decimal, not_negative};
 use crate::language::{Expr, Kind, Operator, Statement, Type};
-use crate::model::{Interface, Library, Role, Settings, Written, start_of};
+use crate::model::{Interface, Library, Role, Settings, Trigger, Written, start_of};
 use crate::solver::{Formula, Linear};
 
 /// A value as its scalars: one, or a message's fields. A queue is its length and then a
@@ -25,16 +26,23 @@ pub struct Machine<'a> {
     library: &'a Library,
     model: &'a Interface,
     settings: &'a Settings,
+    indices: Range<usize>,
     prover: Prover<'a>,
     changes: Changes,
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(library: &'a Library, model: &'a Interface, settings: &'a Settings) -> Self {
+    pub fn new(
+        library: &'a Library,
+        model: &'a Interface,
+        settings: &'a Settings,
+        indices: Range<usize>,
+    ) -> Self {
         Self {
             library,
             model,
             settings,
+            indices,
             prover: Prover::new(library),
             changes: Changes::new(),
         }
@@ -52,6 +60,19 @@ impl<'a> Machine<'a> {
                 self.changes
                     .insert(Place::Variable(index), (value, variable.ty().clone()));
             }
+        }
+    }
+
+    /// The states in which `trigger` finds a phase, of which `known` holds.
+    pub fn triggered(&mut self, known: Formula, trigger: &Trigger) -> Formula {
+        let Trigger::When(when) = trigger else {
+            return known;
+        };
+        let both = known & self.condition(&when.tree);
+        // `x > 10` never holds within `x <= 10`, yet the event fires, on their common boundary.
+        match self.decide(both.clone()) {
+            Verdict::Impossible => both.closure(),
+            _ => both,
         }
     }
 
@@ -142,7 +163,11 @@ impl<'a> Machine<'a> {
             },
             Kind::Now => self.prover.named("now", ty, anything),
             Kind::Elapsed => self.prover.named("elapsed", ty, not_negative),
-            Kind::Index => self.prover.named("index", ty, not_negative),
+            Kind::Index => self.prover.named("index", ty, |index| {
+                let [first, end] =
+                    [self.indices.start, self.indices.end].map(|i| Linear::integer(i as i64));
+                Formula::at_most(&first, index) & Formula::below(index, &end)
+            }),
             Kind::Field(message, field) => self.value(message).swap_remove(*field),
             Kind::Length(queue) => self.variable(*queue).swap_remove(0),
             Kind::Negate(operand) => -self.scalar(operand),

@@ -20,9 +20,19 @@ pub fn height<T>(lines: &[T]) -> i32 {
 /// Breaks text between words, and indents the lines that continue it.
 pub fn wrap(text: &str, columns: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
+    let mut rest = text;
     for word in text.split(' ') {
+        // An action or a statement that would be cut begins a line instead.
+        let begins =
+            rest.starts_with("/ {") || lines.last().is_some_and(|line| line.ends_with(';'));
+        let needed = if begins {
+            rest.find(';').unwrap_or(rest.len())
+        } else {
+            word.len()
+        };
+        rest = rest.get(word.len() + 1..).unwrap_or("");
         match lines.last_mut() {
-            Some(line) if line.len() + word.len() < columns => *line += &format!(" {word}"),
+            Some(line) if line.len() + needed < columns => *line += &format!(" {word}"),
             Some(_) => lines.push(format!("    {word}")),
             None => lines.push(word.into()),
         }

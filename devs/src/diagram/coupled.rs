@@ -121,9 +121,8 @@ pub fn body(model: &Coupled, design: &Design, frame: [&[Terminal]; 2]) -> Body {
         });
         columns[at].edges = [x, x + size];
         if let Some(next) = columns.get(at + 1) {
-            let labels = straight
-                .iter()
-                .filter(|link| link.0.column == at)
+            let labels = (straight.iter().chain(&routed))
+                .filter(|link| link.0.column == at && link.1.column == at + 1)
                 .map(|link| link.2.width());
             let lanes = columns[at].sides[1].len() + next.sides[0].len() + 2;
             x += size + GAP * lanes as i32 + labels.max().unwrap_or(0);
@@ -184,13 +183,20 @@ pub fn body(model: &Coupled, design: &Design, frame: [&[Terminal]; 2]) -> Body {
             &[start, (down, start.1), (down, y), (up, y), (up, end.1), end],
             *stroke,
         );
-        // Nothing runs vertically beneath a model, so a label is clear there.
+        // Nothing runs vertically beneath a model, so a label is clear there, or else mid-gap.
         let (left, right) = (down.min(up), down.max(up));
         let beneath = columns
             .iter()
             .map(|c| c.edges[0])
             .find(|edge| (left..right).contains(edge));
-        canvas.label((beneath.unwrap_or(left) + 4, y - LINE - 2), label, false);
+        canvas.label(
+            (
+                beneath.unwrap_or(lane(Anchor { row: 0, ..*from }, 1)) + 4,
+                y - LINE - 2,
+            ),
+            label,
+            false,
+        );
         bottom = bottom.max(y + 2 * PADDING);
     }
     let select = Label::new(

@@ -74,15 +74,17 @@ impl<'a> Writer<'a> {
             .max()
             .unwrap_or(0);
         let states = self.model.continuous();
-        let flows = !states.is_empty()
+        let mut flows = !states.is_empty()
             || self
                 .model
                 .transitions
                 .iter()
-                .any(|t| matches!(t.trigger, Trigger::When(_)))
-            || self
-                .variables()
-                .any(|(_, variable)| variable.role == Role::Formula);
+                .any(|t| matches!(t.trigger, Trigger::When(_)));
+        for variable in self.rust.variables {
+            variable.value.tree.walk(self.rust.variables, &mut |node| {
+                flows |= matches!(node.kind, Kind::Now | Kind::Elapsed);
+            });
+        }
         structure::model(code, &self.model.interface, self.rust.library, |code| {
             code.line(match flows {
                 true => format!(
@@ -341,7 +343,7 @@ impl<'a> Writer<'a> {
     }
 
     fn external(&self, code: &mut Code) {
-        let signature = "fn external(&mut self, cx: &Context, port: usize, message: &[Value]) -> Result<Reaction>";
+        let signature = "#[inline(always)] fn external(&mut self, cx: &Context, port: usize, message: &[Value]) -> Result<Reaction>";
         self.by_phase(
             code,
             signature,
@@ -368,7 +370,7 @@ impl<'a> Writer<'a> {
     }
 
     fn internal(&self, code: &mut Code) {
-        let signature = "fn internal(&mut self, cx: &Context, timed_out: bool, outbox: &mut Outbox) -> Result<()>";
+        let signature = "#[inline(always)] fn internal(&mut self, cx: &Context, timed_out: bool, outbox: &mut Outbox) -> Result<()>";
         let stuck =
             "Err(\"the phase timed out with no internal transition enabled (CK1.3)\".into())";
         self.by_phase(code, signature, stuck, |code, index, phase| {

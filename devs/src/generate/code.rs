@@ -24,8 +24,14 @@ impl Code {
 
     pub fn block(&mut self, head: impl AsRef<str>, body: impl FnOnce(&mut Self)) {
         self.line(format!("{} {{", head.as_ref()));
+        let start = self.text.len();
         body(self);
-        self.line("}");
+        if self.text.len() == start {
+            self.text.insert(start - 1, '}');
+            self.depth -= 1;
+        } else {
+            self.line("}");
+        }
     }
 
     fn write(&mut self, line: &str) {

@@ -117,12 +117,12 @@ impl Builder<'_> {
             }
             let name = format!("{prefix}{}", variable.name);
             let start = start_of(interface, settings, index);
-            let output = || self.scalar(|n, s| kit::Variable::output(n, s), &name, start);
+            let output = || self.scalar(kit::Variable::output, &name, start);
             let exposed = match variable.role {
-                Role::Parameter => self.scalar(|n, s| kit::Variable::parameter(n, s), &name, start),
+                Role::Parameter => self.scalar(kit::Variable::parameter, &name, start),
                 Role::Signal => {
                     sources[index] = Source::Input(name.clone());
-                    self.scalar(|n, s| kit::Variable::input(n, s), &name, start)
+                    self.scalar(kit::Variable::input, &name, start)
                 }
                 Role::State if continuous.contains(&index) => output(),
                 Role::State => output().discrete(),
@@ -191,11 +191,7 @@ impl Builder<'_> {
         for port in &top.inputs {
             let about = "Each rise by one is an event, at the start of the next step";
             variables.push(kit::Variable::input(&format!("{}.count", port.name), 0).about(about));
-            variables.extend(message(
-                |n, s| kit::Variable::input(n, s),
-                &port.name,
-                &port.ty,
-            ));
+            variables.extend(message(kit::Variable::input, &port.name, &port.ty));
         }
         for port in &top.outputs {
             let name = &port.name;
@@ -203,7 +199,7 @@ impl Builder<'_> {
                 .push(kit::Variable::output(&format!("{name}.count"), 0).about("Events so far"));
             let time = kit::Variable::output(&format!("{name}.time"), 0.0);
             variables.push(time.calculated().about("The time of the latest event"));
-            variables.extend(message(|n, s| kit::Variable::output(n, s), name, &port.ty));
+            variables.extend(message(kit::Variable::output, name, &port.ty));
         }
         for variable in variables {
             self.description.add(variable.discrete());

@@ -13,6 +13,13 @@ pub fn coerce(expr: Expr, to: &Type, library: &Library) -> Result<Expr, String> 
         return Ok(expr);
     }
     if fits(&expr.ty, to) {
+        if let Kind::Binary(Operator::Divide, both) = &expr.kind
+            && let Kind::Int(dividend) = both[0].kind
+        {
+            return Err(format!(
+                "a quotient of integers drops its fraction; for a real, write {dividend}.0"
+            ));
+        }
         return Ok(match expr.kind {
             Kind::Int(value) => Expr::real(value as f64),
             _ => Expr::new(Kind::Call(Function::ToReal, vec![expr]), Type::Real),

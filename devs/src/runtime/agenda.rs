@@ -23,7 +23,7 @@ impl Agenda {
     }
 
     /// Replaces whatever was scheduled for `instance`.
-    #[inline]
+    #[inline(always)]
     pub fn schedule(&mut self, instance: usize, time: f64, now: f64) {
         if self.positions[instance] != ABSENT {
             self.remove(instance);
@@ -39,8 +39,7 @@ impl Agenda {
             self.summary[word / 64] &= !(1 << (word % 64));
         }
         if time < f64::INFINITY {
-            self.heap.push((time, instance as u32));
-            self.restore(self.heap.len() - 1);
+            self.insert(instance, time);
         }
     }
 
@@ -63,6 +62,12 @@ impl Agenda {
     }
 
     #[inline(never)]
+    fn insert(&mut self, instance: usize, time: f64) {
+        self.heap.push((time, instance as u32));
+        self.restore(self.heap.len() - 1);
+    }
+
+    #[inline(never)]
     fn remove(&mut self, instance: usize) {
         let at = std::mem::replace(&mut self.positions[instance], ABSENT) as usize;
         self.heap.swap_remove(at);
@@ -72,7 +77,6 @@ impl Agenda {
     }
 
     /// Moves one entry up or down to its place.
-    #[inline(never)]
     fn restore(&mut self, mut at: usize) {
         let entry = self.heap[at];
         while at > 0 && entry.0 < self.heap[(at - 1) / 2].0 {

@@ -28,8 +28,11 @@ impl Context {
             ..Self::default()
         };
         context.random.set(seed as u64);
-        for byte in name.bytes() {
-            context.random.set(context.next_bits() ^ u64::from(byte));
+        for bytes in name.as_bytes().chunks(8) {
+            let word = bytes
+                .iter()
+                .fold(0, |word, byte| word << 8 | u64::from(*byte));
+            context.random.set(context.next_bits() ^ word);
         }
         context
     }

@@ -63,7 +63,7 @@ pub struct Outbox {
 }
 
 impl Outbox {
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, port: usize, message: &[Value]) {
         let start = self.values.len();
         self.values.extend_from_slice(message);
@@ -89,7 +89,7 @@ pub trait Atomic {
     fn crossings(&self, cx: &Context, crossings: &mut [f64]);
 
     /// Starts the clock of a phase, and returns when it runs out.
-    #[inline]
+    #[inline(always)]
     fn enter(&self, cx: &mut Context) -> Result<f64> {
         cx.entered = cx.now;
         self.invariant(cx)?;

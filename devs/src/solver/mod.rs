@@ -77,6 +77,19 @@ impl Formula {
         }
     }
 
+    /// Admits the boundary of every strict inequality between reals.
+    pub fn closure(self) -> Self {
+        match self {
+            Self::All(parts) => Self::All(parts.into_iter().map(Self::closure).collect()),
+            Self::Any(parts) => Self::Any(parts.into_iter().map(Self::closure).collect()),
+            Self::Atom(Constraint {
+                term,
+                sign: Sign::Positive,
+            }) if term.terms.keys().any(|x| !x.is_integer) => Self::atom(term, Sign::NotNegative),
+            atom => atom,
+        }
+    }
+
     fn holds(&self, values: &Assignment) -> bool {
         match self {
             Self::Atom(constraint) => constraint.holds(values),
