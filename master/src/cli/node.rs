@@ -81,6 +81,7 @@ pub fn node() -> ExitCode {
     let role = role.to_string_lossy();
     exit_code(match role.split_once('=').unwrap_or((&role, "")) {
         ("--launched", _) => fmi_node::worker::run().map(drop).map_err(Failure::from),
+        ("--launcher", _) => fmi_node::worker::run_launcher().map_err(Failure::from),
         ("--mock-rti", _) => hla::run_rti().map_err(Failure::from),
         ("--mock-ambassador", port) => port
             .parse()

@@ -6,6 +6,7 @@ pub mod ending;
 mod follower;
 mod initialization;
 pub mod lag;
+mod launch;
 mod lead;
 mod process;
 mod progress;

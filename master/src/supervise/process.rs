@@ -2,34 +2,21 @@
 
 use std::io::{self, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use fmi_node::protocol::{Fault, Job, Notice, Order, decode, encode};
 use fmi_node::shm::{Lane, Party, PipeReader, PipeWriter, Segment, frame};
 use fmi_sys::Call;
-use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+use rustix::process::{WaitId, WaitIdOptions, waitid};
 
 use super::console::Output;
+use super::launch::Child;
 use crate::plan::Node;
 
 /// How long a node may stay stopped by a signal.
 const FROZEN: Duration = Duration::from_millis(1500);
-/// The stack of a main thread, for the transports' threads, which step FMUs too.
-const STACK_BYTES: &str = "8388608";
-
-/// A command for the `fmi-node` that was installed with this program.
-pub fn node_command() -> io::Result<Command> {
-    let program = std::env::current_exe()?.with_file_name("fmi-node");
-    if !program.exists() {
-        return Err(io::Error::other(format!(
-            "{} is missing\n  keep fmi-master and fmi-node in one folder",
-            program.display()
-        )));
-    }
-    Ok(Command::new(program))
-}
 
 /// A call that was under way when last looked at.
 #[derive(Clone, Copy)]
@@ -59,15 +46,13 @@ pub struct Process<'a> {
 }
 
 impl<'a> Process<'a> {
-    pub fn launch(plan: &'a Node, job: &Job, segment: &Segment) -> io::Result<Process<'a>> {
-        let (output, writer) = io::pipe()?;
-        let child = node_command()?
-            .arg(format!("--launched={}", plan.name))
-            .env("RUST_MIN_STACK", STACK_BYTES)
-            .stdin(Stdio::piped())
-            .stdout(writer.try_clone()?)
-            .stderr(writer)
-            .spawn()?;
+    /// Gives a launched process its job.
+    pub fn new(
+        plan: &'a Node,
+        job: &Job,
+        segment: &Segment,
+        (child, output): (Child, io::PipeReader),
+    ) -> io::Result<Process<'a>> {
         let node = job.node;
         let process = Process {
             node,
@@ -87,11 +72,7 @@ impl<'a> Process<'a> {
         let mut bytes = Vec::new();
         frame(&mut bytes, |out| encode(job, out));
         // If it has died already, watching it tells why.
-        let _ = process
-            .child
-            .stdin
-            .as_ref()
-            .map(|mut line| line.write_all(&bytes));
+        let _ = (&process.child.line).write_all(&bytes);
         Ok(process)
     }
 
@@ -140,7 +121,7 @@ impl<'a> Process<'a> {
         if !self.is_watched || self.found.is_some() {
             return;
         }
-        let exited = self.child.try_wait().ok().flatten();
+        let exited = self.child.exit_status();
         let steps = self.segment.node(self.node).steps.load(Relaxed);
         for (model, busy) in self.plan.models.iter().zip(&mut self.busy) {
             let call = self
@@ -173,8 +154,8 @@ impl<'a> Process<'a> {
             return self.blame(position, |call| format!("{}{call}", describe_death(status)));
         }
         let changes = WaitIdOptions::NOHANG | WaitIdOptions::STOPPED | WaitIdOptions::NOWAIT;
-        let is_stopped = waitid(WaitId::Pid(Pid::from_child(&self.child)), changes)
-            .is_ok_and(|status| status.is_some());
+        let is_stopped =
+            waitid(WaitId::Pid(self.child.id), changes).is_ok_and(|status| status.is_some());
         self.stopped_since =
             is_stopped.then(|| self.stopped_since.map_or(now, |since| since + suspended));
         if self.stopped_since.is_some_and(|since| now > since + FROZEN) {
@@ -199,7 +180,7 @@ impl<'a> Process<'a> {
     /// Ends the process for a fault of the model at this position, or else of any that is busy.
     /// `cause` is given ` in fmi2DoStep` or the like.
     fn blame(&mut self, position: Option<usize>, cause: impl FnOnce(&str) -> String) {
-        self.kill();
+        self.child.kill();
         let position = position.or_else(|| self.busy.iter().position(Option::is_some));
         let call = position
             .and_then(|position| self.busy[position])
@@ -229,18 +210,7 @@ impl<'a> Process<'a> {
     /// Ends a process that will not stop, which is then no fault of its own.
     pub fn abandon(&mut self) {
         self.is_watched = false;
-        self.kill();
-    }
-
-    fn kill(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
-
-impl Drop for Process<'_> {
-    fn drop(&mut self) {
-        self.kill();
+        self.child.kill();
     }
 }
 

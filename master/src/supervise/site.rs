@@ -21,7 +21,8 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Resource, getrlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 
-use super::process::{Process, node_command};
+use super::launch::{launch, node_command};
+use super::process::Process;
 use crate::plan::Plan;
 use crate::{Failure, say};
 
@@ -211,10 +212,18 @@ impl<'a> Site<'a> {
             .current
             .max(limit.maximum.map(|most| most.min(1 << 16)));
         let _ = setrlimit(Resource::Nofile, limit);
-        for &node in nodes {
+        let names: Vec<&str> = nodes
+            .iter()
+            .map(|&node| plan.nodes[node].name.as_str())
+            .collect();
+        for (&node, launched) in nodes.iter().zip(launch(&names)?) {
             let job = site.job(hosting, node, nodes.len());
-            site.processes
-                .push(Process::launch(&plan.nodes[node], &job, &site.segment)?);
+            site.processes.push(Process::new(
+                &plan.nodes[node],
+                &job,
+                &site.segment,
+                launched,
+            )?);
         }
         Ok(site)
     }

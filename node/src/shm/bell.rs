@@ -32,10 +32,11 @@ impl Bell {
 
     /// Sleeps until the count is no longer `seen`, or the deadline. It may return early.
     pub fn sleep(&self, seen: u32, deadline: Option<Duration>) {
-        if self
-            .0
-            .compare_exchange(seen, seen | SLEEPING, SeqCst, SeqCst)
-            .is_err()
+        if self.count() != seen
+            || self
+                .0
+                .compare_exchange(seen, seen | SLEEPING, SeqCst, SeqCst)
+                .is_err()
         {
             return;
         }
@@ -80,8 +81,17 @@ impl Default for Waiter {
 
 impl Waiter {
     /// Waits for a ring that may come within microseconds.
+    ///
+    /// Nodes that take turns on one core need one yield a lap if the scheduler has them in the
+    /// ring's order. One that comes back too early sleeps, and being woken puts it in its place.
     #[inline]
-    pub fn expect(&mut self, bell: &Bell, seen: u32, deadline: Option<Duration>) {
+    pub fn expect(
+        &mut self,
+        bell: &Bell,
+        seen: u32,
+        deadline: Option<Duration>,
+        takes_turns: bool,
+    ) {
         let start = now();
         let mut before = start;
         while before >= self.resting_until && before - start < YIELDING {
@@ -92,6 +102,9 @@ impl Waiter {
             let after = now();
             if after - before > SLOW_YIELD {
                 self.note_slow_yield(after - before, after);
+            }
+            if takes_turns {
+                break;
             }
             before = after;
         }

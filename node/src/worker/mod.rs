@@ -1,6 +1,7 @@
 //! The process that hosts FMUs. A supervisor launches it, gives it a [`Job`], and watches it.
 
 mod bank;
+pub mod launcher;
 mod meter;
 mod model;
 mod process;
@@ -21,6 +22,15 @@ use runner::{Runner, Wait};
 
 /// The runner, and when its main thread will next wake by itself.
 static RUNNER: OnceLock<Mutex<(Runner, Option<Duration>)>> = OnceLock::new();
+
+/// Forks nodes as the supervisor asks, each of which then runs its job.
+pub fn run_launcher() -> io::Result<()> {
+    if launcher::serve()? {
+        run().map(drop)
+    } else {
+        Ok(())
+    }
+}
 
 /// Runs the job that comes on standard input, and ends the process when told to.
 pub fn run() -> io::Result<Infallible> {
@@ -52,6 +62,7 @@ pub fn run() -> io::Result<Infallible> {
             due,
             deadline,
             is_stepping,
+            is_pinned,
         } = {
             let (runner, wakes_at) = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
             let wait = runner.pump(true);
@@ -62,7 +73,7 @@ pub fn run() -> io::Result<Infallible> {
             Some(due) if deadline.is_none_or(|deadline| due <= deadline) => {
                 waiter.until(bell, seen, due)
             }
-            None if is_stepping && yields => waiter.expect(bell, seen, deadline),
+            None if is_stepping && yields => waiter.expect(bell, seen, deadline, is_pinned),
             _ => bell.sleep(seen, deadline),
         }
     }

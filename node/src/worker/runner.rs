@@ -38,6 +38,8 @@ pub struct Wait {
     pub deadline: Option<Duration>,
     /// A sample may come at any moment.
     pub is_stepping: bool,
+    /// It shares a core with the other nodes of a sequential run.
+    pub is_pinned: bool,
 }
 
 pub struct Runner {
@@ -137,6 +139,7 @@ impl Runner {
             due,
             deadline,
             is_stepping: matches!(self.stage, Stage::Stepping),
+            is_pinned: self.pin.is_some(),
         }
     }
 
