@@ -38,6 +38,14 @@ impl Failure {
         }
     }
 
+    pub fn is_interruption(&self) -> bool {
+        self.exit_status == 130
+    }
+
+    pub fn is_bad_input(&self) -> bool {
+        self.exit_status == 2
+    }
+
     pub fn cannot_write(path: &Path, error: io::Error) -> Failure {
         Failure::input(format!("cannot write {}: {error}", path.display()))
     }
@@ -45,7 +53,7 @@ impl Failure {
 
 impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let label = if self.exit_status == 130 {
+        let label = if self.is_interruption() {
             ""
         } else {
             "error: "

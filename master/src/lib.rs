@@ -9,16 +9,21 @@ mod by_hand;
 mod check;
 pub mod cli;
 mod control;
+mod estimate;
 mod failure;
 pub mod plan;
 mod record;
+mod report;
 mod ring;
 mod run;
 pub mod settings;
 mod summary;
 mod supervise;
+mod sweep;
+mod watch;
 
 pub use failure::Failure;
+pub use supervise::{ending, lag, time_server};
 
 /// Tells the user something on standard error. Unlike `eprintln!`, it survives a closed pipe.
 macro_rules! say {

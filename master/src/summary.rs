@@ -8,7 +8,7 @@ use fmi_node::protocol::Timing;
 use fmi_system::write_text_cell;
 
 use crate::plan::{Plan, carrier_name};
-use crate::record::{Csv, write_number};
+use crate::record::{Recorded, write_number};
 use crate::supervise::{Ending, Outcome};
 use crate::{Failure, say};
 
@@ -18,6 +18,21 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
         1 => format!("1 {noun}"),
         number => format!("{number} {noun}s"),
     }
+}
+
+/// A number with at most so many significant digits, and an exponent where that is easier to read.
+pub fn rounded(number: f64, digits: usize) -> String {
+    let number: f64 = format!("{number:.*e}", digits - 1).parse().unwrap_or(number);
+    if number == 0.0 || (1e-4..1e7).contains(&number.abs()) {
+        number.to_string()
+    } else {
+        format!("{number:e}")
+    }
+}
+
+/// The seconds in which a node had begun to step and no model of its was computing.
+pub fn waiting(timing: &Timing) -> f64 {
+    (timing.stepping - timing.computing).max(0.0)
 }
 
 /// `3 models in 2 nodes over shm`.
@@ -43,7 +58,7 @@ pub fn shape(plan: &Plan) -> String {
 pub fn tell(
     plan: &Plan,
     outcome: &Outcome,
-    csv: Option<&Csv>,
+    csv: Option<(Recorded, String)>,
     took: Duration,
 ) -> Result<(), Failure> {
     for (node, timing) in plan
@@ -72,13 +87,13 @@ pub fn tell(
             );
         }
     }
-    let kept = csv.and_then(|csv| {
-        let (rows, time) = (csv.written.rows, csv.written.last_time?);
+    let kept = csv.and_then(|(written, place)| {
+        let (rows, time) = (written.rows, written.last_time?);
         Some(format!(
             "\n  {} up to t = {time} s {} in {}",
             count(rows, "row"),
             if rows == 1 { "is" } else { "are" },
-            csv.name()
+            place
         ))
     });
     let kept = kept.unwrap_or_default();
@@ -117,9 +132,7 @@ pub fn write_timings(
         ("setup", &|_| setup),
         ("stepping", &|timing| timing.stepping),
         ("computing", &|timing| timing.computing),
-        ("waiting", &|timing| {
-            (timing.stepping - timing.computing).max(0.0)
-        }),
+        ("waiting", &waiting),
         ("lap_median", &|timing| timing.lap.median),
         ("lap_p99", &|timing| timing.lap.p99),
         ("lap_worst", &|timing| timing.lap.worst),

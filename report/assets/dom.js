@@ -125,7 +125,7 @@ function table(rows, allColumns, rowAttributes = () => ({})) {
 }
 
 function outcomeText({ kind, detail }) {
-  const words = { done: "Done", endedby: `Ended by ${detail}`, interrupted: "Interrupted" };
+  const words = { done: "Done", early: `Ended early: ${detail}`, interrupted: "Interrupted" };
   return words[kind] ?? "Failed";
 }
 

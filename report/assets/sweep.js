@@ -100,7 +100,7 @@ function showSweep() {
     ? `${values[0]} to ${values.at(-1)} (${formatCount(values.length)} values)` : values.join(", ")];
   showPage({
     badges: [...outcomes].map(([kind, group]) =>
-      badge(kind, `${formatCount(group.length)} ${kind === "endedby" ? "ended by a model" : kind}`)),
+      badge(kind, `${formatCount(group.length)} ${kind === "early" ? "ended early" : kind}`)),
     facts: [["Cases", formatCount(cases.length)], ...parameters.map(range)],
     alerts: [],
     sections: [

@@ -27,8 +27,8 @@ pub struct Run {
 #[serde(tag = "kind", content = "detail", rename_all = "lowercase")]
 pub enum Outcome {
     Done,
-    /// The named model asked to stop early.
-    EndedBy(String),
+    /// Cleanly, but before the stop time, for this reason.
+    Early(String),
     Interrupted,
     /// With the error message, which may have several lines.
     Failed(String),

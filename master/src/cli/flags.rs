@@ -1,5 +1,6 @@
 //! The flags that mean the same in every command.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use fmi_sys::Scratch;
 use fmi_system::{Algorithm, System, Transport, read_input_table};
 use serde::Serialize;
 
-use crate::Failure;
+use crate::{Failure, watch};
 use crate::settings::{ExperimentFlags, Settings, positive};
 use crate::supervise::{Archives, Hosting};
 
@@ -63,11 +64,17 @@ pub struct OutputFlags {
     /// Each node's timings, as CSV
     #[arg(long, value_name = "FILE")]
     pub timings_file: Option<PathBuf>,
+    /// The run as one HTML page, also if it fails
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
 }
 
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Live control")]
 pub struct ControlFlags {
+    /// Show the run in the terminal, with keys to pause it and to change inputs
+    #[arg(long)]
+    pub watch: bool,
     /// Where commands are logged [default: beside the result, as NAME.commands.csv]
     #[arg(long, value_name = "FILE")]
     pub command_log: Option<PathBuf>,
@@ -171,79 +178,88 @@ fn prefix(text: &str) -> Result<String, String> {
         .ok_or_else(|| "use 1 to 40 letters, digits and _ - . /".into())
 }
 
+impl ModelFlags {
+    pub fn settings(&self, system: &System) -> Result<Settings, Failure> {
+        let input_file = self.input_file.as_deref();
+        Ok(Settings {
+            start_values: self.start_value.clone(),
+            output_variables: self.output_variable.clone(),
+            inputs: input_file.map(|path| read_input_table(path, system)).transpose()?,
+            ..Settings::default()
+        })
+    }
+
+    pub fn hosting<'a>(&self, scratch: &'a Scratch, archives: &'a Archives, domain: Domain, join_timeout: Duration) -> Hosting<'a> {
+        Hosting {
+            scratch,
+            archives,
+            domain,
+            join_timeout,
+            step_timeout: self.step_timeout,
+            trace_calls: self.log_fmi_calls,
+            timed: false,
+            cores: std::thread::available_parallelism().map_or(1, usize::from),
+        }
+    }
+}
+
 impl RunFlags {
     pub fn settings(&self, system: &System) -> Result<Settings, Failure> {
         Ok(Settings {
             experiment: self.experiment.clone(),
             transport: self.network.transport,
-            start_values: self.models.start_value.clone(),
-            output_variables: self.models.output_variable.clone(),
-            inputs: self
-                .models
-                .input_file
-                .as_deref()
-                .map(|path| read_input_table(path, system))
-                .transpose()?,
-            ..Settings::default()
+            ..self.models.settings(system)?
         })
     }
 
-    pub fn hosting<'a>(
-        &self,
-        scratch: &'a Scratch,
-        archives: &'a Archives,
-    ) -> Result<Hosting<'a>, Failure> {
+    pub fn hosting<'a>(&self, scratch: &'a Scratch, archives: &'a Archives) -> Result<Hosting<'a>, Failure> {
+        let (domain, timeout) = (self.network.domain()?, self.network.timeout);
         Ok(Hosting {
-            scratch,
-            archives,
-            domain: self.network.domain()?,
-            join_timeout: self.network.timeout,
-            step_timeout: self.models.step_timeout,
-            trace_calls: self.models.log_fmi_calls,
-            timed: self.output.timings_file.is_some(),
-            cores: std::thread::available_parallelism().map_or(1, usize::from),
+            timed: self.output.timings_file.is_some() || self.output.report.is_some(),
+            ..self.models.hosting(scratch, archives, domain, timeout)
         })
     }
 
-    /// Refuses, before any work is done, to write where that would fail or destroy an input.
-    pub fn check_outputs(&self, model_file: Option<&Path>) -> Result<(), Failure> {
-        let place = |path: &Path| {
-            path.canonicalize()
-                .or_else(|_| std::path::absolute(path))
-                .ok()
-                .filter(|path| !path.starts_with("/dev"))
-        };
-        let inputs = [
-            model_file,
-            self.models.input_file.as_deref(),
-            self.control.replay.as_deref(),
-        ];
-        let mut taken: Vec<PathBuf> = inputs.into_iter().flatten().filter_map(place).collect();
-        for path in [
-            &self.output.output_file,
-            &self.output.timings_file,
-            &self.control.command_log,
-        ]
-        .into_iter()
-        .flatten()
-        {
-            let Some(place) = place(path) else { continue };
-            if taken.contains(&place) {
-                return Err(Failure::input(format!(
-                    "{} is given twice, and would be overwritten\n  choose another name for the output",
-                    path.display()
-                )));
-            }
-            if place.is_dir() || !place.parent().is_some_and(Path::is_dir) {
-                return Err(Failure::input(format!(
-                    "cannot write {}\n  give the name of a file in a folder that exists",
-                    path.display()
-                )));
-            }
-            taken.push(place);
+    /// Refuses, before any work is done, outputs that cannot be given. `models` are the files that
+    /// the models come from.
+    pub fn check_outputs<'a>(&'a self, models: impl IntoIterator<Item = &'a Path>) -> Result<(), Failure> {
+        let RunFlags { output, control, .. } = self;
+        if control.watch {
+            watch::check_terminal(output.output_file.as_deref())?;
         }
-        Ok(())
+        let inputs = [&self.models.input_file, &control.replay].map(Option::as_deref);
+        let outputs = [&output.output_file, &output.timings_file, &output.report, &control.command_log];
+        check_outputs(models.into_iter().chain(inputs.into_iter().flatten()), outputs.into_iter().filter_map(Option::as_deref))
     }
+}
+
+/// Refuses to write where that would fail, or destroy an input or another output.
+pub fn check_outputs<'a>(inputs: impl IntoIterator<Item = &'a Path>, outputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Failure> {
+    let place = |path: &Path| {
+        let whole = std::path::absolute(path).ok()?;
+        let in_real_folder = || Some(whole.parent()?.canonicalize().ok()?.join(whole.file_name()?));
+        let place = whole.canonicalize().ok().or_else(in_real_folder).unwrap_or(whole);
+        // Devices and pipes hold nothing that could be lost.
+        let is_stream = path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
+        (!is_stream).then_some(place)
+    };
+    let mut taken: HashSet<PathBuf> = inputs.into_iter().filter_map(place).collect();
+    for path in outputs {
+        let Some(place) = place(path) else { continue };
+        if place.is_dir() || !place.parent().is_some_and(Path::is_dir) {
+            return Err(Failure::input(format!(
+                "cannot write {}\n  give the name of a file in a folder that exists",
+                path.display()
+            )));
+        }
+        if !taken.insert(place) {
+            return Err(Failure::input(format!(
+                "{} is given twice, and would be overwritten\n  choose another name for the output",
+                path.display()
+            )));
+        }
+    }
+    Ok(())
 }
 
 impl SystemFlags {

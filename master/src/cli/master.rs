@@ -12,7 +12,7 @@ use crate::control::{self, socket};
 use crate::plan::Plan;
 use crate::ring::{self, Rank};
 use crate::supervise::catch_interrupts;
-use crate::{Failure, bench, by_hand, check, run};
+use crate::{Failure, bench, by_hand, check, estimate, report, run, sweep};
 
 const DEFAULT_RING: usize = 3;
 
@@ -50,6 +50,19 @@ enum Command {
     /// Say what `run` would do or refuse, without running
     #[command(after_help = "Example:\n  fmi-master check system.toml --algorithm gauss-seidel")]
     Check(Run),
+    /// Run a grid or a table of cases on every core
+    #[command(after_help = "Examples:
+  fmi-master example ball
+  fmi-master sweep bouncingBall.fmu --vary e=0.5,0.7,0.9 --vary g=1.62,9.81 --output-dir sweep
+  fmi-master sweep bouncingBall.fmu --vary step-size=0.1,0.01,0.001 --output-dir steps
+  printf 'h,v\\n1,0\\n2,-3\\n' > cases.csv
+  fmi-master sweep bouncingBall.fmu --cases cases.csv --output-dir throws")]
+    Sweep(sweep::Arguments),
+    /// Draw a result as one HTML page
+    #[command(after_help = "Example:
+  fmi-master ring --output-file ring.csv
+  fmi-master report ring.csv --output-file ring.html")]
+    Report(report::Arguments),
     /// Describe an FMU and its variables
     #[command(after_help = "Example:\n  fmi-master info plant.fmu --json")]
     Info {
@@ -92,6 +105,8 @@ struct Ring {
     variables: RingVariables,
     #[command(flatten)]
     flags: RunFlags,
+    #[command(flatten)]
+    estimate: estimate::Flags,
 }
 
 #[derive(Args)]
@@ -102,12 +117,16 @@ struct Run {
     system: SystemFlags,
     #[command(flatten)]
     flags: RunFlags,
+    #[command(flatten)]
+    estimate: estimate::Flags,
 }
 
 pub fn master() -> ExitCode {
     exit_code(match Arguments::parse().command {
-        Command::Ring(arguments) => ring(arguments),
-        Command::Run(arguments) => run(arguments),
+        Command::Ring(arguments) => report::even_if_unlaunched(&arguments.flags, ring(&arguments)),
+        Command::Run(arguments) => report::even_if_unlaunched(&arguments.flags, run(&arguments)),
+        Command::Sweep(arguments) => sweep::run(arguments),
+        Command::Report(arguments) => report::from_csv(arguments),
         Command::Check(arguments) => check(arguments),
         Command::Info { file, json } => Fmu::open(file).map_err(Failure::from).and_then(|fmu| {
             answer(&if json {
@@ -132,7 +151,7 @@ fn ring(
         shape,
         variables,
         flags,
-    }: Ring,
+ estimate,   }: &Ring,
 ) -> Result<(), Failure> {
     flags.check_outputs(fmu.as_deref())?;
     catch_interrupts()?;
@@ -142,18 +161,15 @@ fn ring(
         std::fs::write(&built_in, fmus::archive("bouncingBall"))?;
     }
     let rank = Rank::new(
-        Fmu::open(fmu.unwrap_or(built_in))?,
+        Fmu::open(fmu.as_ref().unwrap_or(&built_in))?,
         variables.send.as_deref(),
         variables.receive.as_deref(),
     )?;
     let ranks = vec![rank; shape.nodes.unwrap_or(DEFAULT_RING)];
     let system = ring::system(&ranks, shape.open, &context(&scratch))?;
     let settings = flags.settings(&system)?;
-    run::launch(
-        &ring::plan(system, &ranks, &settings, |_| true)?,
-        &flags,
-        &scratch,
-    )
+    let plan = ring::plan(system, &ranks, &settings, |_| true)?;
+    run::launch(&plan, &settings, flags, estimate.prepare(&plan, &settings)?, &scratch)
 }
 
 fn run(
@@ -161,23 +177,20 @@ fn run(
         file,
         system: system_flags,
         flags,
-    }: Run,
+ estimate,   }: &Run,
 ) -> Result<(), Failure> {
-    flags.check_outputs(Some(&file))?;
+    flags.check_outputs([file.as_path()])?;
     catch_interrupts()?;
     let scratch = Scratch::new()?;
-    let system = fmi_system::load(&file, &context(&scratch))?;
-    let settings = system_flags.settings(&flags, &system)?;
+    let system = fmi_system::load(file, &context(&scratch))?;
+    flags.check_outputs(system.models.iter().map(|model| model.fmu.path.as_path()))?;
+    let settings = system_flags.settings(flags, &system)?;
+    let plan = Plan::new(system.clone(), &settings)?;
+    let estimate = estimate.prepare(&plan, &settings)?;
     if settings.remote.is_empty() {
-        return run::launch(&Plan::new(system, &settings)?, &flags, &scratch);
+        return run::launch(&plan, &settings, flags, estimate, &scratch);
     }
-    by_hand::system::lead(
-        &system,
-        &Plan::new(system.clone(), &settings)?,
-        &settings,
-        &flags,
-        &scratch,
-    )
+    by_hand::system::lead(&system, &plan, &settings, flags, &scratch)
 }
 
 fn check(
@@ -185,7 +198,7 @@ fn check(
         file,
         system: system_flags,
         flags,
-    }: Run,
+ ..   }: Run,
 ) -> Result<(), Failure> {
     let scratch = Scratch::new()?;
     flags.network.domain()?;

@@ -12,7 +12,7 @@ use super::flags::{RingShape, RingVariables, RunFlags, node_count};
 use super::{context, exit_code};
 use crate::ring::Rank;
 use crate::supervise::catch_interrupts;
-use crate::{Failure, by_hand};
+use crate::{Failure, by_hand, report};
 
 /// The flags that concern a system's node alone. It takes the others from the master.
 const OF_A_SYSTEM_NODE: [&str; 11] = [
@@ -150,5 +150,5 @@ fn by_hand(matches: &ArgMatches) -> Result<(), Failure> {
         variables.send.as_deref(),
         variables.receive.as_deref(),
     )?;
-    by_hand::ring::run(own, rank, shape, &flags, &scratch)
+    report::even_if_unlaunched(&flags, by_hand::ring::run(own, rank, shape, &flags, &scratch))
 }

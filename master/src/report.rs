@@ -1,0 +1,228 @@
+//! `--report` and `fmi-master report`: describes a run to the crate that draws the page.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use fmi_report::{self as page, Kind, Traces};
+use fmi_sys::{BaseType, Variability};
+use fmi_system::{Port, System};
+use sha2::{Digest, Sha256};
+
+use crate::cli::flags::{RunFlags, check_outputs};
+use crate::plan::{Column, Plan, carrier_name};
+use crate::record::Sink;
+use crate::supervise::{Ending, History, Outcome};
+use crate::{Failure, say, summary};
+
+/// Whether this process's run has had its page.
+static IS_REPORTED: AtomicBool = AtomicBool::new(false);
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A CSV with a column of seconds named `time`
+    result: PathBuf,
+    /// The page [default: beside the result, as NAME.html]
+    #[arg(long, value_name = "FILE")]
+    output_file: Option<PathBuf>,
+}
+
+pub fn from_csv(Arguments { result, output_file }: Arguments) -> Result<(), Failure> {
+    let path = output_file.unwrap_or_else(|| result.with_extension("html"));
+    let traces = Traces::from_csv(&result)?;
+    check_outputs([&*result], [&*path])?;
+    let run = page::Run { title: file_name(&result), ..page::Run::default() };
+    write(&path, &run, &traces)
+}
+
+impl Sink for Traces {
+    fn row(&mut self, time: f64, numbers: &[f64], texts: &[String]) -> io::Result<()> {
+        self.push(time, numbers, texts);
+        Ok(())
+    }
+}
+
+/// Takes the plan's rows.
+pub fn traces(plan: &Plan) -> Traces {
+    let describe = |column: &Column| {
+        let variable = column.port.map(|port| plan.system.variable(port));
+        let is_held = variable.is_some_and(|it| it.variability != Variability::Continuous);
+        page::Column {
+            name: column.name.clone(),
+            unit: variable.map_or(Some("s".into()), |variable| variable.unit.clone()),
+            kind: match column.base {
+                BaseType::String => Kind::Text,
+                BaseType::Real if !is_held => Kind::Continuous,
+                _ => Kind::Discrete,
+            },
+        }
+    };
+    Traces::new(plan.columns.iter().map(describe).collect())
+}
+
+/// The models that have a position, with the variables of their x, y and z.
+pub fn bodies(system: &System) -> impl Iterator<Item = (usize, [Option<Port>; 3])> {
+    system.models.iter().enumerate().filter_map(|(model, owner)| {
+        // A lone FMU has no system file to declare that the bouncing ball's `h` is a height.
+        let description = &owner.fmu.description;
+        let is_ball = system.single && description.model_name.to_lowercase().contains("ball");
+        let height = description.find("h").filter(|_| is_ball);
+        let axes = owner.position.or(height.map(|h| [None, None, Some(h)]))?;
+        Some((model, axes.map(|axis| axis.map(|variable| Port { model, variable }))))
+    })
+}
+
+pub fn sha256(path: &Path) -> io::Result<String> {
+    let mut hash = Sha256::new();
+    io::copy(&mut File::open(path)?, &mut hash)?;
+    Ok(format!("{:x}", hash.finalize()))
+}
+
+pub fn file_name(path: &Path) -> Option<String> {
+    Some(path.file_name()?.to_string_lossy().into_owned())
+}
+
+pub fn outcome(plan: &Plan, ending: &Ending) -> page::Outcome {
+    match ending {
+        Ending::Done => page::Outcome::Done,
+        Ending::Failed(failure) => failed(failure),
+        early => page::Outcome::Early(early.verdict(plan).message),
+    }
+}
+
+fn failed(failure: &Failure) -> page::Outcome {
+    if failure.is_interruption() {
+        page::Outcome::Interrupted
+    } else {
+        page::Outcome::Failed(failure.message.clone())
+    }
+}
+
+/// What can be said of any run of this process.
+fn invocation(outcome: page::Outcome) -> page::Run {
+    let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    // Quoting `e=0.8` would be right too, but is not how anyone writes it.
+    let quote = |word: &String| {
+        let bare = word.replace('=', "");
+        let is_plain = shlex::try_quote(&bare).is_ok_and(|quoted| quoted == bare);
+        if is_plain { word.clone() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
+    };
+    page::Run {
+        command: Some(Vec::from_iter(words.iter().map(quote)).join(" ")),
+        version: Some(concat!("fmi-master ", env!("CARGO_PKG_VERSION")).into()),
+        outcome: Some(outcome),
+        ..page::Run::default()
+    }
+}
+
+pub fn describe(plan: &Plan, outcome: &Outcome) -> page::Run {
+    let (system, grid) = (&plan.system, plan.timing.grid);
+    let mut facts = vec![("Step", format!("{} s", grid.step))];
+    facts.extend((!system.single).then(|| ("Algorithm", plan.order.algorithm.to_string())));
+    facts.push(("System", summary::shape(plan)));
+    facts.extend(plan.timing.pacing.map(|pacing| {
+        let sync = if plan.timing.is_adaptive { "adaptive" } else { "lockstep" };
+        ("Real time", format!("{}×, {sync}", pacing.factor))
+    }));
+    let body = |(model, axes): (usize, [Option<Port>; 3])| {
+        let [x, y, z] = axes.map(|axis| axis.map(|port| system.name(port)));
+        page::Body { name: system.models[model].name.clone(), x, y, z }
+    };
+    let names = system.models.iter().map(|model| model.name.clone());
+    page::Run {
+        title: Some(crate::plan::list(names, 4)),
+        facts: facts.into_iter().map(|(label, value)| (label.into(), value)).collect(),
+        warnings: plan.warnings.clone(),
+        models: models(plan, &outcome.histories),
+        nodes: plan.all_nodes().map(|index| node(plan, index, &outcome.histories[index])).collect(),
+        connections: connections(plan),
+        bodies: bodies(system).map(body).collect(),
+        height_map: system.height_map.as_ref().map(|map| page::HeightMap {
+            x: map.x.into(),
+            y: map.y.into(),
+            heights: map.heights.clone(),
+        }),
+        ..invocation(self::outcome(plan, &outcome.ending))
+    }
+}
+
+fn models(plan: &Plan, histories: &[History]) -> Vec<page::Model> {
+    let timings = histories.iter().filter_map(History::latest);
+    let computing: HashMap<usize, f64> = timings.flat_map(|timing| timing.models.clone()).collect();
+    let mut hashes = HashMap::new();
+    let models = plan.system.models.iter().enumerate().map(|(index, model)| {
+        let path = &model.fmu.path;
+        page::Model {
+            name: model.name.clone(),
+            node: Some(plan.nodes[plan.node_of[index]].name.clone()),
+            fmu: file_name(path),
+            sha256: hashes.entry(path).or_insert_with(|| sha256(path).ok()).clone(),
+            tool: model.fmu.description.generation_tool.clone(),
+            computing: computing.get(&index).copied(),
+        }
+    });
+    models.collect()
+}
+
+fn node(plan: &Plan, index: usize, history: &History) -> page::Node {
+    let timing = history.latest().filter(|timing| timing.steps > 0);
+    let paces = history.series.iter().map(|timing| page::Pace {
+        time: timing.time,
+        step_size: timing.step_size,
+        lag: timing.lag,
+    });
+    page::Node {
+        name: plan.nodes[index].name.clone(),
+        computing: timing.map(|timing| timing.computing),
+        waiting: timing.map(summary::waiting),
+        real_time: plan.timing.pacing.and(timing).map(|timing| page::RealTime {
+            missed_deadlines: timing.missed_deadlines,
+            median_lateness: timing.lateness.median,
+            p99_lateness: timing.lateness.p99,
+            worst_lateness: timing.lateness.worst,
+            pace: paces.collect(),
+        }),
+    }
+}
+
+fn connections(plan: &Plan) -> Vec<page::Connection> {
+    let system = &plan.system;
+    let channels = plan.channels.iter();
+    let carriers: HashMap<_, _> = channels.map(|channel| ((channel.from, channel.to), channel.carrier)).collect();
+    let describe = |(from, to): (Port, Port)| page::Connection {
+        from_model: system.models[from.model].name.clone(),
+        from_variable: system.variable(from).name.clone(),
+        to_model: system.models[to.model].name.clone(),
+        to_variable: system.variable(to).name.clone(),
+        transport: carriers
+            .get(&(plan.node_of[from.model], plan.node_of[to.model]))
+            .map(|&carrier| carrier_name(carrier).into()),
+    };
+    let connections = system.connections.iter();
+    let ends = connections.flat_map(|connection| connection.terms.iter().map(|term| (term.from, connection.to)));
+    ends.map(describe).collect()
+}
+
+pub fn write(path: &Path, run: &page::Run, traces: &Traces) -> Result<(), Failure> {
+    IS_REPORTED.store(true, Relaxed);
+    File::create(path)
+        .and_then(|file| page::write_report(BufWriter::new(file), run, traces))
+        .map_err(|error| Failure::cannot_write(path, error))?;
+    say!("the report is in {}", path.display());
+    Ok(())
+}
+
+/// Gives a page to a run that failed before any node was launched. Refused input is no run, and
+/// leaves an earlier page alone.
+pub fn even_if_unlaunched(flags: &RunFlags, result: Result<(), Failure>) -> Result<(), Failure> {
+    if let (Some(path), Err(failure)) = (&flags.output.report, &result)
+        && !failure.is_bad_input()
+        && !IS_REPORTED.load(Relaxed)
+        && let Err(unwritten) = write(path, &invocation(failed(failure)), &Traces::new(Vec::new()))
+    {
+        say!("{unwritten}");
+    }
+    result
+}

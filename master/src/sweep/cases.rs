@@ -1,0 +1,120 @@
+//! The cases of a sweep: the rows of a table, crossed with each `--vary`.
+
+use std::path::Path;
+
+use fmi_sys::BaseType;
+use fmi_system::{Problems, System, Table};
+
+use crate::Failure;
+use crate::settings::{Settings, finite, positive};
+
+const MOST_CASES: usize = 100_000;
+
+type Setter = fn(&mut Settings, &str) -> Result<(), String>;
+
+/// What can be varied besides start values, by the names of the flags.
+const FLAGS: [(&str, Setter); 5] = [
+    ("start-time", |to, text| finite(text).map(|time| to.experiment.start_time = Some(time))),
+    ("stop-time", |to, text| finite(text).map(|time| to.experiment.stop_time = Some(time))),
+    ("step-size", |to, text| positive(text).map(|step| to.experiment.step_size = Some(step))),
+    ("output-interval", |to, text| positive(text).map(|span| to.experiment.output_interval = Some(span))),
+    ("algorithm", |to, text| text.parse().map(|algorithm| to.algorithm = Some(algorithm))),
+];
+
+pub struct Cases {
+    pub names: Vec<String>,
+    /// For each case, a value for each name. An empty one leaves the default.
+    pub values: Vec<Vec<String>>,
+    /// For each name, unless it is a variable's.
+    setters: Vec<Option<Setter>>,
+}
+
+impl Cases {
+    pub fn new(system: &System, table: Option<&Path>, varied: &[String]) -> Result<Cases, Failure> {
+        let mut cases = Cases { names: Vec::new(), values: vec![Vec::new()], setters: Vec::new() };
+        if let Some(path) = table {
+            cases.read(system, path)?;
+        }
+        for variation in varied {
+            let malformed = || {
+                Failure::input(format!("`{variation}` lacks a value\n  write --vary NAME=V1,V2,..., such as e=0.5,0.7"))
+            };
+            let (name, list) = variation.split_once('=').ok_or_else(malformed)?;
+            let values: Vec<&str> = list.split(',').map(str::trim).collect();
+            if values.contains(&"") {
+                return Err(malformed());
+            }
+            cases.add_name(system, name.trim())?;
+            check_count(cases.values.len().saturating_mul(values.len()))?;
+            let extended = cases.values.iter().flat_map(|case| {
+                values.iter().map(|&value| case.iter().cloned().chain([value.into()]).collect())
+            });
+            cases.values = extended.collect();
+        }
+        Ok(cases)
+    }
+
+    /// Returns whether the name's values are text.
+    fn add_name(&mut self, system: &System, name: &str) -> Result<bool, Problems> {
+        if self.names.iter().any(|other| other == name) {
+            return Err(format!("`{name}` is varied twice\n  give all its values in one place").into());
+        }
+        let flag = FLAGS.iter().find(|(flag, _)| *flag == name);
+        let (setter, is_text) = match (system.find_all(name), flag) {
+            (Ok(ports), _) => (None, system.variable(ports[0]).base_type() == BaseType::String),
+            (Err(_), Some(&(_, setter))) => (Some(setter), false),
+            (Err(problems), None) => return Err(problems),
+        };
+        self.names.push(name.into());
+        self.setters.push(setter);
+        Ok(is_text)
+    }
+
+    fn read(&mut self, system: &System, path: &Path) -> Result<(), Failure> {
+        let table = Table::read(path)?;
+        check_count(table.rows().len())?;
+        if table.rows().len() == 0 {
+            return Err(Failure::input(format!("{} has no cases\n  put one in each row, under the names", path.display())));
+        }
+        // A nameless first column is a margin, or the row numbers that pandas and R write.
+        let named = table.header().iter().enumerate().skip_while(|(_, name)| name.is_empty());
+        self.values = vec![Vec::new(); table.rows().len()];
+        for (column, name) in named {
+            let is_text = self.add_name(system, name).map_err(|problems| {
+                let Failure { message, .. } = problems.into();
+                Problems::from(table.header_location(column).problem(message))
+            })?;
+            for (row, case) in table.rows().zip(&mut self.values) {
+                case.push(match is_text {
+                    true => row.text(column).into(),
+                    false => row.cell(column).map_err(Problems::from)?.trim().into(),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// The names that a case gives a value, with those values.
+    pub fn parameters(&self, case: usize) -> impl Iterator<Item = (&String, &String)> {
+        self.names.iter().zip(&self.values[case]).filter(|(_, value)| !value.is_empty())
+    }
+
+    pub fn settings(&self, case: usize, common: &Settings) -> Result<Settings, Failure> {
+        let mut settings = common.clone();
+        for ((name, value), setter) in self.names.iter().zip(&self.values[case]).zip(&self.setters) {
+            match setter {
+                _ if value.is_empty() => {}
+                Some(set) => set(&mut settings, value).map_err(|reason| Failure::input(format!("`{value}` is no {name}: {reason}")))?,
+                None => settings.start_values.push(format!("{name}={value}")),
+            }
+        }
+        Ok(settings)
+    }
+}
+
+fn check_count(cases: usize) -> Result<(), Failure> {
+    if cases > MOST_CASES {
+        return Err(Failure::input(format!("a sweep has at most {MOST_CASES} cases, and this has {cases} or more\n  split it into several")));
+    }
+    Ok(())
+}
