@@ -29,11 +29,19 @@ pub struct Arguments {
     output_file: Option<PathBuf>,
 }
 
-pub fn from_csv(Arguments { result, output_file }: Arguments) -> Result<(), Failure> {
+pub fn from_csv(
+    Arguments {
+        result,
+        output_file,
+    }: Arguments,
+) -> Result<(), Failure> {
     let path = output_file.unwrap_or_else(|| result.with_extension("html"));
     let traces = Traces::from_csv(&result)?;
     check_outputs([&*result], [&*path])?;
-    let run = page::Run { title: file_name(&result), ..page::Run::default() };
+    let run = page::Run {
+        title: file_name(&result),
+        ..page::Run::default()
+    };
     write(&path, &run, &traces)
 }
 
@@ -64,14 +72,21 @@ pub fn traces(plan: &Plan) -> Traces {
 
 /// The models that have a position, with the variables of their x, y and z.
 pub fn bodies(system: &System) -> impl Iterator<Item = (usize, [Option<Port>; 3])> {
-    system.models.iter().enumerate().filter_map(|(model, owner)| {
-        // A lone FMU has no system file to declare that the bouncing ball's `h` is a height.
-        let description = &owner.fmu.description;
-        let is_ball = system.single && description.model_name.to_lowercase().contains("ball");
-        let height = description.find("h").filter(|_| is_ball);
-        let axes = owner.position.or(height.map(|h| [None, None, Some(h)]))?;
-        Some((model, axes.map(|axis| axis.map(|variable| Port { model, variable }))))
-    })
+    system
+        .models
+        .iter()
+        .enumerate()
+        .filter_map(|(model, owner)| {
+            // A lone FMU has no system file to declare that the bouncing ball's `h` is a height.
+            let description = &owner.fmu.description;
+            let is_ball = system.single && description.model_name.to_lowercase().contains("ball");
+            let height = description.find("h").filter(|_| is_ball);
+            let axes = owner.position.or(height.map(|h| [None, None, Some(h)]))?;
+            Some((
+                model,
+                axes.map(|axis| axis.map(|variable| Port { model, variable })),
+            ))
+        })
 }
 
 pub fn sha256(path: &Path) -> io::Result<String> {
@@ -102,12 +117,18 @@ fn failed(failure: &Failure) -> page::Outcome {
 
 /// What can be said of any run of this process.
 fn invocation(outcome: page::Outcome) -> page::Run {
-    let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let words: Vec<String> = std::env::args_os()
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
     // Quoting `e=0.8` would be right too, but is not how anyone writes it.
     let quote = |word: &String| {
         let bare = word.replace('=', "");
         let is_plain = shlex::try_quote(&bare).is_ok_and(|quoted| quoted == bare);
-        if is_plain { word.clone() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
+        if is_plain {
+            word.clone()
+        } else {
+            shlex::try_quote(word).unwrap_or_default().into_owned()
+        }
     };
     page::Run {
         command: Some(Vec::from_iter(words.iter().map(quote)).join(" ")),
@@ -123,20 +144,35 @@ pub fn describe(plan: &Plan, outcome: &Outcome) -> page::Run {
     facts.extend((!system.single).then(|| ("Algorithm", plan.order.algorithm.to_string())));
     facts.push(("System", summary::shape(plan)));
     facts.extend(plan.timing.pacing.map(|pacing| {
-        let sync = if plan.timing.is_adaptive { "adaptive" } else { "lockstep" };
+        let sync = if plan.timing.is_adaptive {
+            "adaptive"
+        } else {
+            "lockstep"
+        };
         ("Real time", format!("{}×, {sync}", pacing.factor))
     }));
     let body = |(model, axes): (usize, [Option<Port>; 3])| {
         let [x, y, z] = axes.map(|axis| axis.map(|port| system.name(port)));
-        page::Body { name: system.models[model].name.clone(), x, y, z }
+        page::Body {
+            name: system.models[model].name.clone(),
+            x,
+            y,
+            z,
+        }
     };
     let names = system.models.iter().map(|model| model.name.clone());
     page::Run {
         title: Some(crate::plan::list(names, 4)),
-        facts: facts.into_iter().map(|(label, value)| (label.into(), value)).collect(),
+        facts: facts
+            .into_iter()
+            .map(|(label, value)| (label.into(), value))
+            .collect(),
         warnings: plan.warnings.clone(),
         models: models(plan, &outcome.histories),
-        nodes: plan.all_nodes().map(|index| node(plan, index, &outcome.histories[index])).collect(),
+        nodes: plan
+            .all_nodes()
+            .map(|index| node(plan, index, &outcome.histories[index]))
+            .collect(),
         connections: connections(plan),
         bodies: bodies(system).map(body).collect(),
         height_map: system.height_map.as_ref().map(|map| page::HeightMap {
@@ -158,7 +194,10 @@ fn models(plan: &Plan, histories: &[History]) -> Vec<page::Model> {
             name: model.name.clone(),
             node: Some(plan.nodes[plan.node_of[index]].name.clone()),
             fmu: file_name(path),
-            sha256: hashes.entry(path).or_insert_with(|| sha256(path).ok()).clone(),
+            sha256: hashes
+                .entry(path)
+                .or_insert_with(|| sha256(path).ok())
+                .clone(),
             tool: model.fmu.description.generation_tool.clone(),
             computing: computing.get(&index).copied(),
         }
@@ -190,7 +229,9 @@ fn node(plan: &Plan, index: usize, history: &History) -> page::Node {
 fn connections(plan: &Plan) -> Vec<page::Connection> {
     let system = &plan.system;
     let channels = plan.channels.iter();
-    let carriers: HashMap<_, _> = channels.map(|channel| ((channel.from, channel.to), channel.carrier)).collect();
+    let carriers: HashMap<_, _> = channels
+        .map(|channel| ((channel.from, channel.to), channel.carrier))
+        .collect();
     let describe = |(from, to): (Port, Port)| page::Connection {
         from_model: system.models[from.model].name.clone(),
         from_variable: system.variable(from).name.clone(),
@@ -201,7 +242,12 @@ fn connections(plan: &Plan) -> Vec<page::Connection> {
             .map(|&carrier| carrier_name(carrier).into()),
     };
     let connections = system.connections.iter();
-    let ends = connections.flat_map(|connection| connection.terms.iter().map(|term| (term.from, connection.to)));
+    let ends = connections.flat_map(|connection| {
+        connection
+            .terms
+            .iter()
+            .map(|term| (term.from, connection.to))
+    });
     ends.map(describe).collect()
 }
 

@@ -22,7 +22,9 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
 
 /// A number with at most so many significant digits, and an exponent where that is easier to read.
 pub fn rounded(number: f64, digits: usize) -> String {
-    let number: f64 = format!("{number:.*e}", digits - 1).parse().unwrap_or(number);
+    let number: f64 = format!("{number:.*e}", digits - 1)
+        .parse()
+        .unwrap_or(number);
     if number == 0.0 || (1e-4..1e7).contains(&number.abs()) {
         number.to_string()
     } else {

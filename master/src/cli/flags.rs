@@ -11,9 +11,9 @@ use fmi_sys::Scratch;
 use fmi_system::{Algorithm, System, Transport, read_input_table};
 use serde::Serialize;
 
-use crate::{Failure, watch};
 use crate::settings::{ExperimentFlags, Settings, positive};
 use crate::supervise::{Archives, Hosting};
+use crate::{Failure, watch};
 
 /// RTPS derives its ports from the domain, and has none beyond this one's.
 const MAX_DOMAIN: u16 = 232;
@@ -184,12 +184,20 @@ impl ModelFlags {
         Ok(Settings {
             start_values: self.start_value.clone(),
             output_variables: self.output_variable.clone(),
-            inputs: input_file.map(|path| read_input_table(path, system)).transpose()?,
+            inputs: input_file
+                .map(|path| read_input_table(path, system))
+                .transpose()?,
             ..Settings::default()
         })
     }
 
-    pub fn hosting<'a>(&self, scratch: &'a Scratch, archives: &'a Archives, domain: Domain, join_timeout: Duration) -> Hosting<'a> {
+    pub fn hosting<'a>(
+        &self,
+        scratch: &'a Scratch,
+        archives: &'a Archives,
+        domain: Domain,
+        join_timeout: Duration,
+    ) -> Hosting<'a> {
         Hosting {
             scratch,
             archives,
@@ -212,7 +220,11 @@ impl RunFlags {
         })
     }
 
-    pub fn hosting<'a>(&self, scratch: &'a Scratch, archives: &'a Archives) -> Result<Hosting<'a>, Failure> {
+    pub fn hosting<'a>(
+        &self,
+        scratch: &'a Scratch,
+        archives: &'a Archives,
+    ) -> Result<Hosting<'a>, Failure> {
         let (domain, timeout) = (self.network.domain()?, self.network.timeout);
         Ok(Hosting {
             timed: self.output.timings_file.is_some() || self.output.report.is_some(),
@@ -222,25 +234,55 @@ impl RunFlags {
 
     /// Refuses, before any work is done, outputs that cannot be given. `models` are the files that
     /// the models come from.
-    pub fn check_outputs<'a>(&'a self, models: impl IntoIterator<Item = &'a Path>) -> Result<(), Failure> {
-        let RunFlags { output, control, .. } = self;
+    pub fn check_outputs<'a>(
+        &'a self,
+        models: impl IntoIterator<Item = &'a Path>,
+    ) -> Result<(), Failure> {
+        let RunFlags {
+            output, control, ..
+        } = self;
         if control.watch {
             watch::check_terminal(output.output_file.as_deref())?;
         }
         let inputs = [&self.models.input_file, &control.replay].map(Option::as_deref);
-        let outputs = [&output.output_file, &output.timings_file, &output.report, &control.command_log];
-        check_outputs(models.into_iter().chain(inputs.into_iter().flatten()), outputs.into_iter().filter_map(Option::as_deref))
+        let outputs = [
+            &output.output_file,
+            &output.timings_file,
+            &output.report,
+            &control.command_log,
+        ];
+        check_outputs(
+            models.into_iter().chain(inputs.into_iter().flatten()),
+            outputs.into_iter().filter_map(Option::as_deref),
+        )
     }
 }
 
 /// Refuses to write where that would fail, or destroy an input or another output.
-pub fn check_outputs<'a>(inputs: impl IntoIterator<Item = &'a Path>, outputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Failure> {
+pub fn check_outputs<'a>(
+    inputs: impl IntoIterator<Item = &'a Path>,
+    outputs: impl IntoIterator<Item = &'a Path>,
+) -> Result<(), Failure> {
     let place = |path: &Path| {
         let whole = std::path::absolute(path).ok()?;
-        let in_real_folder = || Some(whole.parent()?.canonicalize().ok()?.join(whole.file_name()?));
-        let place = whole.canonicalize().ok().or_else(in_real_folder).unwrap_or(whole);
+        let in_real_folder = || {
+            Some(
+                whole
+                    .parent()?
+                    .canonicalize()
+                    .ok()?
+                    .join(whole.file_name()?),
+            )
+        };
+        let place = whole
+            .canonicalize()
+            .ok()
+            .or_else(in_real_folder)
+            .unwrap_or(whole);
         // Devices and pipes hold nothing that could be lost.
-        let is_stream = path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
+        let is_stream = path
+            .metadata()
+            .is_ok_and(|it| !it.is_file() && !it.is_dir());
         (!is_stream).then_some(place)
     };
     let mut taken: HashSet<PathBuf> = inputs.into_iter().filter_map(place).collect();

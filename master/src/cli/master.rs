@@ -151,7 +151,8 @@ fn ring(
         shape,
         variables,
         flags,
- estimate,   }: &Ring,
+        estimate,
+    }: &Ring,
 ) -> Result<(), Failure> {
     flags.check_outputs(fmu.as_deref())?;
     catch_interrupts()?;
@@ -169,7 +170,13 @@ fn ring(
     let system = ring::system(&ranks, shape.open, &context(&scratch))?;
     let settings = flags.settings(&system)?;
     let plan = ring::plan(system, &ranks, &settings, |_| true)?;
-    run::launch(&plan, &settings, flags, estimate.prepare(&plan, &settings)?, &scratch)
+    run::launch(
+        &plan,
+        &settings,
+        flags,
+        estimate.prepare(&plan, &settings)?,
+        &scratch,
+    )
 }
 
 fn run(
@@ -177,7 +184,8 @@ fn run(
         file,
         system: system_flags,
         flags,
- estimate,   }: &Run,
+        estimate,
+    }: &Run,
 ) -> Result<(), Failure> {
     flags.check_outputs([file.as_path()])?;
     catch_interrupts()?;
@@ -198,7 +206,8 @@ fn check(
         file,
         system: system_flags,
         flags,
- ..   }: Run,
+        ..
+    }: Run,
 ) -> Result<(), Failure> {
     let scratch = Scratch::new()?;
     flags.network.domain()?;

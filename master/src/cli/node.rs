@@ -150,5 +150,8 @@ fn by_hand(matches: &ArgMatches) -> Result<(), Failure> {
         variables.send.as_deref(),
         variables.receive.as_deref(),
     )?;
-    report::even_if_unlaunched(&flags, by_hand::ring::run(own, rank, shape, &flags, &scratch))
+    report::even_if_unlaunched(
+        &flags,
+        by_hand::ring::run(own, rank, shape, &flags, &scratch),
+    )
 }

@@ -37,11 +37,16 @@ pub struct Errors {
 
 impl Differences {
     pub fn verdict(&self) -> Verdict {
-        let significant = self.successive.map(|d| if d <= self.rounding { 0.0 } else { d });
+        let significant = self
+            .successive
+            .map(|d| if d <= self.rounding { 0.0 } else { d });
         if significant.iter().all(|&difference| difference == 0.0) {
             return Verdict::Unchanged;
         }
-        let ratios = significant.windows(2).filter(|pair| pair[1] != 0.0).map(|pair| pair[0] / pair[1]);
+        let ratios = significant
+            .windows(2)
+            .filter(|pair| pair[1] != 0.0)
+            .map(|pair| pair[0] / pair[1]);
         let ratio = ratios.fold(BEST_RATIO, f64::min);
         if ratio < LEAST_RATIO || !significant.iter().all(|difference| difference.is_finite()) {
             return Verdict::Diverges;
@@ -71,7 +76,9 @@ impl Errors {
 /// Rising numbers that divide a short decimal into another.
 pub fn divisors() -> impl Iterator<Item = u64> {
     let decades = (0..MOST_DIVISIONS.ilog10()).map(|power| 10u64.pow(power));
-    decades.flat_map(|decade| [1, 2, 4, 5].map(|digit| digit * decade)).chain([MOST_DIVISIONS])
+    decades
+        .flat_map(|decade| [1, 2, 4, 5].map(|digit| digit * decade))
+        .chain([MOST_DIVISIONS])
 }
 
 #[cfg(test)]
@@ -80,14 +87,21 @@ mod tests {
 
     fn verdict(successive: [f64; HALVINGS]) -> Verdict {
         let overall = successive.iter().sum();
-        Differences { successive, overall, rounding: 1e-14 }.verdict()
+        Differences {
+            successive,
+            overall,
+            rounding: 1e-14,
+        }
+        .verdict()
     }
 
     #[test]
     fn a_power_law_is_recovered_and_extrapolated() {
         for order in [1, 2, 3] {
             let error = |divisor: f64| 0.3 / divisor.powi(order);
-            let Verdict::Converges(errors) = verdict([1.0, 2.0, 4.0].map(|n| error(n) - error(2.0 * n))) else {
+            let Verdict::Converges(errors) =
+                verdict([1.0, 2.0, 4.0].map(|n| error(n) - error(2.0 * n)))
+            else {
                 panic!("order {order} does not converge");
             };
             for divisor in divisors() {
@@ -99,7 +113,14 @@ mod tests {
     #[test]
     fn differences_that_do_not_keep_shrinking_give_no_number() {
         let (nan, infinite) = (f64::NAN, f64::INFINITY);
-        for differences in [[1.0, 1.0, 1.0], [1.0, 0.5, 0.45], [1.0, 2.0, 0.1], [0.0, 0.0, 1.0], [infinite, 1.0, 0.5], [1.0, 0.5, nan]] {
+        for differences in [
+            [1.0, 1.0, 1.0],
+            [1.0, 0.5, 0.45],
+            [1.0, 2.0, 0.1],
+            [0.0, 0.0, 1.0],
+            [infinite, 1.0, 0.5],
+            [1.0, 0.5, nan],
+        ] {
             assert_eq!(verdict(differences), Verdict::Diverges, "{differences:?}");
         }
         assert_eq!(verdict([1e-16, 3e-16, 9e-16]), Verdict::Unchanged);

@@ -47,11 +47,21 @@ impl Rows {
     }
 
     fn every(stride: u64) -> Rows {
-        Rows { stride, seen: 0, times: Vec::new(), numbers: Vec::new(), width: 0 }
+        Rows {
+            stride,
+            seen: 0,
+            times: Vec::new(),
+            numbers: Vec::new(),
+            width: 0,
+        }
     }
 
     fn column(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
-        self.numbers.iter().skip(column).step_by(self.width).copied()
+        self.numbers
+            .iter()
+            .skip(column)
+            .step_by(self.width)
+            .copied()
     }
 }
 
@@ -77,7 +87,11 @@ pub struct Estimate<'a> {
 
 impl Flags {
     /// Refuses, before the run, what could not be repeated.
-    pub fn prepare<'a>(&self, plan: &'a Plan, settings: &'a Settings) -> Result<Option<Estimate<'a>>, Failure> {
+    pub fn prepare<'a>(
+        &self,
+        plan: &'a Plan,
+        settings: &'a Settings,
+    ) -> Result<Option<Estimate<'a>>, Failure> {
         if !self.estimate_error {
             return Ok(None);
         }
@@ -91,7 +105,12 @@ impl Flags {
                 "--estimate-error cannot start a remote node again\n  leave out --remote: where a model runs does not change the result",
             ));
         }
-        Ok(Some(Estimate { plan, settings, tolerance: self.error_tolerance, rows: Rows::new(plan) }))
+        Ok(Some(Estimate {
+            plan,
+            settings,
+            tolerance: self.error_tolerance,
+            rows: Rows::new(plan),
+        }))
     }
 }
 
@@ -99,9 +118,14 @@ impl Estimate<'_> {
     /// Makes the finer runs, with the commands of `replay`, and prints what they show. Returns
     /// that in a few words.
     pub fn finish(self, hosting: &Hosting, replay: Option<&Path>) -> Result<String, Failure> {
-        let &end = self.rows.times.last().filter(|_| self.rows.times.len() > 1).ok_or_else(|| {
-            Failure::run("the error cannot be estimated: the run has no row after its first")
-        })?;
+        let &end = self
+            .rows
+            .times
+            .last()
+            .filter(|_| self.rows.times.len() > 1)
+            .ok_or_else(|| {
+                Failure::run("the error cannot be estimated: the run has no row after its first")
+            })?;
         let mut finer = Vec::new();
         for halvings in 1..=HALVINGS {
             let plan = self.divided(f64::from(1 << halvings), end)?;
@@ -122,11 +146,18 @@ impl Estimate<'_> {
         // A model may ask to terminate sooner in one run than in another.
         let shared = runs.iter().map(|run| run.times.len()).min().unwrap_or(0);
         if shared < 2 {
-            return Err(Failure::run("the error cannot be estimated: a finer run ended before its second row"));
+            return Err(Failure::run(
+                "the error cannot be estimated: a finer run ended before its second row",
+            ));
         }
         let steps = (self.plan.timing.grid.steps << HALVINGS) as f64;
         let comparisons = (0..self.rows.width).map(|column| compare(&runs, column, shared, steps));
-        let (text, gist) = table::explain(self.plan, comparisons, self.rows.times[shared - 1], self.tolerance);
+        let (text, gist) = table::explain(
+            self.plan,
+            comparisons,
+            self.rows.times[shared - 1],
+            self.tolerance,
+        );
         say!("{text}");
         Ok(gist)
     }
@@ -178,7 +209,10 @@ fn compare(runs: &[&Rows], column: usize, rows: usize, steps: f64) -> Comparison
             overall,
             rounding,
         },
-        range: [high - low, size].into_iter().find(|&range| range > rounding).unwrap_or(overall),
+        range: [high - low, size]
+            .into_iter()
+            .find(|&range| range > rounding)
+            .unwrap_or(overall),
         is_finite: (0..runs.len()).flat_map(values).all(f64::is_finite),
         differing: gaps(0, HALVINGS).filter(|&gap| gap != 0.0).count() as f64 / rows as f64,
     }

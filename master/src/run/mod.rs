@@ -16,12 +16,12 @@ use fmi_system::Transport;
 use crate::cli::flags::RunFlags;
 use crate::control::Controls;
 use crate::control::socket::{self, Identity};
+use crate::estimate::Estimate;
 use crate::plan::Plan;
 use crate::record::{Csv, Sink};
-use crate::supervise::{Archives, Hosting, Rendezvous, Role, Site, Uplink, random_id, supervise};
-use crate::estimate::Estimate;
 use crate::settings::Settings;
 use crate::supervise::Outcome;
+use crate::supervise::{Archives, Hosting, Rendezvous, Role, Site, Uplink, random_id, supervise};
 use crate::watch::{self, Watch};
 use crate::{Failure, report, say, summary};
 pub use selection::recorded;
@@ -74,10 +74,20 @@ impl Discovery {
 }
 
 /// Launches every node of the plan on this host.
-pub fn launch(plan: &Plan, settings: &Settings, flags: &RunFlags, estimate: Option<Estimate>, scratch: &Scratch) -> Result<(), Failure> {
+pub fn launch(
+    plan: &Plan,
+    settings: &Settings,
+    flags: &RunFlags,
+    estimate: Option<Estimate>,
+    scratch: &Scratch,
+) -> Result<(), Failure> {
     let mut shown = Vec::new();
     if flags.output.report.is_some() || flags.control.watch {
-        shown.extend(report::bodies(&plan.system).flat_map(|(_, axes)| axes).flatten());
+        shown.extend(
+            report::bodies(&plan.system)
+                .flat_map(|(_, axes)| axes)
+                .flatten(),
+        );
     }
     if flags.control.watch {
         shown.extend(watch::settable(plan));
@@ -91,15 +101,36 @@ pub fn launch(plan: &Plan, settings: &Settings, flags: &RunFlags, estimate: Opti
     let _discovery = (plan.transport == Transport::Dds)
         .then(|| Discovery::prepare(&mut hosting, is_agreed))
         .transpose()?;
-    conduct(plan, wider.as_ref(), flags, &hosting, Company::Alone, estimate)
+    conduct(
+        plan,
+        wider.as_ref(),
+        flags,
+        &hosting,
+        Company::Alone,
+        estimate,
+    )
 }
 
 /// Runs a plan on this host with no word to the user, and no commands but those of `replay`.
-pub fn unattended(plan: &Plan, hosting: &Hosting, replay: Option<&Path>, sinks: &mut [&mut dyn Sink]) -> Result<Outcome, Failure> {
+pub fn unattended(
+    plan: &Plan,
+    hosting: &Hosting,
+    replay: Option<&Path>,
+    sinks: &mut [&mut dyn Sink],
+) -> Result<Outcome, Failure> {
     // A log is made at the first command, and nobody can give one.
     let mut controls = Controls::new(plan, PathBuf::new(), replay)?;
-    let site = Site::found(plan, hosting, random_id(), &Vec::from_iter(plan.all_nodes()))?;
-    let role = Role::Lead { controls: &mut controls, shows_progress: false, peers: None };
+    let site = Site::found(
+        plan,
+        hosting,
+        random_id(),
+        &Vec::from_iter(plan.all_nodes()),
+    )?;
+    let role = Role::Lead {
+        controls: &mut controls,
+        shows_progress: false,
+        peers: None,
+    };
     Ok(supervise(site, role, sinks))
 }
 
@@ -113,13 +144,27 @@ pub fn execute(
 }
 
 /// `asked` has the result's columns. If there is a `wider` plan, it is the one that runs.
-fn conduct(asked: &Plan, wider: Option<&Plan>, flags: &RunFlags, hosting: &Hosting, company: Company, mut estimate: Option<Estimate>) -> Result<(), Failure> {
+fn conduct(
+    asked: &Plan,
+    wider: Option<&Plan>,
+    flags: &RunFlags,
+    hosting: &Hosting,
+    company: Company,
+    mut estimate: Option<Estimate>,
+) -> Result<(), Failure> {
     let (plan, output) = (wider.unwrap_or(asked), &flags.output);
-    let is_held_back = flags.control.watch && output.output_file.is_none() && watch::may_share_screen_with_stdout();
+    let is_held_back = flags.control.watch
+        && output.output_file.is_none()
+        && watch::may_share_screen_with_stdout();
     let held_back = is_held_back.then(|| hosting.scratch.path().join("result.csv"));
     let records_here = !matches!(&company, Company::Follower { uplink, .. } if uplink.sends_rows);
     let mut csv = records_here
-        .then(|| Csv::create(asked, held_back.as_deref().or(output.output_file.as_deref())))
+        .then(|| {
+            Csv::create(
+                asked,
+                held_back.as_deref().or(output.output_file.as_deref()),
+            )
+        })
         .transpose()?;
     let log = command_log(flags);
     let logged_at = || log.metadata().and_then(|file| file.modified()).ok();
@@ -137,7 +182,11 @@ fn conduct(asked: &Plan, wider: Option<&Plan>, flags: &RunFlags, hosting: &Hosti
         socket::serve(hosting.scratch, plan, &identity, controls.controller())?;
     }
     let mut traces = output.report.is_some().then(|| report::traces(plan));
-    let mut watch = flags.control.watch.then(|| Watch::open(plan, controls.controller())).transpose()?;
+    let mut watch = flags
+        .control
+        .watch
+        .then(|| Watch::open(plan, controls.controller()))
+        .transpose()?;
     let lead = |controls, peers| Role::Lead {
         controls,
         shows_progress: true,
@@ -180,16 +229,28 @@ fn conduct(asked: &Plan, wider: Option<&Plan>, flags: &RunFlags, hosting: &Hosti
         if wider.is_some() {
             narrowed.extend(sinks.drain(..).map(|sink| Narrowed::new(sink, asked, plan)));
         }
-        let narrowed = narrowed.iter_mut().flat_map(|narrowed| sink(Some(narrowed)));
+        let narrowed = narrowed
+            .iter_mut()
+            .flat_map(|narrowed| sink(Some(narrowed)));
         let views = sink(traces.as_mut()).chain(sink(watch.as_mut()));
         let direct = sinks.into_iter().map(|sink| sink as &mut dyn Sink);
-        supervise(site, role, &mut Vec::from_iter(direct.chain(narrowed).chain(views)))
+        supervise(
+            site,
+            role,
+            &mut Vec::from_iter(direct.chain(narrowed).chain(views)),
+        )
     };
     drop(watch);
     let printed = held_back.map_or(Ok(()), |path| print_file(&path));
     controls.finish(outcome.recorded.last_time);
 
-    let place = |csv: &Csv| if is_held_back { "standard output".into() } else { csv.name() };
+    let place = |csv: &Csv| {
+        if is_held_back {
+            "standard output".into()
+        } else {
+            csv.name()
+        }
+    };
     let written = csv.map(|csv| (csv.written, place(&csv)));
     let mut result = summary::tell(plan, &outcome, written, now() - flags.launched).and(printed);
     let timings = output.timings_file.as_deref().map_or(Ok(()), |path| {
@@ -197,14 +258,23 @@ fn conduct(asked: &Plan, wider: Option<&Plan>, flags: &RunFlags, hosting: &Hosti
     });
     let mut error = None;
     if let Some(estimate) = estimate.filter(|_| result.is_ok()) {
-        let commands = (logged_at() != logged_before).then_some(&log).or(flags.control.replay.as_ref());
-        result = estimate.finish(hosting, commands.map(PathBuf::as_path)).map(|gist| error = Some(gist));
+        let commands = (logged_at() != logged_before)
+            .then_some(&log)
+            .or(flags.control.replay.as_ref());
+        result = estimate
+            .finish(hosting, commands.map(PathBuf::as_path))
+            .map(|gist| error = Some(gist));
     }
-    let page = output.report.as_ref().zip(traces).map_or(Ok(()), |(path, traces)| {
-        let mut run = report::describe(plan, &outcome);
-        run.facts.extend(error.map(|gist| ("Estimated error".into(), gist)));
-        report::write(path, &run, &traces)
-    });
+    let page = output
+        .report
+        .as_ref()
+        .zip(traces)
+        .map_or(Ok(()), |(path, traces)| {
+            let mut run = report::describe(plan, &outcome);
+            run.facts
+                .extend(error.map(|gist| ("Estimated error".into(), gist)));
+            report::write(path, &run, &traces)
+        });
     result.and(timings).and(page)
 }
 
@@ -214,7 +284,9 @@ fn sink<'a>(sink: Option<&'a mut impl Sink>) -> impl Iterator<Item = &'a mut (dy
 
 fn print_file(path: &Path) -> Result<(), Failure> {
     let copied = File::open(path).and_then(|mut file| io::copy(&mut file, &mut io::stdout()));
-    copied.map(drop).map_err(|error| Failure::run(format!("cannot write to standard output: {error}")))
+    copied
+        .map(drop)
+        .map_err(|error| Failure::run(format!("cannot write to standard output: {error}")))
 }
 
 fn command_log(flags: &RunFlags) -> PathBuf {

@@ -17,10 +17,23 @@ pub fn recorded(plan: &Plan) -> impl Iterator<Item = Port> {
 }
 
 /// The plan with these variables recorded too, unless it has them all.
-pub fn widened(plan: &Plan, settings: &Settings, wanted: Vec<Port>) -> Result<Option<Plan>, Failure> {
+pub fn widened(
+    plan: &Plan,
+    settings: &Settings,
+    wanted: Vec<Port>,
+) -> Result<Option<Plan>, Failure> {
     let mut known: HashSet<Port> = recorded(plan).collect();
-    let missing: Vec<Port> = wanted.into_iter().filter(|&port| known.insert(port)).collect();
-    let wider = || Plan::recording(plan.system.clone(), settings, Ok(recorded(plan).chain(missing.clone()).collect()));
+    let missing: Vec<Port> = wanted
+        .into_iter()
+        .filter(|&port| known.insert(port))
+        .collect();
+    let wider = || {
+        Plan::recording(
+            plan.system.clone(),
+            settings,
+            Ok(recorded(plan).chain(missing.clone()).collect()),
+        )
+    };
     (!missing.is_empty()).then(wider).transpose()
 }
 
@@ -37,22 +50,32 @@ impl<'a> Narrowed<'a> {
     pub fn new(sink: &'a mut dyn Sink, own: &Plan, wider: &Plan) -> Narrowed<'a> {
         let places = [false, true].map(|is_text| {
             let names = |plan: &Plan| -> Vec<String> {
-                let alike = plan.columns.iter().filter(|column| (column.base == BaseType::String) == is_text);
+                let alike = plan
+                    .columns
+                    .iter()
+                    .filter(|column| (column.base == BaseType::String) == is_text);
                 alike.map(|column| column.name.clone()).collect()
             };
             let place: HashMap<String, usize> = names(wider).into_iter().zip(0..).collect();
             names(own).iter().map(|name| place[name]).collect()
         });
-        Narrowed { sink, places, numbers: Vec::new(), texts: Vec::new() }
+        Narrowed {
+            sink,
+            places,
+            numbers: Vec::new(),
+            texts: Vec::new(),
+        }
     }
 }
 
 impl Sink for Narrowed<'_> {
     fn row(&mut self, time: f64, numbers: &[f64], texts: &[String]) -> io::Result<()> {
         self.numbers.clear();
-        self.numbers.extend(self.places[0].iter().map(|&place| numbers[place]));
+        self.numbers
+            .extend(self.places[0].iter().map(|&place| numbers[place]));
         self.texts.clear();
-        self.texts.extend(self.places[1].iter().map(|&place| texts[place].clone()));
+        self.texts
+            .extend(self.places[1].iter().map(|&place| texts[place].clone()));
         self.sink.row(time, &self.numbers, &self.texts)
     }
 

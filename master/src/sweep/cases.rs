@@ -14,11 +14,21 @@ type Setter = fn(&mut Settings, &str) -> Result<(), String>;
 
 /// What can be varied besides start values, by the names of the flags.
 const FLAGS: [(&str, Setter); 5] = [
-    ("start-time", |to, text| finite(text).map(|time| to.experiment.start_time = Some(time))),
-    ("stop-time", |to, text| finite(text).map(|time| to.experiment.stop_time = Some(time))),
-    ("step-size", |to, text| positive(text).map(|step| to.experiment.step_size = Some(step))),
-    ("output-interval", |to, text| positive(text).map(|span| to.experiment.output_interval = Some(span))),
-    ("algorithm", |to, text| text.parse().map(|algorithm| to.algorithm = Some(algorithm))),
+    ("start-time", |to, text| {
+        finite(text).map(|time| to.experiment.start_time = Some(time))
+    }),
+    ("stop-time", |to, text| {
+        finite(text).map(|time| to.experiment.stop_time = Some(time))
+    }),
+    ("step-size", |to, text| {
+        positive(text).map(|step| to.experiment.step_size = Some(step))
+    }),
+    ("output-interval", |to, text| {
+        positive(text).map(|span| to.experiment.output_interval = Some(span))
+    }),
+    ("algorithm", |to, text| {
+        text.parse().map(|algorithm| to.algorithm = Some(algorithm))
+    }),
 ];
 
 pub struct Cases {
@@ -31,13 +41,19 @@ pub struct Cases {
 
 impl Cases {
     pub fn new(system: &System, table: Option<&Path>, varied: &[String]) -> Result<Cases, Failure> {
-        let mut cases = Cases { names: Vec::new(), values: vec![Vec::new()], setters: Vec::new() };
+        let mut cases = Cases {
+            names: Vec::new(),
+            values: vec![Vec::new()],
+            setters: Vec::new(),
+        };
         if let Some(path) = table {
             cases.read(system, path)?;
         }
         for variation in varied {
             let malformed = || {
-                Failure::input(format!("`{variation}` lacks a value\n  write --vary NAME=V1,V2,..., such as e=0.5,0.7"))
+                Failure::input(format!(
+                    "`{variation}` lacks a value\n  write --vary NAME=V1,V2,..., such as e=0.5,0.7"
+                ))
             };
             let (name, list) = variation.split_once('=').ok_or_else(malformed)?;
             let values: Vec<&str> = list.split(',').map(str::trim).collect();
@@ -47,7 +63,9 @@ impl Cases {
             cases.add_name(system, name.trim())?;
             check_count(cases.values.len().saturating_mul(values.len()))?;
             let extended = cases.values.iter().flat_map(|case| {
-                values.iter().map(|&value| case.iter().cloned().chain([value.into()]).collect())
+                values
+                    .iter()
+                    .map(|&value| case.iter().cloned().chain([value.into()]).collect())
             });
             cases.values = extended.collect();
         }
@@ -57,11 +75,16 @@ impl Cases {
     /// Returns whether the name's values are text.
     fn add_name(&mut self, system: &System, name: &str) -> Result<bool, Problems> {
         if self.names.iter().any(|other| other == name) {
-            return Err(format!("`{name}` is varied twice\n  give all its values in one place").into());
+            return Err(
+                format!("`{name}` is varied twice\n  give all its values in one place").into(),
+            );
         }
         let flag = FLAGS.iter().find(|(flag, _)| *flag == name);
         let (setter, is_text) = match (system.find_all(name), flag) {
-            (Ok(ports), _) => (None, system.variable(ports[0]).base_type() == BaseType::String),
+            (Ok(ports), _) => (
+                None,
+                system.variable(ports[0]).base_type() == BaseType::String,
+            ),
             (Err(_), Some(&(_, setter))) => (Some(setter), false),
             (Err(problems), None) => return Err(problems),
         };
@@ -74,10 +97,17 @@ impl Cases {
         let table = Table::read(path)?;
         check_count(table.rows().len())?;
         if table.rows().len() == 0 {
-            return Err(Failure::input(format!("{} has no cases\n  put one in each row, under the names", path.display())));
+            return Err(Failure::input(format!(
+                "{} has no cases\n  put one in each row, under the names",
+                path.display()
+            )));
         }
         // A nameless first column is a margin, or the row numbers that pandas and R write.
-        let named = table.header().iter().enumerate().skip_while(|(_, name)| name.is_empty());
+        let named = table
+            .header()
+            .iter()
+            .enumerate()
+            .skip_while(|(_, name)| name.is_empty());
         self.values = vec![Vec::new(); table.rows().len()];
         for (column, name) in named {
             let is_text = self.add_name(system, name).map_err(|problems| {
@@ -96,15 +126,21 @@ impl Cases {
 
     /// The names that a case gives a value, with those values.
     pub fn parameters(&self, case: usize) -> impl Iterator<Item = (&String, &String)> {
-        self.names.iter().zip(&self.values[case]).filter(|(_, value)| !value.is_empty())
+        self.names
+            .iter()
+            .zip(&self.values[case])
+            .filter(|(_, value)| !value.is_empty())
     }
 
     pub fn settings(&self, case: usize, common: &Settings) -> Result<Settings, Failure> {
         let mut settings = common.clone();
-        for ((name, value), setter) in self.names.iter().zip(&self.values[case]).zip(&self.setters) {
+        for ((name, value), setter) in self.names.iter().zip(&self.values[case]).zip(&self.setters)
+        {
             match setter {
                 _ if value.is_empty() => {}
-                Some(set) => set(&mut settings, value).map_err(|reason| Failure::input(format!("`{value}` is no {name}: {reason}")))?,
+                Some(set) => set(&mut settings, value).map_err(|reason| {
+                    Failure::input(format!("`{value}` is no {name}: {reason}"))
+                })?,
                 None => settings.start_values.push(format!("{name}={value}")),
             }
         }
@@ -114,7 +150,9 @@ impl Cases {
 
 fn check_count(cases: usize) -> Result<(), Failure> {
     if cases > MOST_CASES {
-        return Err(Failure::input(format!("a sweep has at most {MOST_CASES} cases, and this has {cases} or more\n  split it into several")));
+        return Err(Failure::input(format!(
+            "a sweep has at most {MOST_CASES} cases, and this has {cases} or more\n  split it into several"
+        )));
     }
     Ok(())
 }

@@ -45,13 +45,17 @@ fn file_name(case: usize) -> String {
 }
 
 fn is_result(name: &str) -> bool {
-    let number = name.strip_prefix("case-").and_then(|rest| rest.strip_suffix(".csv"));
+    let number = name
+        .strip_prefix("case-")
+        .and_then(|rest| rest.strip_suffix(".csv"));
     number.is_some_and(|number| number.len() >= 4 && number.parse::<usize>().is_ok())
 }
 
 fn remove(path: &Path) -> Result<(), Failure> {
     match fs::remove_file(path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Failure::cannot_write(path, error)),
+        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+            Err(Failure::cannot_write(path, error))
+        }
         _ => Ok(()),
     }
 }
@@ -63,10 +67,17 @@ impl Folder {
         let unwritable = |error| Failure::cannot_write(path, error);
         fs::create_dir_all(path).map_err(unwritable)?;
         let entries = fs::read_dir(path).map_err(unwritable)?.flatten();
-        let names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        let names: Vec<String> = entries
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect();
         let (is_ours, place) = (path.join(JOURNAL).exists(), path.canonicalize()?);
-        let inputs: Vec<PathBuf> = inputs.iter().flat_map(|input| input.canonicalize()).collect();
-        let mut outputs = names.iter().filter(|name| is_result(name) || [SUMMARY, PAGE].contains(&name.as_str()));
+        let inputs: Vec<PathBuf> = inputs
+            .iter()
+            .flat_map(|input| input.canonicalize())
+            .collect();
+        let mut outputs = names
+            .iter()
+            .filter(|name| is_result(name) || [SUMMARY, PAGE].contains(&name.as_str()));
         if let Some(name) = outputs.find(|name| !is_ours || inputs.contains(&place.join(name))) {
             return Err(Failure::input(format!(
                 "the sweep would overwrite {}\n  move it, or choose another --output-dir",
@@ -74,7 +85,12 @@ impl Folder {
             )));
         }
         let mut options = File::options();
-        let mut journal = options.read(true).append(true).create(true).open(path.join(JOURNAL)).map_err(unwritable)?;
+        let mut journal = options
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(path.join(JOURNAL))
+            .map_err(unwritable)?;
         if matches!(journal.try_lock(), Err(fs::TryLockError::WouldBlock)) {
             return Err(Failure::input(format!(
                 "another sweep is writing to {}\n  wait for it, or choose another --output-dir",
@@ -83,18 +99,32 @@ impl Folder {
         }
         let mut lines = Vec::new();
         journal.read_to_end(&mut lines)?;
-        let entries = lines.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<Entry>);
+        let entries = lines
+            .split(|&byte| byte == b'\n')
+            .flat_map(serde_json::from_slice::<Entry>);
         let finished = entries.map(|entry| (entry.file.clone(), entry)).collect();
 
         // They would describe an earlier sweep if this one were killed.
         remove(&path.join(SUMMARY))?;
         remove(&path.join(PAGE))?;
         let own: HashSet<String> = (0..cases).map(file_name).collect();
-        let others = names.iter().filter(|name| is_result(name) && !own.contains(*name)).count();
+        let others = names
+            .iter()
+            .filter(|name| is_result(name) && !own.contains(*name))
+            .count();
         if others > 0 {
-            say!("warning: {} still holds {} of a larger sweep, after {}", path.display(), count(others, "case"), label(cases - 1));
+            say!(
+                "warning: {} still holds {} of a larger sweep, after {}",
+                path.display(),
+                count(others, "case"),
+                label(cases - 1)
+            );
         }
-        Ok(Folder { path: path.into(), journal, finished })
+        Ok(Folder {
+            path: path.into(),
+            journal,
+            finished,
+        })
     }
 
     pub fn result(&self, case: usize) -> PathBuf {
@@ -109,7 +139,8 @@ impl Folder {
     /// `Some` if the case's file is what this recipe gave, with the reason if it ended early.
     pub fn finished(&self, case: usize, recipe: &str) -> Option<Option<String>> {
         let entry = self.finished.get(&file_name(case))?;
-        (entry.recipe == recipe && entry.result == sha256(&self.result(case)).ok()?).then(|| entry.early.clone())
+        (entry.recipe == recipe && entry.result == sha256(&self.result(case)).ok()?)
+            .then(|| entry.early.clone())
     }
 
     pub fn clear(&self, case: usize) -> Result<(), Failure> {
@@ -119,13 +150,25 @@ impl Folder {
     /// Gives the result its name, if there is one.
     pub fn keep(&self, case: usize) -> Result<(), Failure> {
         match fs::rename(self.partial(case), self.result(case)) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Failure::cannot_write(&self.result(case), error)),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                Err(Failure::cannot_write(&self.result(case), error))
+            }
             _ => Ok(()),
         }
     }
 
-    pub fn note_finished(&self, case: usize, recipe: String, early: Option<String>) -> Result<(), Failure> {
-        let entry = Entry { file: file_name(case), recipe, result: sha256(&self.result(case))?, early };
+    pub fn note_finished(
+        &self,
+        case: usize,
+        recipe: String,
+        early: Option<String>,
+    ) -> Result<(), Failure> {
+        let entry = Entry {
+            file: file_name(case),
+            recipe,
+            result: sha256(&self.result(case))?,
+            early,
+        };
         // The newline comes first, to end a line that was cut short.
         (&self.journal)
             .write_all(format!("\n{}", serde_json::json!(entry)).as_bytes())

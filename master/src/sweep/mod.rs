@@ -67,9 +67,19 @@ fn hide_real_time(flag: Arg) -> Arg {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
-    let (began, Arguments { file, models, experiment, .. }) = (now(), &arguments);
+    let (
+        began,
+        Arguments {
+            file,
+            models,
+            experiment,
+            ..
+        },
+    ) = (now(), &arguments);
     if experiment.real_time.is_some() || experiment.sync.is_some() {
-        return Err(Failure::input("a sweep does not keep to the wall clock\n  leave out --real-time and --sync"));
+        return Err(Failure::input(
+            "a sweep does not keep to the wall clock\n  leave out --real-time and --sync",
+        ));
     }
     catch_interrupts()?;
     let scratch = Scratch::new()?;
@@ -83,36 +93,65 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         ..models.settings(&system)?
     };
     let cases = Cases::new(&system, arguments.cases.as_deref(), &arguments.vary)?;
-    let design = Design { common: fingerprint(&system, &settings)?, system, settings, cases };
+    let design = Design {
+        common: fingerprint(&system, &settings)?,
+        system,
+        settings,
+        cases,
+    };
     let total = design.cases.values.len();
     design.check()?;
 
     let archives = Archives::unpack(&design.system, 0..design.system.models.len(), &scratch)?;
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let jobs = arguments.jobs.map_or(cores, usize::from).min(total);
-    let inputs = [Some(file), arguments.cases.as_ref(), models.input_file.as_ref()];
+    let inputs = [
+        Some(file),
+        arguments.cases.as_ref(),
+        models.input_file.as_ref(),
+    ];
     let inputs: Vec<_> = inputs.into_iter().flatten().map(PathBuf::as_path).collect();
     let sweep = Sweep {
         design: &design,
         folder: Folder::open(&arguments.output_dir, total, &inputs)?,
         hosting: Hosting {
             cores: (cores / jobs).max(1),
-            ..models.hosting(&scratch, &archives, Domain::default(), Duration::from_secs(60))
+            ..models.hosting(
+                &scratch,
+                &archives,
+                Domain::default(),
+                Duration::from_secs(60),
+            )
         },
         resumed: AtomicUsize::new(0),
     };
     let results = sweep.run_all(jobs)?;
 
-    let number = |is: fn(&Outcome) -> bool| results.iter().filter(|(outcome, _)| is(outcome)).count();
+    let number =
+        |is: fn(&Outcome) -> bool| results.iter().filter(|(outcome, _)| is(outcome)).count();
     let failed = number(|outcome| matches!(outcome, Outcome::Failed(_)));
     let left = number(|outcome| *outcome == Outcome::Interrupted);
     let (folder, title) = (&sweep.folder.path, format!("Sweep of {}", file.display()));
-    overview::write(folder, &title, &design.cases, &design.plan(0)?.columns, results)?;
-    let files = format!("see {} and {}", folder.join(SUMMARY).display(), folder.join(PAGE).display());
+    overview::write(
+        folder,
+        &title,
+        &design.cases,
+        &design.plan(0)?.columns,
+        results,
+    )?;
+    let files = format!(
+        "see {} and {}",
+        folder.join(SUMMARY).display(),
+        folder.join(PAGE).display()
+    );
     let all = count(total, "case");
     if left > 0 {
-        let message = format!("interrupted with {left} of {all} to go\n  the same command goes on from here");
-        return Err(Failure { message, ..Failure::interrupted() });
+        let message =
+            format!("interrupted with {left} of {all} to go\n  the same command goes on from here");
+        return Err(Failure {
+            message,
+            ..Failure::interrupted()
+        });
     }
     if failed > 0 {
         return Err(Failure::run(format!("{failed} of {all} failed\n  {files}")));
@@ -121,7 +160,10 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         0 => String::new(),
         resumed => format!(", {resumed} of them finished earlier"),
     };
-    say!("done: {all}{earlier}; {jobs} at a time, {:.3} s\n  {files}", (now() - began).as_secs_f64());
+    say!(
+        "done: {all}{earlier}; {jobs} at a time, {:.3} s\n  {files}",
+        (now() - began).as_secs_f64()
+    );
     Ok(())
 }
 
@@ -136,9 +178,15 @@ struct Design {
 
 /// The FMUs count by their contents, since those of an SSP archive have new paths each time.
 fn fingerprint(system: &System, settings: &Settings) -> Result<Sha256, Failure> {
-    let System { experiment, connections, single, .. } = system;
+    let System {
+        experiment,
+        connections,
+        single,
+        ..
+    } = system;
     let version = env!("CARGO_PKG_VERSION");
-    let mut hash = Sha256::new_with_prefix(format!("{version} {experiment:?} {connections:?} {single}"));
+    let mut hash =
+        Sha256::new_with_prefix(format!("{version} {experiment:?} {connections:?} {single}"));
     hash.update(serde_json::json!(settings).to_string());
     let mut hashes = std::collections::HashMap::new();
     for model in &system.models {
@@ -146,28 +194,52 @@ fn fingerprint(system: &System, settings: &Settings) -> Result<Sha256, Failure> 
         if !hashes.contains_key(path) {
             hashes.insert(path, report::sha256(path)?);
         }
-        hash.update(format!("{:?}", (&model.name, &hashes[path], &model.start_values, model.step_size)));
+        hash.update(format!(
+            "{:?}",
+            (
+                &model.name,
+                &hashes[path],
+                &model.start_values,
+                model.step_size
+            )
+        ));
     }
     Ok(hash)
 }
 
 impl Design {
     fn plan(&self, case: usize) -> Result<Plan, Failure> {
-        Plan::new(self.system.clone(), &self.cases.settings(case, &self.settings)?)
+        Plan::new(
+            self.system.clone(),
+            &self.cases.settings(case, &self.settings)?,
+        )
     }
 
     /// `case-0003 (e=0.8, g=9)`.
     fn describe(&self, case: usize) -> String {
-        let parameters = self.cases.parameters(case).map(|(name, value)| format!("{name}={value}"));
-        format!("{} ({})", label(case), Vec::from_iter(parameters).join(", "))
+        let parameters = self
+            .cases
+            .parameters(case)
+            .map(|(name, value)| format!("{name}={value}"));
+        format!(
+            "{} ({})",
+            label(case),
+            Vec::from_iter(parameters).join(", ")
+        )
     }
 
     /// A mistake in the last case is not to wait for all the others.
     fn check(&self) -> Result<(), Failure> {
         let mut told = HashSet::new();
         for case in 0..self.cases.values.len() {
-            let plan = self.plan(case).map_err(|failure| Failure::input(format!("{}: {}", self.describe(case), failure.message)))?;
-            for warning in plan.warnings.into_iter().filter(|warning| told.insert(warning.clone())) {
+            let plan = self.plan(case).map_err(|failure| {
+                Failure::input(format!("{}: {}", self.describe(case), failure.message))
+            })?;
+            for warning in plan
+                .warnings
+                .into_iter()
+                .filter(|warning| told.insert(warning.clone()))
+            {
                 say!("warning: {warning}");
             }
         }
@@ -176,7 +248,10 @@ impl Design {
 
     fn recipe(&self, case: usize) -> String {
         let parameters = format!("{:?}", Vec::from_iter(self.cases.parameters(case)));
-        format!("{:x}", self.common.clone().chain_update(parameters).finalize())
+        format!(
+            "{:x}",
+            self.common.clone().chain_update(parameters).finalize()
+        )
     }
 }
 
@@ -208,12 +283,18 @@ impl Sweep<'_> {
         };
         std::thread::scope(|scope| (0..jobs).for_each(|_| drop(scope.spawn(work))));
         let results = results.into_iter().filter_map(OnceLock::into_inner);
-        error.into_inner().map_or_else(|| Ok(results.collect()), Err)
+        error
+            .into_inner()
+            .map_or_else(|| Ok(results.collect()), Err)
     }
 
     fn case(&self, case: usize) -> Result<(Outcome, Digest), Failure> {
         let Sweep { design, folder, .. } = self;
-        let (plan, recipe, total) = (design.plan(case)?, design.recipe(case), design.cases.values.len());
+        let (plan, recipe, total) = (
+            design.plan(case)?,
+            design.recipe(case),
+            design.cases.values.len(),
+        );
         if let Some(early) = folder.finished(case, &recipe)
             && let Some(digest) = Digest::read(&plan, total, &folder.result(case))
         {
@@ -226,7 +307,8 @@ impl Sweep<'_> {
         }
         folder.clear(case)?;
         let mut csv = Csv::create(&plan, Some(&folder.partial(case)))?;
-        let ending = run::unattended(&plan, &self.hosting, None, &mut [&mut csv, &mut digest])?.ending;
+        let ending =
+            run::unattended(&plan, &self.hosting, None, &mut [&mut csv, &mut digest])?.ending;
         drop(csv);
         let outcome = report::outcome(&plan, &ending);
         // Ctrl-C also kills a node that has only just been launched, which is no fault of the case.

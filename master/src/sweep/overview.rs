@@ -25,7 +25,12 @@ pub struct Digest {
 impl Digest {
     /// For one of so many cases.
     pub fn new(plan: &Plan, cases: usize) -> Digest {
-        Digest { traces: report::traces(plan).one_of(cases), time: None, numbers: Vec::new(), texts: Vec::new() }
+        Digest {
+            traces: report::traces(plan).one_of(cases),
+            time: None,
+            numbers: Vec::new(),
+            texts: Vec::new(),
+        }
     }
 
     /// From the file that the plan gave earlier.
@@ -40,7 +45,9 @@ impl Digest {
                     _ => numbers.push(row.text(cell).parse().ok()?),
                 }
             }
-            digest.row(row.text(0).parse().ok()?, &numbers, &texts).ok()?;
+            digest
+                .row(row.text(0).parse().ok()?, &numbers, &texts)
+                .ok()?;
         }
         Some(digest)
     }
@@ -70,18 +77,35 @@ impl Sink for Digest {
 }
 
 /// Writes the summary and the page.
-pub fn write(folder: &Path, title: &str, cases: &Cases, columns: &[Column], results: Vec<(Outcome, Digest)>) -> Result<(), Failure> {
+pub fn write(
+    folder: &Path,
+    title: &str,
+    cases: &Cases,
+    columns: &[Column],
+    results: Vec<(Outcome, Digest)>,
+) -> Result<(), Failure> {
     let path = folder.join(SUMMARY);
-    std::fs::write(&path, summary(cases, columns, &results)).map_err(|error| Failure::cannot_write(&path, error))?;
-    let overlay = results.into_iter().enumerate().map(|(case, (status, digest))| fmi_report::Case {
-        label: label(case),
-        parameters: cases.names.iter().cloned().zip(cases.values[case].iter().cloned()).collect(),
-        status,
-        traces: digest.traces,
-    });
+    std::fs::write(&path, summary(cases, columns, &results))
+        .map_err(|error| Failure::cannot_write(&path, error))?;
+    let overlay = results
+        .into_iter()
+        .enumerate()
+        .map(|(case, (status, digest))| fmi_report::Case {
+            label: label(case),
+            parameters: cases
+                .names
+                .iter()
+                .cloned()
+                .zip(cases.values[case].iter().cloned())
+                .collect(),
+            status,
+            traces: digest.traces,
+        });
     let path = folder.join(PAGE);
     File::create(&path)
-        .and_then(|file| fmi_report::write_sweep(BufWriter::new(file), title, &Vec::from_iter(overlay)))
+        .and_then(|file| {
+            fmi_report::write_sweep(BufWriter::new(file), title, &Vec::from_iter(overlay))
+        })
         .map_err(|error| Failure::cannot_write(&path, error))
 }
 
@@ -90,12 +114,28 @@ fn summary(cases: &Cases, columns: &[Column], results: &[(Outcome, Digest)]) -> 
         // A negative number is no formula.
         let is_plain = text.is_empty() || text.parse().is_ok_and(f64::is_finite);
         out.push(b',');
-        out.extend_from_slice(if is_plain { text.into() } else { write_text_cell(text) }.as_bytes());
+        out.extend_from_slice(
+            if is_plain {
+                text.into()
+            } else {
+                write_text_cell(text)
+            }
+            .as_bytes(),
+        );
     };
-    let names = ["time"].into_iter().chain(columns.iter().map(|column| column.name.as_str()));
+    let names = ["time"]
+        .into_iter()
+        .chain(columns.iter().map(|column| column.name.as_str()));
     let finals = names.map(|name| format!("final({name})"));
     let mut out = b"case".to_vec();
-    for title in cases.names.iter().cloned().chain(["status".into()]).chain(finals).chain(["message".into()]) {
+    for title in cases
+        .names
+        .iter()
+        .cloned()
+        .chain(["status".into()])
+        .chain(finals)
+        .chain(["message".into()])
+    {
         write_cell(&mut out, &title);
     }
     out.push(b'\n');
@@ -107,10 +147,15 @@ fn summary(cases: &Cases, columns: &[Column], results: &[(Outcome, Digest)]) -> 
             Outcome::Failed(message) => ("failed", message.as_str()),
         };
         out.extend_from_slice(label(case).as_bytes());
-        cases.values[case].iter().for_each(|value| write_cell(&mut out, value));
+        cases.values[case]
+            .iter()
+            .for_each(|value| write_cell(&mut out, value));
         write_cell(&mut out, status);
         digest.write_last_row(&mut out, columns);
-        write_cell(&mut out, &Vec::from_iter(message.lines().map(str::trim)).join("; "));
+        write_cell(
+            &mut out,
+            &Vec::from_iter(message.lines().map(str::trim)).join("; "),
+        );
         out.push(b'\n');
     }
     out

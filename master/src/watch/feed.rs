@@ -17,9 +17,16 @@ const KEPT_LINES: usize = 10_000;
 
 /// For each recorded variable, its place among a row's numbers, or among its texts.
 pub fn places(plan: &Plan) -> HashMap<Port, usize> {
-    let (texts, numbers): (Vec<_>, Vec<_>) = plan.columns.iter().partition(|column| column.base == BaseType::String);
-    let placed = [texts, numbers].into_iter().flat_map(|alike| alike.into_iter().enumerate());
-    placed.filter_map(|(place, column)| Some((column.port?, place))).collect()
+    let (texts, numbers): (Vec<_>, Vec<_>) = plan
+        .columns
+        .iter()
+        .partition(|column| column.base == BaseType::String);
+    let placed = [texts, numbers]
+        .into_iter()
+        .flat_map(|alike| alike.into_iter().enumerate());
+    placed
+        .filter_map(|(place, column)| Some((column.port?, place)))
+        .collect()
 }
 
 #[derive(Default)]
@@ -38,21 +45,42 @@ pub struct Feed {
 impl Feed {
     pub fn new(plan: &Plan) -> Feed {
         let whole = plan.timing.grid.stop - plan.timing.grid.start;
-        let window = plan.timing.pacing.map_or(whole, |pacing| whole.min(PACED_WINDOW * pacing.factor));
-        Feed { window, ..Feed::default() }
+        let window = plan
+            .timing
+            .pacing
+            .map_or(whole, |pacing| whole.min(PACED_WINDOW * pacing.factor));
+        Feed {
+            window,
+            ..Feed::default()
+        }
     }
 
     pub fn push(&mut self, time: f64, numbers: &[f64], texts: &[String]) {
         self.time = Some(time);
         numbers.clone_into(&mut self.numbers);
         texts.clone_into(&mut self.texts);
-        self.extents.resize(numbers.len(), [f64::INFINITY, f64::NEG_INFINITY]);
-        for ([low, high], &number) in self.extents.iter_mut().zip(numbers).filter(|(_, number)| number.is_finite()) {
+        self.extents
+            .resize(numbers.len(), [f64::INFINITY, f64::NEG_INFINITY]);
+        for ([low, high], &number) in self
+            .extents
+            .iter_mut()
+            .zip(numbers)
+            .filter(|(_, number)| number.is_finite())
+        {
             (*low, *high) = (low.min(number), high.max(number));
         }
-        if self.earlier.back().is_none_or(|(last, _)| time >= last + self.window / KEPT_ROWS as f64) {
-            self.earlier.push_back((time, numbers[..numbers.len().min(TRACED)].into()));
-            while self.earlier.front().is_some_and(|(first, _)| *first < time - self.window) {
+        if self
+            .earlier
+            .back()
+            .is_none_or(|(last, _)| time >= last + self.window / KEPT_ROWS as f64)
+        {
+            self.earlier
+                .push_back((time, numbers[..numbers.len().min(TRACED)].into()));
+            while self
+                .earlier
+                .front()
+                .is_some_and(|(first, _)| *first < time - self.window)
+            {
                 self.earlier.pop_front();
             }
         }
@@ -62,7 +90,9 @@ impl Feed {
     pub fn trace(&self, place: usize) -> Vec<(f64, f64)> {
         let earlier = self.earlier.iter().map(|(time, numbers)| (*time, numbers));
         let rows = earlier.chain(self.time.map(|time| (time, &self.numbers)));
-        rows.filter_map(|(time, numbers)| Some((time, *numbers.get(place)?))).filter(|(_, value)| value.is_finite()).collect()
+        rows.filter_map(|(time, numbers)| Some((time, *numbers.get(place)?)))
+            .filter(|(_, value)| value.is_finite())
+            .collect()
     }
 }
 
@@ -83,7 +113,11 @@ impl Messages {
 
     /// For the terminal, once the view has gone.
     pub fn transcript(&self) -> String {
-        let gap = (self.dropped > 0).then(|| format!("({} earlier lines are left out)", self.dropped));
-        gap.iter().chain(&self.lines).flat_map(|line| [line, "\n"]).collect()
+        let gap =
+            (self.dropped > 0).then(|| format!("({} earlier lines are left out)", self.dropped));
+        gap.iter()
+            .chain(&self.lines)
+            .flat_map(|line| [line, "\n"])
+            .collect()
     }
 }

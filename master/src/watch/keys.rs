@@ -45,7 +45,9 @@ pub struct Panel {
 /// Between a hundredth and a tenth of the value, and round.
 fn nudge_for(value: Option<&Value>) -> f64 {
     match value {
-        Some(Value::Real(real)) if real.is_normal() => 10f64.powi(real.abs().log10().floor() as i32 - 1),
+        Some(Value::Real(real)) if real.is_normal() => {
+            10f64.powi(real.abs().log10().floor() as i32 - 1)
+        }
         _ => 0.1,
     }
 }
@@ -66,13 +68,23 @@ impl Setting {
         Some(match *self.value.as_ref()? {
             Value::Real(real) => {
                 let sum = real + f64::from(direction) * self.nudge;
-                rounded(if sum.abs() < self.nudge * 1e-9 { 0.0 } else { sum }, 12)
+                rounded(
+                    if sum.abs() < self.nudge * 1e-9 {
+                        0.0
+                    } else {
+                        sum
+                    },
+                    12,
+                )
             }
             Value::Integer(integer) => match self.variable.kind.items() {
                 [] => integer.checked_add(direction)?.to_string(),
                 items => {
                     let current = items.iter().position(|item| item.value == integer)?;
-                    items.get(current.checked_add_signed(direction as isize)?)?.value.to_string()
+                    items
+                        .get(current.checked_add_signed(direction as isize)?)?
+                        .value
+                        .to_string()
                 }
             },
             Value::Boolean(boolean) => (!boolean).to_string(),
@@ -87,7 +99,9 @@ impl Panel {
         let setting = |port: Port| {
             let variable = plan.system.variable(port).clone();
             let mut given = plan.system.models[port.model].start_values.iter();
-            let given = given.find(|(index, _)| *index == port.variable).map(|(_, value)| value);
+            let given = given
+                .find(|(index, _)| *index == port.variable)
+                .map(|(_, value)| value);
             let value = given.or(variable.start.as_ref()).cloned();
             Setting {
                 name: plan.system.name(port),
@@ -118,9 +132,15 @@ impl Panel {
     pub fn update(&mut self, feed: &Feed) {
         if let Ok(Reply::Status(status)) = self.asked_status.try_recv() {
             if self.asked_change.is_none() {
-                let furthest = status.nodes.iter().map(|node| node.time + node.step_size.max(self.longest_step));
+                let furthest = status
+                    .nodes
+                    .iter()
+                    .map(|node| node.time + node.step_size.max(self.longest_step));
                 let settled = furthest.fold(f64::NEG_INFINITY, f64::max) + self.longest_step;
-                let changed = self.settings.iter_mut().filter(|setting| setting.stale_until == f64::INFINITY);
+                let changed = self
+                    .settings
+                    .iter_mut()
+                    .filter(|setting| setting.stale_until == f64::INFINITY);
                 changed.for_each(|setting| setting.stale_until = settled);
             }
             self.status = Some(status);
@@ -133,10 +153,15 @@ impl Panel {
                     self.complaint = Some(failure.message);
                 }
                 // A status from before the reply would settle the change too soon.
-                (self.asked_change, self.asked_status) = (None, self.controller.send(Command::Status));
+                (self.asked_change, self.asked_status) =
+                    (None, self.controller.send(Command::Status));
             }
         }
-        for setting in self.settings.iter_mut().filter(|setting| feed.time > Some(setting.stale_until)) {
+        for setting in self
+            .settings
+            .iter_mut()
+            .filter(|setting| feed.time > Some(setting.stale_until))
+        {
             setting.value = setting.recorded(feed).or(setting.value.take());
         }
     }
@@ -151,14 +176,23 @@ impl Panel {
             return self.edit(typed, key);
         }
         let last = self.settings.len().saturating_sub(1);
-        let base = self.settings.get(self.picked).map(|setting| setting.variable.base_type());
+        let base = self
+            .settings
+            .get(self.picked)
+            .map(|setting| setting.variable.base_type());
         let is_switch = base == Some(BaseType::Boolean);
         match key {
             KeyCode::Char('q') => drop(self.controller.send(Command::Stop)),
             KeyCode::Char('p') => {
                 let pauses = !self.is_paused();
-                self.controller.send(if pauses { Command::Pause } else { Command::Resume });
-                self.status.iter_mut().for_each(|status| status.is_paused = pauses);
+                self.controller.send(if pauses {
+                    Command::Pause
+                } else {
+                    Command::Resume
+                });
+                self.status
+                    .iter_mut()
+                    .for_each(|status| status.is_paused = pauses);
                 self.asked_status = self.controller.send(Command::Status);
             }
             KeyCode::Tab => self.plot += 1,
@@ -172,7 +206,9 @@ impl Panel {
             KeyCode::Right => self.nudge(1),
             KeyCode::Left => self.nudge(-1),
             KeyCode::Enter => self.typed = Some(String::new()),
-            KeyCode::Char(first @ ('0'..='9' | '-' | '.')) if !is_switch => self.typed = Some(first.into()),
+            KeyCode::Char(first @ ('0'..='9' | '-' | '.')) if !is_switch => {
+                self.typed = Some(first.into())
+            }
             _ => {}
         }
     }
@@ -207,7 +243,9 @@ impl Panel {
                 let assignment = format!("{}={text}", setting.name);
                 self.asked_change = Some(self.controller.send(Command::Set { assignment }));
             }
-            Err(reason) => self.complaint = Some(format!("{} is unchanged: {reason}", setting.name)),
+            Err(reason) => {
+                self.complaint = Some(format!("{} is unchanged: {reason}", setting.name))
+            }
         }
     }
 }

@@ -39,28 +39,41 @@ pub fn check_terminal(result: Option<&Path>) -> Result<(), Failure> {
             "--watch needs a terminal, and standard input or standard error is not one\n  leave it out: `fmi-master ctl` shows and steers a run without a terminal",
         ));
     }
-    let is_device = |path: &&Path| path.metadata().is_ok_and(|it| it.file_type().is_char_device());
+    let is_device = |path: &&Path| {
+        path.metadata()
+            .is_ok_and(|it| it.file_type().is_char_device())
+    };
     match result.filter(is_device) {
-        Some(path) if File::open(path).is_ok_and(|file| file.is_terminal()) => Err(Failure::input(format!(
-            "--watch cannot share the terminal with the result\n  give --output-file a file in place of {}",
-            path.display()
-        ))),
+        Some(path) if File::open(path).is_ok_and(|file| file.is_terminal()) => {
+            Err(Failure::input(format!(
+                "--watch cannot share the terminal with the result\n  give --output-file a file in place of {}",
+                path.display()
+            )))
+        }
         _ => Ok(()),
     }
 }
 
 /// Standard output is a terminal, or a pipe that may lead to one.
 pub fn may_share_screen_with_stdout() -> bool {
-    let is_pipe = fstat(io::stdout()).is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode) == FileType::Fifo);
+    let is_pipe = fstat(io::stdout())
+        .is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode) == FileType::Fifo);
     is_pipe || io::stdout().is_terminal()
 }
 
 /// What the keys can set: switches, then other inputs, then parameters.
 pub fn settable(plan: &Plan) -> Vec<Port> {
-    let mut ports: Vec<Port> = plan.system.ports().filter(|&port| refusal(plan, port).is_none()).collect();
+    let mut ports: Vec<Port> = plan
+        .system
+        .ports()
+        .filter(|&port| refusal(plan, port).is_none())
+        .collect();
     ports.sort_by_key(|&port| {
         let variable = plan.system.variable(port);
-        (variable.causality != Causality::Input, variable.base_type() != BaseType::Boolean)
+        (
+            variable.causality != Causality::Input,
+            variable.base_type() != BaseType::Boolean,
+        )
     });
     ports
 }
@@ -101,15 +114,29 @@ impl Watch {
                 let _ = signal_hook::low_level::raise(SIGINT);
             }
         });
-        Ok(Watch { feed, events, thread: Some(thread) })
+        Ok(Watch {
+            feed,
+            events,
+            thread: Some(thread),
+        })
     }
 }
 
 /// Draws until the run ends. Returns whether the person pressed Ctrl-C, which is then no signal.
-fn show(mut screen: Screen, view: &View, mut panel: Panel, feed: &Mutex<Feed>, messages: &Mutex<Messages>, events: &Receiver<Event>) -> bool {
+fn show(
+    mut screen: Screen,
+    view: &View,
+    mut panel: Panel,
+    feed: &Mutex<Feed>,
+    messages: &Mutex<Messages>,
+    events: &Receiver<Event>,
+) -> bool {
     while !is_interrupted() {
         panel.update(&lock(feed));
-        if screen.draw(|frame| view.draw(frame, &panel, &lock(feed), &lock(messages))).is_err() {
+        if screen
+            .draw(|frame| view.draw(frame, &panel, &lock(feed), &lock(messages)))
+            .is_err()
+        {
             break;
         }
         match events.recv_timeout(FRAME) {

@@ -41,10 +41,16 @@ impl Screen {
                 }
             }
         });
-        let screen = Screen(Terminal::new(CrosstermBackend::new(BufWriter::new(io::stderr())))?);
+        let screen = Screen(Terminal::new(CrosstermBackend::new(BufWriter::new(
+            io::stderr(),
+        )))?);
         terminal::enable_raw_mode()?;
         IS_TAKEN.store(true, SeqCst);
-        execute!(io::stderr(), terminal::EnterAlternateScreen, terminal::Clear(terminal::ClearType::All))?;
+        execute!(
+            io::stderr(),
+            terminal::EnterAlternateScreen,
+            terminal::Clear(terminal::ClearType::All)
+        )?;
         // Never joined: reading from a terminal that has hung up may not return.
         std::thread::spawn(move || -> io::Result<()> {
             while IS_TAKEN.load(SeqCst) {
