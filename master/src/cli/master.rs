@@ -24,7 +24,7 @@ const DEFAULT_RING: usize = 3;
     after_help = "Examples:
   fmi-master ring --nodes 7 --output-file ring.csv
   fmi-master example pi --output-dir pi
-  fmi-master run pi/system.toml --output-file pi.csv
+  fmi-master run pi/system.toml --output-file pi.csv --report pi.html
 
 Exit status: 0 done, 1 the run or a check failed, 2 bad usage or input, 130 interrupted."
 )]
@@ -39,16 +39,26 @@ enum Command {
     #[command(after_help = "Examples:
   fmi-master ring
   fmi-master ring --nodes 7 --transport shm --start-value node2.e=0.8 --output-file ring.csv
-  fmi-master ring --fmu filter.fmu --send y --receive u --open --real-time")]
+  fmi-master ring --real-time --watch --output-file ring.csv --report ring.html
+
+  fmi-master example pi --output-dir pi
+  fmi-master ring --fmu pi/plant.fmu --send x --receive F --open --start-value node1.F=1")]
     Ring(Ring),
     /// Run one FMU or a system
     #[command(after_help = "Examples:
-  fmi-master run plant.fmu --input-file force.csv --output-file result.csv
-  fmi-master run system.toml --algorithm gauss-seidel --output-variable 'plant.*'
-  fmi-master run system.toml --remote rig --interface eth0 --credentials keys/desk")]
+  fmi-master example pi --output-dir pi
+  fmi-master run pi/system.toml --output-file pi.csv --report pi.html --estimate-error
+  fmi-master run pi/system.toml --algorithm gauss-seidel --output-variable 'plant.*'
+  printf 'time,F\\n0,0\\n1,10\\n' > force.csv
+  fmi-master run pi/plant.fmu --input-file force.csv --output-file plant.csv
+
+  fmi-master example table --output-dir table
+  fmi-master run table/system.toml --watch --output-file table.csv")]
     Run(Run),
     /// Say what `run` would do or refuse, without running
-    #[command(after_help = "Example:\n  fmi-master check system.toml --algorithm gauss-seidel")]
+    #[command(
+        after_help = "Example:\n  fmi-master example pi --output-dir pi\n  fmi-master check pi/system.toml --algorithm gauss-seidel"
+    )]
     Check(Run),
     /// Run a grid or a table of cases on every core
     #[command(after_help = "Examples:
@@ -64,9 +74,13 @@ enum Command {
   fmi-master report ring.csv --output-file ring.html")]
     Report(report::Arguments),
     /// Describe an FMU and its variables
-    #[command(after_help = "Example:\n  fmi-master info plant.fmu --json")]
+    #[command(
+        after_help = "Example:\n  fmi-master example ball\n  fmi-master info bouncingBall.fmu --json"
+    )]
     Info {
+        /// An FMU for any platform
         file: PathBuf,
+        /// Print JSON
         #[arg(long)]
         json: bool,
     },
@@ -77,9 +91,12 @@ enum Command {
     #[command(after_help = "Example:\n  fmi-master bench --output-dir results")]
     Bench(bench::Arguments),
     /// Give a command to a running simulation of yours
-    #[command(
-        after_help = "Examples:\n  fmi-master ctl set plant.u=1\n  fmi-master ctl stop --pid 4711"
-    )]
+    #[command(after_help = "Examples:
+  fmi-master ring --real-time --stop-time 600 --output-file ring.csv &
+  sleep 1
+  fmi-master ctl status
+  fmi-master ctl set node2.e=0.9
+  fmi-master ctl stop --pid $!")]
     Ctl {
         #[command(subcommand)]
         command: control::Command,
@@ -211,13 +228,9 @@ fn check(
 ) -> Result<(), Failure> {
     let scratch = Scratch::new()?;
     flags.network.domain()?;
-    let plan = || {
-        let system = fmi_system::load(&file, &context(&scratch))?;
-        let settings = system_flags.settings(&flags, &system)?;
-        Plan::new(system, &settings)
-    };
+    let plan = check::plan(&file, &system_flags, &flags, &context(&scratch));
     // Mistakes in the file are what a check is for: it has then failed, and was not misused.
-    let plan = plan().map_err(|failure| {
+    let plan = plan.map_err(|failure| {
         if file.exists() {
             Failure::run(failure.message)
         } else {

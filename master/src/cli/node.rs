@@ -32,11 +32,16 @@ const OF_A_SYSTEM_NODE: [&str; 11] = [
 /// One node of a ring, or of a system that spans hosts. Start the nodes in any order.
 #[derive(Parser)]
 #[command(name = "fmi-node", version, arg_required_else_help = true, group = ArgGroup::new("kind").required(true), after_help = "Examples:
+  fmi-master example ball
   fmi-node --fmu bouncingBall.fmu --rank 1 --nodes 3 &
   fmi-node --fmu bouncingBall.fmu --rank 2 &
   fmi-node --fmu bouncingBall.fmu --rank 3
 
-  fmi-node --system system.toml --name rig --interface eth0 --credentials keys/rig")]
+  fmi-master example table --output-dir table
+  fmi-node --system table/system.toml --name ball1 &
+  fmi-master run table/system.toml --remote ball1 --stop-time 5 --output-file table.csv
+
+On separate hosts, give each program --interface and --credentials too.")]
 pub(super) struct Arguments {
     /// This node's FMU
     #[arg(
