@@ -135,6 +135,17 @@ impl Engine {
         Ok(())
     }
 
+    /// Makes the state events due that `instances` have at a time just located. Locating one is
+    /// as much work as many transitions, so an endless run of them is given up sooner.
+    pub fn located(
+        &mut self,
+        network: &Network,
+        mut instances: impl Iterator<Item = usize>,
+    ) -> Result<()> {
+        self.standstill.1 += 100;
+        instances.try_for_each(|id| self.reconsider(network, id))
+    }
+
     /// Forgets the transitions so far, which were no loop.
     pub fn excuse_standstill(&mut self) {
         self.standstill = (self.now, 0);

@@ -231,9 +231,7 @@ impl Integrator {
                     }
                 }
                 if self.observe(engine, network, changed)? {
-                    for (id, _) in &self.system.members {
-                        engine.reconsider(network, *id)?;
-                    }
+                    engine.located(network, self.system.members.iter().map(|member| member.0))?;
                     return Ok(true);
                 }
                 clear = changed;

@@ -51,13 +51,7 @@ fn euler_takes_the_communication_step() {
 
 #[test]
 fn endless_bouncing_is_named() {
-    let mut run = Run::new(
-        FLOWS,
-        &[
-            ("ball.bounces", Integer(i32::MAX)),
-            ("devs.tolerance", Real(1e-3)),
-        ],
-    );
+    let mut run = Run::new(FLOWS, &[("ball.bounces", Integer(i32::MAX))]);
     run.assert_stops(3.0, &["zero-time loop at t = 2.55", "ball (AM2.TY1)"]);
 }
 

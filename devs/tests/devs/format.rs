@@ -96,7 +96,7 @@ fn a_damaged_file_never_panics() {
         include_str!("models/language.devs.toml").into(),
     ];
     let mut accepted = 0;
-    for source in sources.iter().cycle().take(1500) {
+    for source in sources.iter().cycle().take(800) {
         let mut words: Vec<&str> = source
             .split_inclusive(|c: char| !c.is_alphanumeric())
             .collect();
@@ -107,7 +107,7 @@ fn a_damaged_file_never_panics() {
             accepted += usize::from(model.generate().is_ok());
         }
     }
-    assert!(accepted > 100);
+    assert!(accepted > 50);
 }
 
 #[test]

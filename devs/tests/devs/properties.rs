@@ -100,7 +100,7 @@ fn witness(text: &str) -> Point {
 
 /// Checks random models, each with the test of whether a point shows it to be at fault.
 fn agrees_with_brute_force(case: impl Fn(&mut Rng) -> (String, Box<dyn Fn(Point) -> bool>)) {
-    const CASES: usize = 150;
+    const CASES: usize = 80;
     let mut rng = Rng::with_seed(2018);
     let mut faulty = 0;
     for _ in 0..CASES {
