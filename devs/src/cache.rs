@@ -52,7 +52,7 @@ impl Generated {
             .and_then(|file| file.set_modified(SystemTime::now()))
             .is_err()
         {
-            // Runs that race here each build the same bytes, and the rename is atomic.
+            // Runs that race here each build the same model, and the rename is atomic.
             replace(&fmu, &self.compile()?)?;
             forget_unused(folder);
         }

@@ -58,7 +58,7 @@ impl Inspection<'_> {
                     Trigger::When(when) => format!("`{}`", when.text),
                 };
                 let pair = [first.into(), second.into()];
-                let verdict = self.overlap(phase, &pair, &first.trigger);
+                let verdict = self.overlap(phase, &pair, Some(first));
                 let what = format!("two transitions from {} on {event}", phase.name);
                 self.report_overlap(&verdict, Rule::Functional, &pair, &what);
                 if !first.sends.is_empty() || !second.sends.is_empty() {
@@ -81,7 +81,7 @@ impl Inspection<'_> {
                     guard: &a.guard,
                     span: &a.time.span,
                 });
-                let verdict = self.overlap(phase, &pair, &Trigger::Timeout);
+                let verdict = self.overlap(phase, &pair, None);
                 let what = format!("two time advances of {}", phase.name);
                 self.report_overlap(&verdict, Rule::Unique, &pair, &what);
                 if let Verdict::Possible(_) = verdict {
@@ -91,11 +91,19 @@ impl Inspection<'_> {
         }
     }
 
-    fn overlap(&self, phase: &Phase, [a, b]: &[Guarded; 2], trigger: &Trigger) -> Verdict {
+    fn overlap(
+        &self,
+        phase: &Phase,
+        [a, b]: &[Guarded; 2],
+        transition: Option<&Transition>,
+    ) -> Verdict {
         let mut machine = self.machine();
         let both = machine.optional(a.guard) & machine.optional(b.guard);
         let known = machine.optional(&phase.invariant);
-        let states = machine.triggered(known, trigger);
+        let states = match transition {
+            Some(transition) => self.triggered(&mut machine, known, transition),
+            None => known,
+        };
         machine.decide(both & states)
     }
 

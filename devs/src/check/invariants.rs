@@ -2,8 +2,9 @@
 
 use super::Inspection;
 use super::prover::Verdict;
+use super::symbolic::Machine;
 use crate::finding::{Finding, Rule};
-use crate::language::{Expr, Kind};
+use crate::language::Expr;
 use crate::model::Transition;
 use crate::solver::Formula;
 
@@ -40,6 +41,10 @@ impl<'a> Inspection<'a> {
                 .map_or(&transition.span, |action| &action.span);
             let verdict = self.can_break(Some(transition), &invariant.tree, &facts);
             let fault = match &verdict {
+                Verdict::Impossible => continue,
+                _ if self.is_safe_after_every_entry(transition, &invariant.tree, &facts) => {
+                    continue;
+                }
                 Verdict::Possible(witness) if !witness.is_empty() => &fault,
                 _ => fault.trim_end_matches(','),
             };
@@ -72,23 +77,11 @@ impl<'a> Inspection<'a> {
                 .filter(|part| !candidates.contains(part));
             candidates.extend(new.collect::<Vec<_>>());
         }
-        let mut facts: Facts = (model.phases.iter())
-            .map(|phase| match &phase.invariant {
+        let mut facts: Facts = (model.phases.iter().enumerate())
+            .map(|(index, phase)| match &phase.invariant {
                 Some(invariant) => vec![&invariant.tree],
                 None => {
-                    let flows = |node: &Expr| {
-                        phase
-                            .rates
-                            .iter()
-                            .any(|(i, _)| node.kind == Kind::Variable(*i))
-                    };
-                    let is_steady = |candidate: &&Expr| {
-                        let mut steady = true;
-                        candidate.walk(&model.interface.variables, &mut |node| {
-                            steady &= !flows(node)
-                        });
-                        steady
-                    };
+                    let is_steady = |candidate: &&Expr| !self.drifts(candidate, index);
                     candidates.iter().copied().filter(is_steady).collect()
                 }
             })
@@ -114,22 +107,58 @@ impl<'a> Inspection<'a> {
     /// Whether `claim` can be false after a transition, or at the start if there is none.
     fn can_break(&self, way: Option<&Transition>, claim: &Expr, facts: &Facts) -> Verdict {
         let mut machine = self.machine();
-        let mut all = Vec::new();
-        match way {
-            None => machine.start(),
-            Some(transition) => {
-                let known = facts[transition.from]
-                    .iter()
-                    .map(|fact| machine.condition(fact));
-                let known = Formula::All(known.collect());
-                all.push(machine.triggered(known, &transition.trigger));
-                all.push(machine.optional(&transition.guard));
-                if let Some(action) = &transition.action {
-                    machine.run(&action.tree);
-                }
-            }
+        let taken = self.take(&mut machine, way, facts);
+        let broken = !machine.condition(claim);
+        machine.decide(taken & broken)
+    }
+
+    /// Whether a transition from a phase without an invariant keeps `claim` however that phase
+    /// was entered, as `n -= 1` does after a guard `n > 0`.
+    fn is_safe_after_every_entry(
+        &self,
+        transition: &Transition,
+        claim: &Expr,
+        facts: &Facts,
+    ) -> bool {
+        let (model, from) = (self.model, transition.from);
+        let entries = model
+            .transitions
+            .iter()
+            .filter(|entry| entry.target() == from)
+            .map(Some);
+        let is_safe = |entry| {
+            let mut machine = self.machine();
+            let entered = self.take(&mut machine, entry, facts);
+            machine.wait();
+            let taken = self.take(&mut machine, Some(transition), facts);
+            let broken = !machine.condition(claim);
+            matches!(
+                machine.decide(entered & taken & broken),
+                Verdict::Impossible
+            )
+        };
+        model.phases[from].invariant.is_none()
+            && model.phases[from].rates.is_empty()
+            && entries
+                .chain((from == model.initial).then_some(None))
+                .all(is_safe)
+    }
+
+    /// Runs a transition or the start, and returns what must have held for it to happen.
+    fn take(&self, machine: &mut Machine, way: Option<&Transition>, facts: &Facts) -> Formula {
+        let Some(transition) = way else {
+            machine.start();
+            return Formula::constant(true);
+        };
+        let known = facts[transition.from]
+            .iter()
+            .map(|fact| machine.condition(fact));
+        let known = Formula::All(known.collect());
+        let enabled =
+            self.triggered(machine, known, transition) & machine.optional(&transition.guard);
+        if let Some(action) = &transition.action {
+            machine.run(&action.tree);
         }
-        all.push(!machine.condition(claim));
-        machine.decide(Formula::All(all))
+        enabled
     }
 }

@@ -11,7 +11,9 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::finding::{Finding, Rule, Severity};
-use crate::model::{Atomic, Design, Library, ModelRef, Phase, Settings};
+use crate::language::{Expr, Kind};
+use crate::model::{Atomic, Design, Library, ModelRef, Phase, Role, Settings, Transition, Trigger};
+use crate::solver::Formula;
 use prover::Verdict;
 use symbolic::Machine;
 
@@ -107,6 +109,62 @@ impl<'a> Inspection<'a> {
             self.settings,
             self.indices.clone(),
         )
+    }
+
+    /// The states in which a transition's event finds its phase, of which `known` holds.
+    fn triggered(&self, machine: &mut Machine, known: Formula, transition: &Transition) -> Formula {
+        match &transition.trigger {
+            Trigger::Input(_) => known,
+            Trigger::Timeout => {
+                let advances = self.model.phases[transition.from].advances.iter();
+                let finite = advances.filter(|advance| !advance.time.tree.is_infinite());
+                let guards = Vec::from_iter(finite.map(|advance| match &advance.guard {
+                    Some(guard) if self.lasts(&guard.tree, transition.from) => {
+                        machine.condition(&guard.tree)
+                    }
+                    _ => Formula::constant(true),
+                }));
+                if guards.is_empty() {
+                    known
+                } else {
+                    known & Formula::Any(guards)
+                }
+            }
+            Trigger::When(when) => {
+                let both = known & machine.condition(&when.tree);
+                // `x > 10` never holds within `x <= 10`, yet the event fires, on their boundary.
+                match machine.decide(both.clone()) {
+                    Verdict::Impossible => both.closure(),
+                    _ => both,
+                }
+            }
+        }
+    }
+
+    /// Whether a condition that holds on entering a phase is sure to hold until its timeout.
+    fn lasts(&self, condition: &Expr, phase: usize) -> bool {
+        let acts_in_place = |t: &Transition| t.to.is_none() && t.action.is_some();
+        !self.drifts(condition, phase) && !self.model.leaving(phase).any(acts_in_place)
+    }
+
+    /// Whether a value can change in a phase with no transition at all.
+    fn drifts(&self, expr: &Expr, phase: usize) -> bool {
+        let variables = &self.model.interface.variables;
+        let has_rate = |index| {
+            self.model.phases[phase]
+                .rates
+                .iter()
+                .any(|rate| rate.0 == index)
+        };
+        let mut drifts = false;
+        expr.walk(variables, &mut |node| {
+            drifts |= match node.kind {
+                Kind::Variable(index) => variables[index].role == Role::Signal || has_rate(index),
+                Kind::Now | Kind::Elapsed => true,
+                _ => false,
+            };
+        });
+        drifts
     }
 
     /// Reports `finding` unless its fault is impossible. Its message ends where a witness fits.

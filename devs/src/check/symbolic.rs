@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::prover::{Prover, Verdict, anything, decimal, not_negative};
 use crate::language::{Expr, Kind, Operator, Statement, Type};
-use crate::model::{Interface, Library, Role, Settings, Trigger, Written, start_of};
+use crate::model::{Interface, Library, Role, Settings, Written, start_of};
 use crate::solver::{Formula, Linear};
 
 /// A value as its scalars: one, or a message's fields. A queue is its length and then a
@@ -27,6 +27,8 @@ pub struct Machine<'a> {
     model: &'a Interface,
     settings: &'a Settings,
     indices: Range<usize>,
+    /// Marks the message, signals and clocks of a second transition, which are not the first's.
+    moment: &'static str,
     prover: Prover<'a>,
     changes: Changes,
 }
@@ -43,6 +45,7 @@ impl<'a> Machine<'a> {
             model,
             settings,
             indices,
+            moment: "",
             prover: Prover::new(library),
             changes: Changes::new(),
         }
@@ -50,6 +53,11 @@ impl<'a> Machine<'a> {
 
     pub fn decide(&self, goal: Formula) -> Verdict {
         self.prover.decide(goal)
+    }
+
+    /// Moves on to the next transition, with the state as it is.
+    pub fn wait(&mut self) {
+        self.moment = " (later)";
     }
 
     /// Gives the state variables their start values.
@@ -60,19 +68,6 @@ impl<'a> Machine<'a> {
                 self.changes
                     .insert(Place::Variable(index), (value, variable.ty().clone()));
             }
-        }
-    }
-
-    /// The states in which `trigger` finds a phase, of which `known` holds.
-    pub fn triggered(&mut self, known: Formula, trigger: &Trigger) -> Formula {
-        let Trigger::When(when) = trigger else {
-            return known;
-        };
-        let both = known & self.condition(&when.tree);
-        // `x > 10` never holds within `x <= 10`, yet the event fires, on their common boundary.
-        match self.decide(both.clone()) {
-            Verdict::Impossible => both.closure(),
-            _ => both,
         }
     }
 
@@ -135,7 +130,7 @@ impl<'a> Machine<'a> {
         let scalar = match &expr.kind {
             Kind::Variable(index) => return self.variable(*index),
             Kind::Local(name) => return self.changes[&Place::Local(name.clone())].0.clone(),
-            Kind::Msg => return self.named("msg", ty),
+            Kind::Msg => return self.named(&format!("msg{}", self.moment), ty),
             Kind::Item(queue, position) => {
                 let position = self.scalar(position);
                 return self.item(*queue, position, ty);
@@ -161,8 +156,13 @@ impl<'a> Machine<'a> {
                 Some(number) => number.into(),
                 None => self.prover.opaque(&value.to_string(), &[], ty, anything),
             },
-            Kind::Now => self.prover.named("now", ty, anything),
-            Kind::Elapsed => self.prover.named("elapsed", ty, not_negative),
+            Kind::Now => self
+                .prover
+                .named(&format!("now{}", self.moment), ty, anything),
+            Kind::Elapsed => {
+                self.prover
+                    .named(&format!("elapsed{}", self.moment), ty, not_negative)
+            }
             Kind::Index => self.prover.named("index", ty, |index| {
                 let [first, end] =
                     [self.indices.start, self.indices.end].map(|i| Linear::integer(i as i64));
@@ -238,7 +238,8 @@ impl<'a> Machine<'a> {
                 ]
             }
             (Role::Parameter | Role::Formula, _) => self.value(start),
-            (Role::Signal | Role::State, ty) => self.named(&variable.name, ty),
+            (Role::Signal, ty) => self.named(&format!("{}{}", variable.name, self.moment), ty),
+            (Role::State, ty) => self.named(&variable.name, ty),
         }
     }
 

@@ -191,6 +191,38 @@ fn cir3_carries_facts_through_a_phase_without_an_invariant() {
 }
 
 #[test]
+fn cir3_knows_how_a_phase_was_entered_and_why_it_timed_out() {
+    let counter = |phase: &str, external: &str| {
+        format!(
+            "[atomic.M]\ninputs.x = 'int'\nstate.n = 0\ninitial = 'A'\n\
+             phases.A = {{ invariant = 'n >= 0' }}\nphases.B = {{ {phase} }}\n\
+             internal = [{{ from = 'B', do = 'n -= 1', to = 'A' }}]\n\
+             external = [{{ from = 'A', on = 'x', to = 'B', {external} }}]"
+        )
+    };
+    let guarded = "advance = [{ guard = 'n > 0', time = 1 }]";
+    let draining = "guard = 'n > 0' }, { from = 'B', on = 'x', do = 'n = 0'";
+    for (phase, external, status) in [
+        ("advance = 1", "do = 'n += 1'", 0),
+        ("advance = 1", "guard = 'n > 0'", 0),
+        ("advance = 1", "guard = 'n >= 0'", 1),
+        ("advance = 1", draining, 1),
+        (guarded, "do = 'n = msg'", 0),
+        (guarded, draining, 1),
+    ] {
+        assert_finds(
+            &counter(phase, external),
+            status,
+            &[if status == 1 { "[CIR3]" } else { "" }],
+        );
+    }
+    // The second message is not the first.
+    let twice =
+        "guard = 'msg > 0', do = 'n = msg' }, { from = 'B', on = 'x', do = 'n = msg', to = 'A'";
+    assert_finds(&counter("advance = 1", twice), 1, &["[CIR3]: AM1.TX2"]);
+}
+
+#[test]
 fn cir3_sees_a_state_event_on_the_edge_of_its_invariant() {
     let model = SKETCH
         .replace("level >= 10", "level > 10")
