@@ -41,8 +41,8 @@ enum Command {
   fmi-master ring --nodes 7 --transport shm --start-value node2.e=0.8 --output-file ring.csv
   fmi-master ring --real-time --watch --output-file ring.csv --report ring.html
 
-  fmi-master example pi --output-dir pi
-  fmi-master ring --fmu pi/plant.fmu --send x --receive F --open --start-value node1.F=1")]
+  fmi-master example quarter-car --output-dir car
+  fmi-master ring --fmu car/chassis.fmu --send z --receive zw --open --start-value node1.zw=0.1")]
     Ring(Ring),
     /// Run one FMU or a system
     #[command(after_help = "Examples:

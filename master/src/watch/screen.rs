@@ -20,7 +20,13 @@ fn give_back() {
     let mut out = io::stderr().lock();
     if IS_TAKEN.swap(false, SeqCst) {
         let _ = terminal::disable_raw_mode();
-        let _ = execute!(out, terminal::LeaveAlternateScreen, cursor::Show);
+        // After a resize, tmux would carry the last frame over to the other screen.
+        let _ = execute!(
+            out,
+            terminal::Clear(terminal::ClearType::All),
+            terminal::LeaveAlternateScreen,
+            cursor::Show
+        );
     }
 }
 

@@ -14,6 +14,7 @@ use ratatui::widgets::{Axis, Block, Chart, Dataset, GraphType, Paragraph, Row, T
 
 use super::feed::{Feed, Messages, TRACED, places};
 use super::keys::{Panel, Setting};
+use crate::control::Snapshot;
 use crate::plan::Plan;
 use crate::report::bodies;
 use crate::summary::{rounded, shape};
@@ -170,7 +171,7 @@ impl View {
         let [nodes, settings] = Layout::horizontal([Fill(1); 2]).areas(lists);
         let [scene, plot] =
             Layout::horizontal([Fill((!self.bodies.is_empty()).into()), Fill(1)]).areas(pictures);
-        frame.render_widget(self.head(panel, feed), head);
+        frame.render_widget(self.head(panel), head);
         self.draw_nodes(frame, nodes, panel);
         draw_settings(frame, settings, panel);
         self.draw_scene(frame, scene, panel, feed);
@@ -187,13 +188,18 @@ impl View {
         frame.render_widget(key_line(panel), keys);
     }
 
-    fn head(&self, panel: &Panel, feed: &Feed) -> Line<'_> {
+    fn head(&self, panel: &Panel) -> Line<'_> {
         let state = match &panel.status {
             None => " STARTING ".black().on_gray(),
             Some(status) if status.is_paused => " PAUSED ".black().on_yellow(),
             Some(_) => " RUNNING ".black().on_green(),
         };
-        let time = self.seconds(feed.time.unwrap_or(self.grid.start));
+        let time = self.seconds(
+            panel
+                .status
+                .as_ref()
+                .map_or(self.grid.start, Snapshot::time),
+        );
         Line::from(vec![
             state,
             format!("  t = {time} s of {} s  ", self.grid.stop).bold(),

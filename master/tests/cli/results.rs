@@ -1,1 +1,5 @@
+//! Reports, the error estimate, and sweeps.
 
+mod estimate;
+mod report;
+mod sweep;
