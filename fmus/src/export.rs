@@ -14,6 +14,13 @@ pub const KIT_SOURCE: [(&str, &str); 4] = [
     ("runtime/abi.rs", include_str!("runtime/abi.rs")),
 ];
 
+/// The rest of what decides an FMU's bytes, for those who cache builds.
+pub const EXPORTER_SOURCE: [&str; 3] = [
+    include_str!("export.rs"),
+    include_str!("xml.rs"),
+    include_str!("rustc.rs"),
+];
+
 /// Compiles a model with `$RUSTC`, or else `rustc`, and returns its FMU archive.
 ///
 /// `source` is a module that defines `pub fn model() -> impl crate::kit::Model`, and may use
@@ -31,13 +38,22 @@ pub fn build(description: &Description, source: &str) -> io::Result<Vec<u8>> {
     }
     let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
     rustc.arg("-Cstrip=symbols");
+    // The folder's random name would make two builds of one model differ.
+    rustc.arg(format!("--remap-path-prefix={}=", folder.path().display()));
     let library = folder.path().join("model.so");
     crate::rustc::compile(rustc, &folder.path().join("lib.rs"), &library)?;
     Ok(Parts::new(description, fs::read(library)?).zip())
 }
 
+/// The slots are a static table: built by code, thousands of them take LLVM quadratic time.
 fn crate_root(description: &Description) -> String {
-    let slots: String = description.variables().iter().map(slot_source).collect();
+    let variables = description.variables();
+    let slots: String = variables.iter().map(slot_source).collect();
+    let strings = variables.iter().enumerate().map(|(at, v)| match &v.start {
+        Start::String(text) => format!("slots[{at}].start = Start::String({text:?}.into());"),
+        _ => String::new(),
+    });
+    let (strings, count) = (String::from_iter(strings), variables.len());
     let guid = &description.guid;
     format!(
         "extern crate alloc;
@@ -47,7 +63,10 @@ mod runtime;
 use kit::{{Settable, Slot, Start}};
 fn instantiate(guid: &str) -> Option<kit::Definition> {{
     if guid != {guid:?} {{ return None; }}
-    Some((vec![{slots}], Box::new(model::model())))
+    static SLOTS: [Slot; {count}] = [{slots}];
+    let mut slots = SLOTS.to_vec();
+    {strings}
+    Some((slots, Box::new(model::model())))
 }}"
     )
 }
@@ -56,7 +75,7 @@ fn slot_source(variable: &Variable) -> String {
     let slot = variable.slot();
     let start = match slot.start {
         Start::Real(x) => format!("Real(f64::from_bits({}))", x.to_bits()),
-        Start::String(text) => format!("String({text:?}.into())"),
+        Start::String(_) => "String(String::new())".into(),
         other => format!("{other:?}"),
     };
     format!(

@@ -13,7 +13,7 @@ mod rustc;
 mod xml;
 
 pub use examples::{EXAMPLES, Example};
-pub use export::{KIT_SOURCE, Parts, build};
+pub use export::{EXPORTER_SOURCE, KIT_SOURCE, Parts, build};
 #[cfg(test)]
 use models::instantiate;
 

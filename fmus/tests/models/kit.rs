@@ -90,7 +90,7 @@ fn examples_hold_the_fmus_that_their_systems_name() {
         EXAMPLES[0].files(),
         [("bouncingBall.fmu".into(), archive("bouncingBall"))]
     );
-    for example in &EXAMPLES[1..] {
+    for example in EXAMPLES.iter().filter(|example| !example.texts.is_empty()) {
         let files = example.files();
         let system = str::from_utf8(&files.last().unwrap().1).unwrap();
         let mut named: Vec<_> = system
