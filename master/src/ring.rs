@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fmi_node::peers::roster::rank_name;
-use fmi_sys::{BaseType, Causality, Fmu};
+use fmi_sys::{BaseType, Causality, Fmu, Initial};
 use fmi_system::{
     Algorithm, Context, Draft, DraftConnection, DraftModel, Endpoint, FmuSource, Port, System,
     Transport,
@@ -71,7 +71,7 @@ impl Rank {
             description.find(name).ok_or_else(|| {
                 Failure::input(format!(
                     "{} {cause}\n  choose with --send and --receive; its real outputs: {}; its real inputs: {}; `fmi-master info` lists all",
-                    fmu.path.display(),
+                    fmu.path.file_name().unwrap_or_default().display(),
                     names(&outputs),
                     names(&inputs)
                 ))
@@ -84,6 +84,13 @@ impl Rank {
         if description.variables[send].base_type() == BaseType::String {
             return Err(Failure::input(format!(
                 "a ring passes numbers, and `{send_name}` is a String\n  couple strings in a system file"
+            )));
+        }
+        if description.variables[receive].initial == Some(Initial::Calculated)
+            && !description.states().contains(&receive)
+        {
+            return Err(Failure::input(format!(
+                "`{receive_name}` cannot receive a value: the model calculates it\n  give --receive an input or a state"
             )));
         }
         Ok(Rank {
@@ -122,7 +129,11 @@ pub fn system(ranks: &[Rank], is_open: bool, context: &Context) -> Result<System
             });
         }
     }
-    Ok(draft.resolve(context)?)
+    draft.resolve(context).map_err(|problems| {
+        // Every rank would repeat it.
+        let first = problems.iter().next().map_or("", |problem| &problem.message);
+        Failure::input(format!("{first}\n  choose a pair that fits with --send and --receive, or couple the models in a system file"))
+    })
 }
 
 /// Records what the settings select, or else what is sent, of the ranks that `is_recorded`.

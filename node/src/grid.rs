@@ -91,6 +91,13 @@ impl Grid {
         (index < self.steps).then(|| index.saturating_add(steps_per_row).min(self.steps))
     }
 
+    /// The first point at or after `time`, or else the last point.
+    pub fn index_from(&self, time: f64) -> u64 {
+        let before = self.index_at(time);
+        let is_between = time - self.time(before) > self.step * STEP_SLACK;
+        (before + u64::from(is_between)).min(self.steps)
+    }
+
     /// The last point at or before `time`.
     pub fn index_at(&self, time: f64) -> u64 {
         if time >= self.stop {

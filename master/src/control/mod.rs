@@ -184,7 +184,7 @@ impl<'a> Controls<'a> {
 
     /// Schedules the replayed changes, and returns the point at which the replayed run stopped.
     pub fn replay(&self, run: &mut impl Steering) -> Option<u64> {
-        let point = |time| self.plan.timing.grid.index_at(time);
+        let point = |time| self.plan.timing.grid.index_from(time);
         for entry in &self.replayed {
             if let Entry::Set { time, port, value } = entry {
                 run.change(

@@ -1,1 +1,211 @@
+//! `fmi-master ctl`, and replaying its log.
 
+use crate::common::{Folder, MASTER, Running, column, eventually};
+use crate::run::system;
+
+/// The time in a reply such as `pause at t = 0.3 s`.
+fn time_in(reply: &str) -> f64 {
+    let (_, rest) = reply
+        .split_once("t = ")
+        .unwrap_or_else(|| panic!("no time in: {reply}"));
+    rest.split(' ').next().unwrap().parse().unwrap()
+}
+
+fn ctl(folder: &Folder, command: &str) -> String {
+    folder.master(&format!("ctl {command}")).ok()
+}
+
+fn wait_until_past(folder: &Folder, time: f64, selector: &str) {
+    eventually("the run to go on", || {
+        let ended = folder.master(&format!("ctl status {selector}"));
+        (ended.status == Some(0) && time_in(&ended.stdout) > time).then_some(())
+    });
+}
+
+fn start(folder: &Folder, arguments: &str) -> Running {
+    let run = folder.start(MASTER, arguments);
+    wait_until_past(folder, 0.0, &format!("--pid {}", run.child.id()));
+    run
+}
+
+#[test]
+fn each_command_takes_effect_at_the_time_that_it_logs() {
+    let folder = Folder::with(&["gain"]);
+    let run = start(
+        &folder,
+        "run gain.fmu --real-time --step-size 0.01 --stop-time 1000 --output-file out.csv",
+    );
+    assert!(ctl(&folder, "status").starts_with("running"));
+    let paused = time_in(&ctl(&folder, "pause"));
+    let changed = time_in(&ctl(&folder, "set u=1.5"));
+    assert!(changed >= paused);
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    let status = ctl(&folder, "status");
+    assert!(
+        status.starts_with("paused") && time_in(&status) == changed,
+        "{status}"
+    );
+    ctl(&folder, "resume");
+    wait_until_past(&folder, changed, "");
+    ctl(&folder, "stop");
+    run.wait()
+        .expect(0, &["stopped on command", "--replay out.commands.csv"]);
+
+    let result = folder.read("out.csv");
+    let times = column(&result, "time");
+    assert_eq!(
+        column(&result, "y"),
+        Vec::from_iter(
+            times
+                .iter()
+                .map(|&time| if time > changed { 1.5 } else { 0.0 })
+        )
+    );
+    let stopped = times[times.len() - 1];
+    assert_eq!(
+        folder.read("out.commands.csv"),
+        format!(
+            "time,command,name,value\n{paused},pause,,\n{changed},set,u,1.5\n{changed},resume,,\n{stopped},stop,,\n"
+        )
+    );
+}
+
+#[test]
+fn a_log_repeats_its_run_byte_for_byte_on_any_placement() {
+    let folder = Folder::with(&["mixer"]);
+    let models = [
+        "a mixer",
+        "b mixer step-size = 0.07",
+        "c mixer step-size = 0.02",
+    ];
+    let connections = [
+        "a.real b.real1",
+        "b.string c.string1",
+        "b.integer a.integer2",
+        "c.level b.level2",
+    ];
+    folder.write("system.toml", system(&models, &connections));
+    for (flags, live) in [
+        ("", "--real-time=2"),
+        (
+            "--algorithm gauss-seidel",
+            "--real-time=2 --nodes 3 --transport dds",
+        ),
+        ("--output-interval 1", "--nodes 3"),
+    ] {
+        let arguments = format!("run system.toml --step-size 0.01 --stop-time 1e7 {flags}");
+        let run = start(
+            &folder,
+            &format!("{arguments} {live} --command-log log.csv"),
+        );
+        for command in [
+            "set b.real2=0.30000000000000004",
+            "set gain=1e-7",
+            "pause",
+            "set 'b.string2= =a,\"'",
+            "set a.level1=high",
+            "resume",
+            "set c.boolean2=true",
+            "set c.real1=1.234",
+        ] {
+            ctl(&folder, command);
+        }
+        wait_until_past(&folder, time_in(&ctl(&folder, "set b.string2=")) + 1.1, "");
+        ctl(&folder, "stop");
+        let result = run.wait().ok();
+        for nodes in [1, 2] {
+            let replayed = folder
+                .master(&format!("{arguments} --nodes {nodes} --replay log.csv"))
+                .ok();
+            assert!(replayed == result, "{live}:\n{}", folder.read("log.csv"));
+        }
+        let stop = result.lines().last().unwrap().split(',').next().unwrap();
+        folder.write(
+            "log.csv",
+            format!("time,command,name,value\n{stop},stop,,\n"),
+        );
+        assert!(folder.master(&format!("{arguments} --replay log.csv")).ok() != result);
+    }
+}
+
+#[test]
+fn a_ring_takes_commands_and_stops_while_paused() {
+    let folder = Folder::with(&[]);
+    let arguments = "ring --step-size 0.01 --stop-time 1000";
+    let run = start(
+        &folder,
+        &format!("{arguments} --real-time=5 --command-log log.csv"),
+    );
+    wait_until_past(&folder, time_in(&ctl(&folder, "set e=0.95")) + 0.5, "");
+    ctl(&folder, "pause");
+    ctl(&folder, "stop");
+    let result = run.wait().ok();
+    assert_eq!(
+        folder
+            .master(&format!("{arguments} --transport shm --replay log.csv"))
+            .ok(),
+        result
+    );
+}
+
+#[test]
+fn a_wrong_command_is_refused_and_the_run_goes_on() {
+    let folder = Folder::with(&["mixer"]);
+    folder
+        .master("ctl status")
+        .expect(1, &["no such simulation"]);
+    folder.write("system.toml", system(&["a mixer"], &["a.real a.real1"]));
+    folder.write("in.csv", "time,a.real2\n0,1\n");
+    let run = start(
+        &folder,
+        "run system.toml --real-time --stop-time 1000 --input-file in.csv --command-log log.csv",
+    );
+    for (assignment, phrase) in [
+        ("a.real1=1", "a connection sets it"),
+        ("a.real2=1", "the input file sets it"),
+        ("a.seed=1", "only inputs and tunable parameters"),
+        ("a.gian=1", "did you mean `a.gain`?"),
+        ("a.integer1=0.5", "not a whole number"),
+        ("a.gain", "NAME=VALUE"),
+    ] {
+        folder
+            .master(&format!("ctl set {assignment}"))
+            .expect(2, &[phrase]);
+    }
+    assert!(!folder.path("log.csv").exists());
+
+    let other = start(&folder, "run mixer.fmu --real-time --stop-time 1000");
+    folder
+        .master("ctl stop")
+        .expect(2, &["--pid", &run.child.id().to_string()]);
+    for run in [run, other] {
+        ctl(&folder, &format!("stop --pid {}", run.child.id()));
+        run.wait().ok();
+    }
+}
+
+#[test]
+fn a_log_written_by_hand_is_read_and_its_mistakes_are_located() {
+    let folder = Folder::with(&["gain"]);
+    let replay = |command: &str, log: &str| {
+        folder.write("log.csv", log);
+        folder.master(&format!("{command} gain.fmu --replay log.csv"))
+    };
+    let result = replay(
+        "run",
+        "Time;Command;Name;Value\r\n0,2;set;u;2,5\r\n0,1;SET;u;1\r\n0,3;stop;;\r\n",
+    )
+    .ok();
+    assert_eq!(result, "time,y\n0,0\n0.1,0\n0.2,1\n0.3,2.5\n");
+    // Nothing happens before its time.
+    let result = replay(
+        "run",
+        "time,command,name,value\n0.15,set,u,1\n0.35,stop,,\n",
+    )
+    .ok();
+    assert_eq!(result, "time,y\n0,0\n0.1,0\n0.2,0\n0.3,1\n0.4,1\n");
+    replay("run", "time,command,name,value\n0,set,u,1\n1,set,y,1\n")
+        .expect(2, &["log.csv:3", "only inputs"]);
+    replay("check", "time,command,name,value\n0,halt,,\n")
+        .expect(1, &["log.csv:2", "`halt` is no command"]);
+}

@@ -220,6 +220,9 @@ impl Resolver<'_> {
         {
             return Err(self.refusal(edge, "the target can never be set"));
         }
+        if edge.draft.overwrite && target.variability == Variability::Fixed {
+            return Err(self.refusal(edge, "the target is fixed once initialization has ended"));
+        }
         if is_driven_while_stepping(target) || edge.draft.overwrite {
             return Ok(());
         }

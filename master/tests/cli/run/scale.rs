@@ -1,0 +1,61 @@
+//! Large systems. Any quadratic cost would pass the tests' patience.
+
+use super::system;
+use crate::common::{Folder, column};
+
+#[test]
+fn a_thousand_models_initialize_and_step() {
+    let folder = Folder::with(&["gain"]);
+    let models = Vec::from_iter((1..=1000).rev().map(|model| format!("m{model} gain")));
+    let connections = Vec::from_iter((1..1000).map(|model| format!("m{model}.y m{}.u", model + 1)));
+    folder.write("system.toml", system(&models, &connections));
+    let flags = "--stop-time 0.2 --start-value b=1 --output-variable m1000.y --nodes 2";
+    assert_eq!(
+        column(
+            &folder.master(&format!("run system.toml {flags}")).ok(),
+            "m1000.y"
+        ),
+        [1000.0; 3]
+    );
+}
+
+#[test]
+fn wide_models_are_coupled_across_nodes() {
+    const WIDTH: usize = 20_000;
+    let folder = Folder::with(&[]);
+    folder.write("wide.fmu", fmus::wide(WIDTH));
+    let connections = Vec::from_iter((1..=WIDTH).map(|i| format!("a.y[{i}] b.u[{i}] gain = {i}")));
+    folder.write("system.toml", system(&["a wide", "b wide"], &connections));
+    let result = folder
+        .master("run system.toml --nodes 2 --stop-time 0.2 --output-variable 'b.y*'")
+        .ok();
+    let expected: String = (1..=WIDTH).map(|i| format!(",{}", i + 1)).collect();
+    assert!(
+        result
+            .lines()
+            .skip(1)
+            .eq(["0", "0.1", "0.2"].map(|time| format!("{time}{expected}")))
+    );
+}
+
+#[test]
+fn a_hub_between_many_nodes_needs_few_acks() {
+    let folder = Folder::with(&["gain", "wide100"]);
+    let mut models = vec!["hub wide100".to_string()];
+    models.extend((1..=100).flat_map(|i| [format!("in{i} gain"), format!("out{i} gain")]));
+    let connections = Vec::from_iter((1..=100).flat_map(|i| {
+        [
+            format!("in{i}.y hub.u[{i}]"),
+            format!("hub.y[{i}] out{i}.u"),
+        ]
+    }));
+    folder.write("system.toml", system(&models, &connections));
+    assert_eq!(
+        folder
+            .master("check system.toml --nodes 201")
+            .ok()
+            .matches("an ack")
+            .count(),
+        199
+    );
+}
