@@ -46,7 +46,16 @@ def cells(section: str, row: Row) -> list[str]:
     target = figure(row.target)
     if row.target and row.ratio is not None and row.ratio < row.target:
         target += ", missed"
-    return [section, row.case, row.unit, figure(row.ours), row.beside, figure(row.theirs), figure(row.ratio), target]
+    return [
+        section,
+        row.case,
+        row.unit,
+        figure(row.ours),
+        row.beside,
+        figure(row.theirs),
+        figure(row.ratio),
+        target,
+    ]
 
 
 def main() -> None:
@@ -59,7 +68,15 @@ def main() -> None:
     if unknown := set(args.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(unknown)}")
     if ISOLATED not in os.environ:
-        isolate = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+        isolate = [
+            "unshare",
+            "--map-root-user",
+            "--net",
+            "sh",
+            "-c",
+            'ip link set lo up && exec "$@"',
+            "sh",
+        ]
         os.execvpe("unshare", [*isolate, sys.executable, *sys.argv], os.environ | {ISOLATED: "1"})
 
     table = [HEADER]

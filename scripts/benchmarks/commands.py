@@ -40,10 +40,21 @@ def input_file(bench: Bench) -> Iterator[Row]:
 
 def check(bench: Bench) -> Iterator[Row]:
     """No peer has it, so each size stands beside ten times the time of a tenth of it."""
-    commands = {count: bench.command(f"check {mesh(count).write(bench, f'{count}.toml')}") for count in (100, 1000, 10_000)}
-    walls = bench.medians({count: partial(bench.wall, command) for count, command in commands.items()})
+    commands = {
+        count: bench.command(f"check {mesh(count).write(bench, f'{count}.toml')}")
+        for count in (100, 1000, 10_000)
+    }
+    walls = bench.medians(
+        {count: partial(bench.wall, command) for count, command in commands.items()}
+    )
     for count in (1000, 10_000):
-        yield Row(f"mesh of {count:,}", "ms", walls[count] * 1e3, "linear growth", walls[count // 10] * 1e4)
+        yield Row(
+            f"mesh of {count:,}",
+            "ms",
+            walls[count] * 1e3,
+            "linear growth",
+            walls[count // 10] * 1e4,
+        )
 
 
 def report(bench: Bench) -> Iterator[Row]:
@@ -60,4 +71,10 @@ def report(bench: Bench) -> Iterator[Row]:
         bench.output(bench.command(f"ring --nodes 20 --open --transport shm {experiment}"))
         ours = partial(bench.wall, bench.command("report long.csv --output-file page.html"))
         walls = bench.medians({1: ours, 2: read})
-        yield Row(f"{rows:,} rows", "ms", walls[1] * 1e3, "Python's csv, only splitting it", walls[2] * 1e3)
+        yield Row(
+            f"{rows:,} rows",
+            "ms",
+            walls[1] * 1e3,
+            "Python's csv, only splitting it",
+            walls[2] * 1e3,
+        )

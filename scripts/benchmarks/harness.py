@@ -46,7 +46,7 @@ class Bench:
 
     def output(self, command: list[str], text: str = "") -> str:
         done = subprocess.run(
-            command, cwd=self.folder, input=text, capture_output=True, text=True, timeout=TIMEOUT
+            command, check=False, cwd=self.folder, input=text, capture_output=True, text=True, timeout=TIMEOUT
         )
         if done.returncode != 0:
             raise SystemExit(f"{shlex.join(command)} failed:\n{done.stderr}")
@@ -103,7 +103,9 @@ def pinned(run: Callable[[], float], cores: int = 1) -> Callable[[], float]:
 @contextlib.contextmanager
 def background(*commands: list[str], cwd: Path | None = None) -> Iterator[None]:
     """Runs the commands meanwhile, and ends them afterwards."""
-    processes = [subprocess.Popen(command, cwd=cwd, stderr=subprocess.DEVNULL) for command in commands]
+    processes = [
+        subprocess.Popen(command, cwd=cwd, stderr=subprocess.DEVNULL) for command in commands
+    ]
     try:
         yield
     finally:

@@ -37,7 +37,14 @@ def lateness(bench: Bench) -> Iterator[Row]:
     for transport in ("shm", "dds"):
         nodes = paced(bench, transport, 1000, 30)
         p99 = max(float(node["lateness_p99"]) for node in nodes) * 1e6
-        yield Row(f"{transport}, 1 kHz, p99 lateness of the worst node", "µs", p99, "floor: a sleep loop", floor, 0.5)
+        yield Row(
+            f"{transport}, 1 kHz, p99 lateness of the worst node",
+            "µs",
+            p99,
+            "floor: a sleep loop",
+            floor,
+            0.5,
+        )
         drift = max(abs(float(node["stepping"]) - 30) for node in nodes) * 1e3
         yield Row(f"{transport}, 1 kHz, off the wall clock after 30 s", "ms", drift, "limit", 5, 1)
     for transport, name in TRANSPORTS.items():
@@ -53,6 +60,12 @@ def rates(bench: Bench) -> Iterator[Row]:
     for transport, name in TRANSPORTS.items():
         for hertz in RATES:
             share = missed(paced(bench, transport, hertz, 3))
-            yield Row(f"{name}, {hertz // 1000} kHz", "% missed", share, "floor: a sleep loop", floors[hertz])
+            yield Row(
+                f"{name}, {hertz // 1000} kHz",
+                "% missed",
+                share,
+                "floor: a sleep loop",
+                floors[hertz],
+            )
             if share > 50:
                 break

@@ -60,7 +60,9 @@ def floor(bench: Bench, mode: str, nodes: int, hops: int = 140_000) -> float:
 def hop(bench: Bench, transport: str, nodes: int, flags: str = "", scale: int = 1) -> float:
     """Microseconds, with every height recorded."""
     steps = scale * HOPS[transport] // nodes
-    return bench.per_step(f"ring --nodes {nodes} --transport {transport} {flags}", steps) / nodes * 1e6
+    return (
+        bench.per_step(f"ring --nodes {nodes} --transport {transport} {flags}", steps) / nodes * 1e6
+    )
 
 
 def check_same_heights(bench: Bench) -> None:
@@ -76,22 +78,30 @@ def ring(bench: Bench) -> Iterator[Row]:
     check_same_heights(bench)
     peer = partial(cyclone, bench, 7, 10_000)
     hops = bench.medians(
-        {transport: partial(hop, bench, transport, 7) for transport in TRANSPORTS}
-        | {"dds pinned": pinned(partial(hop, bench, "dds", 7))}
-        | {"cyclone": peer, "cyclone pinned": pinned(peer)}
-        | {mode: pinned(partial(floor, bench, mode, 7)) for mode in ("yield", "udp")}
+        {
+            **{transport: partial(hop, bench, transport, 7) for transport in TRANSPORTS},
+            "dds pinned": pinned(partial(hop, bench, "dds", 7)),
+            "cyclone": peer,
+            "cyclone pinned": pinned(peer),
+            **{mode: pinned(partial(floor, bench, mode, 7)) for mode in ("yield", "udp")},
+        }
     )
     best = min(hops["cyclone"], hops["cyclone pinned"])
     yield Row("shm", "µs a hop", hops["shm"], "Cyclone, the better of pinned and not", best, 4)
     yield Row("shm", "µs a hop", hops["shm"], "floor: yields, pinned", hops["yield"])
     yield Row("dds", "µs a hop", hops["dds"], "Cyclone", hops["cyclone"], 2)
-    yield Row("dds, pinned", "µs a hop", hops["dds pinned"], "Cyclone, pinned", hops["cyclone pinned"])
+    yield Row(
+        "dds, pinned", "µs a hop", hops["dds pinned"], "Cyclone, pinned", hops["cyclone pinned"]
+    )
     yield Row("dds", "µs a hop", hops["dds"], "floor: UDP, pinned", hops["udp"])
     yield Row("dds", "µs a hop", hops["dds"], "our hla (mock)", hops["hla"])
 
     peer = partial(cyclone, bench, 7, 100, "wall")
     walls = bench.medians(
-        {name: partial(bench.simulate, f"ring --nodes 7 --transport {name}", 100) for name in TRANSPORTS}
+        {
+            name: partial(bench.simulate, f"ring --nodes 7 --transport {name}", 100)
+            for name in TRANSPORTS
+        }
         | {"cyclone": peer, "cyclone pinned": pinned(peer)}
     )
     best = min(walls["cyclone"], walls["cyclone pinned"])
@@ -118,7 +128,9 @@ def sizes(bench: Bench) -> Iterator[Row]:
         hops = bench.medians({**contenders, **peers})
         for name in transports:
             beside = "Cyclone" if name == "dds" else "floor: futex, pinned"
-            yield Row(f"{TRANSPORTS[name]}, {nodes} nodes", "µs a hop", hops[name], beside, hops[beside])
+            yield Row(
+                f"{TRANSPORTS[name]}, {nodes} nodes", "µs a hop", hops[name], beside, hops[beside]
+            )
 
 
 def chain(bench: Bench) -> Iterator[Row]:
@@ -127,5 +139,8 @@ def chain(bench: Bench) -> Iterator[Row]:
         ahead = partial(hop, bench, transport, nodes, "--open", 5 if transport == "shm" else 30)
         acked = partial(hop, bench, transport, nodes, "--open --window 1")
         hops = bench.medians({"ahead": ahead, "acked": acked})
-        case, target = f"{TRANSPORTS[transport]}, {nodes} nodes", 10 if (nodes, transport) == (7, "dds") else None
+        case, target = (
+            f"{TRANSPORTS[transport]}, {nodes} nodes",
+            10 if (nodes, transport) == (7, "dds") else None,
+        )
         yield Row(case, "µs a hop", hops["ahead"], "`--window 1`", hops["acked"], target)

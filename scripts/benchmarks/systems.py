@@ -57,7 +57,9 @@ def mesh(count: int) -> System:
 def libcosim(bench: Bench, system: System, steps: int, *flags: str) -> float:
     script = str(SCRIPTS / "peers" / "libcosim_system.py")
     graph = json.dumps({"count": system.count, "connections": system.connections})
-    return float(bench.output([sys.executable, script, system.fmu, f"--steps={steps}", *flags], graph))
+    return float(
+        bench.output([sys.executable, script, system.fmu, f"--steps={steps}", *flags], graph)
+    )
 
 
 def light(bench: Bench) -> Iterator[Row]:
@@ -70,7 +72,9 @@ def light(bench: Bench) -> Iterator[Row]:
             costs = bench.medians({"ours": ours, "peer": peer})
             nanos = {name: cost / count * 1e9 for name, cost in costs.items()}
             case = f"{shape.__name__} of {count}"
-            yield Row(case, "ns an FMU-step", nanos["ours"], "libcosim, no threads", nanos["peer"], 2)
+            yield Row(
+                case, "ns an FMU-step", nanos["ours"], "libcosim, no threads", nanos["peer"], 2
+            )
 
 
 def recording(bench: Bench) -> Iterator[Row]:
@@ -84,7 +88,9 @@ def recording(bench: Bench) -> Iterator[Row]:
         peer = partial(libcosim, bench, system, steps // 20, "--workers=0", "--csv")
         costs = bench.medians({"ours": ours, "peer": peer})
         nanos = {name: cost / count * 1e9 for name, cost in costs.items()}
-        yield Row(f"chain of {count}", "ns an FMU-step", nanos["ours"], "libcosim", nanos["peer"], 2)
+        yield Row(
+            f"chain of {count}", "ns an FMU-step", nanos["ours"], "libcosim", nanos["peer"], 2
+        )
 
 
 def heavy(bench: Bench) -> Iterator[Row]:
@@ -101,13 +107,17 @@ def heavy(bench: Bench) -> Iterator[Row]:
         system, choose = chain(count, "load.fmu"), random.Random(count)
         if is_uneven:
             micros = (choose.choice([20, 50, 200, 600]) for _ in range(count))
-            system.extras = {model: f"start-values = {{ micros = {us} }}" for model, us in enumerate(micros)}
+            system.extras = {
+                model: f"start-values = {{ micros = {us} }}" for model, us in enumerate(micros)
+            }
         run = partial(bench.per_step, f"run {system.write(bench)} {flags}", max(6000 // count, 12))
         costs = bench.medians({cores: pinned(run, cores) for cores in (1, 2)})
         yield Row(case, "ms a step", costs[2] * 1e3, "ours on one core", costs[1] * 1e3, 1.8)
     system = chain(8, "load.fmu")
     ours = partial(bench.per_step, f"run {system.write(bench)}", 750)
-    costs = bench.medians({1: pinned(ours, 2), 2: pinned(partial(libcosim, bench, system, 750, "--workers=2"), 2)})
+    costs = bench.medians(
+        {1: pinned(ours, 2), 2: pinned(partial(libcosim, bench, system, 750, "--workers=2"), 2)}
+    )
     yield Row("8, jacobi", "ms a step", costs[1] * 1e3, "libcosim, 2 threads", costs[2] * 1e3)
 
 
@@ -134,7 +144,9 @@ def samples(bench: Bench) -> Iterator[Row]:
         connections = [(0, f"y[{port}]", 1, f"u[{port}]") for port in ports]
         connections += [(1, f"y[{port}]", 0, f"u[{port}]") for port in ports]
         system = System(f"wide{max(width, 2)}.fmu", 2, connections)
-        arguments = "--algorithm gauss-seidel --output-variable 'm0.y[1]' --timings-file timings.csv"
+        arguments = (
+            "--algorithm gauss-seidel --output-variable 'm0.y[1]' --timings-file timings.csv"
+        )
 
         def stepping(flags: str, steps: int = steps, arguments: str = arguments) -> float:
             bench.simulate(f"run {flags} {arguments}", steps)
@@ -145,7 +157,10 @@ def samples(bench: Bench) -> Iterator[Row]:
         apart = settled(bench, system, "system.toml")
         remote = f"run {apart} --algorithm gauss-seidel --output-variable 'm0.y[1]'"
         costs = bench.medians(
-            {name: partial(stepping, f"{apart} --transport {flag}") for flag, name in TRANSPORTS.items()}
+            {
+                name: partial(stepping, f"{apart} --transport {flag}")
+                for flag, name in TRANSPORTS.items()
+            }
             | {"dds across namespaces": partial(across_namespaces, bench, remote, steps // 4)}
             | {"together": partial(stepping, together)}
         )

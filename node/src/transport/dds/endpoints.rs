@@ -46,7 +46,10 @@ impl<T: DeserializeOwned + Send + Sync + 'static> Wake for Alarm<T> {
         };
         twins.readers[self.other].set_waker(Some(twins.wakers[self.other].clone()));
         twins.has_news.store(true, SeqCst);
-        (self.notify)();
+        // Both hear of every sample, and once is enough.
+        if self.other == 1 {
+            (self.notify)();
+        }
     }
 }
 
