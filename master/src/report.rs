@@ -1,18 +1,18 @@
 //! `--report` and `fmi-master report`: describes a run to the crate that draws the page.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use fmi_report::{self as page, Kind, Traces};
-use fmi_sys::{BaseType, Variability};
+use fmi_sys::{BaseType, Fmu, Variability};
 use fmi_system::{Port, System};
 use sha2::{Digest, Sha256};
 
 use crate::cli::flags::{RunFlags, check_outputs};
-use crate::plan::{Column, Plan, carrier_name};
+use crate::plan::{Column, Plan, carrier_name, list};
 use crate::record::Sink;
 use crate::supervise::{Ending, History, Outcome};
 use crate::{Failure, say, summary};
@@ -160,9 +160,8 @@ pub fn describe(plan: &Plan, outcome: &Outcome) -> page::Run {
             z,
         }
     };
-    let names = system.models.iter().map(|model| model.name.clone());
     page::Run {
-        title: Some(crate::plan::list(names, 4)),
+        title: Some(title(system)),
         facts: facts
             .into_iter()
             .map(|(label, value)| (label.into(), value))
@@ -184,6 +183,28 @@ pub fn describe(plan: &Plan, outcome: &Outcome) -> page::Run {
     }
 }
 
+/// `plant, pi`, or `7 × bouncingBall`.
+fn title(system: &System) -> String {
+    let kinds: HashSet<_> = system
+        .models
+        .iter()
+        .map(|model| &model.fmu.description.model_name)
+        .collect();
+    match (&Vec::from_iter(kinds)[..], system.models.len()) {
+        ([kind], count @ 2..) => format!("{count} × {kind}"),
+        _ => list(system.models.iter().map(|model| model.name.clone()), 4),
+    }
+}
+
+/// The file's name, unless that is a hash, as for an FMU that was built from a DEVS model.
+fn fmu_name(fmu: &Fmu) -> Option<String> {
+    let stem = fmu.path.file_stem()?.as_encoded_bytes();
+    if stem.len() == 64 && stem.iter().all(u8::is_ascii_hexdigit) {
+        return Some(fmu.description.model_name.clone());
+    }
+    file_name(&fmu.path)
+}
+
 fn models(plan: &Plan, histories: &[History]) -> Vec<page::Model> {
     let timings = histories.iter().filter_map(History::latest);
     let computing: HashMap<usize, f64> = timings.flat_map(|timing| timing.models.clone()).collect();
@@ -193,7 +214,7 @@ fn models(plan: &Plan, histories: &[History]) -> Vec<page::Model> {
         page::Model {
             name: model.name.clone(),
             node: Some(plan.nodes[plan.node_of[index]].name.clone()),
-            fmu: file_name(path),
+            fmu: fmu_name(&model.fmu),
             sha256: hashes
                 .entry(path)
                 .or_insert_with(|| sha256(path).ok())

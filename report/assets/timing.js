@@ -21,9 +21,18 @@ function verdict(ranked, noun) {
     : [`No one ${noun} is the bottleneck: the busiest, `, html("b", {}, name), `, does ${share}. `];
 }
 
+/** Says so if the models are not where the time went. A real-time run is meant to wait. */
+function overhead(nodes) {
+  const longest = extent([nodes.map(({ computing, waiting }) => computing + (waiting ?? NaN))])[1];
+  const share = nodes.reduce((sum, { computing }) => sum + computing, 0) / longest;
+  if (!nodes.length || !(share < 0.5) || nodes.some((node) => node.real_time)) return null;
+  return [html("b", {}, "Passing and recording values"),
+    ` took most of the time: all models together computed for ${formatShare(share)} of it. `];
+}
+
 function loadCard(models, nodes) {
   const total = models.reduce((sum, { computing }) => sum + computing, 0);
-  const findings = verdict(models, "model") ?? verdict(nodes, "node");
+  const findings = overhead(nodes) ?? verdict(models, "model") ?? verdict(nodes, "node");
   return html("div", { class: "card" },
     findings && html("p", { class: "verdict" }, findings),
     html("div", { class: "pair" },
