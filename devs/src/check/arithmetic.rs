@@ -77,8 +77,13 @@ impl Prover<'_> {
         match a.as_constant() {
             Some(constant) => (constant.abs().floor() * constant.signum()).into(),
             None => self.define(&Type::Int, |x| {
-                (not_negative(&a) & is_floor(x, &a))
-                    | (!not_negative(&a) & is_floor(&-x.clone(), &-a.clone()))
+                let one = Linear::integer(1);
+                // What holds for either sign settles most questions without a case split.
+                let is_near = Formula::below(&(a.clone() - one.clone()), x)
+                    & Formula::below(x, &(a.clone() + one));
+                is_near
+                    & ((not_negative(&a) & Formula::at_most(x, &a))
+                        | (!not_negative(&a) & Formula::at_most(&a, x)))
             }),
         }
     }

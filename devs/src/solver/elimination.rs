@@ -19,10 +19,53 @@ pub fn solve(constraints: Vec<Constraint>, budget: &mut Budget) -> Search {
         let (x, replacement) = substitution(&equation.term);
         return substitute(constraints, x, &replacement, budget);
     }
-    match easiest_unknown(&constraints) {
-        Some(x) => eliminate(constraints, x, budget),
-        None => Ok(Some(Assignment::new())),
+    let Some((x, is_exact)) = easiest_unknown(&constraints) else {
+        return Ok(Some(Assignment::new()));
+    };
+    if !is_exact && let Some((term, width)) = narrowest_strip(&constraints) {
+        return solve_on_planes(&constraints, term, &width, budget);
     }
+    eliminate(constraints, x, budget)
+}
+
+/// A whole term that is held between zero and a small number. Trying each of its values is far
+/// cheaper than an inexact elimination, whose coefficients multiply.
+fn narrowest_strip(constraints: &[Constraint]) -> Option<(&Linear, Number)> {
+    const WIDEST: i32 = 32;
+    let constants = BTreeMap::from_iter(
+        constraints
+            .iter()
+            .map(|c| (&c.term.terms, &c.term.constant)),
+    );
+    let strips = constraints.iter().filter_map(|Constraint { term, .. }| {
+        let opposite = constants.get(&(-term.clone()).terms)?;
+        Some((term, &term.constant + *opposite))
+    });
+    strips
+        .min_by(|a, b| a.1.cmp(&b.1))
+        .filter(|(_, width)| *width <= Number::from_integer(WIDEST.into()))
+}
+
+/// Tries `term = 0`, `term = 1` and so on, up to `last`.
+fn solve_on_planes(
+    constraints: &[Constraint],
+    term: &Linear,
+    last: &Number,
+    budget: &mut Budget,
+) -> Search {
+    let mut offset = Number::zero();
+    while offset <= *last {
+        let mut plane = constraints.to_vec();
+        plane.push(Constraint {
+            term: term.clone() - offset.clone().into(),
+            sign: Sign::Zero,
+        });
+        if let Some(values) = budget.deeper(|budget| solve(plane, budget))? {
+            return Ok(Some(values));
+        }
+        offset += Number::one();
+    }
+    Ok(None)
 }
 
 /// Normalizes, and keeps only the tightest of parallel bounds. `None` is a contradiction.
@@ -110,7 +153,8 @@ fn substitute(
 }
 
 /// Reals first, then whatever is eliminated exactly, then whatever makes the fewest pairs.
-fn easiest_unknown(constraints: &[Constraint]) -> Option<Unknown> {
+/// Also says whether it is exact.
+fn easiest_unknown(constraints: &[Constraint]) -> Option<(Unknown, bool)> {
     let mut sides: BTreeMap<Unknown, [(usize, bool); 2]> = BTreeMap::new();
     for (x, factor) in constraints.iter().flat_map(|c| &c.term.terms) {
         let (count, scaled) = &mut sides.entry(*x).or_default()[usize::from(factor.is_negative())];
@@ -119,7 +163,7 @@ fn easiest_unknown(constraints: &[Constraint]) -> Option<Unknown> {
     }
     (sides.into_iter())
         .min_by_key(|(x, [low, high])| (x.is_integer, low.1 && high.1, low.0 * high.0))
-        .map(|(x, _)| x)
+        .map(|(x, [low, high])| (x, !(x.is_integer && low.1 && high.1)))
 }
 
 /// `factor * x + rest` has `sign` for a lower bound, and `-factor * x + rest` for an upper one.
@@ -184,18 +228,9 @@ fn eliminate(constraints: Vec<Constraint>, x: Unknown, budget: &mut Budget) -> S
         .expect("it has a scaled bound");
     for low in &lower {
         let last = ((widest * &low.factor - widest - &low.factor) / widest).floor();
-        let mut offset = Number::zero();
-        while offset <= last {
-            let term = Linear::from(x) * &low.factor + low.rest.clone() - offset.clone().into();
-            let mut plane = constraints.clone();
-            plane.push(Constraint {
-                term,
-                sign: Sign::Zero,
-            });
-            if let Some(values) = budget.deeper(|budget| solve(plane, budget))? {
-                return Ok(Some(values));
-            }
-            offset += Number::one();
+        let term = Linear::from(x) * &low.factor + low.rest.clone();
+        if let Some(values) = solve_on_planes(&constraints, &term, &last, budget)? {
+            return Ok(Some(values));
         }
     }
     Ok(None)

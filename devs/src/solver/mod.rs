@@ -100,7 +100,7 @@ impl Formula {
 
     pub fn solve(&self) -> Search {
         let mut budget = Budget {
-            work: 300_000,
+            work: 3_000_000,
             depth: 300,
         };
         search(self, Vec::new(), Vec::new(), &mut budget)

@@ -70,6 +70,17 @@ fn integers_and_reals_are_told_apart() {
         1,
         &["on = true, msg = -7, v = -3"],
     );
+    // A small region with slanted sides, and one whole point in it.
+    let wedge = "100 * v - 77 * msg >= 1 && 45 * msg - 58 * v >= -20";
+    assert_finds(
+        &two_guards(
+            "v = 0",
+            wedge,
+            "41 * v + 50 * msg <= 100 && 3 * v + 2 * msg >= 1",
+        ),
+        1,
+        &["v = 1, msg = 1;"],
+    );
     // Pugh's example: real solutions, and no whole one.
     assert_clean(&two_guards(
         "v = 0",
