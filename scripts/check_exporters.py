@@ -66,7 +66,7 @@ def ours(file: Path, *flags: str, status: int = 0) -> subprocess.CompletedProces
 def theirs(fmus: Sequence[Path], connections: Sequence[tuple[str, str]], algorithm: str) -> Table:
     """In a process of its own, since an FMU may crash."""
     links = [f"--connect={source}={target}" for source, target in connections]
-    loop = [sys.executable, MODELS / "fmpy_loop.py", f"--step={STEP}", f"--steps={STEPS}"]
+    loop = [sys.executable, str(MODELS / "fmpy_loop.py"), f"--step={STEP}", f"--steps={STEPS}"]
     run(*loop, f"--algorithm={algorithm}", "--output=theirs.csv", *links, *fmus)
     return table(Path("theirs.csv").read_text())
 

@@ -28,7 +28,7 @@ pub use fmu::Fmu;
 pub use instance::{Instance, Options, Stepped};
 pub use logger::Log;
 pub use scratch::Scratch;
-pub use steps::{STEP_SLACK, step_multiple, whole_steps};
+pub use steps::{STEP_SLACK, step_multiple, time_slack, whole_steps};
 pub use unpacked::Unpacked;
 pub use value::{BaseType, Value};
 pub use variable::{Causality, Enumeration, Initial, Item, Kind, Variability, Variable};

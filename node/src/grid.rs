@@ -1,6 +1,6 @@
 //! The communication points of a run, computed from an integer step count.
 
-use fmi_sys::{STEP_SLACK, whole_steps};
+use fmi_sys::{time_slack, whole_steps};
 use serde::{Deserialize, Serialize};
 
 /// Up to here, a double holds every integer.
@@ -24,7 +24,7 @@ pub struct Grid {
 impl Grid {
     /// The grid from `start` to `stop`. The step is positive, and `stop` is not before `start`.
     pub fn new(start: f64, stop: f64, step: f64) -> Grid {
-        let whole = whole_steps(stop - start, step).filter(|&steps| steps > 0 || stop == start);
+        let whole = whole_steps(start, stop, step).filter(|&steps| steps > 0 || stop == start);
         let is_whole = |value: f64, scale: f64| (value * scale).round() / scale == value;
         let fits = |scale: f64| (start.abs() + stop.abs() + step) * scale < EXACT;
         let scale = (0..=22)
@@ -94,7 +94,7 @@ impl Grid {
     /// The first point at or after `time`, or else the last point.
     pub fn index_from(&self, time: f64) -> u64 {
         let before = self.index_at(time);
-        let is_between = time - self.time(before) > self.step * STEP_SLACK;
+        let is_between = time - self.time(before) > time_slack(time, self.step);
         (before + u64::from(is_between)).min(self.steps)
     }
 
@@ -103,7 +103,7 @@ impl Grid {
         if time >= self.stop {
             return self.steps;
         }
-        let index = ((time - self.start) / self.step + STEP_SLACK).floor() as u64;
+        let index = ((time - self.start + time_slack(time, self.step)) / self.step).floor() as u64;
         index.min(self.steps - u64::from(self.short_last_step))
     }
 }
@@ -133,6 +133,17 @@ mod tests {
         assert_eq!((grid.size(0, 3), grid.size(3, 3)), (0.6, 0.75 - 0.6));
         assert_eq!((grid.trimmed(1).steps, grid.trimmed(1).stop), (3, 0.6));
         assert_eq!((grid.trimmed(2).steps, grid.trimmed(2).stop), (2, 0.4));
+    }
+
+    #[test]
+    fn a_calendar_start_time_gains_and_loses_no_step() {
+        for steps in 1..200 {
+            let stop = format!("1700000000.{steps:03}").parse().unwrap();
+            let grid = Grid::new(1.7e9, stop, 0.001);
+            assert_eq!((grid.steps, grid.size(steps - 1, 1)), (steps, 0.001));
+            let time = grid.time(steps - 1);
+            assert_eq!([grid.index_at(time), grid.index_from(time)], [steps - 1; 2]);
+        }
     }
 
     #[test]

@@ -3,6 +3,7 @@
 import argparse
 import csv
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import fmpy
@@ -59,7 +60,7 @@ def main(folder: Path) -> None:
         model.fmu.exitInitializationMode()
         row |= read(name)
     rows = [row]
-    for time, end in zip(times, times[1:], strict=False):
+    for time, end in pairwise(times):
         row = rows[-1] | {"time": end}
         sources = row if arguments.algorithm == "gauss-seidel" else rows[-1]
         for name, model in models.items():

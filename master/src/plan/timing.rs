@@ -2,12 +2,13 @@
 
 use fmi_node::grid::Grid;
 use fmi_node::plan::{Pacing, StepLimits};
-use fmi_sys::{DefaultExperiment, STEP_SLACK, step_multiple};
+use fmi_sys::{DefaultExperiment, STEP_SLACK, step_multiple, time_slack};
 use fmi_system::{Model, Problems, System};
 
 use crate::settings::{ExperimentFlags, Sync};
 
 const DEFAULT_STEP: f64 = 0.1;
+/// More than any run has: beyond this, doubles cannot tell its times apart.
 const MAX_STEPS: f64 = 1e15;
 /// Seconds of wall-clock time between global times, unless the user says.
 const SYNC_PERIOD: f64 = 0.1;
@@ -106,9 +107,7 @@ impl Timing {
         if stop < start {
             return Err(format!("the stop time, {stop} s, is before the start time, {start} s\n  give a later --stop-time").into());
         }
-        if (stop - start) / step > MAX_STEPS
-            || start.abs().max(stop.abs()) + step / 4.0 == start.abs().max(stop.abs())
-        {
+        if time_slack(start.abs() + stop.abs(), step) > step / 4.0 {
             return Err(format!("a step of {step:e} s is too small for a run from {start:e} s to {stop:e} s\n  give a larger --step-size").into());
         }
 
@@ -119,7 +118,7 @@ impl Timing {
                     format!("{what}, {span} s, is not a whole multiple of the step, {step} s\n  choose a --step-size that divides it")
                 })
             });
-            problems.keep(count).unwrap_or(1)
+            problems.keep(count).unwrap_or(1).min(MAX_STEPS as u64)
         };
         let steps_per_row = count(interval, "the output interval");
         let multiples: Vec<u64> = system

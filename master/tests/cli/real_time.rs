@@ -72,6 +72,22 @@ fn an_adaptive_result_says_which_time_each_value_belongs_to() {
 }
 
 #[test]
+fn an_adaptive_run_has_no_row_past_a_termination() {
+    let flags = "--sync adaptive --real-time=2 --start-value fault=terminate";
+    let ended = Folder::with(&["faulty"]).master(&format!("run faulty.fmu {flags}"));
+    let result = ended.expect(0, &["asked to terminate"]).stdout;
+    let [time, value] = ["time", "y"].map(|name| column(&result, name));
+    assert!(
+        time.len() > 5
+            && time
+                .iter()
+                .zip(&value)
+                .all(|(time, value)| *value > time - 1e-9),
+        "{result}"
+    );
+}
+
+#[test]
 fn a_fixed_step_fmu_is_never_asked_to_vary() {
     let folder = Folder::with(&[]);
     folder.write("fixed.fmu", fmus::parts("faulty").fixed_step().zip());

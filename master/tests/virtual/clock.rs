@@ -104,16 +104,18 @@ impl Rig {
 
     /// What holds in every run.
     fn check(&self, steps: &[Step]) {
-        let (interval, mut time) = (self.flags.sync_interval.unwrap(), 0.0);
+        let start = self.flags.start_time.unwrap_or(0.0);
+        let (interval, mut time) = (self.flags.sync_interval.unwrap(), start);
         for step @ Step { span, began, .. } in steps {
             assert!(
-                span.from == time && (span.from + span.size - span.to).abs() < 1e-9,
+                span.from == time && (span.from + span.size - span.to).abs() < 1e-6,
                 "{step:?} leaves a gap"
             );
-            assert!(*began >= span.from - 1e-6, "{step:?} is early");
-            let next_global_time = ((began + 1e-6) / interval).floor() * interval + interval;
+            assert!(*began >= span.from - 1e-5, "{step:?} is early");
+            let next_global_time =
+                start + ((began - start + 1e-5) / interval).floor() * interval + interval;
             assert!(
-                span.to <= next_global_time + 1e-9,
+                span.to <= next_global_time + 1e-6,
                 "{step:?} passes a global time"
             );
             time = span.to;
@@ -244,6 +246,24 @@ fn an_hour_of_steps_does_not_drift() {
             .iter()
             .all(|step| (step.began - step.span.from).abs() < 1e-6)
     );
+}
+
+#[test]
+fn a_calendar_start_time_holds_no_step_up() {
+    for sync in [Sync::Lockstep, Sync::Adaptive] {
+        let mut rig = Rig {
+            cost: |_| 1e-4,
+            ..Rig::adaptive(0.001, 0.007, 1_700_000_000.703)
+        };
+        (rig.flags.start_time, rig.flags.sync) = (Some(1.7e9), Some(sync));
+        let steps = rig.run();
+        assert_eq!(sizes(&steps), [(703, 1.0)]);
+        assert!(
+            steps
+                .iter()
+                .all(|step| step.span.lateness.as_secs_f64() < 1e-4)
+        );
+    }
 }
 
 #[test]

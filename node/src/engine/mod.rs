@@ -55,6 +55,8 @@ enum Phase {
     /// Before a step, waiting for the samples that its first models need.
     Ready,
     Stepping,
+    /// Told in mid-step to stop before that step's end, which then gets no row.
+    Abandoned,
 }
 
 pub struct Engine {
@@ -167,6 +169,13 @@ impl Engine {
     /// Finishes at this point of the grid, or at once if it has been passed.
     pub fn handle_stop(&mut self, point: u64) {
         self.limit = self.limit.min(point);
+        let step_ends_at = match self.adaptive {
+            Some(_) => self.schedule.grid.index_at(self.span.to),
+            None => self.steps + 1,
+        };
+        if self.phase == Phase::Stepping && point < step_ends_at {
+            self.phase = Phase::Abandoned;
+        }
     }
 
     /// The last point of the grid that the node has reached.
@@ -197,6 +206,7 @@ impl Engine {
                 }
             }
             Phase::Ready => self.begin_step(now),
+            Phase::Abandoned => Action::Finished,
         }
     }
 
@@ -251,7 +261,7 @@ impl Engine {
                 if span.size != self.stretch.0.step {
                     self.stretch = (Grid::new(from, grid.stop + span.size, span.size), index);
                 }
-                let at_stop = whole_steps(grid.stop - from, span.size) == Some(1);
+                let at_stop = whole_steps(from, grid.stop, span.size) == Some(1);
                 let (stretch, first) = &self.stretch;
                 span.to = if at_stop {
                     grid.stop
@@ -272,9 +282,6 @@ impl Engine {
 
     #[inline]
     fn continue_step(&mut self) -> Action {
-        if self.limit <= self.steps && self.adaptive.is_none() {
-            return Action::Finished;
-        }
         while let Some(op) = self.schedule.lap.get(self.next_op) {
             let action = match *op {
                 Op::Step(ref models) => Action::Step(models.clone()),

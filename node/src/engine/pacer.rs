@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use fmi_sys::STEP_SLACK;
+use fmi_sys::time_slack;
 use serde::{Deserialize, Serialize};
 
 use crate::plan::{Pacing, StepLimits};
@@ -109,21 +109,22 @@ impl Pacer {
         self.announced = None;
         self.horizon = global + self.pacing.interval;
         if let Some(limits) = self.pacing.adaptive {
-            self.step = self.adapted_step(limits, global - own_time);
+            self.step = self.adapted_step(limits, global, own_time);
         }
     }
 
     /// (I + E) / R, with R no more than the steps that this node can do in I.
-    fn adapted_step(&self, limits: StepLimits, error: f64) -> f64 {
+    fn adapted_step(&self, limits: StepLimits, global: f64, own_time: f64) -> f64 {
         let Pacing {
             interval, factor, ..
         } = self.pacing;
         let possible = (HEADROOM * interval / factor / self.usual_cost())
             .floor()
             .max(1.0);
-        let step = (interval + error) / (interval / limits.nominal).min(possible);
+        let steps = (interval / limits.nominal).min(possible);
+        let step = (interval + (global - own_time)) / steps;
         // Rounding in the error must not turn the nominal step into its neighbour.
-        let on_time = (step - limits.nominal).abs() < limits.nominal * 1e-9;
+        let on_time = (step - limits.nominal).abs() * steps <= time_slack(global, limits.nominal);
         if on_time { limits.nominal } else { step }.clamp(limits.min, limits.max)
     }
 
@@ -137,8 +138,9 @@ impl Pacer {
         now: Duration,
     ) -> f64 {
         self.adopt_due(now, time);
-        let overshoots = |end: f64| time + self.step > end + self.step * STEP_SLACK;
-        if stop <= self.horizon + self.step * STEP_SLACK && overshoots(stop) {
+        let slack = time_slack(time, self.step);
+        let overshoots = |end: f64| time + self.step > end + slack;
+        if stop <= self.horizon + slack && overshoots(stop) {
             stop - time
         } else if overshoots(self.horizon) && self.horizon - time >= limits.min {
             self.horizon - time
@@ -153,7 +155,7 @@ impl Pacer {
         let Some(due) = self.due(from) else {
             return Release::NextGlobalTime;
         };
-        if to > self.horizon + (to - from) * STEP_SLACK {
+        if to > self.horizon + time_slack(to, to - from) {
             let announced = self.announced.and_then(|time| self.due(time));
             return announced.map_or(Release::NextGlobalTime, Release::At);
         }
