@@ -125,7 +125,7 @@ impl Profile {
         }
     }
 
-    /// Another DDS program sends and receives one real.
+    /// Another DDS program sends and receives one real, and takes steps of one size.
     fn of_guest() -> Profile {
         let signal = Signal {
             name: "value".into(),
@@ -138,7 +138,7 @@ impl Profile {
             receive: signal,
             receives_as_input: false,
             has_feedthrough: false,
-            can_vary_step: true,
+            can_vary_step: false,
             defaults: [None; 3],
         }
     }

@@ -1,0 +1,255 @@
+//! Who can see a run.
+
+use std::io::ErrorKind;
+use std::net::{Ipv4Addr, TcpStream, UdpSocket};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::time::Duration;
+
+use super::network::address;
+use super::{INSECURE, Lab};
+use crate::by_hand::{ENDLESS, TRANSPORTS, await_rows, await_words, joined};
+use crate::common::{Folder, MASTER, NODE};
+
+impl Lab {
+    /// Of the ports that are open on the first host, those that the second is not refused at.
+    fn reachable_ports(&self) -> Vec<String> {
+        let sockets =
+            self.network.hosts[0].shell("ss --no-header --listening --numeric --tcp --udp");
+        let is_refused = |socket: &str| {
+            let port = socket
+                .split_whitespace()
+                .nth(4)
+                .unwrap()
+                .rsplit(':')
+                .next()
+                .unwrap();
+            let target = format!("{}:{port}", address(0));
+            let answer = if socket.starts_with("tcp") {
+                TcpStream::connect(target).map(drop)
+            } else {
+                let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0)).unwrap();
+                socket
+                    .set_read_timeout(Some(Duration::from_secs(2)))
+                    .unwrap();
+                socket
+                    .connect(target)
+                    .and_then(|()| socket.send(b"?"))
+                    .unwrap();
+                socket.recv(&mut [0]).map(drop)
+            };
+            answer.is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused)
+        };
+        self.network.hosts[1].within(|| {
+            sockets
+                .lines()
+                .filter(|socket| !is_refused(socket))
+                .take(1)
+                .map(String::from)
+                .collect()
+        })
+    }
+
+    /// Every datagram that is multicast in domain 0 while `work` is done, as this host gets them.
+    fn overhear(&self, host: usize, work: impl FnOnce()) -> Vec<u8> {
+        let sockets = self.network.hosts[host].within(|| {
+            [7400, 7401].map(|port| {
+                let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, port)).unwrap();
+                socket
+                    .join_multicast_v4(
+                        &Ipv4Addr::new(239, 255, 0, 1),
+                        &address(host).parse().unwrap(),
+                    )
+                    .unwrap();
+                socket
+                    .set_read_timeout(Some(Duration::from_millis(1)))
+                    .unwrap();
+                socket
+            })
+        });
+        let (done, is_done) = std::sync::mpsc::channel::<()>();
+        let listener = std::thread::spawn(move || {
+            let (mut heard, mut datagram) = (Vec::new(), vec![0; 1 << 16]);
+            while is_done.try_recv() == Err(std::sync::mpsc::TryRecvError::Empty) {
+                for socket in &sockets {
+                    while let Ok(length) = socket.recv(&mut datagram) {
+                        heard.extend(&datagram[..length]);
+                    }
+                }
+            }
+            heard
+        });
+        work();
+        drop(done);
+        listener.join().unwrap()
+    }
+
+    /// Whether a fourth host finds a height, and the name of a topic or node, in a ring's traffic.
+    fn ring_is_readable(&self) -> [bool; 2] {
+        let mut result = String::new();
+        let heard = self.overhear(3, || result = joined(self.ring(3, "")));
+        assert!(heard.len() > 10_000);
+        let has = |bytes: &[u8]| heard.windows(bytes.len()).any(|window| window == bytes);
+        let heights = crate::common::column(&result, "node2.h");
+        [
+            heights[1..4]
+                .iter()
+                .any(|height| has(&height.to_le_bytes())),
+            has(b"node2") || has(b"fmi_2"),
+        ]
+    }
+}
+
+#[test]
+fn a_default_run_can_be_neither_discovered_nor_reached() {
+    let Some(lab) = Lab::new(2) else { return };
+    lab.network.hosts[0].shell("ip route add default dev eth0");
+    let heard = lab.overhear(1, || {
+        for transport in TRANSPORTS {
+            let flags = format!("--transport {transport} --domain 0 {ENDLESS}");
+            let master = lab.start_with(0, MASTER, &format!("ring {flags}"));
+            let node = lab.start_with(
+                0,
+                NODE,
+                &format!("--fmu bouncingBall.fmu --rank 1 --nodes 2 {flags}"),
+            );
+            await_rows(&master, 2);
+            await_words(&node, "is waiting");
+            assert_eq!(lab.reachable_ports(), [""; 0]);
+        }
+    });
+    assert_eq!(heard.len(), 0);
+
+    let default = lab.start_with(0, NODE, "--fmu bouncingBall.fmu --rank 1 --nodes 2");
+    let stranger = lab.start(1, NODE, "--fmu bouncingBall.fmu --rank 2 --timeout 2");
+    stranger
+        .wait()
+        .expect(1, &["waiting for node1 (rank 1), and the size of the ring"]);
+    drop(default);
+
+    let open = lab.start(0, MASTER, &format!("ring {ENDLESS}"));
+    await_rows(&open, 2);
+    assert_ne!(
+        lab.reachable_ports(),
+        [""; 0],
+        "with --insecure, this test is to find a port"
+    );
+}
+
+#[test]
+fn an_interface_needs_credentials_or_an_explicit_insecure() {
+    let folder = Folder::with(&["bouncingBall"]);
+    let node = |flags: &str| {
+        folder
+            .start(NODE, &format!("--fmu bouncingBall.fmu --rank 1 {flags}"))
+            .wait()
+    };
+    node("--interface lo").expect(2, &["--credentials", "--insecure"]);
+    node("--interface none0 --insecure")
+        .expect(2, &["no interface \"none0\"", "choose one of: lo"]);
+    node("--interface lo --insecure --transport shm").expect(2, &["only DDS crosses hosts"]);
+    let remedy = if cfg!(feature = "security") {
+        "make-credentials"
+    } else {
+        "--features security"
+    };
+    node("--interface lo --credentials tmp").expect(2, &[remedy]);
+}
+
+#[test]
+fn an_insecure_run_can_be_read() {
+    let Some(lab) = Lab::new(4) else { return };
+    assert_eq!(lab.ring_is_readable(), [true, true]);
+}
+
+#[test]
+fn a_run_with_credentials_cannot_be_read() {
+    let Some(lab) = Lab::with_credentials(4) else {
+        return;
+    };
+    assert_eq!(lab.ring_is_readable(), [false, false]);
+    for key in ["keys/authority/key.pem", "keys/host0/key.pem"] {
+        assert_eq!(
+            lab.folder
+                .path(key)
+                .metadata()
+                .unwrap()
+                .permissions()
+                .mode()
+                & 0o077,
+            0
+        );
+    }
+}
+
+#[test]
+fn a_node_without_our_credentials_cannot_join() {
+    let Some(lab) = Lab::with_credentials(3) else {
+        return;
+    };
+    lab.make_credentials("others host1");
+    let lead = lab.ball(1, "--nodes 2");
+    let strangers = [INSECURE, "--interface eth0 --credentials others/host1"].map(|access| {
+        lab.start_with(
+            2,
+            NODE,
+            &format!("--fmu bouncingBall.fmu --rank 2 --timeout 8 {access}"),
+        )
+    });
+    for stranger in strangers {
+        stranger
+            .wait()
+            .expect(1, &["waiting for node1 (rank 1), and the size of the ring"]);
+    }
+    assert_eq!(
+        joined([lead, lab.ball(2, "")]),
+        lab.ring_in_one_process(2, "")
+    );
+}
+
+#[test]
+fn damaged_credentials_are_bad_input() {
+    let Some(lab) = Lab::with_credentials(1) else {
+        return;
+    };
+    for file in ["permissions.p7s", "key.pem"] {
+        lab.folder.write(&format!("keys/host0/{file}"), "damaged");
+        lab.ball(1, "")
+            .wait()
+            .expect(2, &["keys/host0", "make-credentials"]);
+        lab.start(0, MASTER, "ring")
+            .wait()
+            .expect(2, &["keys/host0", "make-credentials"]);
+    }
+}
+
+#[test]
+fn shared_memory_is_closed_to_other_users() {
+    if !rustix::process::geteuid().is_root() {
+        return eprintln!("skipped: it needs root");
+    }
+    let folder = Folder::with(&[]);
+    let master = folder.start(MASTER, &format!("ring --transport shm {ENDLESS}"));
+    await_rows(&master, 2);
+    let descriptors = std::fs::read_dir(format!("/proc/{}/fd", master.child.id())).unwrap();
+    let is_segment = |path: &std::path::PathBuf| {
+        path.read_link()
+            .is_ok_and(|to| to.to_string_lossy().starts_with("/memfd:"))
+    };
+    let segment = descriptors
+        .map(|entry| entry.unwrap().path())
+        .find(is_segment)
+        .unwrap();
+    let can_read = |user| {
+        Command::new("head")
+            .arg("-c1")
+            .arg(&segment)
+            .uid(user)
+            .output()
+            .unwrap()
+            .status
+            .success()
+    };
+    assert!(can_read(0) && !can_read(65534));
+}
