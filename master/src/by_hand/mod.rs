@@ -62,6 +62,7 @@ fn take_part(
             "{} is used twice\n  start each one once, and keep separate runs apart with --domain or --name-prefix",
             describe(name)
         )),
+        ErrorKind::InvalidInput => Failure::input(error),
         _ => error.into(),
     })?;
     let result =

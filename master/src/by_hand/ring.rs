@@ -365,7 +365,7 @@ impl Node<'_> {
 
     fn lead(&self, peers: &Peers, hosting: &Hosting, over_dds: bool) -> Result<(), Failure> {
         let (mut followers, mut profiles) = (Vec::new(), Vec::new());
-        let (agreed, names) = {
+        let (mut agreed, names) = {
             let roster = &peers.lock().roster;
             (roster.agreed(), roster.expected().unwrap_or_default())
         };
@@ -385,6 +385,10 @@ impl Node<'_> {
                     .ok_or_else(|| Failure::run(format!("{name} left as the ring began")))?,
             );
             followers.extend((profiles.len() > 1 && !facts.contains_key(GUEST)).then_some(name));
+        }
+        if followers.len() + 1 < profiles.len() {
+            // A guest then has one sample at a time to deal with.
+            agreed.insert("window".into(), "1".into());
         }
         let briefing = (agreed, profiles);
         let plan = self.plan(&briefing)?;

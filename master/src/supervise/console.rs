@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, PipeReader, Read, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 const KEPT_LINES: usize = 100;
+const FIRST_LINES: usize = 50;
 const LONGEST_LINE: usize = 16 << 10;
 const PIPE_BYTES: usize = 64 << 10;
 
@@ -14,12 +15,15 @@ pub type Diversion = Box<dyn Fn(&str) + Send>;
 struct Terminal {
     shows_progress: bool,
     diversion: Option<Diversion>,
+    /// The first lines that nodes have printed, and how many there were in all.
+    forwarded: (Vec<String>, usize),
 }
 
 fn terminal() -> MutexGuard<'static, Terminal> {
     static TERMINAL: Mutex<Terminal> = Mutex::new(Terminal {
         shows_progress: false,
         diversion: None,
+        forwarded: (Vec::new(), 0),
     });
     TERMINAL.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -42,6 +46,14 @@ pub fn print(text: &str) {
 /// Sends all further text elsewhere, or with `None` to standard error again.
 pub fn divert(diversion: Option<Diversion>) {
     terminal().diversion = diversion;
+}
+
+/// The first lines that FMUs have printed or logged.
+pub fn fmu_messages() -> Vec<String> {
+    let (mut lines, count) = terminal().forwarded.clone();
+    let more = count - lines.len();
+    lines.extend((more > 0).then(|| format!("and {}", crate::summary::count(more, "more line"))));
+    lines
 }
 
 /// Whether a line can be rewritten in place.
@@ -97,11 +109,12 @@ impl Output {
             self.unfinished.drain(..whole);
             text.extend((!text.ends_with('\n')).then_some('\n'));
             print(&text);
-            self.recent.extend(
-                text.lines()
-                    .filter(|line| !line.trim().is_empty())
-                    .map(String::from),
-            );
+            let (first, count) = &mut terminal().forwarded;
+            for line in text.lines().filter(|line| !line.trim().is_empty()) {
+                first.extend((*count < FIRST_LINES).then(|| line.into()));
+                *count += 1;
+                self.recent.push_back(line.into());
+            }
             self.recent
                 .drain(..self.recent.len().saturating_sub(KEPT_LINES));
         }

@@ -109,11 +109,15 @@ pub fn follow(site: &mut Site, signals: &Signals, uplink: Uplink) -> (Ending, Hi
                 Notice::Finished(timing) => history.finish(timing.clone()),
                 // A signal to the whole process group kills the node too.
                 Notice::Failed(_) if is_interrupted() => continue,
-                Notice::Failed(fault) => own_failure = Some(describe_fault(plan, node, fault)),
+                // A fault of no model may only be a sign that the lead has gone.
+                Notice::Failed(fault) if fault.model.is_some() => {
+                    own_failure = Some(describe_fault(plan, node, fault))
+                }
                 _ => {}
             }
             if process.is_done {
-                last_word = Some((notice, own_failure.as_ref().map(|_| now + ROWS_FIRST)));
+                let at_latest = matches!(notice, Notice::Failed(_)).then(|| now + ROWS_FIRST);
+                last_word = Some((notice, at_latest));
             } else {
                 report(Report::Notice(Box::new(notice)));
             }

@@ -156,7 +156,9 @@ pub fn supervise<'a>(
             }
         };
         // A slow reader of the result is not to keep a failure from the others.
-        if let (Some(peers), Ending::Failed(failure)) = (peers, &ending) {
+        if let (Some(peers), Ending::Failed(failure)) = (peers, &ending)
+            && !signals.has_failed()
+        {
             peers.announce(|roster| roster.end(failure.clone().into()));
         }
         site.close();

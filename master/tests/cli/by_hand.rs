@@ -210,8 +210,7 @@ fn a_running_ring_turns_newcomers_away_and_goes_on() {
     on_every_transport(|ring| {
         let nodes = ring.balls(2, ENDLESS);
         await_rows(&nodes[1], 2);
-        let newcomers =
-            [(1, ""), (2, "--stop-time 5"), (3, "")].map(|(rank, flags)| ring.ball(rank, flags));
+        let newcomers = [(1, ""), (2, ""), (3, "")].map(|(rank, flags)| ring.ball(rank, flags));
         for (node, cause) in
             newcomers
                 .into_iter()

@@ -51,7 +51,12 @@ pub struct DdsBus {
 }
 
 impl DdsBus {
-    pub fn open(domain: &Domain, notify: &Notify) -> io::Result<DdsBus> {
+    pub fn open(domain: &Domain, leads: bool, notify: &Notify) -> io::Result<DdsBus> {
+        let (sent, received) = if leads {
+            ("orders", "reports")
+        } else {
+            ("reports", "orders")
+        };
         let participant = Participant::join(domain)?;
         Ok(DdsBus {
             statuses: (
@@ -59,8 +64,8 @@ impl DdsBus {
                 participant.reader("status", "Status", notify)?,
             ),
             parcels: (
-                participant.writer("parcels", "Parcel")?,
-                participant.reader("parcels", "Parcel", notify)?,
+                participant.writer(sent, "Parcel")?,
+                participant.reader(received, "Parcel", notify)?,
             ),
             _participant: participant,
         })

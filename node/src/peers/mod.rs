@@ -2,6 +2,7 @@
 //! streams between them. A thread of its own keeps up the signs of life, however slow a step is.
 
 mod bus;
+mod local;
 pub mod roster;
 
 use std::collections::BTreeMap;
@@ -46,6 +47,8 @@ pub struct Shared {
     /// Called when there is news.
     pub notify: Option<Notify>,
     bus: Box<dyn Bus>,
+    /// Every member is on this host.
+    is_local: bool,
     frame_bytes: usize,
     streams: BTreeMap<(String, Stream), Duplex>,
     next_status: Duration,
@@ -58,14 +61,19 @@ pub struct Peers {
 
 impl Peers {
     /// Starts announcing `own`: over DDS, or else to this user's processes on this host.
-    pub fn join(own: Status, lead: &str, domain: &Domain, over_dds: bool) -> io::Result<Peers> {
+    pub fn join(mut own: Status, lead: &str, domain: &Domain, over_dds: bool) -> io::Result<Peers> {
+        let is_local = domain.interface.is_none();
+        if is_local {
+            own.facts
+                .insert(local::PID.into(), std::process::id().to_string());
+        }
         let bell = Arc::new(Bell::default());
         let notify: Notify = Arc::new({
             let bell = bell.clone();
             move || bell.ring()
         });
         let bus: Box<dyn Bus> = if over_dds {
-            Box::new(DdsBus::open(domain, &notify)?)
+            Box::new(DdsBus::open(domain, own.name == lead, &notify)?)
         } else {
             Box::new(LocalBus::open(domain, &own.name, &notify)?)
         };
@@ -74,6 +82,7 @@ impl Peers {
             dropped: 0,
             notify: None,
             bus,
+            is_local,
             frame_bytes: domain.frame_bytes(),
             streams: BTreeMap::new(),
             next_status: Duration::ZERO,
@@ -216,8 +225,12 @@ impl Shared {
                 }
             }
         });
-        if now >= *next_status {
+        let is_due = now >= *next_status;
+        if is_due || (has_news && !roster.leads()) {
+            roster.excuse(now, |status| self.is_local && local::is_alive(status));
             roster.handle_time(now);
+        }
+        if is_due {
             bus.send(&roster.audience(), Datagram::Status(roster.own.clone()));
             *next_status = now
                 + if roster.own.state == State::Ended {
@@ -225,8 +238,6 @@ impl Shared {
                 } else {
                     HEARTBEAT
                 };
-        } else if has_news && !roster.leads() {
-            roster.handle_time(now);
         }
         let mut deadline = *next_status;
         for ((member, stream), duplex) in streams {

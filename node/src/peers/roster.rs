@@ -14,6 +14,8 @@ pub const PROTOCOL: u32 = 1;
 pub const HEARTBEAT: Duration = Duration::from_millis(100);
 /// A member that has been silent for this long is gone.
 pub const SILENCE: Duration = Duration::from_millis(1500);
+/// How long it may be silent if its process is known to be alive, on a host that is overloaded.
+const STARVED: Duration = Duration::from_secs(30);
 /// The name of the lead of a system. In a ring, rank 1 leads.
 pub const MASTER: &str = "master";
 pub const MAX_RANK: usize = 1024;
@@ -59,6 +61,8 @@ pub struct Verdict {
 struct Member {
     status: Status,
     heard: Duration,
+    /// How much of its present silence has been excused.
+    excused: Duration,
     /// The process that had this name before. If it speaks again, the name is in use twice.
     replaced: Option<u64>,
 }
@@ -219,7 +223,7 @@ impl Roster {
         if self.own.state == State::Joining {
             self.hear_while_joining(status, known, now);
         } else if let Some(member) = self.others.get_mut(&status.name).filter(|_| known) {
-            member.heard = now;
+            (member.heard, member.excused) = (now, Duration::ZERO);
             if member.status.state != State::Ended {
                 member.status = status;
             }
@@ -230,6 +234,7 @@ impl Roster {
                 Member {
                     status,
                     heard: now,
+                    excused: Duration::ZERO,
                     replaced: None,
                 },
             );
@@ -311,6 +316,7 @@ impl Roster {
                 Member {
                     status,
                     heard: now,
+                    excused: Duration::ZERO,
                     replaced,
                 },
             );
@@ -368,6 +374,17 @@ impl Roster {
         }
         if let Some(awaited) = self.waits_for().filter(|_| self.leads()) {
             self.own.facts.insert(WAITS_FOR.into(), awaited);
+        }
+    }
+
+    /// Gives more time to the quiet members that `is_alive` vouches for.
+    pub fn excuse(&mut self, now: Duration, is_alive: impl Fn(&Status) -> bool) {
+        for member in self.others.values_mut() {
+            let overdue = now.saturating_sub(member.heard + SILENCE / 2);
+            if !overdue.is_zero() && member.excused < STARVED && is_alive(&member.status) {
+                member.heard += overdue;
+                member.excused += overdue;
+            }
         }
     }
 

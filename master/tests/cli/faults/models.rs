@@ -50,7 +50,7 @@ fn a_fault_is_named_and_keeps_the_finished_rows(scene: Scene) {
         ),
     ] {
         let message = format!("error: {} stopped at t = 0.5 s: {cause}", scene.who());
-        let last = format!("its last message: warning: injecting fault: {fault}");
+        let last = format!("its last message: Warning: injecting fault: {fault}");
         strike(&scene, fault, own, (1, 6), &[&message, &last]);
     }
 }

@@ -6,6 +6,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::os::fd::{BorrowedFd, RawFd};
 use std::path::{Path, PathBuf};
 
+use rustdds::dds::CreateError;
 use rustdds::policy::{History, Reliability};
 use rustdds::{
     DomainParticipant, DomainParticipantBuilder, Publisher, QosPolicies, QosPolicyBuilder,
@@ -18,6 +19,8 @@ use socket2::SockRef;
 use super::relay::Herald;
 use super::{Reader, Writer};
 use crate::transport::Notify;
+
+const MAKE_CREDENTIALS: &str = "give the folder that scripts/make-credentials wrote for this host";
 
 /// Where a run's topics live.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -58,7 +61,7 @@ impl Interface {
                 .find(|file| !folder.join(file).is_file())
             {
                 return Err(format!(
-                    "{} has no {missing}\n  give the folder that scripts/make-credentials wrote for this host",
+                    "{} has no {missing}\n  {MAKE_CREDENTIALS}",
                     folder.display()
                 ));
             }
@@ -144,7 +147,25 @@ impl Participant {
             .transpose()
             .map_err(|error| failed(format!("discovery needs multicast on {device}: {error}")))?;
         let before = open_sockets()?;
-        let participant = builder.build().map_err(failed)?;
+        let participant = builder.build().map_err(|error| {
+            let credentials = domain
+                .interface
+                .as_ref()
+                .and_then(|interface| interface.credentials.as_ref());
+            match (credentials, error) {
+                (Some(folder), error) if !matches!(error, CreateError::OutOfResources { .. }) => {
+                    let cause = format!(
+                        "the credentials in {} cannot be used: {error}",
+                        folder.display()
+                    );
+                    io::Error::new(
+                        io::ErrorKind::InvalidInput,
+                        format!("{cause}\n  {MAKE_CREDENTIALS}"),
+                    )
+                }
+                (_, error) => failed(error),
+            }
+        })?;
         for &socket in open_sockets()?.difference(&before) {
             confine(socket, device)?;
         }
