@@ -24,9 +24,12 @@ def beside_fmpy(bench: Bench, case: str, arguments: str, target: float) -> Row:
 def start_up(bench: Bench) -> Iterator[Row]:
     """One FMU, launch to exit."""
     yield beside_fmpy(bench, "the ball, 100 steps", "bouncingBall.fmu --output-interval 0.1", 10)
-    for width in (1000, 131_072):
-        arguments = f"wide{width}.fmu --output-interval 0.1 --stop-time 1"
-        yield beside_fmpy(bench, f"{2 * width:,} variables, 10 steps", arguments, 2)
+    experiment = "--output-interval 0.1 --stop-time 1"
+    yield beside_fmpy(bench, "2,000 variables, 10 steps", f"wide1000.fmu {experiment}", 2)
+    small, large = (bench.command(f"run wide{width}.fmu {experiment}") for width in (1000, 131_072))
+    walls = bench.medians({1: partial(bench.wall, small), 2: partial(bench.wall, large)})
+    linear = walls[1] * 131.072 * 1e3
+    yield Row("262,144 variables, 10 steps", "ms", walls[2] * 1e3, "linear growth", linear)
 
 
 def input_file(bench: Bench) -> Iterator[Row]:
