@@ -63,7 +63,8 @@ impl Generated {
         let mut digest = Sha256::new()
             .chain_update(self.guid())
             .chain_update(env!("CARGO_PKG_VERSION"));
-        for (_, source) in fmus::KIT_SOURCE {
+        let kit = fmus::KIT_SOURCE.map(|(_, source)| source);
+        for source in kit.into_iter().chain(fmus::EXPORTER_SOURCE) {
             digest.update(source);
         }
         // Without a compiler nothing is found, and building then says what to install.

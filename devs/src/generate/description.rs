@@ -8,7 +8,7 @@ use crate::finding::{Finding, Rule};
 use crate::language::{Expr, Kind, Type};
 use crate::model::{Coupled, Design, ModelRef, Pin, Role, Settings, start_of};
 
-/// Above this, rustc's time over the FMU's table of start values grows from seconds to minutes.
+/// Keeps a build to seconds: rustc has to compile the FMU's table of start values.
 const MAX_VARIABLES: usize = 50_000;
 
 /// Where a signal's value comes from.
