@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 use crate::cli::flags::{RunFlags, check_outputs};
 use crate::plan::{Column, Plan, carrier_name, list};
 use crate::record::Sink;
-use crate::supervise::{Ending, History, Outcome};
+use crate::supervise::{Ending, History, Outcome, console};
 use crate::{Failure, say, summary};
 
 /// Whether this process's run has had its page.
@@ -167,6 +167,7 @@ pub fn describe(plan: &Plan, outcome: &Outcome) -> page::Run {
             .map(|(label, value)| (label.into(), value))
             .collect(),
         warnings: plan.warnings.clone(),
+        messages: console::fmu_messages(),
         models: models(plan, &outcome.histories),
         nodes: plan
             .all_nodes()

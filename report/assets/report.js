@@ -16,6 +16,12 @@ function warningsAlert(warnings) {
     rest.length > 0 && html("details", {}, html("summary", {}, `${formatCount(rest.length)} more`), list(rest)));
 }
 
+function messagesAlert(lines) {
+  return lines.length > 0 && html("div", { class: "alert" },
+    html("details", lines.length <= WARNINGS_IN_VIEW ? { open: true } : {},
+      html("summary", {}, "Messages of the FMUs"), html("pre", {}, lines.join("\n"))));
+}
+
 function repeatSection({ command, version, models }) {
   const files = groupBy(models.filter(({ fmu, sha256 }) => fmu || sha256), ({ fmu, sha256 }) => `${sha256} ${fmu}`);
   if (!command && !version && !files.size) return null;
@@ -48,6 +54,7 @@ function showReport() {
     alerts: [
       failureAlert(run.outcome),
       warningsAlert([...run.warnings, ...DATA.warnings, ...nonFiniteWarnings(variables)]),
+      messagesAlert(run.messages),
     ],
     sections: [
       resultsSection(timeline, variables),

@@ -14,6 +14,8 @@ pub struct Run {
     pub facts: Vec<(String, String)>,
     pub outcome: Option<Outcome>,
     pub warnings: Vec<String>,
+    /// Lines that the FMUs logged or printed.
+    pub messages: Vec<String>,
     pub models: Vec<Model>,
     pub nodes: Vec<Node>,
     pub connections: Vec<Connection>,

@@ -256,25 +256,21 @@ fn conduct(
     let timings = output.timings_file.as_deref().map_or(Ok(()), |path| {
         summary::write_timings(path, plan, &outcome, flags.launched)
     });
-    let mut error = None;
+    let mut described = traces.map(|traces| (report::describe(plan, &outcome), traces));
     if let Some(estimate) = estimate.filter(|_| result.is_ok()) {
         let commands = (logged_at() != logged_before)
             .then_some(&log)
             .or(flags.control.replay.as_ref());
-        result = estimate
-            .finish(hosting, commands.map(PathBuf::as_path))
-            .map(|gist| error = Some(gist));
+        let gist = estimate.finish(hosting, commands.map(PathBuf::as_path));
+        if let (Ok(gist), Some((run, _))) = (&gist, &mut described) {
+            run.facts.push(("Estimated error".into(), gist.clone()));
+        }
+        result = gist.map(drop);
     }
-    let page = output
-        .report
-        .as_ref()
-        .zip(traces)
-        .map_or(Ok(()), |(path, traces)| {
-            let mut run = report::describe(plan, &outcome);
-            run.facts
-                .extend(error.map(|gist| ("Estimated error".into(), gist)));
-            report::write(path, &run, &traces)
-        });
+    let page = output.report.as_ref().zip(described);
+    let page = page.map_or(Ok(()), |(path, (run, traces))| {
+        report::write(path, &run, &traces)
+    });
     result.and(timings).and(page)
 }
 

@@ -187,6 +187,7 @@ fn hostile_names_cannot_leave_the_data_block() {
     run.connections[0].transport = text();
     run.facts = vec![(HOSTILE.into(), HOSTILE.into())];
     run.warnings = vec![HOSTILE.into()];
+    run.messages = vec![HOSTILE.into()];
     run.outcome = Some(Outcome::Failed(HOSTILE.into()));
     run.bodies = bodies;
     let page = Page::of(&run, &traces);

@@ -94,6 +94,18 @@ fn a_failed_run_gets_its_page() {
 }
 
 #[test]
+fn a_page_has_the_fmus_warnings_and_the_estimate() {
+    let folder = Folder::with(&["faulty"]);
+    folder.master("run faulty.fmu --stop-time 1 --start-value fault=warning --estimate-error --report run.html").ok();
+    let run = &page(&folder, "run.html")["run"];
+    assert_eq!(
+        run["messages"],
+        json!(["faulty: Warning: injecting fault: warning"])
+    );
+    assert!(run["facts"].to_string().contains("Estimated error"));
+}
+
+#[test]
 fn a_ring_node_gets_its_page_also_if_nobody_joins() {
     let (folder, (domain, _claim)) = (Folder::with(&["bouncingBall"]), free_domain());
     let node = |rest: &str| {
