@@ -23,8 +23,9 @@ import fmpy  # type: ignore[import-untyped]
 from fmpy.util import write_csv  # type: ignore[import-untyped]
 
 FMU = "bouncingBall.fmu"
-STOP_TIME = 10.0
-STEP = 0.1
+STOP_TIME = 12.5
+# Exact in binary, so that both take the same steps: FMPy gets each by subtracting times.
+STEP = 0.125
 
 # Set before the pool is forked.
 unpacked: dict[str, Any] = {}
