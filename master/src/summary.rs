@@ -106,7 +106,10 @@ pub fn tell(
         });
     }
     let why = outcome.ending.verdict(plan).message;
-    let how = if why.is_empty() {
+    let how = if why.is_empty() && plan.timing.is_adaptive {
+        // Each node has taken its own number of steps.
+        format!("done at t = {} s", plan.timing.grid.stop)
+    } else if why.is_empty() {
         format!("done: {}", count(plan.timing.grid.steps, "step"))
     } else {
         format!("ended early: {why}")
