@@ -9,6 +9,7 @@ pub mod grid;
 pub mod peers;
 pub mod plan;
 pub mod protocol;
+pub mod roles;
 pub mod samples;
 pub mod shm;
 pub mod transport;

@@ -7,7 +7,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use fmi_sys::{Fmu, Scratch};
 
 use super::flags::{RingShape, RingVariables, RunFlags, SystemFlags};
-use super::{answer, context, example, exit_code};
+use super::{answer, context, example, exit_code, internal_role};
 use crate::control::{self, socket};
 use crate::plan::Plan;
 use crate::ring::{self, Rank};
@@ -139,6 +139,9 @@ struct Run {
 }
 
 pub fn master() -> ExitCode {
+    if let Some(result) = internal_role() {
+        return exit_code(result);
+    }
     exit_code(match Arguments::parse().command {
         Command::Ring(arguments) => report::even_if_unlaunched(&arguments.flags, ring(&arguments)),
         Command::Run(arguments) => report::even_if_unlaunched(&arguments.flags, run(&arguments)),

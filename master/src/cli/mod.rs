@@ -16,6 +16,10 @@ use crate::{Failure, say};
 pub use master::master;
 pub use node::node;
 
+fn internal_role() -> Option<Result<(), Failure>> {
+    fmi_node::roles::play().map(|result| Ok(result?))
+}
+
 fn exit_code(result: Result<(), Failure>) -> ExitCode {
     result.map_or_else(
         |failure| {

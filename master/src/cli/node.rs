@@ -5,11 +5,10 @@ use std::process::ExitCode;
 
 use clap::parser::ValueSource;
 use clap::{ArgGroup, ArgMatches, CommandFactory, FromArgMatches, Parser};
-use fmi_node::transport::hla;
 use fmi_sys::{Fmu, Scratch};
 
 use super::flags::{RingShape, RingVariables, RunFlags, node_count};
-use super::{context, exit_code};
+use super::{context, exit_code, internal_role};
 use crate::ring::Rank;
 use crate::supervise::catch_interrupts;
 use crate::{Failure, by_hand, report};
@@ -81,19 +80,7 @@ pub(super) struct Arguments {
 }
 
 pub fn node() -> ExitCode {
-    // A supervisor starts this program in these roles, many times a run, so they skip the parser.
-    let role = std::env::args_os().nth(1).unwrap_or_default();
-    let role = role.to_string_lossy();
-    exit_code(match role.split_once('=').unwrap_or((&role, "")) {
-        ("--launched", _) => fmi_node::worker::run().map(drop).map_err(Failure::from),
-        ("--launcher", _) => fmi_node::worker::run_launcher().map_err(Failure::from),
-        ("--mock-rti", _) => hla::run_rti().map_err(Failure::from),
-        ("--mock-ambassador", port) => port
-            .parse()
-            .map_err(Failure::input)
-            .and_then(|port| Ok(hla::run_ambassador(port)?)),
-        _ => by_hand(&Arguments::command().get_matches()),
-    })
+    exit_code(internal_role().unwrap_or_else(|| by_hand(&Arguments::command().get_matches())))
 }
 
 fn by_hand(matches: &ArgMatches) -> Result<(), Failure> {

@@ -4,29 +4,13 @@ use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, ExitStatus};
+use std::process::ExitStatus;
 
+use fmi_node::roles::node_command;
 use fmi_node::worker::launcher;
 use rustix::process::{
     Pid, Signal, WaitOptions, getpid, kill_process, set_child_subreaper, waitpid,
 };
-
-/// The stack of a main thread, for the transports' threads, which step FMUs too.
-const STACK_BYTES: &str = "8388608";
-
-/// A command for the `fmi-node` that was installed with this program.
-pub fn node_command() -> io::Result<Command> {
-    let program = std::env::current_exe()?.with_file_name("fmi-node");
-    if !program.exists() {
-        return Err(io::Error::other(format!(
-            "{} is missing\n  keep fmi-master and fmi-node in one folder",
-            program.display()
-        )));
-    }
-    let mut command = Command::new(program);
-    command.env("RUST_MIN_STACK", STACK_BYTES);
-    Ok(command)
-}
 
 /// A node's process, which is killed when this is dropped.
 pub struct Child {
@@ -79,7 +63,7 @@ pub fn launch(names: &[&str]) -> io::Result<Vec<(Child, PipeReader)>> {
     let started = if names.len() < 2 {
         let spawn = |name: &str, input, output: PipeWriter| {
             let argument = format!("{}{name}", launcher::LAUNCHED);
-            Ok(node_command()?
+            Ok(node_command()
                 .arg(argument)
                 .stdin(input)
                 .stdout(output.try_clone()?)
@@ -95,7 +79,7 @@ pub fn launch(names: &[&str]) -> io::Result<Vec<(Child, PipeReader)>> {
         // When the launcher ends, its children become ours.
         set_child_subreaper(Some(getpid()))?;
         let (line, far_end) = UnixStream::pair()?;
-        let mut process = node_command()?
+        let mut process = node_command()
             .arg(launcher::argument())
             .stdin(OwnedFd::from(far_end))
             .spawn()?;

@@ -12,6 +12,7 @@ use std::time::Duration;
 use fmi_node::cores::{Claim, Pin, claim_core, threads};
 use fmi_node::now;
 use fmi_node::protocol::{Job, Order};
+use fmi_node::roles::node_command;
 use fmi_node::shm::{Bell, Layout, Party, Segment};
 use fmi_node::transport::dds::Domain;
 use fmi_node::transport::{Carrier, Route, Routes};
@@ -21,7 +22,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Resource, getrlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 
-use super::launch::{launch, node_command};
+use super::launch::launch;
 use super::process::Process;
 use crate::plan::Plan;
 use crate::{Failure, say};
@@ -94,7 +95,7 @@ impl Rti {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         rustix::net::listen(&listener, 4096)?;
         let port = listener.local_addr()?.port();
-        let rti = Rti(node_command()?
+        let rti = Rti(node_command()
             .arg("--mock-rti")
             .stdin(Stdio::piped())
             .stdout(OwnedFd::from(listener))

@@ -217,7 +217,10 @@ fn samples_of_8_kb_cross_a_lossy_network() {
 }
 
 #[test]
-#[cfg_attr(debug_assertions, ignore = "reading 131,072 connections takes long without --release")]
+#[cfg_attr(
+    debug_assertions,
+    ignore = "reading 131,072 connections takes long without --release"
+)]
 fn samples_of_1_mb_cross_hosts() {
     let Some(lab) = Lab::new(2) else { return };
     lab.use_wide_samples(1 << 17);

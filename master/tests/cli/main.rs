@@ -9,6 +9,7 @@ mod control;
 mod devs;
 mod faults;
 mod hosts;
+mod readme;
 mod real_time;
 mod results;
 mod ring;

@@ -74,7 +74,7 @@ pub struct NodeBoard {
 pub struct ModelBoard {
     /// One more than the FMI call that is under way, or 0.
     pub call: AtomicU32,
-    /// Seconds that its longest timed step took.
+    /// Seconds that its longest timed step took, with what its earlier steps had overrun.
     pub worst_cost: SharedF64,
 }
 

@@ -31,6 +31,8 @@ struct Cost {
     /// The lesser of the latest two, which a preempted step does not raise.
     typical: f64,
     total: f64,
+    /// Seconds by which its steps have overrun their time, and not made up since.
+    backlog: f64,
     /// Whether the stage that starts with this model is stepped on several threads.
     in_parallel: bool,
 }
@@ -41,6 +43,8 @@ pub struct Turn<'a> {
     pub grid: &'a Grid,
     pub span: Span,
     pub point: u64,
+    /// Wall-clock seconds for each simulated one; 0 in an unpaced run.
+    pub pace: f64,
     /// If it is to be timed, for how many steps it stands.
     pub weight: Option<f64>,
 }
@@ -75,7 +79,11 @@ impl Turn<'_> {
             let took = (now() - began).as_secs_f64();
             (cost.typical, cost.latest) = (took.min(cost.latest), took);
             cost.total += took * weight;
-            board.worst_cost.set(took.max(board.worst_cost.get()));
+            cost.backlog += took;
+            board
+                .worst_cost
+                .set(cost.backlog.max(board.worst_cost.get()));
+            cost.backlog = (cost.backlog - size * self.pace).max(0.0);
         }
         match stepped {
             Ok(Stepped::Done) => None,

@@ -378,6 +378,7 @@ impl Runner {
                     .flat_map(threads),
             );
             self.pin = Pin::new(all, core);
+            self.core = self.core.filter(|_| self.pin.is_some());
         }
     }
 

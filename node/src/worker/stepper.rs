@@ -40,6 +40,7 @@ pub struct Stepper {
     /// For each outlet, the samples that have not been sent, and their number.
     unsent: Vec<(Samples, usize)>,
     weight: Option<f64>,
+    pace: f64,
     events: Vec<Event>,
 }
 
@@ -54,6 +55,10 @@ impl Stepper {
         (node, recorder): (usize, usize),
     ) -> Stepper {
         Stepper {
+            pace: engine
+                .schedule()
+                .pacing
+                .map_or(0.0, |pacing| 1.0 / pacing.factor),
             unsent: vec![Default::default(); engine.schedule().outlets.len()],
             rows: PipeWriter::new(&segment, Lane::Rows(node), Party::Recorder(recorder)),
             engine,
@@ -120,6 +125,7 @@ impl Stepper {
                             span,
                             point,
                             weight: self.weight,
+                            pace: self.pace,
                         },
                         slots,
                         &mut self.events,

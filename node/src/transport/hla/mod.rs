@@ -8,13 +8,14 @@ mod rti;
 use std::io::{self, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::process::{Child, Command};
+use std::process::Child;
 use std::sync::mpsc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Notify, Routes, Transport};
 use crate::protocol::{decode, encode};
+use crate::roles::node_command;
 use crate::samples::Samples;
 use crate::shm::{Frames, frame};
 pub use ambassador::run_ambassador;
@@ -61,7 +62,7 @@ pub struct Federate {
 impl Federate {
     pub fn join(routes: Routes, notify: &Notify) -> io::Result<Federate> {
         let (socket, far_end) = UnixStream::pair()?;
-        let ambassador = Command::new(std::env::current_exe()?)
+        let ambassador = node_command()
             .arg(format!("--mock-ambassador={}", routes.rti_port))
             .stdin(OwnedFd::from(far_end))
             .spawn()?;
