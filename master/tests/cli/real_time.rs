@@ -183,3 +183,15 @@ fn a_pacing_flag_that_would_do_nothing_is_refused() {
             .expect(2, &[phrase]);
     }
 }
+
+#[test]
+fn a_model_that_is_always_slow_is_named_rather_than_one_that_stalled_once() {
+    let folder = Folder::with(&["faulty", "load"]);
+    let once = "once faulty start-values.fault = 'sleep'";
+    let models = [once, "always load start-values.micros = 15000"];
+    folder.write("system.toml", system(&models, UNCONNECTED));
+    let stall = "--start-value at=0 --start-value seconds=0.1";
+    let flags = "--real-time --step-size 0.01 --max-lag 0.6 --stop-time 100";
+    let ended = folder.master(&format!("run system.toml {stall} {flags}"));
+    ended.expect(1, &["error: always", "is late"]);
+}
