@@ -127,8 +127,19 @@ fn seven_nodes_give_the_reference_heights() {
 }
 
 #[test]
-fn twenty_nodes_find_each_other_without_multicast() {
-    on_every_transport(|ring| assert_eq!(joined(ring.balls(20, "")), ring.launched("--nodes 20")));
+fn many_nodes_find_each_other_without_multicast() {
+    on_every_transport(|ring| {
+        // Unoptimized, the discovery of forty DDS participants takes two cores a minute.
+        let nodes = if ring.transport == "dds" && cfg!(debug_assertions) {
+            9
+        } else {
+            20
+        };
+        assert_eq!(
+            joined(ring.balls(nodes, "")),
+            ring.launched(&format!("--nodes {nodes}"))
+        );
+    });
 }
 
 #[test]
@@ -210,13 +221,9 @@ fn a_running_ring_turns_newcomers_away_and_goes_on() {
     on_every_transport(|ring| {
         let nodes = ring.balls(2, ENDLESS);
         await_rows(&nodes[1], 2);
-        let newcomers = [(1, ""), (2, ""), (3, "")].map(|(rank, flags)| ring.ball(rank, flags));
-        for (node, cause) in
-            newcomers
-                .into_iter()
-                .zip(["used twice", "node2 (rank 2)", "node3 (rank 3)"])
-        {
-            node.wait().expect(2, &[cause]);
+        for (rank, cause) in [(1, "used twice"), (2, "used twice"), (3, "past the end")] {
+            let name = format!("node{rank} (rank {rank})");
+            ring.ball(rank, "").wait().expect(2, &[&name, cause]);
         }
         await_rows(&nodes[1], nodes[1].stdout().lines().count() + 10);
         ring.folder.master("ctl stop").ok();

@@ -235,6 +235,9 @@ impl Shared {
             *next_status = now
                 + if roster.own.state == State::Ended {
                     LAST_WORDS
+                } else if self.is_local && !roster.leads() {
+                    // All hear all, which a large ring's one host would feel. Nothing is lost here.
+                    HEARTBEAT * (roster.heard() / 3).clamp(1, 6) as u32
                 } else {
                     HEARTBEAT
                 };

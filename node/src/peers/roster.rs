@@ -106,6 +106,11 @@ impl Roster {
         }
     }
 
+    /// How many others this member knows of.
+    pub fn heard(&self) -> usize {
+        self.others.len()
+    }
+
     /// Whom this member's status is for, where it is not broadcast.
     pub fn audience(&self) -> Vec<String> {
         if self.leads() {
