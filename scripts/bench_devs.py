@@ -17,8 +17,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import fmpy  # type: ignore[import-untyped]
-from fmpy.fmi2 import FMU2Slave  # type: ignore[import-untyped]
+import fmpy
+from fmpy.fmi2 import FMU2Slave
 
 HERE = Path(__file__).resolve().parent
 Row = tuple[str, str, float]
@@ -102,18 +102,14 @@ class Ours:
         slave.doStep(0.0, 1.0)
         seconds = time.perf_counter() - start
         variables = self.description.modelVariables
-        counters = [
-            v.valueReference for v in variables if v.name.endswith(".transitions")
-        ]
+        counters = [v.valueReference for v in variables if v.name.endswith(".transitions")]
         transitions = sum(slave.getInteger(counters))
         slave.terminate()
         slave.freeInstance()
         return transitions, seconds
 
 
-def stone(
-    shape: str, options: argparse.Namespace, peer: Path, folder: Path
-) -> Iterator[Row]:
+def stone(shape: str, options: argparse.Namespace, peer: Path, folder: Path) -> Iterator[Row]:
     width, depth = options.width, options.depth
     case = f"{shape} {width}x{depth}"
     model, fmu = folder / f"{shape}.devs.toml", folder / f"{shape}.fmu"
@@ -132,9 +128,7 @@ def stone(
         printed = subprocess.check_output([peer, shape, str(width), str(depth)]).split()
         their_times.append(float(printed[1]))
         if not our_count == int(printed[0]) == expected:
-            sys.exit(
-                f"{case}: {our_count} and {int(printed[0])} transitions, not {expected}"
-            )
+            sys.exit(f"{case}: {our_count} and {int(printed[0])} transitions, not {expected}")
     our_time, their_time = statistics.median(our_times), statistics.median(their_times)
     yield case, "transitions", expected
     yield case, "transitions_per_s", round(expected / our_time)
@@ -166,9 +160,7 @@ def main() -> None:
         peer = options.peer or build_peer(folder)
         parts = [stone(shape, options, peer, folder) for shape in ("HI", "HO")]
         for part in [*parts, small_model(options, folder)]:
-            table.writerows(
-                (case, measure, round(value, 4)) for case, measure, value in part
-            )
+            table.writerows((case, measure, round(value, 4)) for case, measure, value in part)
 
 
 if __name__ == "__main__":

@@ -19,8 +19,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-import fmpy  # type: ignore[import-untyped]
-from fmpy.util import write_csv  # type: ignore[import-untyped]
+import fmpy
+from fmpy.util import write_csv
 
 FMU = "bouncingBall.fmu"
 STOP_TIME = 12.5

@@ -200,9 +200,7 @@ class Tester:
     def photograph(self, path: Path, screen: str, folder: Path) -> None:
         with self.visit(path, screen) as page:
             seconds, size = page.evaluate("drawnAfter"), path.stat().st_size / 1e6
-            print(
-                f"     {path.name}, {screen}: {size:.2f} MB, drawn in {seconds:.2f} s"
-            )
+            print(f"     {path.name}, {screen}: {size:.2f} MB, drawn in {seconds:.2f} s")
             page.screenshot(path=folder / f"{path.stem}-{screen}.png", full_page=True)
             page.emulate_media(color_scheme="dark")
             page.evaluate(NEXT_FRAME)
@@ -230,9 +228,7 @@ def main() -> int:
         (options.sweep, [*common, filters_cases]),
     ]
     with sync_playwright() as playwright:
-        tester = Tester(
-            playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
-        )
+        tester = Tester(playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS))
         for path, checks in pages:
             for screen in SCREENS if path else ():
                 tester.run(path, screen, checks)

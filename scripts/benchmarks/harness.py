@@ -46,7 +46,13 @@ class Bench:
 
     def output(self, command: list[str], text: str = "") -> str:
         done = subprocess.run(
-            command, check=False, cwd=self.folder, input=text, capture_output=True, text=True, timeout=TIMEOUT
+            command,
+            check=False,
+            cwd=self.folder,
+            input=text,
+            capture_output=True,
+            text=True,
+            timeout=TIMEOUT,
         )
         if done.returncode != 0:
             raise SystemExit(f"{shlex.join(command)} failed:\n{done.stderr}")

@@ -201,6 +201,7 @@ impl ModelFlags {
         Hosting {
             scratch,
             archives,
+            spares: None,
             domain,
             join_timeout,
             step_timeout: self.step_timeout,

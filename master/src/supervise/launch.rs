@@ -5,6 +5,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::sync::{Mutex, PoisonError};
 
 use fmi_node::roles::node_command;
 use fmi_node::worker::launcher;
@@ -43,6 +44,25 @@ impl Child {
 impl Drop for Child {
     fn drop(&mut self) {
         self.kill();
+    }
+}
+
+/// Processes forked ahead for many short runs of one node, since a fork costs far less than
+/// starting the program. Each is used once.
+#[derive(Default)]
+pub struct Spares(Mutex<Vec<(Child, PipeReader)>>);
+
+impl Spares {
+    const BATCH: usize = 32;
+
+    pub fn take(&self, name: &str) -> io::Result<Vec<(Child, PipeReader)>> {
+        let stock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(spare) = stock().pop() {
+            return Ok(vec![spare]);
+        }
+        let mut fresh = launch(&[name; Self::BATCH])?;
+        stock().extend(fresh.drain(1..));
+        Ok(fresh)
     }
 }
 

@@ -28,6 +28,7 @@ use crate::control::Controls;
 use crate::record::{Recorded, Recorder, Signals, Sink};
 pub use ending::Ending;
 pub use follower::Uplink;
+pub use launch::Spares;
 use lead::Lead;
 pub use site::{Archives, Hosting, Rendezvous, Site, random_id};
 

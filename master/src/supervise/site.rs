@@ -22,7 +22,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Resource, getrlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 
-use super::launch::launch;
+use super::launch::{Spares, launch};
 use super::process::Process;
 use crate::plan::Plan;
 use crate::{Failure, say};
@@ -39,6 +39,7 @@ const YIELDING_NODES_PER_CORE: usize = 12;
 pub struct Hosting<'a> {
     pub scratch: &'a Scratch,
     pub archives: &'a Archives,
+    pub spares: Option<&'a Spares>,
     pub domain: Domain,
     pub join_timeout: Duration,
     pub step_timeout: Option<Duration>,
@@ -217,7 +218,11 @@ impl<'a> Site<'a> {
             .iter()
             .map(|&node| plan.nodes[node].name.as_str())
             .collect();
-        for (&node, launched) in nodes.iter().zip(launch(&names)?) {
+        let launched = match (hosting.spares, names.as_slice()) {
+            (Some(spares), [name]) => spares.take(name)?,
+            _ => launch(&names)?,
+        };
+        for (&node, launched) in nodes.iter().zip(launched) {
             let job = site.job(hosting, node, nodes.len());
             site.processes.push(Process::new(
                 &plan.nodes[node],

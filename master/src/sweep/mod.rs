@@ -25,7 +25,7 @@ use crate::plan::Plan;
 use crate::record::Csv;
 use crate::settings::{ExperimentFlags, Settings};
 use crate::summary::count;
-use crate::supervise::{Archives, Hosting, catch_interrupts, console, is_interrupted};
+use crate::supervise::{Archives, Hosting, Spares, catch_interrupts, console, is_interrupted};
 use crate::{Failure, report, run, say};
 use cases::Cases;
 use folder::{Folder, PAGE, SUMMARY, label};
@@ -111,10 +111,12 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         models.input_file.as_ref(),
     ];
     let inputs: Vec<_> = inputs.into_iter().flatten().map(PathBuf::as_path).collect();
+    let spares = Spares::default();
     let sweep = Sweep {
         design: &design,
         folder: Folder::open(&arguments.output_dir, total, &inputs)?,
         hosting: Hosting {
+            spares: Some(&spares),
             cores: (cores / jobs).max(1),
             ..models.hosting(
                 &scratch,
