@@ -171,7 +171,6 @@ impl Participant {
         }
         let qos = QosPolicyBuilder::new()
             .reliability(Reliability::BestEffort)
-            .history(History::KeepLast { depth: 72 })
             .build();
         let guid = participant.guid().to_bytes();
         Ok(Participant {
@@ -185,12 +184,22 @@ impl Participant {
     }
 
     fn topic(&self, name: &str, type_name: &str) -> io::Result<Topic> {
+        // Room for a link's window. A kept status pins one of rustdds's 256 KB receive buffers.
+        let depth = if type_name == "Status" { 8 } else { 72 };
         let (name, type_name) = (
             format!("{}_{name}", self.prefix),
             format!("fmi::{type_name}"),
         );
+        let history = QosPolicyBuilder::new()
+            .history(History::KeepLast { depth })
+            .build();
         self.participant
-            .create_topic(name, type_name, &self.qos, TopicKind::NoKey)
+            .create_topic(
+                name,
+                type_name,
+                &self.qos.modify_by(&history),
+                TopicKind::NoKey,
+            )
             .map_err(failed)
     }
 
