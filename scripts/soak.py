@@ -129,7 +129,7 @@ def kill_one(bench: Bench, chance: random.Random, whole: list[list[str]]) -> tup
         columns = [whole[0].index(name) for name in rows[0]]
         is_whole = text.endswith("\n") and all(len(row) == len(columns) for row in rows)
         if not is_whole or any(
-            row != [right[i] for i in columns] for row, right in zip(rows, whole)
+            row != [right[i] for i in columns] for row, right in zip(rows, whole, strict=False)
         ):
             raise Failed(f"a torn or wrong row in {path.name} after killing {command!r}")
         path.unlink()
