@@ -113,12 +113,6 @@ def heavy(bench: Bench) -> Iterator[Row]:
         run = partial(bench.per_step, f"run {system.write(bench)} {flags}", max(6000 // count, 12))
         costs = bench.medians({cores: pinned(run, cores) for cores in (1, 2)})
         yield Row(case, "ms a step", costs[2] * 1e3, "ours on one core", costs[1] * 1e3, 1.8)
-    system = chain(8, "load.fmu")
-    ours = partial(bench.per_step, f"run {system.write(bench)}", 750)
-    costs = bench.medians(
-        {1: pinned(ours, 2), 2: pinned(partial(libcosim, bench, system, 750, "--workers=2"), 2)}
-    )
-    yield Row("8, jacobi", "ms a step", costs[1] * 1e3, "libcosim, 2 threads", costs[2] * 1e3)
 
 
 def across_namespaces(bench: Bench, arguments: str, steps: int) -> float:

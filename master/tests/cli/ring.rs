@@ -196,3 +196,23 @@ fn shared_memory_carries_256_nodes() {
         assert!((column(&result, &format!("node{rank}.h"))[1] - height).abs() < 1e-10);
     }
 }
+
+#[test]
+fn a_ring_goes_on_after_its_terminal_has_suspended_it() {
+    use rustix::process::{Pid, Signal, kill_process_group};
+    use std::os::unix::process::CommandExt;
+
+    let folder = Folder::with(&[]);
+    for transport in ["dds", "shm", "hla"] {
+        let ring = format!("ring --transport {transport} --real-time=10");
+        let mut command = folder.command(MASTER, &ring);
+        command.process_group(0);
+        let run = folder.spawn(command);
+        crate::common::eventually("a few rows", || run.stdout().lines().nth(3).map(drop));
+        for signal in [Signal::STOP, Signal::CONT] {
+            kill_process_group(Pid::from_child(&run.child), signal).unwrap();
+            std::thread::sleep(std::time::Duration::from_millis(100));
+        }
+        assert_heights(&run.wait().ok(), "ring-3");
+    }
+}

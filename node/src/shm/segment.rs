@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Bell;
 
-const CONTROL_BYTES: usize = 16 << 10;
+const CONTROL_BYTES: usize = 64 << 10;
 
 /// What a segment holds. Every process of a run derives the same places from it.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -175,16 +175,34 @@ impl Model {
         self.get_outputs(board)
     }
 
+    /// Reals go in one call, since an FMU in initialization may solve its equations at each.
     pub fn set(&mut self, values: &[(Key, Value)], board: &ModelBoard) -> Result<(), CallError> {
+        let (mut references, mut reals) = (Vec::new(), Vec::new());
         for (key, value) in values {
-            enter(board, access(key.base).0);
-            self.instance.set_value(key.reference, value)?;
+            if let Value::Real(real) = value {
+                references.push(key.reference);
+                reals.push(*real);
+            } else {
+                enter(board, access(key.base).0);
+                self.instance.set_value(key.reference, value)?;
+            }
         }
-        Ok(())
+        enter(board, Call::SetReal);
+        self.instance.set_reals(&references, &reals)
     }
 
+    /// Reals come in one call, as in [`Model::set`].
     pub fn get(&mut self, keys: &[Key], board: &ModelBoard) -> Result<Vec<Value>, CallError> {
+        let of_reals = keys.iter().filter(|key| key.base == BaseType::Real);
+        let references: Vec<u32> = of_reals.map(|key| key.reference).collect();
+        let mut reals = vec![0.0; references.len()];
+        enter(board, Call::GetReal);
+        self.instance.get_reals(&references, &mut reals)?;
+        let mut reals = reals.into_iter();
         let get = |key: &Key| {
+            if let Some(real) = (key.base == BaseType::Real).then(|| reals.next()).flatten() {
+                return Ok(Value::Real(real));
+            }
             enter(board, access(key.base).1);
             self.instance.get_value(key.reference, key.base)
         };

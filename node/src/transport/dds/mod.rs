@@ -1,6 +1,7 @@
 //! Channels as DDS topics: samples on one, and their receipts on another.
 
 mod endpoints;
+mod interrupted_wait;
 mod participant;
 mod relay;
 
