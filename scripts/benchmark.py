@@ -62,7 +62,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"default: all of {', '.join(SECTIONS)}")
     parser.add_argument("--bin", type=Path, default=SCRIPTS.parent / "target" / "release")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--csv", type=Path, help="also write the table to this file")
     args = parser.parse_args()
     if unknown := set(args.sections) - set(SECTIONS):
@@ -89,9 +89,9 @@ def main() -> None:
             for row in SECTIONS[section](bench):
                 table.append(cells(section, row))
                 print(f"| {' | '.join(table[-1])} |", flush=True)
-    if args.csv:
-        with args.csv.open("w", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows(table)
+            if args.csv:
+                with args.csv.open("w", newline="") as file:
+                    csv.writer(file, lineterminator="\n").writerows(table)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 from .harness import SCRIPTS, TIMEOUT, TRANSPORTS, Bench, Row, background, pinned
 
-HOPS = {"shm": 700_000, "dds": 140_000, "hla": 70_000}
+HOPS = {"shm": 420_000, "dds": 70_000, "hla": 35_000}
 MOST_DDS_NODES = 119
 
 
@@ -53,7 +53,7 @@ def cyclone(bench: Bench, nodes: int, steps: int, figure: str = "hop_us") -> flo
         bench.output(["sh", "-c", "ip route del 224.0.0.0/4 && ip link set lo multicast off"])
 
 
-def floor(bench: Bench, mode: str, nodes: int, hops: int = 140_000) -> float:
+def floor(bench: Bench, mode: str, nodes: int, hops: int = 70_000) -> float:
     return peer_ring(bench, [bench.compile("floor_ring"), mode], nodes, hops // nodes)["hop_us"]
 
 
@@ -136,7 +136,7 @@ def sizes(bench: Bench) -> Iterator[Row]:
 def chain(bench: Bench) -> Iterator[Row]:
     """Open chains of N nodes, which run ahead, beside the paper's one ack per step."""
     for nodes, transport in [(2, "dds"), (7, "dds"), (32, "dds"), (7, "shm"), (7, "hla")]:
-        ahead = partial(hop, bench, transport, nodes, "--open", 5 if transport == "shm" else 30)
+        ahead = partial(hop, bench, transport, nodes, "--open", 10 if transport == "shm" else 60)
         acked = partial(hop, bench, transport, nodes, "--open --window 1")
         hops = bench.medians({"ahead": ahead, "acked": acked})
         case, target = (

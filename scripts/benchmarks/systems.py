@@ -66,7 +66,7 @@ def light(bench: Bench) -> Iterator[Row]:
     """Light FMUs. We record every output; libcosim, at its best, records nothing."""
     for shape in (chain, star, mesh):
         for count in (7, 100, 1000):
-            system, steps = shape(count), 10_000_000 // count
+            system, steps = shape(count), 6_000_000 // count
             ours = partial(bench.per_step, f"run {system.write(bench)}", steps)
             peer = partial(libcosim, bench, system, steps // 5, "--workers=0")
             costs = bench.medians({"ours": ours, "peer": peer})
@@ -110,7 +110,7 @@ def heavy(bench: Bench) -> Iterator[Row]:
             system.extras = {
                 model: f"start-values = {{ micros = {us} }}" for model, us in enumerate(micros)
             }
-        run = partial(bench.per_step, f"run {system.write(bench)} {flags}", max(6000 // count, 12))
+        run = partial(bench.per_step, f"run {system.write(bench)} {flags}", max(4000 // count, 8))
         costs = bench.medians({cores: pinned(run, cores) for cores in (1, 2)})
         yield Row(case, "ms a step", costs[2] * 1e3, "ours on one core", costs[1] * 1e3, 1.8)
 
@@ -133,7 +133,7 @@ def across_namespaces(bench: Bench, arguments: str, steps: int) -> float:
 
 def samples(bench: Bench) -> Iterator[Row]:
     """Two nodes in turn, one sample there and one back; one column is recorded."""
-    for size, width, steps in [("8 bytes", 1, 20_000), ("8 KB", 1000, 4000), ("1 MB", 131_072, 60)]:
+    for size, width, steps in [("8 bytes", 1, 20_000), ("8 KB", 1000, 4000), ("1 MB", 131_072, 40)]:
         ports = range(1, width + 1)
         connections = [(0, f"y[{port}]", 1, f"u[{port}]") for port in ports]
         connections += [(1, f"y[{port}]", 0, f"u[{port}]") for port in ports]

@@ -177,18 +177,18 @@ impl Model {
 
     /// Reals go in one call, since an FMU in initialization may solve its equations at each.
     pub fn set(&mut self, values: &[(Key, Value)], board: &ModelBoard) -> Result<(), CallError> {
-        let (mut references, mut reals) = (Vec::new(), Vec::new());
-        for (key, value) in values {
-            if let Value::Real(real) = value {
-                references.push(key.reference);
-                reals.push(*real);
-            } else {
-                enter(board, access(key.base).0);
-                self.instance.set_value(key.reference, value)?;
-            }
-        }
+        let real = |(key, value): &(Key, Value)| match value {
+            Value::Real(real) => Some((key.reference, *real)),
+            _ => None,
+        };
+        let (references, reals): (Vec<u32>, Vec<f64>) = values.iter().filter_map(real).unzip();
         enter(board, Call::SetReal);
-        self.instance.set_reals(&references, &reals)
+        self.instance.set_reals(&references, &reals)?;
+        for (key, value) in values.iter().filter(|other| real(other).is_none()) {
+            enter(board, access(key.base).0);
+            self.instance.set_value(key.reference, value)?;
+        }
+        Ok(())
     }
 
     /// Reals come in one call, as in [`Model::set`].
