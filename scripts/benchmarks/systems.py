@@ -136,11 +136,12 @@ def samples(bench: Bench) -> Iterator[Row]:
     for size, width, steps in [("8 bytes", 1, 20_000), ("8 KB", 1000, 4000), ("1 MB", 131_072, 40)]:
         ports = range(1, width + 1)
         connections = [(0, f"y[{port}]", 1, f"u[{port}]") for port in ports]
-        connections += [(1, f"y[{port}]", 0, f"u[{port}]") for port in ports]
+        # Each pair is an algebraic loop, and initialization settles loops one at a time. So
+        # the largest sample goes one way, and only an ack comes back.
+        hops = 2 if width <= 1000 else 1
+        connections += [(1, f"y[{port}]", 0, f"u[{port}]") for port in ports if hops == 2]
         system = System(f"wide{max(width, 2)}.fmu", 2, connections)
-        arguments = (
-            "--algorithm gauss-seidel --output-variable 'm0.y[1]' --timings-file timings.csv"
-        )
+        arguments = "--algorithm gauss-seidel --window 1 --output-variable 'm0.y[1]' --timings-file timings.csv"
 
         def stepping(flags: str, steps: int = steps, arguments: str = arguments) -> float:
             bench.simulate(f"run {flags} {arguments}", steps)
@@ -149,7 +150,7 @@ def samples(bench: Bench) -> Iterator[Row]:
         together = settled(bench, system, "together.toml")
         system.extras = {0: 'node = "near"', 1: 'node = "far"'}
         apart = settled(bench, system, "system.toml")
-        remote = f"run {apart} --algorithm gauss-seidel --output-variable 'm0.y[1]'"
+        remote = f"run {apart} {common}"
         costs = bench.medians(
             {
                 name: partial(stepping, f"{apart} --transport {flag}")
@@ -158,9 +159,9 @@ def samples(bench: Bench) -> Iterator[Row]:
             | {"dds across namespaces": partial(across_namespaces, bench, remote, steps // 4)}
             | {"together": partial(stepping, together)}
         )
-        floor = costs.pop("together") / 2 * 1e6
+        floor = costs.pop("together") / hops * 1e6
         for name, cost in costs.items():
-            yield Row(f"{size}, {name}", "µs a hop", cost / 2 * 1e6, "floor: one process", floor)
+            yield Row(f"{size}, {name}", "µs a hop", cost / hops * 1e6, "floor: one process", floor)
 
 
 def settled(bench: Bench, system: System, name: str) -> str:
