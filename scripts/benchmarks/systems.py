@@ -141,7 +141,8 @@ def samples(bench: Bench) -> Iterator[Row]:
         hops = 2 if width <= 1000 else 1
         connections += [(1, f"y[{port}]", 0, f"u[{port}]") for port in ports if hops == 2]
         system = System(f"wide{max(width, 2)}.fmu", 2, connections)
-        arguments = "--algorithm gauss-seidel --window 1 --output-variable 'm0.y[1]' --timings-file timings.csv"
+        common = "--algorithm gauss-seidel --window 1 --output-variable 'm0.y[1]'"
+        arguments = f"{common} --timings-file timings.csv"
 
         def stepping(flags: str, steps: int = steps, arguments: str = arguments) -> float:
             bench.simulate(f"run {flags} {arguments}", steps)
