@@ -1,0 +1,177 @@
+//! Draws one frame.
+
+mod inputs;
+mod plots;
+mod scene;
+
+use fmi_node::grid::Grid;
+use ratatui::Frame;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
+use ratatui::style::{Color, Style, Stylize};
+use ratatui::text::Line;
+use ratatui::widgets::{Block, Paragraph, Row, Table};
+
+use super::feed::{Feed, Messages};
+use super::keys::Panel;
+use crate::control::Snapshot;
+use crate::plan::Plan;
+use crate::summary::{rounded, shape};
+use plots::Plots;
+use scene::Scene;
+
+const COLORS: [Color; 6] = [
+    Color::Cyan,
+    Color::Yellow,
+    Color::Magenta,
+    Color::Green,
+    Color::Red,
+    Color::Blue,
+];
+
+/// What the frames show of the plan.
+pub struct View {
+    shape: String,
+    grid: Grid,
+    nodes: Vec<String>,
+    plots: Plots,
+    scene: Scene,
+}
+
+fn color(model: usize) -> Color {
+    COLORS[model % COLORS.len()]
+}
+
+fn frame_with<'a>(title: impl Into<Line<'a>>) -> Block<'a> {
+    Block::bordered()
+        .border_style(Style::new().dark_gray())
+        .title_style(Style::reset())
+        .title(title)
+}
+
+/// Text from an FMU must not steer the terminal.
+fn plain(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// The range of the values, widened if it is empty.
+fn extent(values: impl Iterator<Item = f64>) -> [f64; 2] {
+    let finite = values.filter(|value| value.is_finite());
+    let [low, high] = finite
+        .map(|value| [value; 2])
+        .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+        .unwrap_or_default();
+    let margin = if low < high {
+        0.0
+    } else {
+        low.abs().max(1.0) / 2.0
+    };
+    [low - margin, high + margin]
+}
+
+/// With as many decimals as the step needs, so that the digits stand still.
+fn seconds(grid: &Grid, time: f64) -> String {
+    let decimals = (-grid.step.log10().floor()).clamp(0.0, 9.0) as usize;
+    format!("{time:.decimals$}")
+}
+
+impl View {
+    pub fn new(plan: &Plan) -> View {
+        View {
+            shape: shape(plan),
+            grid: plan.timing.grid,
+            nodes: plan.nodes.iter().map(|node| plain(&node.name)).collect(),
+            plots: Plots::new(plan),
+            scene: Scene::new(plan),
+        }
+    }
+
+    pub fn draw(&self, frame: &mut Frame, panel: &Panel, feed: &Feed, messages: &Messages) {
+        let height = frame.area().height;
+        let listed = (self.nodes.len() + 1)
+            .max(panel.settings.len())
+            .min(usize::from(height / 4).max(2)) as u16;
+        let heights = [
+            Length(1),
+            Length(listed + 2),
+            Fill(1),
+            Length(2 + height / 10),
+            Length(1),
+            Length(1),
+        ];
+        let [head, lists, pictures, log, prompt, keys] =
+            Layout::vertical(heights).areas(frame.area());
+        let [nodes, settings] = Layout::horizontal([Fill(1); 2]).areas(lists);
+        let [scene, plot] =
+            Layout::horizontal([Fill((!self.scene.is_empty()).into()), Fill(1)]).areas(pictures);
+        frame.render_widget(self.head(panel), head);
+        self.draw_nodes(frame, nodes, panel);
+        inputs::draw_list(frame, settings, panel);
+        self.scene.draw(frame, scene, panel, feed);
+        self.plots.draw(frame, plot, panel, feed);
+        let recent = messages
+            .lines
+            .iter()
+            .rev()
+            .take(log.height.saturating_sub(2).into())
+            .rev();
+        let recent: Vec<Line> = recent.map(|line| plain(line).into()).collect();
+        frame.render_widget(Paragraph::new(recent).block(frame_with(" Messages ")), log);
+        frame.render_widget(inputs::prompt_line(panel), prompt);
+        frame.render_widget(inputs::key_line(panel), keys);
+    }
+
+    fn head(&self, panel: &Panel) -> Line<'_> {
+        let state = match &panel.status {
+            None => " STARTING ".black().on_gray(),
+            Some(status) if status.is_paused => " PAUSED ".black().on_yellow(),
+            Some(_) => " RUNNING ".black().on_green(),
+        };
+        let time = seconds(
+            &self.grid,
+            panel
+                .status
+                .as_ref()
+                .map_or(self.grid.start, Snapshot::time),
+        );
+        Line::from(vec![
+            state,
+            format!("  t = {time} s of {} s  ", self.grid.stop).bold(),
+            self.shape.as_str().dim(),
+        ])
+    }
+
+    fn draw_nodes(&self, frame: &mut Frame, area: Rect, panel: &Panel) {
+        let mut nodes: Vec<_> = self
+            .nodes
+            .iter()
+            .zip(panel.status.iter().flat_map(|status| &status.nodes))
+            .collect();
+        let room = usize::from(area.height.saturating_sub(3));
+        let mut title = " Nodes ".to_string();
+        if nodes.len() > room {
+            title = format!(" Nodes: the {room} of {} that lag most ", nodes.len());
+            nodes.sort_by(|(_, a), (_, b)| b.lag.total_cmp(&a.lag));
+        }
+        let row = |name: &str, figures: [String; 3]| {
+            Row::new(
+                [Line::from(name.to_owned())]
+                    .into_iter()
+                    .chain(figures.map(|text| Line::from(text).right_aligned())),
+            )
+        };
+        let rows = nodes.into_iter().take(room).map(|(name, node)| {
+            row(
+                name,
+                [
+                    seconds(&self.grid, node.time),
+                    rounded(node.step_size, 3),
+                    format!("{:.4}", node.lag),
+                ],
+            )
+        });
+        let header = row("", ["time/s", "step/s", "lag/s"].map(String::from)).dim();
+        let table = Table::new(rows, [Fill(1), Length(9), Length(8), Length(8)]).header(header);
+        frame.render_widget(table.block(frame_with(title)), area);
+    }
+}
