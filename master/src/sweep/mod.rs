@@ -2,10 +2,10 @@
 //! so nothing that an FMU does in one can reach another.
 
 mod cases;
+mod design;
 mod folder;
 mod overview;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -16,20 +16,19 @@ use fmi_node::now;
 use fmi_node::transport::dds::Domain;
 use fmi_report::Outcome;
 use fmi_sys::Scratch;
-use fmi_system::{Algorithm, System, Transport};
-use sha2::{Digest as _, Sha256};
+use fmi_system::{Algorithm, Transport};
 
 use crate::cli::context;
 use crate::cli::flags::{ModelFlags, node_count};
-use crate::plan::Plan;
 use crate::record::Csv;
 use crate::settings::{ExperimentFlags, Settings};
 use crate::summary::count;
 use crate::supervise::{Archives, Hosting, Spares, catch_interrupts, console, is_interrupted};
 use crate::{Failure, report, run, say};
 use cases::Cases;
-use folder::{Folder, PAGE, SUMMARY, label};
-use overview::Digest;
+use design::Design;
+use folder::{Folder, PAGE, SUMMARY};
+use overview::Excerpt;
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("what").required(true).multiple(true), mut_args = hide_real_time)]
@@ -67,15 +66,13 @@ fn hide_real_time(flag: Arg) -> Arg {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
-    let (
-        began,
-        Arguments {
-            file,
-            models,
-            experiment,
-            ..
-        },
-    ) = (now(), &arguments);
+    let began = now();
+    let Arguments {
+        file,
+        models,
+        experiment,
+        ..
+    } = &arguments;
     if experiment.real_time.is_some() || experiment.sync.is_some() {
         return Err(Failure::input(
             "a sweep does not keep to the wall clock\n  leave out --real-time and --sync",
@@ -93,14 +90,8 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         ..models.settings(&system)?
     };
     let cases = Cases::new(&system, arguments.cases.as_deref(), &arguments.vary)?;
-    let design = Design {
-        common: fingerprint(&system, &settings)?,
-        system,
-        settings,
-        cases,
-    };
-    let total = design.cases.values.len();
-    design.check()?;
+    let total = cases.values.len();
+    let design = Design::new(system, settings, cases)?;
 
     let archives = Archives::unpack(&design.system, 0..design.system.models.len(), &scratch)?;
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -169,94 +160,6 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     Ok(())
 }
 
-/// All that decides the results.
-struct Design {
-    system: System,
-    settings: Settings,
-    cases: Cases,
-    /// Has taken in what the cases share.
-    common: Sha256,
-}
-
-/// The FMUs count by their contents, since those of an SSP archive have new paths each time.
-fn fingerprint(system: &System, settings: &Settings) -> Result<Sha256, Failure> {
-    let System {
-        experiment,
-        connections,
-        single,
-        ..
-    } = system;
-    let version = env!("CARGO_PKG_VERSION");
-    let mut hash =
-        Sha256::new_with_prefix(format!("{version} {experiment:?} {connections:?} {single}"));
-    hash.update(serde_json::json!(settings).to_string());
-    let mut hashes = std::collections::HashMap::new();
-    for model in &system.models {
-        let path = &model.fmu.path;
-        if !hashes.contains_key(path) {
-            hashes.insert(path, report::sha256(path)?);
-        }
-        hash.update(format!(
-            "{:?}",
-            (
-                &model.name,
-                &hashes[path],
-                &model.start_values,
-                model.step_size
-            )
-        ));
-    }
-    Ok(hash)
-}
-
-impl Design {
-    fn plan(&self, case: usize) -> Result<Plan, Failure> {
-        Plan::new(
-            self.system.clone(),
-            &self.cases.settings(case, &self.settings)?,
-        )
-    }
-
-    /// `case-0003 (e=0.8, g=9)`.
-    fn describe(&self, case: usize) -> String {
-        let parameters = self
-            .cases
-            .parameters(case)
-            .map(|(name, value)| format!("{name}={value}"));
-        format!(
-            "{} ({})",
-            label(case),
-            Vec::from_iter(parameters).join(", ")
-        )
-    }
-
-    /// A mistake in the last case is not to wait for all the others.
-    fn check(&self) -> Result<(), Failure> {
-        let mut told = HashSet::new();
-        for case in 0..self.cases.values.len() {
-            let plan = self.plan(case).map_err(|failure| {
-                Failure::input(format!("{}: {}", self.describe(case), failure.message))
-            })?;
-            for warning in plan
-                .warnings
-                .into_iter()
-                .filter(|warning| told.insert(warning.clone()))
-            {
-                say!("warning: {warning}");
-            }
-        }
-        Ok(())
-    }
-
-    fn recipe(&self, case: usize) -> String {
-        let parameters = format!("{:?}", Vec::from_iter(self.cases.parameters(case)));
-        format!(
-            "{:x}",
-            self.common.clone().chain_update(parameters).finalize()
-        )
-    }
-}
-
 struct Sweep<'a> {
     design: &'a Design,
     folder: Folder,
@@ -266,7 +169,7 @@ struct Sweep<'a> {
 
 impl Sweep<'_> {
     /// A case that fails is a result. An error is one of the sweep's own, and ends it.
-    fn run_all(&self, jobs: usize) -> Result<Vec<(Outcome, Digest)>, Failure> {
+    fn run_all(&self, jobs: usize) -> Result<Vec<(Outcome, Excerpt)>, Failure> {
         let total = self.design.cases.values.len();
         let results: Vec<OnceLock<_>> = (0..total).map(|_| OnceLock::new()).collect();
         let (next, error) = (AtomicUsize::new(0), OnceLock::new());
@@ -290,7 +193,7 @@ impl Sweep<'_> {
             .map_or_else(|| Ok(results.collect()), Err)
     }
 
-    fn case(&self, case: usize) -> Result<(Outcome, Digest), Failure> {
+    fn case(&self, case: usize) -> Result<(Outcome, Excerpt), Failure> {
         let Sweep { design, folder, .. } = self;
         let (plan, recipe, total) = (
             design.plan(case)?,
@@ -298,25 +201,25 @@ impl Sweep<'_> {
             design.cases.values.len(),
         );
         if let Some(early) = folder.finished(case, &recipe)
-            && let Some(digest) = Digest::read(&plan, total, &folder.result(case))
+            && let Some(excerpt) = Excerpt::read(&plan, total, &folder.result(case))
         {
             self.resumed.fetch_add(1, Relaxed);
-            return Ok((early.map_or(Outcome::Done, Outcome::Early), digest));
+            return Ok((early.map_or(Outcome::Done, Outcome::Early), excerpt));
         }
-        let mut digest = Digest::new(&plan, total);
+        let mut excerpt = Excerpt::new(&plan, total);
         if is_interrupted() {
-            return Ok((Outcome::Interrupted, digest));
+            return Ok((Outcome::Interrupted, excerpt));
         }
         folder.clear(case)?;
         let mut csv = Csv::create(&plan, Some(&folder.partial(case)))?;
         let ending =
-            run::unattended(&plan, &self.hosting, None, &mut [&mut csv, &mut digest])?.ending;
+            run::unattended(&plan, &self.hosting, None, &mut [&mut csv, &mut excerpt])?.ending;
         drop(csv);
         let outcome = report::outcome(&plan, &ending);
         // Ctrl-C also kills a node that has only just been launched, which is no fault of the case.
         if is_interrupted() && outcome != Outcome::Done {
             folder.clear(case)?;
-            return Ok((Outcome::Interrupted, Digest::new(&plan, total)));
+            return Ok((Outcome::Interrupted, Excerpt::new(&plan, total)));
         }
         folder.keep(case)?;
         match &outcome {
@@ -325,6 +228,6 @@ impl Sweep<'_> {
             Outcome::Failed(message) => say!("{} failed: {message}", design.describe(case)),
             Outcome::Interrupted => {}
         }
-        Ok((outcome, digest))
+        Ok((outcome, excerpt))
     }
 }

@@ -15,17 +15,17 @@ use crate::record::{Sink, write_number};
 use crate::{Failure, report};
 
 /// A case's curves, thinned, and its last row.
-pub struct Digest {
+pub struct Excerpt {
     traces: Traces,
     time: Option<f64>,
     numbers: Vec<f64>,
     texts: Vec<String>,
 }
 
-impl Digest {
+impl Excerpt {
     /// For one of so many cases.
-    pub fn new(plan: &Plan, cases: usize) -> Digest {
-        Digest {
+    pub fn new(plan: &Plan, cases: usize) -> Excerpt {
+        Excerpt {
             traces: report::traces(plan).one_of(cases),
             time: None,
             numbers: Vec::new(),
@@ -34,8 +34,8 @@ impl Digest {
     }
 
     /// From the file that the plan gave earlier.
-    pub fn read(plan: &Plan, cases: usize, path: &Path) -> Option<Digest> {
-        let (table, mut digest) = (Table::read(path).ok()?, Digest::new(plan, cases));
+    pub fn read(plan: &Plan, cases: usize, path: &Path) -> Option<Excerpt> {
+        let (table, mut excerpt) = (Table::read(path).ok()?, Excerpt::new(plan, cases));
         (table.header().len() == plan.columns.len() + 1).then_some(())?;
         for row in table.rows() {
             let (mut numbers, mut texts) = (Vec::new(), Vec::new());
@@ -45,11 +45,11 @@ impl Digest {
                     _ => numbers.push(row.text(cell).parse().ok()?),
                 }
             }
-            digest
+            excerpt
                 .row(row.text(0).parse().ok()?, &numbers, &texts)
                 .ok()?;
         }
-        Some(digest)
+        Some(excerpt)
     }
 
     fn write_last_row(&self, out: &mut Vec<u8>, columns: &[Column]) {
@@ -67,7 +67,7 @@ impl Digest {
     }
 }
 
-impl Sink for Digest {
+impl Sink for Excerpt {
     fn row(&mut self, time: f64, numbers: &[f64], texts: &[String]) -> io::Result<()> {
         self.time = Some(time);
         numbers.clone_into(&mut self.numbers);
@@ -82,7 +82,7 @@ pub fn write(
     title: &str,
     cases: &Cases,
     columns: &[Column],
-    results: Vec<(Outcome, Digest)>,
+    results: Vec<(Outcome, Excerpt)>,
 ) -> Result<(), Failure> {
     let path = folder.join(SUMMARY);
     std::fs::write(&path, summary(cases, columns, &results))
@@ -90,7 +90,7 @@ pub fn write(
     let overlay = results
         .into_iter()
         .enumerate()
-        .map(|(case, (status, digest))| fmi_report::Case {
+        .map(|(case, (status, excerpt))| fmi_report::Case {
             label: label(case),
             parameters: cases
                 .names
@@ -99,7 +99,7 @@ pub fn write(
                 .zip(cases.values[case].iter().cloned())
                 .collect(),
             status,
-            traces: digest.traces,
+            traces: excerpt.traces,
         });
     let path = folder.join(PAGE);
     File::create(&path)
@@ -109,7 +109,7 @@ pub fn write(
         .map_err(|error| Failure::cannot_write(&path, error))
 }
 
-fn summary(cases: &Cases, columns: &[Column], results: &[(Outcome, Digest)]) -> Vec<u8> {
+fn summary(cases: &Cases, columns: &[Column], results: &[(Outcome, Excerpt)]) -> Vec<u8> {
     let write_cell = |out: &mut Vec<u8>, text: &str| {
         // A negative number is no formula.
         let is_plain = text.is_empty() || text.parse().is_ok_and(f64::is_finite);
@@ -139,7 +139,7 @@ fn summary(cases: &Cases, columns: &[Column], results: &[(Outcome, Digest)]) -> 
         write_cell(&mut out, &title);
     }
     out.push(b'\n');
-    for (case, (outcome, digest)) in results.iter().enumerate() {
+    for (case, (outcome, excerpt)) in results.iter().enumerate() {
         let (status, message) = match outcome {
             Outcome::Done => ("done", ""),
             Outcome::Early(reason) => ("ended early", reason.as_str()),
@@ -151,7 +151,7 @@ fn summary(cases: &Cases, columns: &[Column], results: &[(Outcome, Digest)]) -> 
             .iter()
             .for_each(|value| write_cell(&mut out, value));
         write_cell(&mut out, status);
-        digest.write_last_row(&mut out, columns);
+        excerpt.write_last_row(&mut out, columns);
         write_cell(
             &mut out,
             &Vec::from_iter(message.lines().map(str::trim)).join("; "),

@@ -1,0 +1,112 @@
+//! All that decides the results of a sweep.
+
+use std::collections::{HashMap, HashSet};
+
+use fmi_system::System;
+use sha2::{Digest, Sha256};
+
+use super::cases::Cases;
+use super::folder::label;
+use crate::plan::Plan;
+use crate::settings::Settings;
+use crate::{Failure, report, say};
+
+pub struct Design {
+    pub system: System,
+    settings: Settings,
+    pub cases: Cases,
+    /// Has taken in what the cases share.
+    common: Sha256,
+}
+
+/// The FMUs count by their contents, since those of an SSP archive have new paths each time.
+fn fingerprint(system: &System, settings: &Settings) -> Result<Sha256, Failure> {
+    let System {
+        experiment,
+        connections,
+        single,
+        ..
+    } = system;
+    let version = env!("CARGO_PKG_VERSION");
+    let mut hash =
+        Sha256::new_with_prefix(format!("{version} {experiment:?} {connections:?} {single}"));
+    hash.update(serde_json::json!(settings).to_string());
+    let mut hashes = HashMap::new();
+    for model in &system.models {
+        let path = &model.fmu.path;
+        if !hashes.contains_key(path) {
+            hashes.insert(path, report::sha256(path)?);
+        }
+        hash.update(format!(
+            "{:?}",
+            (
+                &model.name,
+                &hashes[path],
+                &model.start_values,
+                model.step_size
+            )
+        ));
+    }
+    Ok(hash)
+}
+
+impl Design {
+    /// Checks every case, and prints their warnings.
+    pub fn new(system: System, settings: Settings, cases: Cases) -> Result<Design, Failure> {
+        let design = Design {
+            common: fingerprint(&system, &settings)?,
+            system,
+            settings,
+            cases,
+        };
+        design.check()?;
+        Ok(design)
+    }
+
+    pub fn plan(&self, case: usize) -> Result<Plan, Failure> {
+        Plan::new(
+            self.system.clone(),
+            &self.cases.settings(case, &self.settings)?,
+        )
+    }
+
+    /// `case-0003 (e=0.8, g=9)`.
+    pub fn describe(&self, case: usize) -> String {
+        let parameters = self
+            .cases
+            .parameters(case)
+            .map(|(name, value)| format!("{name}={value}"));
+        format!(
+            "{} ({})",
+            label(case),
+            Vec::from_iter(parameters).join(", ")
+        )
+    }
+
+    /// A mistake in the last case is not to wait for all the others.
+    fn check(&self) -> Result<(), Failure> {
+        let mut told = HashSet::new();
+        for case in 0..self.cases.values.len() {
+            let plan = self.plan(case).map_err(|failure| {
+                Failure::input(format!("{}: {}", self.describe(case), failure.message))
+            })?;
+            for warning in plan
+                .warnings
+                .into_iter()
+                .filter(|warning| told.insert(warning.clone()))
+            {
+                say!("warning: {warning}");
+            }
+        }
+        Ok(())
+    }
+
+    /// A hash of all that decides the case's result.
+    pub fn recipe(&self, case: usize) -> String {
+        let parameters = format!("{:?}", Vec::from_iter(self.cases.parameters(case)));
+        format!(
+            "{:x}",
+            self.common.clone().chain_update(parameters).finalize()
+        )
+    }
+}
