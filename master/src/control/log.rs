@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use fmi_sys::Value;
 use fmi_system::{Port, Table, write_text_cell};
 
-use super::settable;
+use super::parse_changes;
 use crate::plan::Plan;
 use crate::{Failure, say};
 
@@ -61,8 +61,8 @@ impl Entry {
 pub struct Log {
     path: PathBuf,
     file: Option<File>,
-    /// The header and the replayed commands, so that a log always repeats the whole run.
-    opening: String,
+    /// At first the header and the replayed commands, so that a log always repeats the whole run.
+    unwritten: String,
 }
 
 impl Log {
@@ -71,18 +71,18 @@ impl Log {
         Log {
             path,
             file: None,
-            opening: format!("{}\n{lines}", HEADER.join(",")),
+            unwritten: format!("{}\n{lines}", HEADER.join(",")),
         }
     }
 
     pub fn append(&mut self, entry: &Entry, plan: &Plan) {
-        self.opening += &entry.line(plan);
+        self.unwritten += &entry.line(plan);
         let file = self
             .file
             .take()
             .map_or_else(|| File::create(&self.path), Ok);
-        match file.and_then(|mut file| file.write_all(self.opening.as_bytes()).map(|()| file)) {
-            Ok(file) => (self.file, self.opening) = (Some(file), String::new()),
+        match file.and_then(|mut file| file.write_all(self.unwritten.as_bytes()).map(|()| file)) {
+            Ok(file) => (self.file, self.unwritten) = (Some(file), String::new()),
             Err(error) => say!(
                 "warning: cannot write the command log {}: {error}",
                 self.path.display()
@@ -136,7 +136,7 @@ pub fn read(path: &Path, plan: &Plan) -> Result<Vec<Entry>, Failure> {
                     } else {
                         row.cell(value)?
                     };
-                    let changes = settable(plan, &row.text(name), &text)
+                    let changes = parse_changes(plan, &row.text(name), &text)
                         .map_err(|failure| row.location(name).problem(failure.message))?;
                     entries.extend(changes.into_iter().map(|(port, value)| Entry::Set {
                         time: at,

@@ -3,7 +3,6 @@
 pub mod log;
 pub mod socket;
 
-use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
@@ -24,15 +23,21 @@ const STILL: Duration = Duration::from_millis(30);
 #[derive(Clone, Debug, clap::Subcommand, Serialize, Deserialize)]
 pub enum Command {
     /// Show each node's time, step and lag
+    #[command(after_help = "Example:\n  fmi-master ctl status")]
     Status,
     /// Hold the run, and its clock, at a step boundary
+    #[command(after_help = "Example:\n  fmi-master ctl pause")]
     Pause,
     /// Go on after a pause
+    #[command(after_help = "Example:\n  fmi-master ctl resume")]
     Resume,
     /// End the run, keeping its rows
+    #[command(after_help = "Example:\n  fmi-master ctl stop --pid 4711")]
     Stop,
     /// Change an unconnected input or a tunable parameter, from the model's next step on
+    #[command(after_help = "Example:\n  fmi-master ctl set plant.u=1")]
     Set {
+        /// `e=0.8` for every model that has it, `plant.u=1` for one
         #[arg(value_name = "NAME=VALUE")]
         assignment: String,
     },
@@ -106,10 +111,18 @@ pub struct Controls<'a> {
     requests: mpsc::Receiver<Request>,
     replayed: Vec<Entry>,
     log: Log,
-    /// Changes whose time is not known yet. The last of each command carries the reply.
-    pending: VecDeque<(Port, Value, Option<mpsc::Sender<Reply>>)>,
+    /// In the order in which they came.
+    changing: Vec<Changing>,
     pausing: Option<Pausing>,
     was_stopped: bool,
+}
+
+/// A `set` command, until each of its models has said from when on it holds.
+struct Changing {
+    reply_to: mpsc::Sender<Reply>,
+    awaited: Vec<(Port, Value)>,
+    /// What has been set so far, in words.
+    lines: Vec<String>,
 }
 
 /// A pause that the nodes are still coming to.
@@ -120,7 +133,7 @@ struct Pausing {
 }
 
 /// The variables that `name` means, if a command may set them all, each with its new value.
-pub fn settable(plan: &Plan, name: &str, text: &str) -> Result<Vec<(Port, Value)>, Failure> {
+fn parse_changes(plan: &Plan, name: &str, text: &str) -> Result<Vec<(Port, Value)>, Failure> {
     let typed = |port: Port| {
         let variable = plan.system.variable(port);
         let value = refusal(plan, port)
@@ -168,7 +181,7 @@ impl<'a> Controls<'a> {
             requests,
             log: Log::new(log, plan, &replayed),
             replayed,
-            pending: VecDeque::new(),
+            changing: Vec::new(),
             pausing: None,
             was_stopped: false,
         })
@@ -249,16 +262,30 @@ impl<'a> Controls<'a> {
             let _ = reply_to.send(reply);
         }
         for (model, time) in run.take_scheduled() {
-            let position = self
-                .pending
-                .iter()
-                .position(|(port, ..)| port.model == model);
-            if let Some((port, value, reply_to)) =
-                position.and_then(|position| self.pending.remove(position))
-            {
-                let text = self.note(&Entry::Set { time, port, value });
-                reply_to.map(|reply_to| reply_to.send(Reply::Done(text)));
-            }
+            self.finish_change(model, time);
+        }
+    }
+
+    /// Logs the model's oldest awaited change, and answers its command if that is now complete.
+    fn finish_change(&mut self, model: usize, time: f64) {
+        let oldest = self
+            .changing
+            .iter_mut()
+            .enumerate()
+            .find_map(|(index, changing)| {
+                let mut of_model = changing
+                    .awaited
+                    .extract_if(.., |(port, _)| port.model == model);
+                Some((index, of_model.next()?))
+            });
+        let Some((index, (port, value))) = oldest else {
+            return;
+        };
+        let line = self.note(&Entry::Set { time, port, value });
+        self.changing[index].lines.push(line);
+        if self.changing[index].awaited.is_empty() {
+            let done = self.changing.remove(index);
+            let _ = done.reply_to.send(Reply::Done(done.lines.join("\n")));
         }
     }
 
@@ -295,18 +322,16 @@ impl<'a> Controls<'a> {
             ))
         };
         let (name, text) = assignment.split_once('=').ok_or_else(no_value)?;
-        let changes = settable(self.plan, name, text)?;
-        let last = changes.len() - 1;
-        for (position, (port, value)) in changes.into_iter().enumerate() {
-            run.change(
-                port.model,
-                key(self.plan.system.variable(port)),
-                value.clone(),
-                None,
-            );
-            self.pending
-                .push_back((port, value, (position == last).then(|| reply_to.clone())));
+        let awaited = parse_changes(self.plan, name, text)?;
+        for (port, value) in &awaited {
+            let key = key(self.plan.system.variable(*port));
+            run.change(port.model, key, value.clone(), None);
         }
+        self.changing.push(Changing {
+            reply_to: reply_to.clone(),
+            awaited,
+            lines: Vec::new(),
+        });
         Ok(())
     }
 

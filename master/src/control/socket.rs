@@ -17,6 +17,7 @@ use crate::Failure;
 use crate::plan::Plan;
 
 const SOCKET: &str = "control";
+const IDENTITY: &str = "control.json";
 const PATIENCE: Duration = Duration::from_secs(30);
 const MAX_REQUEST_BYTES: u64 = 1 << 20;
 
@@ -71,10 +72,7 @@ pub fn serve(
     identity: &Identity,
     controller: Controller,
 ) -> io::Result<()> {
-    std::fs::write(
-        scratch.path().join(SOCKET).with_extension("json"),
-        serde_json::to_vec(identity)?,
-    )?;
+    std::fs::write(scratch.path().join(IDENTITY), serde_json::to_vec(identity)?)?;
     let listener = in_folder(scratch.path(), UnixListener::bind)?;
     let (names, stop): (Vec<String>, _) = (
         plan.nodes.iter().map(|node| node.name.clone()).collect(),
@@ -108,10 +106,8 @@ pub fn serve(
 /// Gives a command to the one run of this user that fits `wanted`, and returns its reply.
 pub fn send(wanted: &Identity, command: &Command) -> Result<String, Failure> {
     let open = |folder: std::path::PathBuf| {
-        let found: Identity = serde_json::from_slice(
-            &std::fs::read(folder.join(SOCKET).with_extension("json")).ok()?,
-        )
-        .ok()?;
+        let found: Identity =
+            serde_json::from_slice(&std::fs::read(folder.join(IDENTITY)).ok()?).ok()?;
         let fits = wanted.pid.is_none_or(|pid| found.pid == Some(pid))
             && wanted
                 .domain

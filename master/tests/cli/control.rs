@@ -136,7 +136,14 @@ fn a_ring_takes_commands_and_stops_while_paused() {
         &folder,
         &format!("{arguments} --real-time=5 --command-log log.csv"),
     );
-    wait_until_past(&folder, time_in(&ctl(&folder, "set e=0.95")) + 0.5, "");
+    let reply = ctl(&folder, "set e=0.95");
+    for rank in 1..=3 {
+        assert!(
+            reply.contains(&format!("set node{rank}.e=0.95 at")),
+            "{reply}"
+        );
+    }
+    wait_until_past(&folder, time_in(&reply) + 0.5, "");
     ctl(&folder, "pause");
     ctl(&folder, "stop");
     let result = run.wait().ok();
