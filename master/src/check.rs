@@ -11,15 +11,16 @@ use crate::cli::flags::{RunFlags, SystemFlags};
 use crate::control;
 use crate::plan::dependencies::{Phase, describe, describe_loop, waves};
 use crate::plan::{Plan, carrier_name, list};
+use crate::settings::Settings;
 use crate::summary::{count, shape};
 
-/// The plan, or the mistakes of the system file, the input file, the flags and the log together.
+/// The plan and its settings, or all the mistakes of the system, the input file, flags and log.
 pub fn plan(
     file: &Path,
     system_flags: &SystemFlags,
     flags: &RunFlags,
     context: &Context,
-) -> Result<Plan, Failure> {
+) -> Result<(Plan, Settings), Failure> {
     let (system, problems) = fmi_system::load_despite_mistakes(file, context);
     let mut failures = Vec::from_iter(problems.or_value(()).err().map(Failure::from));
     let plan = system.map(|system| {
@@ -33,10 +34,10 @@ pub fn plan(
         if let Some(log) = &flags.control.replay {
             control::log::read(log, &plan)?;
         }
-        Ok(plan)
+        Ok((plan, settings))
     });
     match plan {
-        Some(Ok(plan)) if failures.is_empty() => return Ok(plan),
+        Some(Ok(planned)) if failures.is_empty() => return Ok(planned),
         Some(Err(failure)) => failures.push(failure),
         _ => {}
     }

@@ -8,10 +8,10 @@ use fmi_system::Table;
 use super::{Case, Measured, STEPPING, TOTAL, TRANSPORTS, label, numbers};
 use crate::Failure;
 
-fn axis(label: &str, log: bool) -> Axis {
+fn axis(label: &str) -> Axis {
     Axis {
         label: label.into(),
-        log,
+        log: false,
     }
 }
 
@@ -32,8 +32,8 @@ pub fn height(result: &Table) -> Result<Vec<u8>, Failure> {
     }];
     let chart = Chart {
         title: "h = 1, e = 0.7, g = 9.81".into(),
-        x: axis("time (s)", false),
-        y: axis("height (m)", false),
+        x: axis("time (s)"),
+        y: axis("height (m)"),
         lines,
     };
     svg("Figure 8: one bouncing ball", &[chart])
@@ -88,8 +88,8 @@ fn panels(
         };
         Chart {
             title: format!("{value} {fixed_name}"),
-            x: axis(varied_name, false),
-            y: axis(name, false),
+            x: axis(varied_name),
+            y: axis(name),
             lines: TRANSPORTS.map(line).into(),
         }
     };

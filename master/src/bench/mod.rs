@@ -23,27 +23,21 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR", default_value = "results")]
     output_dir: PathBuf,
     /// How often each case is run; its figures are the medians
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = at_least_one())]
     repeats: u32,
     /// The ring sizes of the grid
-    #[arg(
-        long,
-        value_name = "N,...",
-        value_delimiter = ',',
-        default_value = "2,3,4,5,6,7"
-    )]
+    #[arg(long, value_name = "N,...", value_parser = at_least_one(), value_delimiter = ',', default_value = "2,3,4,5,6,7")]
     nodes: Vec<u32>,
     /// The step counts of the grid
-    #[arg(
-        long,
-        value_name = "N,...",
-        value_delimiter = ',',
-        default_value = "10,20,30,40,50,60,70,80,90,100"
-    )]
+    #[arg(long, value_name = "N,...", value_parser = at_least_one(), value_delimiter = ',', default_value = "10,20,30,40,50,60,70,80,90,100")]
     steps: Vec<u32>,
     /// The steps of the steady run, which has the largest ring
-    #[arg(long, value_name = "N", default_value_t = 20_000)]
+    #[arg(long, value_name = "N", value_parser = at_least_one(), default_value_t = 20_000)]
     steady_steps: u32,
+}
+
+fn at_least_one() -> clap::builder::RangedI64ValueParser<u32> {
+    clap::value_parser!(u32).range(1..)
 }
 
 #[derive(Clone, Copy, PartialEq)]

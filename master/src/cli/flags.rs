@@ -1,6 +1,5 @@
 //! The flags that mean the same in every command.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -11,6 +10,9 @@ use fmi_sys::Scratch;
 use fmi_system::{Algorithm, System, Transport, read_input_table};
 use serde::Serialize;
 
+use super::open_fmu;
+pub use super::outputs::check_outputs;
+use crate::ring::Rank;
 use crate::settings::{ExperimentFlags, Settings, positive};
 use crate::supervise::{Archives, Hosting};
 use crate::{Failure, watch};
@@ -121,15 +123,18 @@ pub struct RingShape {
     pub open: bool,
 }
 
+/// What `fmi-master ring` and a ring's `fmi-node` both take.
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Ring")]
-pub struct RingVariables {
+pub struct RingFlags {
+    #[command(flatten)]
+    pub shape: RingShape,
     /// What a node passes on [default: the FMU's one real output, else h]
     #[arg(long, value_name = "VAR")]
-    pub send: Option<String>,
+    send: Option<String>,
     /// Where it puts what it gets [default: the FMU's one real input, else h]
     #[arg(long, value_name = "VAR")]
-    pub receive: Option<String>,
+    receive: Option<String>,
 }
 
 /// How a system is stepped and placed.
@@ -233,6 +238,11 @@ impl RunFlags {
         })
     }
 
+    /// Refuses outputs that would overwrite an FMU of the system.
+    pub fn protect_fmus(&self, system: &System) -> Result<(), Failure> {
+        self.check_outputs(system.models.iter().map(|model| model.fmu.path.as_path()))
+    }
+
     /// Refuses, before any work is done, outputs that cannot be given. `models` are the files that
     /// the models come from.
     pub fn check_outputs<'a>(
@@ -259,50 +269,14 @@ impl RunFlags {
     }
 }
 
-/// Refuses to write where that would fail, or destroy an input or another output.
-pub fn check_outputs<'a>(
-    inputs: impl IntoIterator<Item = &'a Path>,
-    outputs: impl IntoIterator<Item = &'a Path>,
-) -> Result<(), Failure> {
-    let place = |path: &Path| {
-        let whole = std::path::absolute(path).ok()?;
-        let in_real_folder = || {
-            Some(
-                whole
-                    .parent()?
-                    .canonicalize()
-                    .ok()?
-                    .join(whole.file_name()?),
-            )
-        };
-        let place = whole
-            .canonicalize()
-            .ok()
-            .or_else(in_real_folder)
-            .unwrap_or(whole);
-        // Devices and pipes hold nothing that could be lost.
-        let is_stream = path
-            .metadata()
-            .is_ok_and(|it| !it.is_file() && !it.is_dir());
-        (!is_stream).then_some(place)
-    };
-    let mut taken: HashSet<PathBuf> = inputs.into_iter().filter_map(place).collect();
-    for path in outputs {
-        let Some(place) = place(path) else { continue };
-        if place.is_dir() || !place.parent().is_some_and(Path::is_dir) {
-            return Err(Failure::input(format!(
-                "cannot write {}\n  give the name of a file in a folder that exists",
-                path.display()
-            )));
-        }
-        if !taken.insert(place) {
-            return Err(Failure::input(format!(
-                "{} is given twice, and would be overwritten\n  choose another name for the output",
-                path.display()
-            )));
-        }
+impl RingFlags {
+    pub fn rank(&self, fmu: &Path) -> Result<Rank, Failure> {
+        Rank::new(
+            open_fmu(fmu)?,
+            self.send.as_deref(),
+            self.receive.as_deref(),
+        )
     }
-    Ok(())
 }
 
 impl SystemFlags {

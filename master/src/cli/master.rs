@@ -1,18 +1,17 @@
 //! `fmi-master`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use fmi_sys::{Fmu, Scratch};
+use fmi_sys::Scratch;
 
-use super::flags::{RingShape, RingVariables, RunFlags, SystemFlags};
-use super::{answer, context, example, exit_code, internal_role};
+use super::flags::{RingFlags, RunFlags, SystemFlags};
+use super::{answer, context, example, exit_code, internal_role, open_fmu, slips};
 use crate::control::{self, socket};
 use crate::plan::Plan;
-use crate::ring::{self, Rank};
 use crate::supervise::catch_interrupts;
-use crate::{Failure, bench, by_hand, check, estimate, report, run, sweep};
+use crate::{Failure, bench, by_hand, check, estimate, report, ring, run, sweep};
 
 const DEFAULT_RING: usize = 3;
 
@@ -85,7 +84,10 @@ enum Command {
         json: bool,
     },
     /// Write a ready-to-run example
-    #[command(after_help = "Example:\n  fmi-master example pi --output-dir pi")]
+    #[command(
+        arg_required_else_help = true,
+        after_help = "Example:\n  fmi-master example pi --output-dir pi"
+    )]
     Example(example::Arguments),
     /// Time the ring on every transport, and draw the figures
     #[command(after_help = "Example:\n  fmi-master bench --output-dir results")]
@@ -104,7 +106,13 @@ enum Command {
         run: socket::Identity,
     },
     /// Check, tabulate, draw or build a DEVS model
-    #[command(subcommand)]
+    #[command(
+        subcommand,
+        after_help = "Examples:
+  fmi-master example bank
+  fmi-master devs check bank.devs.toml
+  fmi-master devs diagram bank.devs.toml --output-file bank.svg"
+    )]
     Devs(fmi_devs::Command),
     /// Print shell completions for fmi-master and fmi-node
     #[command(after_help = "Example:\n  source <(fmi-master completions bash)")]
@@ -117,9 +125,7 @@ struct Ring {
     #[arg(long, value_name = "FILE", help_heading = "Ring")]
     fmu: Option<PathBuf>,
     #[command(flatten)]
-    shape: RingShape,
-    #[command(flatten)]
-    variables: RingVariables,
+    ring: RingFlags,
     #[command(flatten)]
     flags: RunFlags,
     #[command(flatten)]
@@ -142,19 +148,14 @@ pub fn master() -> ExitCode {
     if let Some(result) = internal_role() {
         return exit_code(result);
     }
-    exit_code(match Arguments::parse().command {
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| slips::exit_with_tip(error));
+    exit_code(match arguments.command {
         Command::Ring(arguments) => report::even_if_unlaunched(&arguments.flags, ring(&arguments)),
         Command::Run(arguments) => report::even_if_unlaunched(&arguments.flags, run(&arguments)),
         Command::Sweep(arguments) => sweep::run(arguments),
         Command::Report(arguments) => report::from_csv(arguments),
-        Command::Check(arguments) => check(arguments),
-        Command::Info { file, json } => Fmu::open(file).map_err(Failure::from).and_then(|fmu| {
-            answer(&if json {
-                fmu.info_json()
-            } else {
-                fmu.info_text()
-            })
-        }),
+        Command::Check(arguments) => check(&arguments),
+        Command::Info { file, json } => info(&file, json),
         Command::Example(arguments) => example::write(arguments),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Ctl { command, run } => {
@@ -165,92 +166,79 @@ pub fn master() -> ExitCode {
     })
 }
 
-fn ring(
-    Ring {
-        fmu,
-        shape,
-        variables,
-        flags,
-        estimate,
-    }: &Ring,
-) -> Result<(), Failure> {
-    flags.check_outputs(fmu.as_deref())?;
+fn ring(arguments: &Ring) -> Result<(), Failure> {
+    let (fmu, shape, flags) = (
+        arguments.fmu.as_deref(),
+        &arguments.ring.shape,
+        &arguments.flags,
+    );
+    flags.check_outputs(fmu)?;
     catch_interrupts()?;
     let scratch = Scratch::new()?;
     let built_in = scratch.path().join("bouncingBall.fmu");
     if fmu.is_none() {
         std::fs::write(&built_in, fmus::archive("bouncingBall"))?;
     }
-    let rank = Rank::new(
-        Fmu::open(fmu.as_ref().unwrap_or(&built_in))?,
-        variables.send.as_deref(),
-        variables.receive.as_deref(),
-    )?;
+    let rank = arguments.ring.rank(fmu.unwrap_or(&built_in))?;
     let ranks = vec![rank; shape.nodes.unwrap_or(DEFAULT_RING)];
     let system = ring::system(&ranks, shape.open, &context(&scratch))?;
     let settings = flags.settings(&system)?;
     let plan = ring::plan(system, &ranks, &settings, |_| true)?;
-    run::launch(
-        &plan,
-        &settings,
-        flags,
-        estimate.prepare(&plan, &settings)?,
-        &scratch,
-    )
+    let estimate = arguments.estimate.prepare(&plan, &settings)?;
+    run::launch(&plan, &settings, flags, estimate, &scratch)
 }
 
-fn run(
-    Run {
-        file,
-        system: system_flags,
-        flags,
-        estimate,
-    }: &Run,
-) -> Result<(), Failure> {
+fn run(arguments: &Run) -> Result<(), Failure> {
+    let Run { file, flags, .. } = arguments;
     flags.check_outputs([file.as_path()])?;
     catch_interrupts()?;
     let scratch = Scratch::new()?;
     let system = fmi_system::load(file, &context(&scratch))?;
-    flags.check_outputs(system.models.iter().map(|model| model.fmu.path.as_path()))?;
-    let settings = system_flags.settings(flags, &system)?;
+    flags.protect_fmus(&system)?;
+    let settings = arguments.system.settings(flags, &system)?;
     let plan = Plan::new(system.clone(), &settings)?;
-    let estimate = estimate.prepare(&plan, &settings)?;
+    let estimate = arguments.estimate.prepare(&plan, &settings)?;
     if settings.remote.is_empty() {
         return run::launch(&plan, &settings, flags, estimate, &scratch);
     }
     by_hand::system::lead(&system, &plan, &settings, flags, &scratch)
 }
 
-fn check(
-    Run {
-        file,
-        system: system_flags,
-        flags,
-        ..
-    }: Run,
-) -> Result<(), Failure> {
-    let scratch = Scratch::new()?;
+fn check(arguments: &Run) -> Result<(), Failure> {
+    let Run { file, flags, .. } = arguments;
+    flags.check_outputs([file.as_path()])?;
     flags.network.domain()?;
-    let plan = check::plan(&file, &system_flags, &flags, &context(&scratch));
+    let scratch = Scratch::new()?;
+    let planned = check::plan(file, &arguments.system, flags, &context(&scratch));
     // Mistakes in the file are what a check is for: it has then failed, and was not misused.
-    let plan = plan.map_err(|failure| {
+    let (plan, settings) = planned.map_err(|failure| {
         if file.exists() {
             Failure::run(failure.message)
         } else {
             failure
         }
     })?;
+    flags.protect_fmus(&plan.system)?;
+    arguments.estimate.prepare(&plan, &settings)?;
     answer(&check::explain(&plan))
+}
+
+fn info(file: &Path, json: bool) -> Result<(), Failure> {
+    let fmu = open_fmu(file)?;
+    answer(&if json {
+        fmu.info_json()
+    } else {
+        fmu.info_text()
+    })
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<(), Failure> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), "fmi-master", &mut script);
-    clap_complete::generate(
-        shell,
-        &mut super::node::Arguments::command(),
-        "fmi-node",
-        &mut script,
-    );
-    answer(&String::from_utf8_lossy(&script))
+    for mut command in [Arguments::command(), super::node::Arguments::command()] {
+        let name = command.get_name().to_owned();
+        clap_complete::generate(shell, &mut command, name, &mut script);
+    }
+    // For bash, clap_complete 4.6 spells a hyphen in a program's name in two ways, and the script
+    // then completes nothing after a subcommand.
+    answer(&String::from_utf8_lossy(&script).replace("fmi__subcmd__master", "fmi__master"))
 }

@@ -4,12 +4,14 @@ mod example;
 pub(crate) mod flags;
 mod master;
 mod node;
+mod outputs;
+mod slips;
 
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use fmi_sys::Scratch;
+use fmi_sys::{Fmu, Scratch};
 use fmi_system::Context;
 
 use crate::{Failure, say};
@@ -36,6 +38,19 @@ pub(crate) fn answer(text: &str) -> Result<(), Failure> {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
+}
+
+/// Says so if the file is a system, which would otherwise pass for a damaged FMU.
+fn open_fmu(path: &Path) -> Result<Fmu, Failure> {
+    Fmu::open(path).map_err(|error| {
+        if !(slips::names_a_system(path) && path.exists()) {
+            return error.into();
+        }
+        Failure::input(format!(
+            "{} is not an FMU\n  give an .fmu file; a system is for `fmi-master check` and `fmi-master run`",
+            path.display()
+        ))
+    })
 }
 
 /// What reading a system file may use.

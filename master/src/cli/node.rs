@@ -5,11 +5,10 @@ use std::process::ExitCode;
 
 use clap::parser::ValueSource;
 use clap::{ArgGroup, ArgMatches, CommandFactory, FromArgMatches, Parser};
-use fmi_sys::{Fmu, Scratch};
+use fmi_sys::Scratch;
 
-use super::flags::{RingShape, RingVariables, RunFlags, node_count};
-use super::{context, exit_code, internal_role};
-use crate::ring::Rank;
+use super::flags::{RingFlags, RunFlags, node_count};
+use super::{context, exit_code, internal_role, slips};
 use crate::supervise::catch_interrupts;
 use crate::{Failure, by_hand, report};
 
@@ -72,15 +71,34 @@ pub(super) struct Arguments {
     )]
     name: Option<String>,
     #[command(flatten)]
-    shape: RingShape,
-    #[command(flatten)]
-    variables: RingVariables,
+    ring: RingFlags,
     #[command(flatten)]
     flags: RunFlags,
 }
 
 pub fn node() -> ExitCode {
-    exit_code(internal_role().unwrap_or_else(|| by_hand(&Arguments::command().get_matches())))
+    exit_code(internal_role().unwrap_or_else(|| {
+        let matches = Arguments::command().try_get_matches();
+        by_hand(&matches.unwrap_or_else(|error| slips::exit_with_tip(error)))
+    }))
+}
+
+/// Refuses the first of the given flags that `is_refused`, by its id: it is for `owner`.
+fn refuse(
+    matches: &ArgMatches,
+    is_refused: impl Fn(&str) -> bool,
+    owner: &str,
+) -> Result<(), Failure> {
+    let command = Arguments::command();
+    let mut ids = command.get_arguments().map(|flag| flag.get_id().as_str());
+    let is_given = |id| matches.value_source(id) == Some(ValueSource::CommandLine);
+    match ids.find(|id| is_given(id) && is_refused(id)) {
+        Some(id) => Err(Failure::input(format!(
+            "--{} is not for this node\n  give it to {owner}",
+            id.replace('_', "-")
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn by_hand(matches: &ArgMatches) -> Result<(), Failure> {
@@ -89,61 +107,41 @@ fn by_hand(matches: &ArgMatches) -> Result<(), Failure> {
         rank,
         system,
         name,
-        shape,
-        variables,
+        ring,
         flags,
     } = Arguments::from_arg_matches(matches).map_err(Failure::input)?;
     flags.check_outputs(fmu.as_deref().or(system.as_deref()))?;
     catch_interrupts()?;
     let scratch = Scratch::new()?;
-    let refuse = |is_refused: &dyn Fn(&str) -> bool, owner: &str| {
-        let command = Arguments::command();
-        let is_given = |id: &&str| matches.value_source(id) == Some(ValueSource::CommandLine);
-        let flag = command
-            .get_arguments()
-            .map(|argument| argument.get_id().as_str())
-            .filter(is_given)
-            .find(|id| is_refused(id));
-        flag.map_or(Ok(()), |flag| {
-            Err(Failure::input(format!(
-                "--{} is not for this node\n  give it to {owner}",
-                flag.replace('_', "-")
-            )))
-        })
-    };
     if let Some((file, name)) = system.zip(name) {
         let is_dds = flags.network.transport == Some(fmi_system::Transport::Dds);
+        let is_the_masters =
+            |id: &str| !(OF_A_SYSTEM_NODE.contains(&id) || id == "transport" && is_dds);
         refuse(
-            &|id| !(OF_A_SYSTEM_NODE.contains(&id) || id == "transport" && is_dds),
+            matches,
+            is_the_masters,
             "`fmi-master run`, which passes it on",
         )?;
-        return by_hand::system::follow(
-            fmi_system::load(&file, &context(&scratch))?,
-            &name,
-            &flags,
-            &scratch,
-        );
+        let system = fmi_system::load(&file, &context(&scratch))?;
+        flags.protect_fmus(&system)?;
+        return by_hand::system::follow(system, &name, &flags, &scratch);
     }
     let (fmu, rank) = fmu
         .zip(rank)
         .ok_or_else(|| Failure::input("give --fmu and --rank, or --system and --name"))?;
+    let is_the_leads = |id: &str| rank > 1 && ["replay", "command_log", "watch"].contains(&id);
     refuse(
-        &|id| rank > 1 && ["replay", "command_log", "watch"].contains(&id),
+        matches,
+        is_the_leads,
         "rank 1, which takes the ring's commands",
     )?;
-    if let Some(nodes) = shape.nodes.filter(|&nodes| rank > nodes) {
+    if let Some(nodes) = ring.shape.nodes.filter(|&nodes| rank > nodes) {
         return Err(Failure::input(format!(
             "rank {rank} is past the end of a ring of {nodes}\n  ranks count from 1 to --nodes"
         )));
     }
-    by_hand::ring::check_size(shape.nodes.unwrap_or(rank), &flags)?;
-    let own = Rank::new(
-        Fmu::open(fmu)?,
-        variables.send.as_deref(),
-        variables.receive.as_deref(),
-    )?;
-    report::even_if_unlaunched(
-        &flags,
-        by_hand::ring::run(own, rank, shape, &flags, &scratch),
-    )
+    by_hand::ring::check_size(ring.shape.nodes.unwrap_or(rank), &flags)?;
+    let own = ring.rank(&fmu)?;
+    let result = by_hand::ring::run(own, rank, ring.shape, &flags, &scratch);
+    report::even_if_unlaunched(&flags, result)
 }

@@ -42,6 +42,25 @@ fn the_mistakes_of_the_file_the_table_and_the_flags_come_at_once() {
 }
 
 #[test]
+fn flags_that_run_refuses_are_refused_in_the_same_words() {
+    let folder = Folder::with(&["gain"]);
+    folder.write("system.toml", system(&["a gain", "b gain"], &["a.y b.u"]));
+    for flags in [
+        "--output-file missing/out.csv",
+        "--output-file out.csv --report out.csv",
+        "--timings-file gain.fmu",
+        "--sync adaptive --estimate-error",
+    ] {
+        let [checked, run] = ["check", "run"].map(|command| {
+            folder
+                .master(&format!("{command} system.toml {flags}"))
+                .expect(2, &["error: "])
+        });
+        assert_eq!(checked.stderr, run.stderr);
+    }
+}
+
+#[test]
 fn every_section_explains_the_run() {
     let folder = Folder::with(&["gain", "pi"]);
     folder.write(

@@ -14,4 +14,5 @@ mod real_time;
 mod results;
 mod ring;
 mod run;
+mod usage;
 mod watch;

@@ -1,0 +1,64 @@
+//! Tips for the slips that come from the habits of other programs.
+
+use std::path::Path;
+
+use clap::error::{ContextKind, ContextValue};
+
+pub fn names_a_system(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["toml", "ssp", "ssd", "xml"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// What was meant by `stray`, a word that does not fit after those `before` it.
+fn tip(before: &[&str], stray: &str) -> Option<String> {
+    let is_fmu = stray.ends_with(".fmu");
+    Some(match before {
+        [program, ..] if is_fmu && program.ends_with("fmi-node") => {
+            format!("write '--fmu {stray}'")
+        }
+        [program]
+            if program.ends_with("fmi-master") && (is_fmu || names_a_system(stray.as_ref())) =>
+        {
+            format!("write 'fmi-master run {stray}'")
+        }
+        [_, "sweep" | "example" | "bench", ..] if stray == "-o" => "write '--output-dir'".into(),
+        [_, "ring" | "run" | "report", ..] if stray == "-o" => "write '--output-file'".into(),
+        _ if stray.starts_with('-') => return None,
+        [_, "ring", ..] if is_fmu => format!("write '--fmu {stray}'"),
+        [.., "--real-time"] => format!("write '--real-time={stray}'"),
+        [.., flag @ ("--start-value" | "--vary" | "set"), name] if !name.contains('=') => {
+            format!("write '{flag} {name}={stray}'")
+        }
+        [
+            ..,
+            flag @ ("--start-value" | "--output-variable" | "--remote"),
+            _,
+        ] => {
+            format!("give '{flag}' again before '{stray}'")
+        }
+        _ => return None,
+    })
+}
+
+/// Prints what is wrong with the command line, or the help that it asked for, and exits.
+pub fn exit_with_tip(mut error: clap::Error) -> ! {
+    let words: Vec<_> = std::env::args_os().collect();
+    let words: Vec<_> = words.iter().filter_map(|word| word.to_str()).collect();
+    let stray = error
+        .get(ContextKind::InvalidArg)
+        .or(error.get(ContextKind::InvalidSubcommand))
+        .map(ContextValue::to_string);
+    if let Some(place) = words
+        .iter()
+        .rposition(|&word| Some(word) == stray.as_deref())
+        && let Some(tip) = tip(&words[..place], words[place])
+    {
+        error.insert(
+            ContextKind::Suggested,
+            ContextValue::StyledStrs(vec![tip.into()]),
+        );
+    }
+    error.exit()
+}
