@@ -4,7 +4,6 @@ use std::fs::{self, DirBuilder, File};
 use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
@@ -60,18 +59,9 @@ impl Generated {
     }
 
     fn key(&self) -> String {
-        let mut digest = Sha256::new()
+        let digest = Sha256::new()
             .chain_update(self.guid())
-            .chain_update(env!("CARGO_PKG_VERSION"));
-        let kit = fmus::KIT_SOURCE.map(|(_, source)| source);
-        for source in kit.into_iter().chain(fmus::EXPORTER_SOURCE) {
-            digest.update(source);
-        }
-        // Without a compiler nothing is found, and building then says what to install.
-        let rustc = std::env::var_os("RUSTC").unwrap_or("rustc".into());
-        if let Ok(version) = Command::new(rustc).arg("-vV").output() {
-            digest.update(version.stdout);
-        }
+            .chain_update(fmus::fingerprint());
         format!("{:x}", digest.finalize())
     }
 }

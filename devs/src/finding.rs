@@ -115,7 +115,7 @@ pub(crate) fn unknown<'a>(
     name: &str,
     known: impl IntoIterator<Item = &'a str>,
 ) -> String {
-    const LISTED: usize = 12;
+    const LISTED: usize = 40;
     let known: Vec<&str> = known.into_iter().collect();
     let lower: String = name.to_lowercase().chars().take(100).collect();
     let nearest = known

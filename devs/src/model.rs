@@ -32,8 +32,7 @@ pub enum ModelRef {
 
 #[derive(Debug)]
 pub struct Experiment {
-    pub stop_time: Option<f64>,
-    pub step_size: Option<f64>,
+    pub times: fmus::kit::Experiment,
     pub seed: i32,
     pub tolerance: f64,
     pub euler: bool,
@@ -176,6 +175,15 @@ pub struct Atomic {
 impl Atomic {
     pub fn leaving(&self, phase: usize) -> impl Iterator<Item = &Transition> {
         self.transitions.iter().filter(move |t| t.from == phase)
+    }
+
+    /// A phase's transitions on a `when`, each with that condition.
+    pub fn state_events(&self, phase: usize) -> impl Iterator<Item = (&Transition, &Expr)> {
+        self.leaving(phase)
+            .filter_map(|transition| match &transition.trigger {
+                Trigger::When(when) => Some((transition, &when.tree)),
+                _ => None,
+            })
     }
 
     /// The variables that have a rate in some phase.

@@ -1,31 +1,42 @@
 //! Turns a model's description and Rust source into an FMU archive.
 
+use crate::Parts;
 use crate::kit::{Description, Start, Variable};
-use crate::xml::{Xml, identifier};
-use std::io::{self, Cursor, Write};
-use std::{env, fs, process::Command};
-use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
+use std::{collections::HashSet, env, fs, io, process::Command};
 
 /// The files, by path, that a model is compiled with.
-pub const KIT_SOURCE: [(&str, &str); 4] = [
+const KIT_SOURCE: [(&str, &str); 4] = [
     ("kit/mod.rs", include_str!("kit/mod.rs")),
     ("kit/description.rs", include_str!("kit/description.rs")),
     ("runtime/mod.rs", include_str!("runtime/mod.rs")),
     ("runtime/abi.rs", include_str!("runtime/abi.rs")),
 ];
 
-/// The rest of what decides an FMU's bytes, for those who cache builds.
-pub const EXPORTER_SOURCE: [&str; 3] = [
-    include_str!("export.rs"),
-    include_str!("xml.rs"),
-    include_str!("rustc.rs"),
-];
+/// Whatever decides an FMU's bytes beside its description and source, for those who cache builds.
+pub fn fingerprint() -> Vec<u8> {
+    let exporter = [
+        env!("CARGO_PKG_VERSION"),
+        include_str!("export.rs"),
+        include_str!("parts.rs"),
+        include_str!("rustc.rs"),
+        include_str!("xml.rs"),
+    ];
+    let sources = KIT_SOURCE.map(|(_, source)| source).concat() + &exporter.concat();
+    // Without a compiler nothing is found, and building then says what to install.
+    let version = rustc().arg("-vV").output().map(|output| output.stdout);
+    [sources.into_bytes(), version.unwrap_or_default()].concat()
+}
+
+fn rustc() -> Command {
+    Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
+}
 
 /// Compiles a model with `$RUSTC`, or else `rustc`, and returns its FMU archive.
 ///
 /// `source` is a module that defines `pub fn model() -> impl crate::kit::Model`, and may use
 /// `std`. It finds each variable in its `Context`, at the reference that `description.add` gave.
 pub fn build(description: &Description, source: &str) -> io::Result<Vec<u8>> {
+    check_names(description.variables())?;
     let folder = tempfile::Builder::new().prefix("fmi-build-").tempdir()?;
     let root = crate_root(description);
     for (name, text) in KIT_SOURCE
@@ -36,13 +47,31 @@ pub fn build(description: &Description, source: &str) -> io::Result<Vec<u8>> {
         fs::create_dir_all(path.parent().unwrap_or(&path))?;
         fs::write(path, text)?;
     }
-    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
+    let mut rustc = rustc();
     rustc.arg("-Cstrip=symbols");
     // The folder's random name would make two builds of one model differ.
     rustc.arg(format!("--remap-path-prefix={}=", folder.path().display()));
     let library = folder.path().join("model.so");
     crate::rustc::compile(rustc, &folder.path().join("lib.rs"), &library)?;
     Ok(Parts::new(description, fs::read(library)?).zip())
+}
+
+fn check_names(variables: &[Variable]) -> io::Result<()> {
+    let refuse = |why| Err(io::Error::new(io::ErrorKind::InvalidInput, why));
+    let mut names = HashSet::new();
+    if let Some(twice) = variables.iter().find(|v| !names.insert(&v.name)) {
+        return refuse(format!("two variables are called {}", twice.name));
+    }
+    for variable in variables {
+        let mut named = variable.feedthrough.iter().chain(&variable.derivative_of);
+        if let Some(absent) = named.find(|name| !names.contains(name)) {
+            return refuse(format!(
+                "{} refers to {absent}, which is no variable",
+                variable.name
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// The slots are a static table: built by code, thousands of them take LLVM quadratic time.
@@ -82,75 +111,4 @@ fn slot_source(variable: &Variable) -> String {
         "Slot {{ start: Start::{start}, settable: Settable::{:?} }},\n",
         slot.settable
     )
-}
-
-/// An FMU before it is zipped, open to changes.
-#[derive(Clone, Debug)]
-pub struct Parts {
-    /// The text of `modelDescription.xml`.
-    pub description: String,
-    /// Every other entry, by name. The library comes first.
-    pub files: Vec<(String, Vec<u8>)>,
-}
-
-impl Parts {
-    pub(crate) fn new(description: &Description, library: Vec<u8>) -> Parts {
-        let name = format!("binaries/linux64/{}.so", identifier(description));
-        Parts {
-            description: Xml(description).to_string(),
-            files: vec![(name, library)],
-        }
-    }
-
-    /// Replaces every `old` in the description.
-    ///
-    /// # Panics
-    /// If there is none.
-    pub fn replace(mut self, old: &str, new: &str) -> Parts {
-        assert!(
-            self.description.contains(old),
-            "the description has no {old}"
-        );
-        self.description = self.description.replace(old, new);
-        self
-    }
-
-    /// Declares that the model cannot vary its step.
-    pub fn fixed_step(self) -> Parts {
-        self.replace(r#"StepSize="true""#, r#"StepSize="false""#)
-    }
-
-    /// Declares that a process can hold only one instance.
-    pub fn once_per_process(self) -> Parts {
-        self.replace(
-            "<CoSimulation ",
-            r#"<CoSimulation canBeInstantiatedOnlyOncePerProcess="true" "#,
-        )
-    }
-
-    /// Leaves only the description.
-    pub fn without_binary(mut self) -> Parts {
-        self.files.clear();
-        self
-    }
-
-    /// The archive. Its entries are stored uncompressed, which makes unpacking quick.
-    ///
-    /// # Panics
-    /// If two entries have one name.
-    pub fn zip(&self) -> Vec<u8> {
-        let files = self
-            .files
-            .iter()
-            .map(|(name, bytes)| (name.as_str(), &bytes[..]));
-        let description = ("modelDescription.xml", self.description.as_bytes());
-        let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-        for (name, bytes) in [description].into_iter().chain(files) {
-            zip.start_file(name, options)
-                .expect("entry names are distinct");
-            zip.write_all(bytes).expect("memory can be written");
-        }
-        zip.finish().expect("memory can be written").into_inner()
-    }
 }

@@ -6,6 +6,8 @@ mod examples;
 mod export;
 pub mod kit;
 mod models;
+mod parts;
+mod rig;
 // Only an FMU's library runs this; as part of the tests, the lints see it too.
 #[cfg(test)]
 mod runtime;
@@ -13,9 +15,11 @@ mod rustc;
 mod xml;
 
 pub use examples::{EXAMPLES, Example};
-pub use export::{EXPORTER_SOURCE, KIT_SOURCE, Parts, build};
+pub use export::{build, fingerprint};
 #[cfg(test)]
 use models::instantiate;
+pub use parts::Parts;
+pub use rig::Rig;
 
 /// Holds every built-in model, and tells them apart by guid.
 static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/models.so"));

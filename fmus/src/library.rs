@@ -13,6 +13,7 @@ mod runtime;
 use core::alloc::{GlobalAlloc, Layout};
 use models::instantiate;
 
+// SAFETY: these are the C library's signatures, and those marked safe are sound for any argument.
 #[link(name = "c")]
 unsafe extern "C" {
     safe fn abort() -> !;

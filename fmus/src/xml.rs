@@ -1,6 +1,6 @@
 //! Writes a kit [`Description`] as `modelDescription.xml`.
 
-use crate::kit::{Causality, Description, Start, Variable};
+use crate::kit::{Causality, Description, Experiment, Start, Variable};
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Display, Formatter};
 
@@ -71,12 +71,20 @@ impl Display for Xml<'_> {
             "LogCategories",
             categories.map(|name| format!(r#"<Category name="{name}"/>"#)),
         )?;
-        if let Some(experiment) = model.experiment {
-            let (stop, step) = (experiment.stop_time, experiment.step_size);
-            writeln!(
-                f,
-                r#"  <DefaultExperiment startTime="0" stopTime="{stop}" stepSize="{step}"/>"#
-            )?;
+        let Experiment {
+            stop_time,
+            step_size,
+        } = model.experiment;
+        if stop_time.or(step_size).is_some() {
+            f.write_str(r#"  <DefaultExperiment startTime="0""#)?;
+            for (key, time) in [("stopTime", stop_time), ("stepSize", step_size)] {
+                optional(
+                    f,
+                    key,
+                    &time.map(|time| time.to_string()).unwrap_or_default(),
+                )?;
+            }
+            writeln!(f, "/>")?;
         }
         let numbered = variables.iter().zip(1..);
         let indices = numbered

@@ -1,6 +1,6 @@
 //! Operators and functions on linear terms: exact where linear arithmetic can say it.
 
-use num_traits::{Signed, Zero};
+use num_traits::Zero;
 
 use super::prover::{Prover, anything, not_negative};
 use crate::language::{Function, Operator, Type};
@@ -75,7 +75,7 @@ impl Prover<'_> {
 
     fn truncate(&mut self, a: Linear) -> Linear {
         match a.as_constant() {
-            Some(constant) => (constant.abs().floor() * constant.signum()).into(),
+            Some(constant) => constant.trunc().into(),
             None => self.define(&Type::Int, |x| {
                 let one = Linear::integer(1);
                 // What holds for either sign settles most questions without a case split.

@@ -156,15 +156,11 @@ impl<'a> Inspection<'a> {
                 .iter()
                 .any(|rate| rate.0 == index)
         };
-        let mut drifts = false;
-        expr.walk(variables, &mut |node| {
-            drifts |= match node.kind {
-                Kind::Variable(index) => variables[index].role == Role::Signal || has_rate(index),
-                Kind::Now | Kind::Elapsed => true,
-                _ => false,
-            };
-        });
-        drifts
+        expr.any(variables, |node| match node.kind {
+            Kind::Variable(index) => variables[index].role == Role::Signal || has_rate(index),
+            Kind::Now | Kind::Elapsed => true,
+            _ => false,
+        })
     }
 
     /// Reports `finding` unless its fault is impossible. Its message ends where a witness fits.

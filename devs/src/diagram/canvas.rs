@@ -9,16 +9,8 @@ pub fn width(text: &str) -> i32 {
     CHARACTER * text.len() as i32
 }
 
-pub fn widest<'a>(lines: impl IntoIterator<Item = &'a String>) -> i32 {
-    lines.into_iter().map(|line| width(line)).max().unwrap_or(0)
-}
-
-pub fn height<T>(lines: &[T]) -> i32 {
-    LINE * lines.len() as i32
-}
-
 /// Breaks text between words, and indents the lines that continue it.
-pub fn wrap(text: &str, columns: usize) -> Vec<String> {
+fn wrap(text: &str, columns: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     let mut rest = text;
     for word in text.split(' ') {
@@ -38,11 +30,6 @@ pub fn wrap(text: &str, columns: usize) -> Vec<String> {
         }
     }
     lines
-}
-
-/// A trace ID within its own model.
-pub fn short(id: &str) -> &str {
-    id.rsplit('.').next().unwrap_or(id)
 }
 
 #[derive(Default)]
@@ -123,12 +110,13 @@ pub enum Stroke {
 /// An element's text after its trace ID, wrapped.
 pub struct Label {
     id: String,
-    pub lines: Vec<String>,
+    lines: Vec<String>,
 }
 
 impl Label {
     pub fn new(id: &str, text: &str, columns: usize) -> Self {
-        let id = short(id);
+        // Within its own model, an ID needs no prefix.
+        let id = id.rsplit('.').next().unwrap_or(id);
         Self {
             id: id.into(),
             lines: wrap(format!("{id} {text}").trim(), columns),
@@ -136,11 +124,11 @@ impl Label {
     }
 
     pub fn width(&self) -> i32 {
-        widest(&self.lines)
+        self.lines.iter().map(|line| width(line)).max().unwrap_or(0)
     }
 
     pub fn height(&self) -> i32 {
-        height(&self.lines)
+        LINE * self.lines.len() as i32
     }
 }
 

@@ -1,7 +1,7 @@
 //! The coupling diagram. Models stand in a row. A coupling runs straight to its neighbour where
 //! it can, and otherwise down from its source, along a track below the row, and up to its target.
 
-use super::canvas::{Canvas, LINE, Label, Stroke, lanes, short, width};
+use super::canvas::{Canvas, LINE, Label, Stroke, lanes, width};
 use super::{Body, PADDING, PITCH, Terminal, terminals};
 use crate::model::{Coupled, Coupling, Design, End, Pin};
 use crate::notation;
@@ -74,7 +74,7 @@ fn label(coupling: &Coupling) -> Label {
     } else {
         String::new()
     };
-    Label::new(short(&coupling.id), &text, usize::MAX)
+    Label::new(&coupling.id, &text, usize::MAX)
 }
 
 pub fn body(model: &Coupled, design: &Design, frame: [&[Terminal]; 2]) -> Body {

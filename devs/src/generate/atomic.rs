@@ -1,15 +1,19 @@
 //! An atomic model as a Rust module: its state, and the functions of the formalism.
 
 use super::code::{Code, identifier};
+use super::crossings::Crossings;
 use super::expression::{Translator, pack, unpack};
 use super::structure;
 use crate::language::{Expr, Kind, Type};
-use crate::model::{Atomic, Library, Phase, Role, Transition, Trigger, Variable, Written, text_of};
+use crate::model::{Atomic, Design, Phase, Role, Transition, Trigger, Variable, Written, text_of};
 
-pub fn module(code: &mut Code, model: &Atomic, library: &Library) {
+pub fn module(code: &mut Code, design: &Design, index: usize) {
+    let model = &design.atomics[index];
+    let rust = Translator::new(&design.library, &model.interface.variables);
     let writer = Writer {
         model,
-        rust: Translator::new(library, &model.interface.variables),
+        rust,
+        crossings: Crossings::new(design, index, rust),
     };
     code.mark(&model.interface.id, &model.interface.name);
     code.block(
@@ -33,6 +37,7 @@ pub fn module(code: &mut Code, model: &Atomic, library: &Library) {
 struct Writer<'a> {
     model: &'a Atomic,
     rust: Translator<'a>,
+    crossings: Crossings,
 }
 
 impl<'a> Writer<'a> {
@@ -68,27 +73,19 @@ impl<'a> Writer<'a> {
     }
 
     fn structure(&self, code: &mut Code) {
-        let phases = 0..self.model.phases.len();
-        let crossings = phases
-            .map(|phase| self.crossings(phase).len())
-            .max()
-            .unwrap_or(0);
         let states = self.model.continuous();
-        let mut flows = !states.is_empty()
-            || self
-                .model
-                .transitions
+        let variables = self.rust.variables;
+        let is_clock = |node: &Expr| matches!(node.kind, Kind::Now | Kind::Elapsed);
+        let flows = !states.is_empty()
+            || (0..self.model.phases.len()).any(|p| self.model.state_events(p).next().is_some())
+            || variables
                 .iter()
-                .any(|t| matches!(t.trigger, Trigger::When(_)));
-        for variable in self.rust.variables {
-            variable.value.tree.walk(self.rust.variables, &mut |node| {
-                flows |= matches!(node.kind, Kind::Now | Kind::Elapsed);
-            });
-        }
+                .any(|v| v.value.tree.any(variables, is_clock));
+        let Crossings { room, switches, .. } = self.crossings;
         structure::model(code, &self.model.interface, self.rust.library, |code| {
             code.line(match flows {
                 true => format!(
-                    "flow: Some(rt::Flow {{ states: &{states:?}, crossings: {crossings} }}),"
+                    "flow: Some(rt::Flow {{ states: &{states:?}, crossings: {room}, switches: {switches} }}),"
                 ),
                 false => "flow: None,".into(),
             });
@@ -389,43 +386,10 @@ impl<'a> Writer<'a> {
         });
     }
 
-    fn state_events(&self, phase: usize) -> impl Iterator<Item = (&'a Transition, &'a Expr)> {
-        self.model
-            .leaving(phase)
-            .filter_map(|transition| match &transition.trigger {
-                Trigger::When(when) => Some((transition, &when.tree)),
-                _ => None,
-            })
-    }
-
-    /// The two sides of each comparison of reals that decides a state event.
-    fn crossings(&self, phase: usize) -> Vec<&'a [Expr; 2]> {
-        let mut found: Vec<&[Expr; 2]> = Vec::new();
-        for (transition, when) in self.state_events(phase) {
-            for condition in transition
-                .guard
-                .iter()
-                .map(|guard| &guard.tree)
-                .chain([when])
-            {
-                condition.walk(self.rust.variables, &mut |node| {
-                    if let Kind::Binary(operator, both) = &node.kind
-                        && operator.is_comparison()
-                        && both[0].ty == Type::Real
-                        && !found.contains(&&**both)
-                    {
-                        found.push(both);
-                    }
-                });
-            }
-        }
-        found
-    }
-
     fn continuous(&self, code: &mut Code) {
         let signature = "fn has_state_event(&self, cx: &Context) -> Result<bool>";
         self.by_phase(code, signature, "Ok(false)", |code, phase, _| {
-            for (transition, when) in self.state_events(phase) {
+            for (transition, when) in self.model.state_events(phase) {
                 code.line(format!("cx.at({:?});", transition.id));
                 let (when, guard) = (self.rust.operand(when), self.guard(&transition.guard));
                 code.line(format!("if {when} && {guard} {{ return Ok(true); }}"));
@@ -452,9 +416,10 @@ impl<'a> Writer<'a> {
             "fn crossings(&self, cx: &Context, crossings: &mut [f64])",
             "",
             |code, phase, _| {
-                for (at, both) in self.crossings(phase).into_iter().enumerate() {
-                    let [a, b] = both.each_ref().map(|side| self.rust.operand(side));
-                    code.line(format!("crossings[{at}] = rt::crossing(|| Ok({a} - {b}));"));
+                for (at, function) in &self.crossings.of_phase[phase] {
+                    code.line(format!(
+                        "crossings[{at}] = rt::crossing(|| Ok({function}));"
+                    ));
                 }
             },
         );

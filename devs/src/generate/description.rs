@@ -30,11 +30,7 @@ pub fn describe(design: &Design) -> Result<Description, Finding> {
         description: Description::new(&top.name, ""),
     };
     builder.description.about.clone_from(&top.description);
-    builder.description.experiment =
-        (experiment.stop_time.or(experiment.step_size)).map(|_| kit::Experiment {
-            stop_time: experiment.stop_time.unwrap_or(10.0),
-            step_size: experiment.step_size.unwrap_or(0.1),
-        });
+    builder.description.experiment = experiment.times;
     for setting in [
         kit::Variable::parameter("devs.seed", experiment.seed).about("Selects the random streams"),
         kit::Variable::parameter("devs.trace", false)

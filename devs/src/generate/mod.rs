@@ -2,6 +2,7 @@
 
 mod atomic;
 mod code;
+mod crossings;
 mod description;
 mod expression;
 mod structure;
@@ -35,9 +36,9 @@ pub fn source(design: &Design) -> String {
         code.line(format!("rt::Fmu::new(&TOP, &[{}])", list(inputs)));
     });
     library(&mut code, &design.library);
-    for model in &design.atomics {
+    for index in 0..design.atomics.len() {
         code.line("");
-        atomic::module(&mut code, model, &design.library);
+        atomic::module(&mut code, design, index);
     }
     for model in &design.coupleds {
         code.line("");
@@ -51,11 +52,11 @@ pub fn runtime() -> String {
     let mut text = include_str!("../runtime/mod.rs").to_owned();
     for (name, body) in [
         ("agenda", include_str!("../runtime/agenda.rs")),
+        ("builtins", include_str!("../runtime/builtins.rs")),
         ("context", include_str!("../runtime/context.rs")),
         ("engine", include_str!("../runtime/engine.rs")),
         ("flow", include_str!("../runtime/flow.rs")),
         ("fmu", include_str!("../runtime/fmu.rs")),
-        ("library", include_str!("../runtime/library.rs")),
         ("network", include_str!("../runtime/network.rs")),
         ("stepper", include_str!("../runtime/stepper.rs")),
     ] {

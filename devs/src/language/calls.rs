@@ -53,6 +53,10 @@ impl Parser<'_> {
             return self.queue_method(name, &arguments);
         }
         let Some(&(_, count, function)) = FUNCTIONS.iter().find(|f| f.0 == name.text) else {
+            if (self.scope.library.messages.iter()).any(|m| m.name == name.text) {
+                let why = format!("write a message as {} {{ field: value }}", name.text);
+                return Err(self.mistake(name, why));
+            }
             let known = (FUNCTIONS.iter().map(|f| f.0).chain(QUEUE_METHODS))
                 .chain(tables.iter().map(|table| table.name.as_str()));
             return Err(self.mistake(name, unknown("function or table", name.text, known)));

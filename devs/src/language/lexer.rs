@@ -27,6 +27,13 @@ const PAIRS: [&str; 13] = [
     "&&", "||", "==", "!=", "<=", ">=", "+=", "-=", "*=", "/=", "%=", "..", "::",
 ];
 
+/// Symbols of other languages.
+const FOREIGN: [(&str, &str); 3] = [
+    ("**", "write a power as pow(x, y)"),
+    ("++", "write += 1"),
+    ("//", "a comment starts with #, outside the quotes"),
+];
+
 pub fn is_word_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
@@ -37,6 +44,10 @@ pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, Finding> {
     let mut rest = text.trim_start();
     while let Some(first) = rest.chars().next() {
         let start = text.len() - rest.len();
+        if let Some((pair, hint)) = FOREIGN.iter().find(|(pair, _)| rest.starts_with(pair)) {
+            let message = format!("`{pair}` has no meaning in an expression; {hint}");
+            return Err(Finding::error(Rule::Format, start..start + 2, message));
+        }
         let (class, length) = if first.is_ascii_digit() {
             (Class::Number, number_length(rest))
         } else if is_word_character(first) {

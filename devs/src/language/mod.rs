@@ -217,6 +217,13 @@ impl Expr {
         }
     }
 
+    /// Whether `test` holds of a node that [`Self::walk`] visits.
+    pub fn any(&self, variables: &[Variable], test: impl Fn(&Self) -> bool) -> bool {
+        let mut found = false;
+        self.walk(variables, &mut |node| found |= test(node));
+        found
+    }
+
     /// The operands of the `&&` operators at its top.
     pub fn conjuncts(&self) -> Vec<&Self> {
         match &self.kind {

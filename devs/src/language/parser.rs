@@ -320,13 +320,28 @@ impl<'a> Parser<'a> {
         let why = match (found.next(), found.next()) {
             (Some(expr), None) => return Ok(expr),
             (Some(_), Some(_)) => format!("several enums have `{0}`; write Enum::{0}", name.text),
-            _ => {
-                let variables = self.scope.variables.iter().map(|v| v.name.as_str());
-                let variants = enums.flat_map(|(_, e)| &e.variants).map(String::as_str);
-                unknown("name", name.text, variables.chain(variants))
-            }
+            _ => self.unknown_name(name.text, enums.flat_map(|(_, e)| &e.variants)),
         };
         Err(self.mistake(owner.unwrap_or(name), why))
+    }
+
+    fn unknown_name(&self, name: &str, variants: impl Iterator<Item = &'a String>) -> String {
+        let is_start = self.scope.usage == Usage::Start;
+        let clocks = ["now", "elapsed"].into_iter().filter(|_| !is_start);
+        let declared = (self.scope.variables.iter().map(|v| &v.name)).chain(variants);
+        let known = declared
+            .map(String::as_str)
+            .chain(clocks)
+            .chain(["true", "false", "inf"]);
+        match name {
+            "not" => "write ! for not".into(),
+            "phase" => "an expression cannot read the phase; `from` chooses by it".into(),
+            "int" | "real" | "bool" | "queue" if is_start => {
+                format!("`{name}` is a type; give a start value, or {{ type = \"...\" }}")
+            }
+            _ if is_start => unknown("name", name, known) + " (named values are listed in [enums])",
+            _ => unknown("name", name, known),
+        }
     }
 
     /// `{ id: 1, born }`, in which fields that are left out have their start values.
@@ -340,6 +355,9 @@ impl<'a> Parser<'a> {
             let (field, field_type) = self.field(&ty, name)?;
             if given.contains(&field) {
                 return Err(self.mistake(name, format!("`{}` is given twice", name.text)));
+            }
+            if self.peek().text == "=" {
+                return Err(self.mistake(name, format!("write a field as {}: value", name.text)));
             }
             given.push(field);
             fields[field] = match self.eat(":") {

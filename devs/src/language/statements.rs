@@ -132,9 +132,8 @@ impl<'a> Parser<'a> {
     pub(super) fn require_place(&self, first: Token, expr: &Expr) -> Parsed<()> {
         let variables = self.scope.variables;
         // `q[i] += 1` evaluates `i` twice.
-        let mut has_effect = false;
-        expr.walk(variables, &mut |node| {
-            has_effect |= matches!(node.kind, Kind::Pop(_) | Kind::Call(Function::Draw(_), _));
+        let has_effect = expr.any(variables, |node| {
+            matches!(node.kind, Kind::Pop(_) | Kind::Call(Function::Draw(_), _))
         });
         match &expr.kind {
             _ if has_effect => Err(self.mistake(first, "pop or draw in a `let` beforehand")),

@@ -49,6 +49,10 @@ pub fn binary(operator: Operator, a: Expr, b: Expr, library: &Library) -> Result
         Operator::Equal | Operator::NotEqual => (Type::is_scalar, "scalars"),
         _ => (Type::is_number, "numbers"),
     };
+    let is_chain = matches!(a.kind, Kind::Binary(first, _) if first.is_comparison());
+    if is_chain && operator.is_comparison() && b.ty.is_number() {
+        return Err("comparisons do not chain; write a < b && b < c".into());
+    }
     if let Some(wrong) = [&a.ty, &b.ty].into_iter().find(|ty| !accepts(ty)) {
         let (symbol, found) = (operator.symbol(), library.type_name(wrong));
         return Err(format!(

@@ -1,7 +1,8 @@
 //! Reads an atomic model.
 
 use super::document::{Node, Read, declarations, elements, prose};
-use super::values::{self, Ids};
+use super::interface::{self, Ids};
+use super::values;
 use crate::finding::{Finding, Rule};
 use crate::language::{Expr, Kind, Operator, Scope, Type, Usage};
 use crate::model::{
@@ -27,7 +28,7 @@ pub fn read(
         (Role::Formula, formulas),
     ];
     let common = [description, inputs, outputs];
-    let interface = values::interface(node, common, &variables, &mut ids, library)?;
+    let interface = interface::read(node, common, &variables, &mut ids, library)?;
     let phases = declarations(Some(node.require(phases, "phases")?))?;
     let reader = Reader {
         library,
@@ -189,12 +190,8 @@ impl Reader<'_> {
 
     /// Refuses `when = "level == 10"`: a flowing value passes 10 without ever being it.
     fn locatable(&self, when: Written<Expr>) -> Read<Written<Expr>> {
-        let mut has_equality = false;
-        when.tree.walk(&self.interface.variables, &mut |node| {
-            has_equality |=
-                matches!(&node.kind, Kind::Binary(Operator::Equal, both) if both[0].ty == Type::Real);
-        });
-        match has_equality {
+        let is_equality = |node: &Expr| matches!(&node.kind, Kind::Binary(Operator::Equal, both) if both[0].ty == Type::Real);
+        match when.tree.any(&self.interface.variables, is_equality) {
             true => {
                 let why = "a state event cannot wait for two reals to be equal; use >= or <=";
                 Err(Finding::error(Rule::Typed, when.span, why))

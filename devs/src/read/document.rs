@@ -61,7 +61,8 @@ impl<'a> Node<'a> {
 
     /// A table's entries, in the order of the file.
     pub fn entries(&self) -> Read<Vec<Self>> {
-        let table = (self.value().as_table()).ok_or_else(|| self.expected("a table"))?;
+        let table = (self.value().as_table())
+            .ok_or_else(|| self.expected("a table, as in { name = value }"))?;
         let mut entries: Vec<Self> = (table.iter())
             .map(|(key, value)| Self {
                 key: key.get_ref(),
@@ -79,7 +80,10 @@ impl<'a> Node<'a> {
         let mut fields = [None; N];
         for entry in self.entries()? {
             let Some(position) = keys.iter().position(|key| *key == entry.key) else {
-                let message = unknown("key", entry.key, keys);
+                let message = match home_of(entry.key) {
+                    Some(home) => format!("`{}` {home}", entry.key),
+                    None => unknown("key", entry.key, keys),
+                };
                 return Err(Finding::error(Rule::Format, entry.key_span(), message));
             };
             fields[position] = Some(entry);
@@ -146,6 +150,17 @@ impl<'a> Node<'a> {
             None => self.span(),
         }
     }
+}
+
+/// Where a key belongs that is often put in the wrong place.
+fn home_of(key: &str) -> Option<&'static str> {
+    Some(match key {
+        "top" => "belongs at the start of the file, above every [section]",
+        "on" => "belongs in an external transition",
+        "when" => "belongs in an internal transition; any transition can have a `guard`",
+        "send" => "belongs in an internal transition; to reply, enter a phase with advance = 0",
+        _ => return None,
+    })
 }
 
 pub fn position<'n>(

@@ -1,7 +1,7 @@
 //! Reads enums, messages and look-up tables.
 
 use super::document::{Node, Read, declarations, elements, require_identifier};
-use super::values;
+use super::{interface, values};
 use crate::finding::Rule;
 use crate::model::{Enum, Field, Library, Message, Role, Table};
 
@@ -46,7 +46,7 @@ fn enumeration(node: Node) -> Read<Enum> {
 
 fn message(node: Node, library: &Library) -> Read<Message> {
     let field = |node: Node| {
-        let field = values::variable(node, Role::Signal, values::constant_scope(library))?;
+        let field = interface::variable(node, Role::Signal, values::constant_scope(library))?;
         Ok(Field {
             name: field.name,
             start: field.value.tree,

@@ -2,18 +2,17 @@
 
 mod atomic;
 mod coupled;
+mod couplings;
 mod document;
+mod extent;
+mod interface;
 mod library;
 mod values;
 
 use crate::finding::{Finding, Rule};
 use crate::model::{Design, Experiment, ModelRef};
 use document::{Node, Read, declarations};
-use values::Ids;
-
-const MAX_DEPTH: usize = 500;
-/// Of models and their variables and ports together, once arrays and hierarchy are expanded.
-const MAX_ELEMENTS: usize = 2_000_000;
+use interface::Ids;
 
 /// Faults that reading can go on from are added to `findings`; any other is the error.
 pub fn read(source: &str, findings: &mut Vec<Finding>) -> Read<Design> {
@@ -60,15 +59,7 @@ pub fn read(source: &str, findings: &mut Vec<Finding>) -> Read<Design> {
             ));
         }
     };
-    let mut extents = vec![None; design.coupleds.len()];
-    for index in 0..design.coupleds.len() {
-        extent(
-            &design,
-            ModelRef::Coupled(index),
-            &mut Vec::new(),
-            &mut extents,
-        )?;
-    }
+    extent::check(&design)?;
     Ok(design)
 }
 
@@ -80,6 +71,10 @@ fn experiment(node: Option<Node>) -> Read<Experiment> {
         number if number > 0.0 && number.is_finite() => Ok(number),
         _ => Err(node.expected("above zero")),
     };
+    let attainable = |node: Node| match node.number()? {
+        number if (1e-14..=1.0).contains(&number) => Ok(number),
+        _ => Err(node.expected("from 1e-14 to 1")),
+    };
     let seed = seed.map(|node| {
         i32::try_from(node.integer()?)
             .map_err(|_| node.expected("a whole number of at most 32 bits"))
@@ -87,66 +82,12 @@ fn experiment(node: Option<Node>) -> Read<Experiment> {
     let integrator = integrator
         .map(|node| node.choice(Rule::Format, "integrator", ["dopri5", "euler"].into_iter()));
     Ok(Experiment {
-        stop_time: stop_time.map(positive).transpose()?,
-        step_size: step_size.map(positive).transpose()?,
+        times: fmus::kit::Experiment {
+            stop_time: stop_time.map(positive).transpose()?,
+            step_size: step_size.map(positive).transpose()?,
+        },
         seed: seed.unwrap_or(Ok(1))?,
-        tolerance: tolerance.map_or(Ok(1e-10), positive)?,
+        tolerance: tolerance.map_or(Ok(1e-10), attainable)?,
         euler: integrator.transpose()? == Some(1),
     })
-}
-
-#[derive(Clone, Copy)]
-struct Extent {
-    elements: usize,
-    depth: usize,
-}
-
-/// Measures a model, refusing one that contains itself or expands beyond the limits.
-fn extent(
-    design: &Design,
-    model: ModelRef,
-    path: &mut Vec<ModelRef>,
-    known: &mut [Option<Extent>],
-) -> Read<Extent> {
-    let own = design.interface(model);
-    let mut total = Extent {
-        elements: 1 + own.inputs.len() + own.outputs.len() + own.variables.len(),
-        depth: 0,
-    };
-    let ModelRef::Coupled(index) = model else {
-        return Ok(total);
-    };
-    if let Some(extent) = known[index] {
-        return Ok(extent);
-    }
-    path.push(model);
-    for part in &design.coupleds[index].parts {
-        let refuse =
-            |why: String| Err(Finding::error(Rule::Format, part.span.clone(), why).of(&part.id));
-        let too_deep = || refuse(format!("models are nested more than {MAX_DEPTH} deep"));
-        if path.contains(&part.model) {
-            return refuse(format!(
-                "`{}` contains itself",
-                design.interface(part.model).name
-            ));
-        }
-        if path.len() > MAX_DEPTH {
-            return too_deep();
-        }
-        let inner = extent(design, part.model, path, known)?;
-        total.depth = total.depth.max(inner.depth + 1);
-        total.elements =
-            (inner.elements.saturating_mul(part.instances())).saturating_add(total.elements);
-        if total.depth > MAX_DEPTH {
-            return too_deep();
-        }
-        if total.elements > MAX_ELEMENTS {
-            return refuse(format!(
-                "this expands to more than {MAX_ELEMENTS} models, ports and variables"
-            ));
-        }
-    }
-    path.pop();
-    known[index] = Some(total);
-    Ok(total)
 }

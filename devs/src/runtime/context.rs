@@ -9,6 +9,8 @@ use super::Result;
 pub struct Context {
     pub now: f64,
     pub(super) entered: f64,
+    /// What rounding took from the time of its timeout.
+    pub(super) lost: f64,
     /// The instance's position in its array.
     pub index: i64,
     random: Cell<u64>,
@@ -40,6 +42,20 @@ impl Context {
     #[inline]
     pub fn elapsed(&self) -> f64 {
         self.now - self.entered
+    }
+
+    /// The time `advance` after now, from which rounding took `lost`. Carrying that on, as
+    /// Kahan's sum does, keeps a million advances of 0.1 from drifting off the tenths.
+    #[inline(always)]
+    pub(super) fn timeout(&mut self, advance: f64, lost: f64) -> f64 {
+        if advance == 0.0 || advance == f64::INFINITY {
+            self.lost = lost;
+            return self.now + advance;
+        }
+        let wait = advance + lost;
+        let due = self.now + wait;
+        self.lost = wait - (due - self.now);
+        due
     }
 
     #[inline]

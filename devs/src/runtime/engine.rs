@@ -80,10 +80,16 @@ impl Engine {
             self.feed_signals(network, id)?;
         }
         for id in all {
-            self.instances[id].due = self.with(network, id, |model, cx| model.enter(cx))?;
+            self.instances[id].due = self.with(network, id, |model, cx| model.enter(cx, 0.0))?;
             self.reconsider(network, id)?;
         }
         Ok(())
+    }
+
+    /// The last time that counts as now: three advances of 0.1 tie with one of 0.3.
+    #[inline(always)]
+    fn instant(&self) -> f64 {
+        self.now + 4.0 * f64::EPSILON * self.now.abs()
     }
 
     /// Runs some of an instance's code at the present time, and says where a fault arose.
@@ -131,7 +137,7 @@ impl Engine {
         } else {
             self.instances[id].due
         };
-        self.agenda.schedule(id, time, self.now);
+        self.agenda.schedule(id, time, self.instant());
         Ok(())
     }
 
@@ -159,7 +165,7 @@ impl Engine {
         }
         let limit = 1_000_000 + 1000 * self.instances.len();
         let watched = 1000 + 10 * self.instances.len();
-        self.agenda.release(self.now);
+        self.agenda.release(self.instant());
         while let Some(id) = self.agenda.first_due() {
             self.standstill.1 += 1;
             if self.standstill.1 > limit {
@@ -186,25 +192,35 @@ impl Engine {
         let Instance {
             due, first_output, ..
         } = self.instances[id];
-        let due = self.with(network, id, |model, cx| model.fire(cx, due, outbox))?;
+        let timed_out = due <= self.instant();
+        let lost = match timed_out {
+            true => due - self.now + self.instances[id].cx.lost,
+            false => 0.0,
+        };
+        let due = self.with(network, id, |model, cx| {
+            model.fire(cx, lost, timed_out, outbox)
+        })?;
         self.conclude(network, id, due, trace)?;
         for (port, values) in &outbox.sent {
             self.deliver(
                 network,
                 first_output + port,
                 &outbox.values[values.clone()],
+                lost,
                 trace,
             )?;
         }
         Ok(())
     }
 
+    /// `lost` is what rounding took from the time of the event.
     #[inline(always)]
     pub fn deliver(
         &mut self,
         network: &Network,
         pin: usize,
         message: &[Value],
+        lost: f64,
         trace: Trace,
     ) -> Result<()> {
         for target in network.targets(pin) {
@@ -217,7 +233,7 @@ impl Engine {
             }
             let due = self.instances[id].due;
             if let Some(due) = self.with(network, id, |model, cx| {
-                model.receive(cx, due, port, message)
+                model.receive(cx, lost, due, port, message)
             })? {
                 self.conclude(network, id, due, trace)?;
             }
@@ -235,7 +251,7 @@ impl Engine {
         if instance.is_hybrid {
             return self.conclude_hybrid(network, id);
         }
-        self.agenda.schedule(id, due, self.now);
+        self.agenda.schedule(id, due, self.instant());
         Ok(())
     }
 

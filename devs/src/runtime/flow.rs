@@ -42,6 +42,15 @@ impl System {
     }
 }
 
+/// What a step holds first.
+#[derive(PartialEq)]
+enum Found {
+    Nothing,
+    Event,
+    /// A rate may jump at this time. A pulse can lie between all the stages of a step.
+    Switch(f64),
+}
+
 pub struct Integrator {
     system: System,
     /// `None` is forward Euler, with steps as long as they can be.
@@ -52,6 +61,8 @@ pub struct Integrator {
     /// The crossing functions where they were last observed, and where a search began.
     crossings: Vec<f64>,
     reference: Vec<f64>,
+    /// Which of them mark where a rate or a signal may jump.
+    switches: Vec<usize>,
     /// Their values at each sample of this step, end to end.
     samples: Vec<f64>,
     /// The times in this step that may lie beyond a crossing.
@@ -65,7 +76,7 @@ impl Integrator {
             members: Vec::new(),
             states: Vec::new(),
         };
-        let mut crossings = 0;
+        let (mut crossings, mut switches) = (0, Vec::new());
         for (id, member) in network.members.iter().enumerate() {
             let Some(flow) = member.place.model.flow else {
                 continue;
@@ -76,6 +87,7 @@ impl Integrator {
                 index: *index as u32,
             };
             system.states.extend(flow.states.iter().map(target));
+            switches.extend(crossings..crossings + flow.switches);
             crossings += flow.crossings;
         }
         let states = system.states.len();
@@ -87,6 +99,7 @@ impl Integrator {
             state: vec![0.0; states],
             crossings: vec![0.0; crossings],
             reference: vec![0.0; crossings],
+            switches,
             samples: Vec::new(),
             suspects: Vec::new(),
         })
@@ -99,7 +112,13 @@ impl Integrator {
         while engine.now < until {
             self.begin(engine, network)?;
             self.take_step(engine, network, until)?;
-            if self.find_event(engine, network)? {
+            let mut found = self.search(engine, network, self.tolerance.is_some())?;
+            // Only once: a rate that switches back and forth would shrink the step to nothing.
+            if let Found::Switch(time) = found {
+                self.take_step(engine, network, time)?;
+                found = self.search(engine, network, false)?;
+            }
+            if found == Found::Event {
                 return Ok(());
             }
             for (id, _) in &self.system.members {
@@ -126,7 +145,7 @@ impl Integrator {
         self.begin(engine, network)?;
         self.stepper.euler(until);
         if self.observe(engine, network, until)? {
-            return self.find_event(engine, network);
+            return Ok(self.search(engine, network, false)? == Found::Event);
         }
         self.system
             .load(engine, network, self.stepper.start, &self.stepper.origin)?;
@@ -208,8 +227,13 @@ impl Integrator {
         Ok(holds)
     }
 
-    /// Leaves the engine at the step's first state event, or else at its end.
-    fn find_event(&mut self, engine: &mut Engine, network: &Network) -> Result<bool> {
+    /// Leaves the engine at the step's first state event or switch, or else at its end.
+    fn search(
+        &mut self,
+        engine: &mut Engine,
+        network: &Network,
+        heed_switches: bool,
+    ) -> Result<Found> {
         self.list_suspects(engine, network)?;
         let mut clear = self.stepper.start;
         self.reference
@@ -232,7 +256,10 @@ impl Integrator {
                 }
                 if self.observe(engine, network, changed)? {
                     engine.located(network, self.system.members.iter().map(|member| member.0))?;
-                    return Ok(true);
+                    return Ok(Found::Event);
+                }
+                if heed_switches && self.has_switched(changed) {
+                    return Ok(Found::Switch(changed));
                 }
                 clear = changed;
                 self.reference.copy_from_slice(&self.crossings);
@@ -240,7 +267,18 @@ impl Integrator {
             }
             clear = suspect;
         }
-        Ok(false)
+        Ok(Found::Nothing)
+    }
+
+    /// Whether the crossing just observed at `time` is a switch, and well inside the step.
+    fn has_switched(&self, time: f64) -> bool {
+        let Stepper { start, end, .. } = self.stepper;
+        (time - start).min(end - time) > 1e-4 * (end - start)
+            && self.switches.iter().any(|at| self.has_crossed(*at))
+    }
+
+    fn has_crossed(&self, at: usize) -> bool {
+        self.crossings[at].partial_cmp(&0.0) != self.reference[at].partial_cmp(&0.0)
     }
 
     fn has_changed(
@@ -251,8 +289,7 @@ impl Integrator {
         signs_count: bool,
     ) -> Result<bool> {
         let holds = self.observe(engine, network, time)?;
-        let differs = |(a, b): (&f64, &f64)| a.partial_cmp(&0.0) != b.partial_cmp(&0.0);
-        Ok(holds || (signs_count && self.crossings.iter().zip(&self.reference).any(differs)))
+        Ok(holds || (signs_count && (0..self.crossings.len()).any(|at| self.has_crossed(at))))
     }
 
     /// Lists the samples at which something has changed, and the points between samples at which

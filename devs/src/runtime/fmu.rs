@@ -231,7 +231,7 @@ impl Simulation {
                     self.message.push(slot.read(host)?);
                 }
                 self.engine
-                    .deliver(&self.network, port.pin, &self.message, trace)?;
+                    .deliver(&self.network, port.pin, &self.message, 0.0, trace)?;
                 self.engine.excuse_standstill();
                 self.engine.settle(&self.network, &mut self.outbox, trace)?;
             }

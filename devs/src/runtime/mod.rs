@@ -2,17 +2,17 @@
 //! so it uses nothing but `std` and the export kit.
 
 mod agenda;
+mod builtins;
 mod context;
 mod engine;
 mod flow;
 mod fmu;
-mod library;
 mod network;
 mod stepper;
 
+pub use builtins::*;
 pub use context::Context;
 pub use fmu::Fmu;
-pub use library::*;
 
 use std::ops::Range;
 
@@ -85,30 +85,37 @@ pub trait Atomic {
     fn has_state_event(&self, cx: &Context) -> Result<bool>;
     /// Writes the rates that this phase gives, in the order of [`Flow::states`].
     fn rates(&self, cx: &Context, rates: &mut [f64]) -> Result<()>;
-    /// Writes `a - b` for each comparison of reals in this phase's state events.
+    /// Writes this phase's crossing functions, such as `a - b` for a comparison of reals.
     fn crossings(&self, cx: &Context, crossings: &mut [f64]);
 
-    /// Starts the clock of a phase, and returns when it runs out.
+    /// Starts the clock of a phase, and returns when it runs out. Rounding took `lost` from now.
     #[inline(always)]
-    fn enter(&self, cx: &mut Context) -> Result<f64> {
+    fn enter(&self, cx: &mut Context, lost: f64) -> Result<f64> {
         cx.entered = cx.now;
         self.invariant(cx)?;
         match self.advance(cx)? {
-            time if time >= 0.0 => Ok(cx.now + time),
+            time if time >= 0.0 => Ok(cx.timeout(time, lost)),
             time => Err(bad_advance(time)),
         }
     }
 
     /// A whole internal transition in one dynamic call. Returns the next timeout.
-    fn fire(&mut self, cx: &mut Context, due: f64, outbox: &mut Outbox) -> Result<f64> {
-        self.internal(cx, due <= cx.now, outbox)?;
-        self.enter(cx)
+    fn fire(
+        &mut self,
+        cx: &mut Context,
+        lost: f64,
+        timed_out: bool,
+        outbox: &mut Outbox,
+    ) -> Result<f64> {
+        self.internal(cx, timed_out, outbox)?;
+        self.enter(cx, lost)
     }
 
     /// A whole external transition in one dynamic call. Returns the next timeout, if it reacted.
     fn receive(
         &mut self,
         cx: &mut Context,
+        lost: f64,
         due: f64,
         port: usize,
         message: &[Value],
@@ -116,7 +123,7 @@ pub trait Atomic {
         match self.external(cx, port, message)? {
             Reaction::Ignored => Ok(None),
             Reaction::Stayed => self.invariant(cx).map(|()| Some(due)),
-            Reaction::Entered => self.enter(cx).map(Some),
+            Reaction::Entered => self.enter(cx, lost).map(Some),
         }
     }
 }
@@ -164,8 +171,10 @@ pub struct Model {
 pub struct Flow {
     /// The variables that have rates.
     pub states: &'static [usize],
-    /// The most that any phase has.
+    /// Room for the crossing functions of any phase.
     pub crossings: usize,
+    /// How many of those come first, and mark where a rate or a signal may jump.
+    pub switches: usize,
 }
 
 /// Makes the instance with this index in its array.

@@ -2,10 +2,10 @@
 
 use fmi_sys::Value::{Boolean, Integer};
 
-use crate::{Run, assert_near, example};
+use crate::{SKETCH, assert_near, example, started};
 
 fn bank() -> String {
-    include_str!("models/sketch.devs.toml").replace("top = \"Barrel\"", "top = \"Bank\"")
+    SKETCH.replace("top = \"Barrel\"", "top = \"Bank\"")
 }
 
 #[test]
@@ -13,9 +13,9 @@ fn the_bank_waits_as_long_as_an_mm1_queue() {
     const RUNS: i32 = 30;
     let source = example("bank.devs.toml");
     let mean_wait = |seed| {
-        Run::new(&source, &[("devs.seed", Integer(seed))])
+        started(&source, &[("devs.seed", Integer(seed))])
             .steps(1, 1e6)
-            .get("bank.t.mean_wait")
+            .number("bank.t.mean_wait")
     };
     let waits: Vec<f64> = (0..RUNS).map(mean_wait).collect();
     let runs = f64::from(RUNS);
@@ -31,9 +31,9 @@ fn the_bank_waits_as_long_as_an_mm1_queue() {
 #[test]
 fn random_results_do_not_depend_on_the_step() {
     let [long, short] = [(1, 1000.0), (8000, 0.125)].map(|(count, size)| {
-        Run::new(&example("bank.devs.toml"), &[])
+        started(&example("bank.devs.toml"), &[])
             .steps(count, size)
-            .get("bank.t.mean_wait")
+            .number("bank.t.mean_wait")
     });
     assert_eq!(long, short);
 }
@@ -47,7 +47,7 @@ fn draws_have_their_moments() {
         internal = [{ from = "A", to = "B", do = """for i in 0..100000 {
             let die = uniform_int(1, 6); let g = normal(1, 2);
             u += uniform(2, 4); k += die; top = max(top, die); z += g; zz += g * g }""" }]"#;
-    let mut run = Run::new(source, &[]);
+    let mut run = started(source, &[]);
     run.steps(1, 1.0);
     for (name, mean, deviation) in [
         ("u", 3.0, 0.58),
@@ -55,21 +55,25 @@ fn draws_have_their_moments() {
         ("z", 1.0, 2.0),
         ("zz", 5.0, 6.93),
     ] {
-        assert_near(run.get(name) / 1e5, mean, 4.0 * deviation / 1e5_f64.sqrt());
+        assert_near(
+            run.number(name) / 1e5,
+            mean,
+            4.0 * deviation / 1e5_f64.sqrt(),
+        );
     }
-    assert_eq!(run.get("top"), 6.0);
+    assert_eq!(run.number("top"), 6.0);
 }
 
 #[test]
 fn ports_count_their_events_and_the_trace_names_each_transition() {
-    let mut run = Run::new(&bank(), &[("devs.trace", Boolean(true))]);
+    let mut run = started(&bank(), &[("devs.trace", Boolean(true))]);
     for (count, id) in [(1, 40), (2, 41)] {
         run.set("in.count", Integer(count));
         run.set("in.msg.id", Integer(id));
         run.steps(1, 1.0);
     }
     run.steps(1, 10.0);
-    let outputs = ["t.served", "out.count", "out.time", "out.msg.id"].map(|name| run.get(name));
+    let outputs = ["t.served", "out.count", "out.time", "out.msg.id"].map(|name| run.number(name));
     assert_eq!(outputs, [2.0, 2.0, 6.0, 41.0]);
     let trace = [
         "0 q AM2.TX1",
@@ -83,39 +87,43 @@ fn ports_count_their_events_and_the_trace_names_each_transition() {
         "6 t AM1.TY1",
         "6 q AM2.TX2",
     ];
-    assert_eq!(run.log(), trace.map(|line| format!("trace {line}")));
+    assert_eq!(run.messages(), trace.map(|line| format!("trace {line}")));
 }
 
 #[test]
 fn two_messages_in_one_step_are_refused_rather_than_merged() {
-    let mut run = Run::new(&bank(), &[]);
+    let mut run = started(&bank(), &[]);
     run.set("in.count", Integer(2));
     run.assert_stops(1.0, &["in.count rose by 2", "shorter step"]);
 }
 
 #[test]
 fn ties_follow_select_through_the_hierarchy() {
-    let mut run = Run::new(include_str!("models/arrays.devs.toml"), &[]);
+    let mut run = started(include_str!("models/arrays.devs.toml"), &[]);
     run.steps(1, 7.0);
     // 2, 3 and 2 come alone; at t = 6 it is `last`, then the array in order.
-    assert_eq!(run.get("log.digits"), 2_329_123.0);
+    assert_eq!(run.number("log.digits"), 2_329_123.0);
     // A transition without `to` leaves the clock running.
-    assert_eq!([run.get("log.seen"), run.get("log.rang")], [6.0, 6.5]);
+    assert_eq!([run.number("log.seen"), run.number("log.rang")], [6.0, 6.5]);
 }
 
 #[test]
 fn many_timers_agree_with_a_plain_loop() {
     let source = include_str!("models/arrays.devs.toml");
-    let mut run = Run::new(source, &[]);
+    let mut run = started(source, &[]);
     run.steps(300, 0.1);
     let mut reached = 6.0;
     for index in 0..200 {
         let period = 1.0 + f64::from(index * 37 % 11) * 0.37;
         let timeouts = std::iter::successors(Some(period), |time| Some(time + period));
         let timeouts = timeouts.take_while(|time| *time < reached).count();
-        assert_eq!(run.get(&format!("chain[{index}].reached")), reached);
+        assert_near(
+            run.number(&format!("chain[{index}].reached")),
+            reached,
+            1e-12,
+        );
         assert_eq!(
-            run.get(&format!("chain[{index}].timeouts")),
+            run.number(&format!("chain[{index}].timeouts")),
             timeouts as f64
         );
         reached += 0.001 * f64::from(index);
@@ -124,8 +132,8 @@ fn many_timers_agree_with_a_plain_loop() {
 
 #[test]
 fn expressions_mean_what_they_do_in_rust() {
-    let mut run = Run::new(include_str!("models/language.devs.toml"), &[]);
-    assert_eq!(run.get("phase"), 6.0);
+    let mut run = started(include_str!("models/language.devs.toml"), &[]);
+    assert_eq!(run.number("phase"), 6.0);
     run.steps(1, 1.0);
     for (name, expected) in [
         ("cx", 12.0),
@@ -139,7 +147,7 @@ fn expressions_mean_what_they_do_in_rust() {
         ("mode", 2.0),
         ("flag", 1.0),
     ] {
-        assert_eq!(run.get(name), expected, "{name}");
+        assert_eq!(run.number(name), expected, "{name}");
     }
 }
 
@@ -161,6 +169,18 @@ fn a_fault_names_its_model_time_and_element() {
     ];
     for (fault, parts) in (0..).zip(faults) {
         let source = include_str!("models/faults.devs.toml");
-        Run::new(source, &[("ping.fault", Integer(fault))]).assert_stops(1.5, parts);
+        started(source, &[("ping.fault", Integer(fault))]).assert_stops(1.5, parts);
     }
+}
+
+#[test]
+fn tenths_neither_drift_off_the_steps_nor_break_ties() {
+    let mut run = started(include_str!("models/tenths.devs.toml"), &[]);
+    for step in 1..=300_000 {
+        run.time = f64::from(step - 1) * 0.1;
+        run.step(0.1);
+        let passes = run.number("players[0].passes") + run.number("players[1].passes");
+        assert_eq!([run.number("log.fasts"), passes], [f64::from(step); 2]);
+    }
+    assert_eq!(run.number("log.in_order"), 100_000.0);
 }

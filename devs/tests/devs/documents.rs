@@ -4,7 +4,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
 use fmi_master_devs::EXAMPLES;
 
-use crate::{assert_clean, example, parse};
+use crate::{assert_clean, example, parse, started};
 
 #[test]
 fn the_examples_pass_without_a_warning() {
@@ -141,5 +141,15 @@ fn the_cache_is_private_shared_by_racing_runs_and_keyed_by_content() {
     assert_eq!(
         cache.metadata().unwrap().permissions().mode() & 0o777,
         0o700
+    );
+}
+
+#[test]
+fn the_fmu_suggests_only_the_times_that_the_file_gives() {
+    let source = format!("experiment.step-size = 60\n{}", example("room.devs.toml"));
+    let suggested = started(&source, &[]).description.default_experiment;
+    assert_eq!(
+        (suggested.stop_time, suggested.step_size),
+        (None, Some(60.0))
     );
 }

@@ -4,9 +4,7 @@ use fastrand::Rng;
 use fmi_master_devs::ModelFile;
 
 use crate::rules::two_guards;
-use crate::{assert_finds, check, example, parse};
-
-const SKETCH: &str = include_str!("models/sketch.devs.toml");
+use crate::{SKETCH, assert_finds, check, example, parse};
 
 #[test]
 fn mistakes_say_what_to_do() {
@@ -20,6 +18,25 @@ fn mistakes_say_what_to_do() {
             "service = 1",
             1,
             "only state and local variables",
+        ),
+        ("served += 1", "served++", 2, "write += 1"),
+        ("served += 1", "served = served ** 2", 2, "pow(x, y)"),
+        ("served += 1", "job = Job(1)", 1, "Job { field: value }"),
+        ("served += 1", "job = Job { id = 1 }", 1, "id: value"),
+        ("msg.id >= 0", "0 <= msg.id < 9", 1, "do not chain"),
+        ("msg.id >= 0", "not true", 1, "write ! for not"),
+        ("msg.id >= 0", "time > 1", 1, "now, elapsed"),
+        ("msg.id >= 0", "log(2) > 1", 1, "exp, ln,"),
+        ("served = 0", "served = 'int'", 1, "`int` is a type"),
+        ("free = true", "free = 'idle'", 1, "[enums]"),
+        ("on = \"ready\"", "send.out = 1", 2, "advance = 0"),
+        ("select =", "top = 'Bank'\nselect =", 2, "start of the file"),
+        ("q.out -> t.in", "q -> t", 1, "q.PORT"),
+        (
+            "[messages",
+            "experiment.tolerance = 5\n[messages",
+            2,
+            "1e-14 to 1",
         ),
         ("level = 0.0", "level = 0", 1, "start it at 0.0"),
         ("\"service\"", "\"1 / 2\"", 1, "write 1.0"),

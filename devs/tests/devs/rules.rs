@@ -1,8 +1,6 @@
 //! Each rule, on a model that breaks it and on one that keeps it.
 
-use crate::{assert_clean, assert_finds, check};
-
-const SKETCH: &str = include_str!("models/sketch.devs.toml");
+use crate::{SKETCH, assert_clean, assert_finds, check};
 
 /// A model whose phase P has two transitions on one input.
 pub fn two_guards(state: &str, first: &str, second: &str) -> String {

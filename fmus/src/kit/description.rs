@@ -198,10 +198,10 @@ impl Variable {
 }
 
 /// The experiment that a model suggests. It starts at time 0.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Experiment {
-    pub stop_time: f64,
-    pub step_size: f64,
+    pub stop_time: Option<f64>,
+    pub step_size: Option<f64>,
 }
 
 /// A model's name and variables.
@@ -211,7 +211,7 @@ pub struct Description {
     /// The library refuses an importer that passes any other.
     pub guid: String,
     pub about: String,
-    pub experiment: Option<Experiment>,
+    pub experiment: Experiment,
     variables: Vec<Variable>,
     counts: [usize; 4],
 }

@@ -62,8 +62,8 @@ pub fn instantiate(guid: &str) -> Option<crate::kit::Definition> {
 }
 
 fn suggest(description: &mut Description, stop_time: f64, step_size: f64) {
-    description.experiment = Some(Experiment {
-        stop_time,
-        step_size,
-    });
+    description.experiment = Experiment {
+        stop_time: Some(stop_time),
+        step_size: Some(step_size),
+    };
 }

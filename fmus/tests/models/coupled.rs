@@ -1,6 +1,6 @@
 //! The examples' models, coupled by a plain loop and compared with one monolithic system.
 
-use crate::Rig;
+use crate::{Rig, started};
 use fmi_sys::Value::{Boolean, Integer, Real};
 
 type Connection<'a> = (usize, &'a str, usize, &'a str);
@@ -30,7 +30,7 @@ fn assert_converges(
     let [coarse, fine] = [1000, 10_000].map(|steps| {
         let mut models = models();
         (0..steps).for_each(|_| jacobi_step(&mut models, connections, 1.0 / f64::from(steps)));
-        (models[0].real(output) / exact - 1.0).abs()
+        (models[0].number(output) / exact - 1.0).abs()
     });
     assert!(
         fine < coarse / 8.0 && fine < 2e-3,
@@ -40,25 +40,24 @@ fn assert_converges(
 
 #[test]
 fn the_plant_is_accurate_at_a_long_step() {
-    let mut plant = Rig::new("plant", &[("x", Real(1.0))]);
+    let mut plant = started("plant", &[("x", Real(1.0))]);
     plant.step(1.0);
     let w = 6f64.sqrt();
     let exact = (-2f64).exp() * (w.cos() + 2.0 / w * w.sin());
-    assert!((plant.real("x") - exact).abs() < 1e-9);
+    assert!((plant.number("x") - exact).abs() < 1e-9);
 }
 
 #[test]
 fn a_plant_without_mass_fails_and_says_why() {
-    let mut plant = Rig::new("plant", &[("m", Real(0.0))]);
-    assert!(plant.instance.do_step(0.0, 0.1).is_err());
-    assert!(plant.last_message().contains("mass must be positive"));
+    let mut plant = started("plant", &[("m", Real(0.0))]);
+    plant.assert_stops(0.1, &["mass must be positive"]);
 }
 
 #[test]
 fn plant_and_controller_converge() {
     let exact =
         monolithic(|[x, v, i]| [v, 10.0 * (1.0 - x) + 20.0 * i - 10.0 * x - 4.0 * v, 1.0 - x]);
-    let models = || [Rig::new("plant", &[]), Rig::new("pi", &[])];
+    let models = || [started("plant", &[]), started("pi", &[])];
     assert_converges(models, &[(0, "x", 1, "x"), (1, "F", 0, "F")], "x", exact);
 }
 
@@ -70,8 +69,8 @@ fn chassis_and_wheel_converge() {
     });
     let models = || {
         [
-            Rig::new("chassis", &[]),
-            Rig::new("wheel", &[("road", Real(0.1))]),
+            started("chassis", &[]),
+            started("wheel", &[("road", Real(0.1))]),
         ]
     };
     assert_converges(
@@ -85,8 +84,8 @@ fn chassis_and_wheel_converge() {
 #[test]
 fn the_table_keeps_a_ball_between_its_walls() {
     let mut models = [
-        Rig::new("tableBall", &[("speed", Real(2.0))]),
-        Rig::new("table", &[]),
+        started("tableBall", &[("speed", Real(2.0))]),
+        started("table", &[]),
     ];
     let connections = [
         (0, "x", 1, "x2"),
@@ -96,7 +95,7 @@ fn the_table_keeps_a_ball_between_its_walls() {
     let mut directions = Vec::new();
     for _ in 0..1000 {
         jacobi_step(&mut models, &connections, 0.02);
-        assert!((0.0..10.0).contains(&models[0].real("x")));
+        assert!((0.0..10.0).contains(&models[0].number("x")));
         directions.push(models[0].get("direction"));
     }
     directions.dedup();
@@ -105,11 +104,11 @@ fn the_table_keeps_a_ball_between_its_walls() {
 
 #[test]
 fn each_change_of_reverse_turns_the_ball_once() {
-    let mut ball = Rig::new("tableBall", &[]);
+    let mut ball = started("tableBall", &[]);
     let positions = [false, true, true, false, false].map(|reverse| {
         ball.set("reverse", Boolean(reverse));
         ball.step(1.0);
-        ball.real("x")
+        ball.number("x")
     });
     assert_eq!(positions, [6.0, 5.0, 4.0, 5.0, 6.0]);
 }

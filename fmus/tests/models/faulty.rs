@@ -1,13 +1,13 @@
 //! Each fault strikes in the step that it should.
 
-use crate::Rig;
+use crate::{Rig, started};
 use fmi_sys::Value::{self, Real};
 use fmi_sys::{CallError, Failure, Status, Stepped};
 use std::{env, os::unix::process::ExitStatusExt, process::Command};
 
 /// Takes the two sound steps, and then the faulty one.
 fn strike(fault: &str) -> (Rig, Result<Stepped, CallError>) {
-    let mut rig = Rig::new(
+    let mut rig = started(
         "faulty",
         &[
             ("fault", Value::String(fault.into())),
@@ -41,7 +41,7 @@ fn statuses_are_returned() {
     ];
     for (fault, stepped, y) in survived {
         let (mut rig, result) = strike(fault);
-        assert_eq!((result, rig.real("y")), (Ok(stepped), y));
+        assert_eq!((result, rig.number("y")), (Ok(stepped), y));
     }
 }
 

@@ -1,14 +1,20 @@
 //! The kit: what it refuses, what it describes, and building a model with a bare `rustc`.
 
-use crate::{Rig, open};
+use crate::{Rig, started};
 use fmi_master_fmus::kit::{Description, Variable};
 use fmi_master_fmus::{EXAMPLES, archive, build, names, parts};
-use fmi_sys::{Instance, Options, Scratch, Value};
+use fmi_sys::{Fmu, Instance, Options, Scratch, Value};
+
+fn open(archive: &[u8], scratch: &Scratch) -> Fmu {
+    let path = scratch.path().join("model.fmu");
+    std::fs::write(&path, archive).unwrap();
+    Fmu::open(path).unwrap()
+}
 
 #[test]
 fn every_description_has_its_library_s_start_values() {
     for name in names() {
-        let mut rig = Rig::new(name, &[]);
+        let mut rig = started(name, &[]);
         for variable in rig.description.variables.clone() {
             let value = rig.get(&variable.name);
             assert!(
@@ -56,7 +62,7 @@ fn illegal_calls_are_refused_with_a_reason() {
         ),
     ];
     for (is_refused, reason) in cases {
-        let mut ball = Rig::new("bouncingBall", &[]);
+        let mut ball = started("bouncingBall", &[]);
         assert!(is_refused(&mut ball.instance));
         assert!(
             ball.last_message().starts_with(reason),
@@ -122,11 +128,10 @@ fn a_model_is_built_from_source_and_its_text_stays_text() {
         }}
         pub fn model() -> impl Model {{ Sine }}"
     );
-    let mut rig = Rig::initializing(&build(&description, &source).unwrap());
-    rig.instance.exit_initialization().unwrap();
+    let mut rig = Rig::new(&build(&description, &source).unwrap(), &[]);
     rig.step(0.5);
     assert_eq!(
-        [rig.real("y"), rig.real("limit")],
+        [rig.number("y"), rig.number("limit")],
         [0.5f64.sin(), f64::NEG_INFINITY]
     );
     assert_eq!(rig.get(odd), Value::String(odd.into()));
@@ -134,4 +139,22 @@ fn a_model_is_built_from_source_and_its_text_stays_text() {
 
     let error = build(&description, "not rust").unwrap_err();
     assert!(error.to_string().contains("model.rs"), "{error}");
+}
+
+#[test]
+fn a_mistyped_or_repeated_name_is_an_error() {
+    for (variable, why) in [
+        (Variable::output("u", 0.0), "two variables are called u"),
+        (
+            Variable::output("y", 0.0).feedthrough(&["v"]),
+            "y refers to v,",
+        ),
+        (Variable::derivative("x"), "der(x) refers to x,"),
+    ] {
+        let mut description = Description::new("m", "m");
+        description.add(Variable::input("u", 0.0));
+        description.add(variable);
+        let error = build(&description, "").unwrap_err();
+        assert!(error.to_string().starts_with(why), "{error}");
+    }
 }

@@ -1,6 +1,6 @@
 //! The models for benchmarks and tests follow their documented rules.
 
-use crate::Rig;
+use crate::{Rig, started};
 use fmi_sys::Value::{self, Boolean, Integer, Real};
 
 #[test]
@@ -10,31 +10,30 @@ fn direct_models_feed_through_in_initialization_and_in_a_step() {
         assert_eq!(rig.variable("y").initial_dependencies, Some(vec![0]));
         for u in [2.0, 3.0] {
             rig.set("u", Real(u));
-            assert_eq!(rig.real("y"), u + offset);
+            assert_eq!(rig.number("y"), u + offset);
         }
         rig.instance.exit_initialization().unwrap();
         rig.set("u", Real(5.0));
         rig.step(1.0);
-        assert_eq!(rig.real("y"), 5.0 + offset);
+        assert_eq!(rig.number("y"), 5.0 + offset);
     }
     assert_eq!(
-        Rig::new(
+        started(
             "gain",
             &[("u", Real(2.0)), ("k", Real(3.0)), ("b", Real(1.0))]
         )
-        .real("y"),
+        .number("y"),
         7.0
     );
 }
 
 #[test]
 fn wide_has_the_width_asked_for() {
-    let mut rig = Rig::initializing(&fmi_master_fmus::wide(5000));
+    let mut rig = Rig::new(&fmi_master_fmus::wide(5000), &[]);
     assert_eq!(rig.description.variables.len(), 10_000);
-    rig.instance.exit_initialization().unwrap();
     rig.set("u[5000]", Real(2.0));
     rig.step(1.0);
-    assert_eq!([rig.real("y[1]"), rig.real("y[5000]")], [1.0, 3.0]);
+    assert_eq!([rig.number("y[1]"), rig.number("y[5000]")], [1.0, 3.0]);
 }
 
 #[test]
@@ -42,7 +41,7 @@ fn the_mixer_follows_its_rule() {
     let text = |text: &str| Value::String(text.into());
     let outputs =
         |rig: &mut Rig| ["real", "integer", "boolean", "string", "level"].map(|name| rig.get(name));
-    let mut rig = Rig::new(
+    let mut rig = started(
         "mixer",
         &[
             ("seed", Integer(400)),

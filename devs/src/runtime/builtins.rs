@@ -35,6 +35,17 @@ pub fn crossing(difference: impl FnOnce() -> Result<f64>) -> f64 {
         .unwrap_or(0.0)
 }
 
+/// The crossing function of rounding: it is zero at each whole number.
+pub fn ripple(x: f64) -> f64 {
+    (std::f64::consts::PI * x).sin()
+}
+
+/// Rises unevenly with each point of a table's axis, so that no step can pass points unnoticed.
+pub fn progress(axis: &[f64], at: f64) -> f64 {
+    let position = interpolate(axis, at, |point| point as f64);
+    1.0 + position + ripple(position) / 4.0
+}
+
 #[derive(Clone)]
 pub struct Queue<T>(VecDeque<T>);
 

@@ -1,0 +1,198 @@
+//! Reads couplings, and applies the rules about their ends (CIR4, CIR5).
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::document::{Node, Read, one_line, position};
+use super::interface::Ids;
+use crate::finding::{Finding, Rule, Span};
+use crate::language::{Expr, Kind, Type, fits};
+use crate::model::{Coupling, Design, End, Interface, Part, Pin, Role};
+
+/// A faulty coupling goes to `findings` and is left out, so that one run shows them all.
+pub fn read(
+    list: Vec<Node>,
+    own: &Interface,
+    parts: &[Part],
+    design: &Design,
+    ids: &mut Ids,
+    findings: &mut Vec<Finding>,
+) -> Vec<Coupling> {
+    let mut reader = Reader {
+        design,
+        own,
+        parts,
+        couplings: Vec::new(),
+        arriving: HashMap::new(),
+    };
+    for node in list {
+        let id = ids.next("CR");
+        findings.extend(reader.add(node, &id).err().map(|f| f.of(&id)));
+    }
+    reader.couplings
+}
+
+struct Reader<'a> {
+    design: &'a Design,
+    own: &'a Interface,
+    parts: &'a [Part],
+    couplings: Vec<Coupling>,
+    /// The couplings so far, by the part and pin that they end at.
+    arriving: HashMap<(Option<usize>, Pin), Vec<usize>>,
+}
+
+impl Reader<'_> {
+    fn interface(&self, part: Option<usize>) -> &Interface {
+        part.map_or(self.own, |part| {
+            self.design.interface(self.parts[part].model)
+        })
+    }
+
+    fn add(&mut self, node: Node, id: &str) -> Read<()> {
+        let Some((from, to)) = node.string()?.split_once("->") else {
+            return Err(node.error(Rule::Format, "write a coupling as \"a.out -> b.in\""));
+        };
+        let source = |as_signal| self.end(from.trim(), true, as_signal, node.span());
+        let target = |as_signal| self.end(to.trim(), false, as_signal, node.span());
+        // A port and a variable may share a name: then the other end says which is meant.
+        let is_signal = |end: End| matches!(end.pin, Pin::Variable(_));
+        let as_signal = is_signal(source(false)?) || is_signal(target(false)?);
+        let coupling = Coupling {
+            id: id.into(),
+            from: source(as_signal)?,
+            to: target(as_signal)?,
+        };
+        self.inspect(&coupling)
+            .map_err(|(rule, why)| node.error(rule, why))?;
+        let arriving = self.arriving.entry((coupling.to.part, coupling.to.pin));
+        arriving.or_default().push(self.couplings.len());
+        self.couplings.push(coupling);
+        Ok(())
+    }
+
+    /// Reads `port`, `model.port` or `model[range].port`. A variable goes first `as_signal`.
+    fn end(&self, text: &str, is_source: bool, as_signal: bool, span: Span) -> Read<End> {
+        let (part, instances, name) = match text.rsplit_once('.') {
+            None => (None, 0..1, text),
+            Some((owner, name)) => {
+                let (owner, range) = owner.split_once('[').unwrap_or((owner, "*]"));
+                let names = self.parts.iter().map(|part| part.name.as_str());
+                let part = position(owner, span.clone(), Rule::Declared, "model", names)?;
+                let count = self.parts[part].instances();
+                let instances = instance_range(range, count).ok_or_else(|| {
+                    let why = format!("`{text}` needs an index or a range within 0..{count}");
+                    Finding::error(Rule::Declared, span.clone(), why)
+                })?;
+                (Some(part), instances, name)
+            }
+        };
+        let interface = self.interface(part);
+        let (ports, pin, side): (_, fn(usize) -> Pin, _) = match is_source == part.is_some() {
+            true => (&interface.outputs, Pin::Output, "output"),
+            false => (&interface.inputs, Pin::Input, "input"),
+        };
+        let ports = (ports.iter().enumerate()).map(|(i, port)| (port.name.as_str(), pin(i)));
+        let variables = (interface.variables.iter().enumerate())
+            .filter(|(_, variable)| match variable.role {
+                Role::Signal => side == "input",
+                Role::State | Role::Formula => side == "output",
+                Role::Parameter => false,
+            })
+            .map(|(i, variable)| (variable.name.as_str(), Pin::Variable(i)));
+        let pins: Vec<(&str, Pin)> = match as_signal {
+            true => variables.chain(ports).collect(),
+            false => ports.chain(variables).collect(),
+        };
+        let is_part = self.parts.iter().any(|part| part.name == text);
+        if is_part && pins.iter().all(|pin| pin.0 != name) {
+            let why = format!("`{text}` is a model; name its port too, as in {text}.PORT");
+            return Err(Finding::error(Rule::Declared, span, why));
+        }
+        let what = format!("{side} port of {}", interface.name);
+        let at = position(
+            name,
+            span,
+            Rule::Declared,
+            &what,
+            pins.iter().map(|pin| pin.0),
+        )?;
+        Ok(End {
+            text: one_line(text),
+            part,
+            instances,
+            pin: pins[at].1,
+        })
+    }
+
+    fn inspect(&self, Coupling { from, to, .. }: &Coupling) -> Result<(), (Rule, String)> {
+        let (source, target) = (&from.text, &to.text);
+        let incompatible = |why: String| Err((Rule::Compatible, why));
+        if from.part.is_none() && to.part.is_none() {
+            let why = "an input cannot pass straight to an output; put a model between them";
+            return Err((Rule::Declared, why.into()));
+        }
+        let is_signal = matches!(to.pin, Pin::Variable(_));
+        if is_signal != matches!(from.pin, Pin::Variable(_)) {
+            return incompatible(format!(
+                "of `{source}` and `{target}`, one carries events and the other a signal"
+            ));
+        }
+        let [sent, taken] = [from, to].map(|end| end.pin.name_and_type(self.interface(end.part)).1);
+        if !fits(sent, taken) && *taken != Type::Event {
+            let [sent, taken] = [sent, taken].map(|ty| self.design.library.type_name(ty));
+            return incompatible(format!(
+                "`{source}` carries {sent}, but `{target}` takes {taken}"
+            ));
+        }
+        let (sources, targets) = (from.instances.len(), to.instances.len());
+        if sources > 1 && sources != targets && (targets > 1 || is_signal) {
+            return incompatible(format!(
+                "{sources} sources cannot be paired with {targets} targets"
+            ));
+        }
+        if is_signal && self.reads_signal(from) {
+            return incompatible(format!(
+                "the formula `{source}` reads a signal, so it cannot feed one; couple a state variable"
+            ));
+        }
+        let earlier = self.arriving.get(&(to.part, to.pin)).into_iter().flatten();
+        for other in earlier.map(|index| &self.couplings[*index]) {
+            let theirs = &other.to.instances;
+            let overlaps = theirs.start < to.instances.end && to.instances.start < theirs.end;
+            let key = |end: &End| (end.part, end.pin, end.instances.clone());
+            if (is_signal && overlaps) || (key(&other.from), theirs) == (key(from), &to.instances) {
+                let why = format!(
+                    "{} already couples `{}` to `{target}`",
+                    other.id, other.from.text
+                );
+                return Err((Rule::Declared, why));
+            }
+        }
+        Ok(())
+    }
+
+    /// Such a formula could close an algebraic loop.
+    fn reads_signal(&self, end: &End) -> bool {
+        let variables = &self.interface(end.part).variables;
+        let is_signal = |node: &Expr| matches!(node.kind, Kind::Variable(i) if variables[i].role == Role::Signal);
+        matches!(end.pin, Pin::Variable(i) if variables[i].value.tree.any(variables, is_signal))
+    }
+}
+
+/// What follows the `[` of `a[*]`, `a[2]`, `a[1..]` or `a[0..4]`.
+fn instance_range(text: &str, count: usize) -> Option<Range<usize>> {
+    let bound = |text: &str, open: usize| match text.trim() {
+        "" => Some(open),
+        digits => digits.parse().ok(),
+    };
+    let text = text.trim().strip_suffix(']')?.trim();
+    let range = match text.split_once("..") {
+        Some((start, end)) => bound(start, 0)?..bound(end, count)?,
+        None if text == "*" => 0..count,
+        None => text
+            .parse()
+            .ok()
+            .map(|one: usize| one..one.saturating_add(1))?,
+    };
+    (!range.is_empty() && range.end <= count).then_some(range)
+}

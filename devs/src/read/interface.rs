@@ -1,0 +1,180 @@
+//! Reads a model's ports and variables, with their types and trace IDs.
+
+use std::collections::HashMap;
+
+use toml::de::DeValue;
+
+use super::document::{Node, Read, declarations, prose};
+use super::values::{constant_scope, require_constant, value};
+use crate::finding::{Finding, Rule, unknown};
+use crate::language::{Expr, RESERVED, Scope, Type, Usage};
+use crate::model::{Interface, Library, Port, Role, Variable, Written};
+
+/// Formulas are expanded wherever they are used, so their full size is bounded.
+const MAX_FORMULA_NODES: usize = 10_000;
+
+/// Hands out a model's trace IDs: `AM1.PX1`, `AM1.PX2`, `AM1.SV1` and so on.
+pub struct Ids {
+    pub model: String,
+    counts: HashMap<&'static str, usize>,
+}
+
+impl Ids {
+    pub fn new(kind: &str, position: usize) -> Self {
+        Self {
+            model: format!("{kind}{}", position + 1),
+            counts: Default::default(),
+        }
+    }
+
+    pub fn next(&mut self, kind: &'static str) -> String {
+        let count = self.counts.entry(kind).or_default();
+        *count += 1;
+        format!("{}.{kind}{count}", self.model)
+    }
+}
+
+fn named_type(node: Node, rule: Rule, library: &Library) -> Read<Type> {
+    let text = node.string()?.trim();
+    let item = text
+        .strip_prefix("queue<")
+        .and_then(|rest| rest.strip_suffix('>'));
+    let name = item.unwrap_or(text).trim();
+    let messages = library.messages.iter().map(|m| m.name.as_str());
+    let enums = library.enums.iter().map(|e| e.name.as_str());
+    let declared = (messages.clone().position(|m| m == name).map(Type::Message))
+        .or_else(|| enums.clone().position(|e| e == name).map(Type::Enum));
+    let ty = match (declared, name.to_lowercase().as_str()) {
+        (Some(ty), _) => ty,
+        (_, "int" | "integer" | "i64") => Type::Int,
+        (_, "real" | "float" | "f64") => Type::Real,
+        (_, "bool" | "boolean") => Type::Bool,
+        (_, "event" | "") if item.is_none() => Type::Event,
+        _ => {
+            let known = ["int", "real", "bool", "event"].into_iter();
+            let message = unknown("type", name, known.chain(messages).chain(enums));
+            return Err(node.error(rule, message));
+        }
+    };
+    Ok(match item {
+        Some(_) => Type::Queue(Box::new(ty)),
+        None => ty,
+    })
+}
+
+/// `name = START` or `name = { type, start, description }`.
+pub fn variable(node: Node, role: Role, scope: Scope) -> Read<Variable> {
+    let start_key = if role == Role::Formula {
+        "value"
+    } else {
+        "start"
+    };
+    let [ty, start, description] = match node.value() {
+        DeValue::Table(_) => node.fields(["type", start_key, "description"])?,
+        _ => [None, Some(node), None],
+    };
+    let ty = (ty.map(|ty| named_type(ty, Rule::Typed, scope.library))).transpose()?;
+    let value = match &ty {
+        Some(Type::Event) => return Err(node.error(Rule::Typed, "only a port has type event")),
+        Some(ty) if start.is_none() && role != Role::Formula => Written {
+            tree: Expr::default_of(ty, scope.library),
+            text: String::new(),
+            span: node.span(),
+        },
+        _ => value(node.require(start, start_key)?, ty.as_ref(), scope)?,
+    };
+    if matches!(role, Role::Parameter | Role::Signal) || value.tree.is_constant() {
+        require_constant(&value)?;
+    }
+    if matches!(role, Role::Signal | Role::Formula) && !value.tree.ty.is_scalar() {
+        return Err(node.error(Rule::Typed, "this must be a number, a boolean or an enum"));
+    }
+    let mut nodes = 0;
+    value.tree.walk(scope.variables, &mut |_| nodes += 1);
+    if role == Role::Formula && nodes > MAX_FORMULA_NODES {
+        let why = format!("this formula expands to more than {MAX_FORMULA_NODES} operations");
+        return Err(node.error(Rule::Format, why));
+    }
+    Ok(Variable {
+        id: String::new(),
+        name: node.key.into(),
+        role,
+        value,
+        description: prose(description)?,
+    })
+}
+
+fn ports(
+    table: Option<Node>,
+    kind: &'static str,
+    ids: &mut Ids,
+    library: &Library,
+) -> Read<Vec<Port>> {
+    let port = |node: Node| {
+        let id = ids.next(kind);
+        match named_type(node, Rule::Declared, library).map_err(|f| f.of(&id))? {
+            Type::Queue(_) => Err(node
+                .error(Rule::Declared, "a port cannot carry a queue")
+                .of(&id)),
+            ty => Ok(Port {
+                id,
+                name: node.key.into(),
+                ty,
+            }),
+        }
+    };
+    declarations(table)?.into_iter().map(port).collect()
+}
+
+/// Reads what atomic and coupled models have in common.
+pub fn read(
+    model: Node,
+    [description, inputs, outputs]: [Option<Node>; 3],
+    tables: &[(Role, Option<Node>)],
+    ids: &mut Ids,
+    library: &Library,
+) -> Read<Interface> {
+    let inputs = ports(inputs, "PX", ids, library)?;
+    let outputs = ports(outputs, "PY", ids, library)?;
+    let mut variables: Vec<Variable> = Vec::new();
+    for &(role, table) in tables {
+        for node in declarations(table)? {
+            let scope = Scope {
+                variables: &variables,
+                usage: if role == Role::Formula {
+                    Usage::Pure
+                } else {
+                    Usage::Start
+                },
+                ..constant_scope(library)
+            };
+            let read = variable(node, role, scope);
+            let id = ids.next(match role {
+                Role::Signal => "PX",
+                Role::Formula => "PY",
+                _ if read
+                    .as_ref()
+                    .is_ok_and(|v| matches!(v.ty(), Type::Queue(_))) =>
+                {
+                    "CO"
+                }
+                _ => "SV",
+            });
+            if RESERVED.contains(&node.key) || variables.iter().any(|v| v.name == node.key) {
+                let message = format!("the name `{}` is taken; choose another", node.key);
+                return Err(Finding::error(Rule::Typed, node.key_span(), message).of(&id));
+            }
+            let read = read.map_err(|finding| finding.of(&id))?;
+            variables.push(Variable { id, ..read });
+        }
+    }
+    Ok(Interface {
+        id: ids.model.clone(),
+        name: model.key.into(),
+        description: prose(description)?,
+        span: model.key_span(),
+        inputs,
+        outputs,
+        variables,
+    })
+}
