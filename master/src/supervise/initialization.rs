@@ -1,6 +1,7 @@
 //! Carries values along the connections while the models are in initialization. The lead does it
-//! for all nodes, one model at a time, so placement cannot change the outcome.
+//! for all nodes, so placement cannot change the outcome.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use fmi_node::plan::{Key, linear};
@@ -39,12 +40,11 @@ pub fn initialize(plan: &Plan, models: &mut impl Models) -> Result<(), Halt> {
     };
     for wave in waves(system, is_carried, Phase::Initialization) {
         carry(system, &wave.plain, models)?;
-        for mut connections in wave.loops {
-            connections.sort_by_key(|&connection| {
-                plan.order.place[system.connections[connection].to.model]
-            });
-            settle(plan, &connections, models)?;
-        }
+        let loops = wave
+            .loops
+            .into_iter()
+            .map(|connections| Loop::new(plan, connections));
+        settle(system, loops.collect(), models)?;
     }
     Ok(())
 }
@@ -117,30 +117,61 @@ fn carry(
     Ok(carried)
 }
 
-fn settle(plan: &Plan, connections: &[usize], models: &mut impl Models) -> Result<(), Halt> {
-    let (system, place) = (&plan.system, &plan.order.place);
-    let target = |connection: &usize| system.connections[*connection].to.model;
-    let goes_back = |connection: &&usize| {
-        let mut terms = system.connections[**connection].terms.iter();
-        terms.any(|term| place[term.from.model] >= place[target(connection)])
-    };
-    // News crosses one such connection a sweep.
-    let mut settling = Settling::new(connections.iter().filter(goes_back).count());
-    loop {
-        let mut values = Vec::new();
-        for of_one_model in connections.chunk_by(|a, b| target(a) == target(b)) {
-            values.extend(carry(system, of_one_model, models)?);
+struct Loop {
+    /// The connections into each of its models, in the order that the models step.
+    stages: Vec<Vec<usize>>,
+    settling: Settling,
+    /// The values of the sweep that is under way.
+    values: Vec<Value>,
+}
+
+impl Loop {
+    fn new(plan: &Plan, mut connections: Vec<usize>) -> Loop {
+        let (system, place) = (&plan.system, &plan.order.place);
+        let target = |connection: &usize| place[system.connections[*connection].to.model];
+        connections.sort_by_key(target);
+        let goes_back = |connection: &&usize| {
+            let mut terms = system.connections[**connection].terms.iter();
+            terms.any(|term| place[term.from.model] >= target(connection))
+        };
+        let stages = connections.chunk_by(|a, b| target(a) == target(b));
+        Loop {
+            stages: stages.map(<[usize]>::to_vec).collect(),
+            // News crosses one such connection a sweep.
+            settling: Settling::new(connections.iter().filter(goes_back).count()),
+            values: Vec::new(),
         }
-        match settling.handle_sweep(values) {
-            Progress::Moving => {}
-            Progress::Settled => return Ok(()),
-            Progress::Hopeless { sweeps } => {
-                return Err(Halt::Unsettled(format!(
-                    "an algebraic loop does not settle in initialization, after {sweeps} iterations: {}\n  \
-                     break the loop with a state or a delay in one of its models, or lower its gain below 1",
-                    describe_loop(system, connections)
-                )));
+    }
+}
+
+/// The loops do not depend on each other, so one exchange with the models serves them all.
+fn settle(system: &System, mut loops: Vec<Loop>, models: &mut impl Models) -> Result<(), Halt> {
+    loops.sort_by_key(|one| Reverse(one.stages.len()));
+    while let Some(longest) = loops.first() {
+        for stage in 0..longest.stages.len() {
+            let long_enough = loops.partition_point(|one| one.stages.len() > stage);
+            let due = &mut loops[..long_enough];
+            let connections =
+                Vec::from_iter(due.iter().flat_map(|one| &one.stages[stage]).copied());
+            let mut values = carry(system, &connections, models)?.into_iter();
+            for one in due {
+                one.values
+                    .extend(values.by_ref().take(one.stages[stage].len()));
+            }
+        }
+        for mut one in std::mem::take(&mut loops) {
+            match one.settling.handle_sweep(std::mem::take(&mut one.values)) {
+                Progress::Moving => loops.push(one),
+                Progress::Settled => {}
+                Progress::Hopeless { sweeps } => {
+                    return Err(Halt::Unsettled(format!(
+                        "an algebraic loop does not settle in initialization, after {sweeps} iterations: {}\n  \
+                         break the loop with a state or a delay in one of its models, or lower its gain below 1",
+                        describe_loop(system, &one.stages.concat())
+                    )));
+                }
             }
         }
     }
+    Ok(())
 }

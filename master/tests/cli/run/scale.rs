@@ -59,3 +59,32 @@ fn a_hub_between_many_nodes_needs_few_acks() {
         199
     );
 }
+
+#[test]
+fn separate_algebraic_loops_settle_together() {
+    const WIDTH: usize = 10_000;
+    let folder = Folder::with(&[]);
+    folder.write("wide.fmu", fmus::wide(WIDTH));
+    // Their gains differ, and so do the sweeps that they need.
+    let gain = |i: usize| (i % 3) as f64 / 16.0;
+    let connections = Vec::from_iter((1..=WIDTH).flat_map(|i| {
+        [
+            format!("a.y[{i}] b.u[{i}]"),
+            format!("b.y[{i}] a.u[{i}] gain = {}", gain(i)),
+        ]
+    }));
+    folder.write("system.toml", system(&["a wide", "b wide"], &connections));
+    let result = folder
+        .master("run system.toml --stop-time 0 --output-variable 'a.y*'")
+        .ok();
+    let row = result.lines().nth(1).unwrap().split(',').skip(1);
+    let found = Vec::from_iter(row.map(|cell| cell.parse::<f64>().unwrap()));
+    assert_eq!(found.len(), WIDTH);
+    for (i, y) in (1..).zip(found) {
+        // Each model adds 1, so y = gain (y + 1) + 1.
+        assert!(
+            (y - (1.0 + gain(i)) / (1.0 - gain(i))).abs() < 1e-12,
+            "{i}: {y}"
+        );
+    }
+}
