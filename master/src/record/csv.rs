@@ -104,9 +104,9 @@ impl Csv {
     }
 
     fn write_pending(&mut self) -> io::Result<()> {
-        if self.written.rows == 0 {
+        // Emptying even a new file would make ext4 write it out as it is closed.
+        if self.written.rows == 0 && !std::mem::take(&mut self.is_unused) {
             self.truncate(0)?;
-            self.is_unused = false;
         }
         let (mut done, mut result) = (0, Ok(()));
         while done < self.pending.len() && result.is_ok() {
