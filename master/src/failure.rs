@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::io;
 use std::path::Path;
 
-use fmi_node::peers::roster::Verdict;
+use fmi_node::peers::status::Verdict;
 use fmi_system::Problems;
 
 #[derive(Clone, Debug, PartialEq)]

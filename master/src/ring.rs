@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fmi_node::peers::roster::rank_name;
+use fmi_node::peers::status::rank_name;
 use fmi_sys::{BaseType, Causality, Fmu, Initial};
 use fmi_system::{
     Algorithm, Context, Draft, DraftConnection, DraftModel, Endpoint, FmuSource, Port, System,
@@ -56,13 +56,7 @@ impl Rank {
             ),
         };
         let find = |flag: &str, name: &str, given: bool| {
-            let names = |all: &[&str]| {
-                if all.is_empty() {
-                    "none".into()
-                } else {
-                    list(all.iter().map(|name| name.to_string()), 8)
-                }
-            };
+            let names = |all: &[&str]| list(all.iter().map(|name| name.to_string()), 8);
             let cause = if given {
                 format!("has no variable `{name}` for {flag}")
             } else {

@@ -12,6 +12,8 @@ pub struct Settings {
     pub transport: Option<Transport>,
     /// How many processes share the models that name no node.
     pub nodes: Option<usize>,
+    /// The cores that they may be spread over, where `nodes` does not say.
+    pub cores: usize,
     /// The nodes that are started by hand elsewhere.
     pub remote: Vec<String>,
     pub start_values: Vec<String>,
@@ -83,13 +85,13 @@ pub enum Sync {
 #[derive(Args, Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", default)]
 pub struct ExperimentFlags {
-    /// [default: the system file's, the FMU's, or 0]
+    /// When the run begins [default: the system file's, the FMU's, or 0]
     #[arg(long, value_name = "S", value_parser = finite, allow_negative_numbers = true, help_heading = "Experiment")]
     pub start_time: Option<f64>,
-    /// [default: the system file's, the FMU's, or 10]
+    /// When it ends [default: the system file's, the FMU's, or 10]
     #[arg(long, value_name = "S", value_parser = finite, allow_negative_numbers = true, help_heading = "Experiment")]
     pub stop_time: Option<f64>,
-    /// [default: the system file's, the FMU's, the output interval, or 0.1]
+    /// The communication step [default: the system file's, the FMU's, the output interval, or 0.1]
     #[arg(long, value_name = "S", value_parser = positive, allow_negative_numbers = true, help_heading = "Experiment")]
     pub step_size: Option<f64>,
     /// Time between rows, a multiple of the step [default: the step]
@@ -102,7 +104,7 @@ pub struct ExperimentFlags {
     /// Keep to the wall clock, at FACTOR simulated seconds per second
     #[arg(long, value_name = "FACTOR", num_args = 0..=1, require_equals = true, default_missing_value = "1", value_parser = positive, help_heading = "Real time")]
     pub real_time: Option<f64>,
-    /// [default: lockstep]
+    /// How nodes keep to the clock [default: lockstep]
     #[arg(long, help_heading = "Real time")]
     pub sync: Option<Sync>,
     /// Simulated time between global times [default: whole steps that take about 0.1 s]

@@ -15,6 +15,11 @@ impl Claim {
     }
 }
 
+/// How many cores this process may use.
+pub fn available() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// A core that no other run has taken. The search starts where the scheduler has put us.
 pub fn claim_core() -> Option<(usize, Claim)> {
     let allowed = sched_getaffinity(None).ok()?;

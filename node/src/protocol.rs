@@ -14,7 +14,6 @@ use crate::transport::Routes;
 /// Everything that a launched node needs. It comes over the node's standard input, never a network.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Job {
-    pub node: usize,
     /// The node whose bells the supervisor and its recorder use.
     pub first_node: usize,
     pub schedule: Schedule,
@@ -31,6 +30,8 @@ pub struct Job {
     pub threads: usize,
     /// Whether to time every step, rather than a sample of them.
     pub timed: bool,
+    /// Whether any samples of the run travel by a way that can stop delivering.
+    pub can_stall: bool,
     pub trace_calls: bool,
     pub join_timeout: Duration,
     /// Removed by the node if its supervisor is killed.
@@ -84,6 +85,7 @@ pub enum Notice {
         time: f64,
     },
     Timing(Timing),
+    Starved(Starvation),
     /// A model asked to end the run at `time`, so the last row is at `point`.
     Terminated {
         model: usize,
@@ -92,6 +94,22 @@ pub enum Notice {
     },
     Failed(Fault),
     Finished(Timing),
+}
+
+/// A node has done nothing but wait for a sample, since it last looked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Starvation {
+    /// The channel, and the number of the sample, from 0.
+    pub awaited: (usize, u64),
+    /// Each channel that it sends on, and how many samples it has sent there.
+    pub sent: Vec<(usize, u64)>,
+    /// Grows with every part of a sample that arrives.
+    pub arrivals: u64,
+}
+
+impl Starvation {
+    /// How often a node looks.
+    pub const PERIOD: Duration = Duration::from_millis(200);
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

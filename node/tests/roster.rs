@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use fmi_master_node::peers::roster::{HEARTBEAT, PROTOCOL, Roster, State, Status};
+use fmi_master_node::peers::roster::{HEARTBEAT, Roster};
+use fmi_master_node::peers::status::{PROTOCOL, State, Status};
 
 fn status(rank: u64) -> Status {
     Status {

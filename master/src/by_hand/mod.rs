@@ -1,5 +1,7 @@
 //! Runs whose parts are started separately, in any order, and have to find each other.
 
+mod fingerprint;
+mod profile;
 pub mod ring;
 pub mod system;
 
@@ -8,7 +10,8 @@ use std::io::ErrorKind;
 use std::time::Duration;
 
 use fmi_node::now;
-use fmi_node::peers::roster::{PROTOCOL, State, Status, describe};
+use fmi_node::peers::roster::used_twice;
+use fmi_node::peers::status::{PROTOCOL, State, Status, describe};
 use fmi_node::peers::{Peers, Stream};
 use fmi_node::protocol::decode;
 use fmi_node::shm::Frames;
@@ -23,6 +26,7 @@ const POLL: Duration = Duration::from_millis(5);
 const QUIET: Duration = Duration::from_millis(400);
 
 /// What a member tells the others about itself.
+#[derive(Default)]
 struct Introduction<'a> {
     name: &'a str,
     lead: &'a str,
@@ -35,13 +39,10 @@ struct Introduction<'a> {
 /// However that ends, the others are told.
 fn take_part(
     own: Introduction,
-    hosting: &mut Hosting,
-    part: impl FnOnce(&Peers, &Hosting) -> Result<(), Failure>,
+    hosting: &Hosting,
+    part: impl FnOnce(&Peers) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    let _discovery = own
-        .over_dds
-        .then(|| Discovery::prepare(hosting, true))
-        .transpose()?;
+    let _discovery = own.over_dds.then(|| Discovery::open(&hosting.domain));
     let Introduction {
         name,
         lead,
@@ -57,16 +58,15 @@ fn take_part(
         facts,
         ..Status::default()
     };
-    let peers = Peers::join(status, lead, &hosting.domain, over_dds).map_err(|error| match error.kind() {
-        ErrorKind::AddrInUse => Failure::input(format!(
-            "{} is used twice\n  start each one once, and keep separate runs apart with --domain or --name-prefix",
-            describe(name)
-        )),
-        ErrorKind::InvalidInput => Failure::input(error),
-        _ => error.into(),
-    })?;
-    let result =
-        wait_for_everyone(&peers, hosting.join_timeout).and_then(|()| part(&peers, hosting));
+    let peers =
+        Peers::join(status, lead, &hosting.domain, over_dds).map_err(|error| {
+            match error.kind() {
+                ErrorKind::AddrInUse => Failure::input(used_twice(name)),
+                ErrorKind::InvalidInput => Failure::input(error),
+                _ => error.into(),
+            }
+        })?;
+    let result = wait_for_everyone(&peers, hosting.join_timeout).and_then(|()| part(&peers));
     let (has_ended, dropped) = {
         let shared = peers.lock();
         (shared.roster.own.state == State::Ended, shared.dropped)

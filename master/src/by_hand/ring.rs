@@ -1,19 +1,16 @@
 //! `fmi-node --rank`: one node of a ring. Rank 1 leads; each node records its own column.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use clap::Parser;
 use fmi_node::peers::Peers;
-use fmi_node::peers::roster::rank_name;
+use fmi_node::peers::status::rank_name;
 use fmi_node::transport::dds::MAX_PARTICIPANTS;
-use fmi_sys::{
-    BaseType, Causality, CoSimulation, Fmu, Initial, Kind, ModelDescription, Scratch, Value,
-    Variability, Variable,
-};
-use fmi_system::{Transport, is_driven_while_stepping};
-use serde::{Deserialize, Serialize};
+use fmi_sys::Scratch;
+use fmi_system::Transport;
+use serde::Serialize;
 
+use super::profile::Profile;
 use super::{Introduction, await_briefing, take_part};
 use crate::Failure;
 use crate::cli::context;
@@ -73,124 +70,6 @@ impl Terms {
         Terms::try_parse_from(arguments).map_err(|error| {
             Failure::input(format!("a node of this ring gave a bad flag: {error}"))
         })
-    }
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Signal {
-    name: String,
-    reference: u32,
-    base: BaseType,
-    unit: Option<String>,
-}
-
-/// All that the other nodes need to know of a node's FMU.
-#[derive(Clone, Serialize, Deserialize)]
-struct Profile {
-    send: Signal,
-    receive: Signal,
-    receives_as_input: bool,
-    has_feedthrough: bool,
-    can_vary_step: bool,
-    /// Start time, stop time and step.
-    defaults: [Option<f64>; 3],
-}
-
-impl Profile {
-    fn of(Rank { fmu, send, receive }: &Rank) -> Profile {
-        let ModelDescription {
-            variables,
-            default_experiment: defaults,
-            co_simulation,
-            ..
-        } = &fmu.description;
-        let signal = |variable: &Variable| Signal {
-            name: variable.name.clone(),
-            reference: variable.reference,
-            base: variable.base_type(),
-            unit: variable.unit.clone(),
-        };
-        Profile {
-            send: signal(&variables[*send]),
-            receive: signal(&variables[*receive]),
-            receives_as_input: is_driven_while_stepping(&variables[*receive]),
-            has_feedthrough: variables[*send]
-                .initial_dependencies
-                .as_ref()
-                .is_none_or(|inputs| inputs.contains(receive)),
-            can_vary_step: co_simulation
-                .as_ref()
-                .is_some_and(|capabilities| capabilities.can_vary_step),
-            defaults: [defaults.start_time, defaults.stop_time, defaults.step_size],
-        }
-    }
-
-    /// Another DDS program sends and receives one real, and takes steps of one size.
-    fn of_guest() -> Profile {
-        let signal = Signal {
-            name: "value".into(),
-            reference: 0,
-            base: BaseType::Real,
-            unit: None,
-        };
-        Profile {
-            send: signal.clone(),
-            receive: signal,
-            receives_as_input: false,
-            has_feedthrough: false,
-            can_vary_step: false,
-            defaults: [None; 3],
-        }
-    }
-
-    fn stand_in(&self) -> Rank {
-        let variable = |signal: &Signal, causality| {
-            let (kind, start) = match signal.base {
-                BaseType::Real => (Kind::Real, Value::Real(0.0)),
-                BaseType::Boolean => (Kind::Boolean, Value::Boolean(false)),
-                _ => (Kind::Integer, Value::Integer(0)),
-            };
-            Variable {
-                name: signal.name.clone(),
-                reference: signal.reference,
-                variability: if kind == Kind::Real {
-                    Variability::Continuous
-                } else {
-                    Variability::Discrete
-                },
-                kind,
-                causality,
-                initial: Some(Initial::Exact),
-                start: Some(start),
-                unit: signal.unit.clone(),
-                initial_dependencies: (!self.has_feedthrough).then(Vec::new),
-                ..Variable::default()
-            }
-        };
-        let mut variables = vec![variable(
-            &self.receive,
-            if self.receives_as_input {
-                Causality::Input
-            } else {
-                Causality::Local
-            },
-        )];
-        variables.extend(
-            (self.send.name != self.receive.name).then(|| variable(&self.send, Causality::Output)),
-        );
-        let send = variables.len() - 1;
-        let mut description = ModelDescription::from_variables("another node", variables);
-        description.co_simulation = Some(CoSimulation {
-            can_vary_step: self.can_vary_step,
-            ..CoSimulation::default()
-        });
-        let defaults = &mut description.default_experiment;
-        [defaults.start_time, defaults.stop_time, defaults.step_size] = self.defaults;
-        Rank {
-            fmu: Arc::new(Fmu::stand_in(description)),
-            send,
-            receive: 0,
-        }
     }
 }
 
@@ -268,10 +147,7 @@ pub fn run(
     )]
     .into();
     let (name, lead) = (rank_name(rank), rank_name(1));
-    let over_dds = flags
-        .network
-        .transport
-        .is_none_or(|transport| transport == Transport::Dds);
+    let over_dds = is_over_dds(flags);
     if !over_dds && flags.network.interface.is_some() {
         return Err(Failure::input(
             "only DDS crosses hosts, so a node with --interface needs --transport dds",
@@ -284,45 +160,41 @@ pub fn run(
         facts,
         over_dds,
     };
-    take_part(
-        introduction,
-        &mut flags.hosting(scratch, &archives)?,
-        |peers, hosting| {
-            if rank == 1 {
-                return node.lead(peers, hosting, over_dds);
-            }
-            let (mut rendezvous, briefing, orders): (Rendezvous, Briefing, _) =
-                await_briefing(peers, &lead)?;
-            rendezvous.segment.take_if(|_| over_dds);
-            let uplink = Uplink {
-                peers,
-                lead: &lead,
-                orders,
-                sends_rows: false,
-            };
-            execute(
-                &node.plan(&briefing)?,
-                flags,
-                hosting,
-                Company::Follower {
-                    uplink,
-                    node: node.index,
-                    rendezvous,
-                },
-            )
-        },
-    )
+    let hosting = &flags.hosting(scratch, &archives)?;
+    take_part(introduction, hosting, |peers| {
+        if rank == 1 {
+            return node.lead(peers, hosting, over_dds);
+        }
+        let (mut rendezvous, briefing, orders): (Rendezvous, Briefing, _) =
+            await_briefing(peers, &lead)?;
+        rendezvous.segment.take_if(|_| over_dds);
+        let uplink = Uplink {
+            peers,
+            lead: &lead,
+            orders,
+            sends_rows: false,
+        };
+        execute(
+            &node.plan(&briefing)?,
+            flags,
+            hosting,
+            Company::Follower {
+                uplink,
+                node: node.index,
+                rendezvous,
+            },
+        )
+    })
+}
+
+fn is_over_dds(flags: &RunFlags) -> bool {
+    matches!(flags.network.transport, None | Some(Transport::Dds))
 }
 
 /// A node started by hand is two participants: its supervisor and the process of its FMU.
 pub fn check_size(nodes: usize, flags: &RunFlags) -> Result<(), Failure> {
     let most = MAX_PARTICIPANTS / 2;
-    let is_local_dds = flags
-        .network
-        .transport
-        .is_none_or(|transport| transport == Transport::Dds)
-        && flags.network.interface.is_none();
-    if is_local_dds && nodes > most {
+    if is_over_dds(flags) && flags.network.interface.is_none() && nodes > most {
         return Err(Failure::input(format!(
             "DDS has room for {most} nodes started by hand on one host, not {nodes}\n  use --transport shm, or spread them over hosts with --interface"
         )));

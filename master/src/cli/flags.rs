@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use fmi_node::peers::roster::MAX_RANK;
+use fmi_node::peers::status::MAX_RANK;
 use fmi_node::transport::dds::{Domain, Interface};
 use fmi_sys::Scratch;
 use fmi_system::{Algorithm, System, Transport, read_input_table};
@@ -212,7 +212,7 @@ impl ModelFlags {
             step_timeout: self.step_timeout,
             trace_calls: self.log_fmi_calls,
             timed: false,
-            cores: std::thread::available_parallelism().map_or(1, usize::from),
+            cores: fmi_node::cores::available(),
         }
     }
 }
@@ -284,6 +284,7 @@ impl SystemFlags {
         Ok(Settings {
             algorithm: self.algorithm,
             nodes: self.nodes,
+            cores: fmi_node::cores::available(),
             remote: self.remote.clone(),
             ..flags.settings(system)?
         })

@@ -94,6 +94,7 @@ pub(super) fn explain(
     for (column, finding) in measured.chain(unknown.iter().cloned()).chain(others) {
         let _ = writeln!(text, "  {:<width$}  {finding}", column.name);
     }
+    let all_are_known = unknown.is_empty();
     let unknown = list(unknown.iter().map(|(column, _)| column.name.clone()), 4);
     let worst = converged.first().map(|worst| {
         format!(
@@ -103,7 +104,7 @@ pub(super) fn explain(
         )
     });
     let advice = || advice(plan, &converged, tolerance);
-    let (closing, gist) = match (worst, unknown.is_empty()) {
+    let (closing, gist) = match (worst, all_are_known) {
         (None, true) => (
             "the result does not depend on the step; the error of an FMU's own solver is not seen here".into(),
             "none from the step".into(),

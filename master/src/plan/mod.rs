@@ -120,8 +120,12 @@ impl Plan {
             .or(system.experiment.algorithm)
             .unwrap_or(Algorithm::Jacobi);
         let order = Order::new(&system, algorithm);
-        let places =
-            placement::place(&system, &order, &timing, settings).map_err(Failure::input)?;
+        let transport = settings
+            .transport
+            .or(system.experiment.transport)
+            .unwrap_or(Transport::Shm);
+        let places = placement::place(&system, &order, &timing, settings, transport)
+            .map_err(Failure::input)?;
         let connected = system
             .connections
             .iter()
@@ -129,10 +133,7 @@ impl Plan {
         let columns = settings.inputs.iter().flat_map(|table| &table.columns);
         let tabled = columns.map(|column| (column.port, Driver::InputFile));
         let mut plan = Plan {
-            transport: settings
-                .transport
-                .or(system.experiment.transport)
-                .unwrap_or(Transport::Shm),
+            transport,
             driven: connected.chain(tabled).collect(),
             node_of: vec![0; system.models.len()],
             system,
@@ -184,11 +185,12 @@ impl Plan {
     }
 }
 
-/// `a, b and 3 more`.
+/// `a, b and 3 more`, or `none`.
 pub fn list(items: impl IntoIterator<Item = String>, most: usize) -> String {
     let mut items = items.into_iter();
     let shown = items.by_ref().take(most).collect::<Vec<_>>().join(", ");
     match items.count() {
+        0 if shown.is_empty() => "none".into(),
         0 => shown,
         more => format!("{shown} and {more} more"),
     }

@@ -10,6 +10,8 @@ pub struct Order {
     pub algorithm: Algorithm,
     /// Sources first; within a loop, in the order of the system file.
     pub sequence: Vec<usize>,
+    /// The places in the sequence from which no value flows back to an earlier one, and its length.
+    pub loop_ends: Vec<usize>,
     /// For each model, its place in the sequence.
     pub place: Vec<usize>,
     /// For each model. Those of one level can step at the same time.
@@ -84,7 +86,11 @@ impl Order {
         let mut edges: Vec<(usize, usize)> = links.collect();
         edges.sort_unstable();
         edges.dedup();
-        let sequence = groups(models, &edges).concat();
+        let (mut sequence, mut loop_ends) = (Vec::new(), Vec::new());
+        for group in groups(models, &edges) {
+            sequence.extend(group);
+            loop_ends.push(sequence.len());
+        }
         let mut place = vec![0; models];
         sequence
             .iter()
@@ -105,6 +111,7 @@ impl Order {
         Order {
             algorithm,
             sequence,
+            loop_ends,
             place,
             level,
         }

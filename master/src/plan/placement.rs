@@ -1,13 +1,16 @@
-//! Which process each model runs in. It depends on nothing about this host, so every host of a
-//! run comes to the same answer.
+//! Which process each model runs in. It depends on the system and the settings alone, so every
+//! host of a run comes to the same answer.
 
 use std::collections::HashSet;
 
-use fmi_node::peers::roster::{MASTER, MAX_RANK, rank_name};
-use fmi_system::System;
+use fmi_node::peers::status::{MASTER, MAX_RANK, rank_name};
+use fmi_system::{System, Transport};
 
 use super::{Order, Timing, list};
 use crate::settings::Settings;
+
+/// Each costs a process, and the recorder joins a row from all of them.
+const MAX_STAGES: usize = 8;
 
 pub struct Place {
     pub name: String,
@@ -16,11 +19,29 @@ pub struct Place {
     pub models: Vec<usize>,
 }
 
+/// Models that wait for each other within a step can still work at once, on different steps, if
+/// they are in different nodes and no value flows back. Moves each end of a share to such a place.
+fn pipeline(order: &Order, mut ends: Vec<usize>) -> Vec<usize> {
+    if order.level.iter().all(|&level| level == 0) {
+        return vec![order.sequence.len()];
+    }
+    for end in &mut ends {
+        let nearest = order
+            .loop_ends
+            .iter()
+            .min_by_key(|other| other.abs_diff(*end));
+        *end = *nearest.unwrap_or(end);
+    }
+    ends.dedup();
+    ends
+}
+
 pub fn place(
     system: &System,
     order: &Order,
     timing: &Timing,
     settings: &Settings,
+    transport: Transport,
 ) -> Result<Vec<Place>, String> {
     let mut places: Vec<Place> = Vec::new();
     for name in system.models.iter().filter_map(|model| model.node.as_ref()) {
@@ -38,11 +59,7 @@ pub fn place(
         .iter()
         .find(|name| !taken.contains(*name) || *name == MASTER)
     {
-        let known = if taken.is_empty() {
-            "none".into()
-        } else {
-            list(places.iter().map(|place| place.name.clone()), 20)
-        };
+        let known = list(places.iter().map(|place| place.name.clone()), 20);
         return Err(format!(
             "--remote {unknown} names no node that can be remote; the system's nodes are: {known}\n  \
              give its models node = \"NAME\" in the system file, with any name but \"{MASTER}\""
@@ -69,16 +86,25 @@ pub fn place(
             models: models.to_vec(),
         }
     };
-    // Adaptive models each keep their own time. Neighbours in the order exchange the most.
-    let shares = match settings.nodes {
-        Some(nodes) => nodes.saturating_sub(places.len()).max(1),
-        None if timing.is_adaptive => free.len(),
-        None => 1,
+    // Neighbours in the order exchange the most.
+    let evenly = |shares: usize| {
+        let shares = shares.min(free.len());
+        Vec::from_iter((1..=shares).map(|share| share * free.len() / shares))
     };
-    let shares = shares.min(free.len());
-    places.extend((0..shares).map(|share| {
-        new_place(&free[share * free.len() / shares..(share + 1) * free.len() / shares])
-    }));
+    let is_left_to_us = places.is_empty() && timing.pacing.is_none() && transport == Transport::Shm;
+    let ends = match settings.nodes {
+        Some(nodes) => evenly(nodes.saturating_sub(places.len()).max(1)),
+        // Adaptive models each keep their own time.
+        None if timing.is_adaptive => evenly(free.len()),
+        None if is_left_to_us => pipeline(order, evenly(settings.cores.clamp(1, MAX_STAGES))),
+        None => evenly(1),
+    };
+    let starts = [0].into_iter().chain(ends.clone());
+    places.extend(
+        starts
+            .zip(ends)
+            .map(|(start, end)| new_place(&free[start..end])),
+    );
 
     for index in 0..places.len() {
         let mut has_loner = false;

@@ -1,15 +1,14 @@
 //! One run from a plan to its files, as `ring`, `run` and `fmi-node` all do it.
 
+mod discovery;
 mod selection;
 
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use fmi_node::cores::Claim;
 use fmi_node::now;
 use fmi_node::peers::Peers;
-use fmi_node::transport::dds::{Relay, claim_domain};
 use fmi_sys::Scratch;
 use fmi_system::Transport;
 
@@ -24,6 +23,7 @@ use crate::supervise::Outcome;
 use crate::supervise::{Archives, Hosting, Rendezvous, Role, Site, Uplink, random_id, supervise};
 use crate::watch::{self, Watch};
 use crate::{Failure, report, say, summary};
+pub use discovery::Discovery;
 pub use selection::recorded;
 use selection::{Narrowed, widened};
 
@@ -43,34 +43,6 @@ pub enum Company<'a> {
         node: usize,
         rendezvous: Rendezvous,
     },
-}
-
-/// What a launched run holds so that its DDS participants meet each other, and nobody else's.
-pub struct Discovery {
-    _relay: Option<Relay>,
-    _domain: Option<Claim>,
-}
-
-impl Discovery {
-    /// Takes a free domain, unless `is_agreed`: other programs are to know which it is.
-    pub fn prepare(hosting: &mut Hosting, is_agreed: bool) -> Result<Discovery, Failure> {
-        let mut claim = None;
-        if !is_agreed {
-            let free = claim_domain().ok_or_else(|| Failure::run("no DDS domain is free on this host\n  use --transport shm, or choose a --domain"))?;
-            (hosting.domain.id, claim) = (free.0, Some(free.1));
-        }
-        let is_on_loopback = hosting
-            .domain
-            .interface
-            .as_ref()
-            .is_none_or(|interface| interface.is_loopback());
-        Ok(Discovery {
-            _relay: is_on_loopback
-                .then(|| Relay::start(hosting.domain.id))
-                .flatten(),
-            _domain: claim,
-        })
-    }
 }
 
 /// Launches every node of the plan on this host.
@@ -98,9 +70,11 @@ pub fn launch(
     let is_agreed = flags.network.domain.is_some()
         || flags.network.name_prefix.is_some()
         || hosting.domain.interface.is_some();
-    let _discovery = (plan.transport == Transport::Dds)
-        .then(|| Discovery::prepare(&mut hosting, is_agreed))
-        .transpose()?;
+    let _discovery = match plan.transport {
+        Transport::Dds if is_agreed => Discovery::open(&hosting.domain),
+        Transport::Dds => Discovery::private(&mut hosting.domain, plan.nodes.len())?,
+        _ => Discovery::default(),
+    };
     conduct(
         plan,
         wider.as_ref(),

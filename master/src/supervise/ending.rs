@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fmi_node::peers::roster::Verdict;
+use fmi_node::peers::status::Verdict;
 use fmi_node::protocol::Fault;
 
 use crate::Failure;

@@ -7,7 +7,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::sync::{Mutex, PoisonError};
 
-use fmi_node::roles::node_command;
+use fmi_node::roles::Role;
 use fmi_node::worker::launcher;
 use rustix::process::{
     Pid, Signal, WaitOptions, getpid, kill_process, set_child_subreaper, waitpid,
@@ -82,9 +82,8 @@ pub fn launch(names: &[&str]) -> io::Result<Vec<(Child, PipeReader)>> {
     };
     let started = if names.len() < 2 {
         let spawn = |name: &str, input, output: PipeWriter| {
-            let argument = format!("{}{name}", launcher::LAUNCHED);
-            Ok(node_command()
-                .arg(argument)
+            Ok(Role::Node
+                .command(name)
                 .stdin(input)
                 .stdout(output.try_clone()?)
                 .stderr(output)
@@ -99,10 +98,7 @@ pub fn launch(names: &[&str]) -> io::Result<Vec<(Child, PipeReader)>> {
         // When the launcher ends, its children become ours.
         set_child_subreaper(Some(getpid()))?;
         let (line, far_end) = UnixStream::pair()?;
-        let mut process = node_command()
-            .arg(launcher::argument())
-            .stdin(OwnedFd::from(far_end))
-            .spawn()?;
+        let mut process = launcher::command().stdin(OwnedFd::from(far_end)).spawn()?;
         let fork = |name: &&str| {
             start(&|input, output| launcher::request(&line, name, [input.as_fd(), output.as_fd()]))
         };

@@ -4,7 +4,9 @@
 pub mod console;
 pub mod ending;
 mod follower;
+mod hosting;
 mod initialization;
+mod job;
 pub mod lag;
 mod launch;
 mod lead;
@@ -12,6 +14,7 @@ mod process;
 mod progress;
 pub mod remote;
 mod site;
+mod stall;
 pub mod time_server;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -28,9 +31,10 @@ use crate::control::Controls;
 use crate::record::{Recorded, Recorder, Signals, Sink};
 pub use ending::Ending;
 pub use follower::Uplink;
+pub use hosting::{Archives, Hosting};
 pub use launch::Spares;
 use lead::Lead;
-pub use site::{Archives, Hosting, Rendezvous, Site, random_id};
+pub use site::{Rendezvous, Site, random_id};
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 

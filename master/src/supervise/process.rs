@@ -53,7 +53,7 @@ impl<'a> Process<'a> {
         segment: &Segment,
         (child, output): (Child, io::PipeReader),
     ) -> io::Result<Process<'a>> {
-        let node = job.node;
+        let node = job.routes.node;
         let process = Process {
             node,
             plan,

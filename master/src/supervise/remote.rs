@@ -51,7 +51,9 @@ impl<'a> Remote<'a> {
     }
 
     pub fn order(&self, order: &Order) {
-        send(self.peers, self.name, order);
+        if !self.is_guest {
+            send(self.peers, self.name, order);
+        }
     }
 
     pub fn poll(&mut self) -> Option<Notice> {

@@ -94,7 +94,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let design = Design::new(system, settings, cases)?;
 
     let archives = Archives::unpack(&design.system, 0..design.system.models.len(), &scratch)?;
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let cores = fmi_node::cores::available();
     let jobs = arguments.jobs.map_or(cores, usize::from).min(total);
     let inputs = [
         Some(file),

@@ -258,6 +258,39 @@ fn a_link_cut_between_two_followers_ends_the_ring() {
     }
 }
 
+/// The datagram of a height is shorter than a sign of life, and longer than a receipt.
+#[test]
+fn a_firewall_that_begins_to_drop_only_samples_ends_the_ring() {
+    let Some(lab) = Lab::new(3) else { return };
+    let nodes = lab.ring(3, ENDLESS);
+    await_rows(&nodes[2], 5);
+    lab.network.hosts[2].drop_packets("udp length 100-120");
+    let whole = lab.ring_in_one_process(3, "--step-size 0.02 --stop-time 200");
+    for node in nodes {
+        let phrases = [
+            "node3 stopped at t = ",
+            "that node2 sends no longer reach it",
+        ];
+        assert!(rows_kept(&node.wait().expect(1, &phrases), &whole) >= 5);
+    }
+}
+
+#[test]
+fn a_link_that_drops_large_packets_ends_the_system() {
+    // In the first, rows are too large for it; in the second, samples are.
+    for (host, cause) in [(0, "does not reach the master"), (1, "no longer reach it")] {
+        let Some(lab) = Lab::new(2) else { return };
+        lab.use_wide_samples(1000);
+        let flags = "--step-size 0.02 --stop-time 20";
+        let [master, node] = lab.system(&format!("{flags} --real-time"));
+        await_rows(&master, 5);
+        lab.network.hosts[host].drop_packets("udp length > 1000");
+        let ended = master.wait().expect(1, &[cause, "firewall"]);
+        node.wait().expect(1, &[cause]);
+        assert!(lab.system_in_one_process(flags).starts_with(&ended.stdout));
+    }
+}
+
 #[test]
 fn different_systems_are_named_on_both_hosts() {
     let Some(lab) = Lab::new(2) else { return };

@@ -94,6 +94,7 @@ impl Rig {
                     assert!(next > now && steps.len() < 1 << 20, "it spins");
                     now = next;
                 }
+                Action::Await { .. } => unreachable!("the node has no inlet"),
                 Action::Finished => break,
                 Action::Send { .. } | Action::Record => {}
             }

@@ -229,7 +229,7 @@ impl<'a> Node<'a> {
                     samples.push(&self.engine.schedule().row, &self.engine.values);
                     self.rows.push(samples);
                 }
-                Action::End | Action::Wait(_) => return,
+                Action::End | Action::Await { .. } | Action::Wait(_) => return,
                 Action::Finished => self.finish(Notice::Finished(Timing::default())),
             }
         }

@@ -8,7 +8,8 @@ use fastrand::Rng;
 use fmi_master::ending::{Ending, Measure, WindDown, describe_fault};
 use fmi_master::plan::Plan;
 use fmi_master::settings::Settings;
-use fmi_node::peers::roster::{HEARTBEAT, MASTER, PROTOCOL, Roster, State, Status, Verdict};
+use fmi_node::peers::roster::{HEARTBEAT, Roster};
+use fmi_node::peers::status::{MASTER, PROTOCOL, State, Status, Verdict};
 use fmi_node::protocol::Notice;
 use fmi_sys::{BaseType, Value};
 

@@ -42,7 +42,11 @@ pub enum Action {
     End,
     /// Record the row's slots.
     Record,
-    /// Poll again when something has arrived, or at this time.
+    /// Poll again when samples have arrived on this inlet.
+    Await {
+        inlet: usize,
+    },
+    /// Poll again after an order, or at this time.
     Wait(Option<Duration>),
     Finished,
 }
@@ -128,6 +132,11 @@ impl Engine {
 
     pub fn time(&self) -> f64 {
         self.time
+    }
+
+    /// How many samples of the inlet have been used.
+    pub fn loaded(&self, inlet: usize) -> u64 {
+        self.inboxes[inlet].loaded
     }
 
     /// When the step that has just ended had to end, in a paced run.
@@ -241,7 +250,7 @@ impl Engine {
         // Samples before the clock: a node inside a ring then sleeps once a step, not twice.
         while let Some(&Op::Await { inlet, lead }) = self.schedule.lap.get(self.next_op) {
             if !self.load(inlet, self.steps.saturating_add_signed(lead)) {
-                return Action::Wait(None);
+                return Action::Await { inlet };
             }
             self.next_op += 1;
         }
@@ -288,7 +297,7 @@ impl Engine {
                 Op::Send { outlet } => Action::Send { outlet },
                 Op::Await { inlet, lead } => {
                     if !self.load(inlet, self.steps.saturating_add_signed(lead)) {
-                        return Action::Wait(None);
+                        return Action::Await { inlet };
                     }
                     self.next_op += 1;
                     continue;
@@ -311,8 +320,10 @@ impl Engine {
         if self.limit < grid.steps {
             return Action::Finished;
         }
-        if !(0..self.inboxes.len()).all(|inlet| self.load(inlet, grid.steps + 1)) {
-            return Action::Wait(None);
+        if let Some(inlet) =
+            (0..self.inboxes.len()).find(|&inlet| !self.load(inlet, grid.steps + 1))
+        {
+            return Action::Await { inlet };
         }
         match self.pacer.as_ref().and_then(|pacer| pacer.due(grid.stop)) {
             Some(due) if now() < due => Action::Wait(Some(due)),

@@ -9,7 +9,7 @@ use std::sync::mpsc;
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendFlags};
 use serde::{Deserialize, Serialize};
 
-use super::roster::Status;
+use super::status::Status;
 use crate::protocol::{decode, encode};
 use crate::transport::Notify;
 use crate::transport::dds::{Domain, Participant, Reader, Writer};
@@ -28,6 +28,8 @@ pub struct Parcel {
 pub enum Content {
     Frame(Frame),
     Receipt(Receipt),
+    /// A frame was turned away, because earlier ones have not been read.
+    Full,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! What this host's kernel knows of a member that runs here.
 
-use super::roster::Status;
+use super::status::Status;
 
 /// The fact by which a member of a run on one host gives the id of its process.
 pub const PID: &str = "pid";

@@ -4,6 +4,7 @@
 mod bus;
 mod local;
 pub mod roster;
+pub mod status;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -19,12 +20,16 @@ use crate::transport::dds::Domain;
 use crate::transport::link::{Receiver, Sender, Shape};
 pub use bus::Parcel;
 use bus::{Bus, Content, Datagram, DdsBus, LocalBus};
-use roster::{HEARTBEAT, Roster, State, Status, Verdict};
+use roster::{HEARTBEAT, Roster};
+use status::{State, Status, Verdict};
 
 /// Past this many unread bytes a stream's frames are turned away, which stalls its sender.
 const MAX_UNREAD: usize = 1 << 20;
 /// How long an ending member goes on saying so, at most.
 const LINGER: Duration = Duration::from_millis(600);
+/// How long a stream's frames may go unanswered: once it is open, and before.
+const BLOCKED: Duration = Duration::from_secs(2);
+const UNOPENED: Duration = Duration::from_secs(30);
 const LAST_WORDS: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -38,6 +43,37 @@ struct Duplex {
     sender: Sender,
     receiver: Receiver,
     unread: Vec<u8>,
+    has_refused: bool,
+}
+
+impl Duplex {
+    fn handle(&mut self, content: Content, now: Duration) {
+        match content {
+            Content::Receipt(receipt) => drop(self.sender.handle_receipt(receipt, now)),
+            Content::Full => self.sender.handle_refusal(),
+            Content::Frame(_) if self.unread.len() > MAX_UNREAD => self.has_refused = true,
+            Content::Frame(frame) => {
+                self.receiver
+                    .handle_frame(frame, |part| self.unread.extend(part.text));
+            }
+        }
+    }
+
+    fn poll_transmit(&mut self, now: Duration) -> Option<Content> {
+        let refusal = std::mem::take(&mut self.has_refused).then_some(Content::Full);
+        refusal
+            .or_else(|| self.receiver.poll_receipt().map(Content::Receipt))
+            .or_else(|| self.sender.poll_transmit(now).cloned().map(Content::Frame))
+    }
+
+    fn is_blocked(&self) -> bool {
+        let unanswered = self.sender.unanswered_for();
+        if self.sender.is_open() {
+            unanswered > BLOCKED
+        } else {
+            unanswered > UNOPENED && self.sender.is_congested()
+        }
+    }
 }
 
 pub struct Shared {
@@ -180,6 +216,7 @@ impl Shared {
                     sender: Sender::new(shape, self.frame_bytes),
                     receiver: Receiver::new(shape, self.frame_bytes),
                     unread: Vec::new(),
+                    has_refused: false,
                 }),
         )
     }
@@ -214,15 +251,7 @@ impl Shared {
                     return;
                 };
                 has_news = true;
-                match content {
-                    Content::Receipt(receipt) => drop(duplex.sender.handle_receipt(receipt, now)),
-                    Content::Frame(_) if duplex.unread.len() > MAX_UNREAD => {}
-                    Content::Frame(frame) => drop(
-                        duplex
-                            .receiver
-                            .handle_frame(frame, |part| duplex.unread.extend(part.text)),
-                    ),
-                }
+                duplex.handle(content, now);
             }
         });
         let is_due = now >= *next_status;
@@ -244,7 +273,7 @@ impl Shared {
         }
         let mut deadline = *next_status;
         for ((member, stream), duplex) in streams {
-            let mut post = |content| {
+            while let Some(content) = duplex.poll_transmit(now) {
                 let parcel = Parcel {
                     from: roster.own.process,
                     to: duplex.process,
@@ -252,14 +281,10 @@ impl Shared {
                     content,
                 };
                 bus.send(std::slice::from_ref(member), Datagram::Parcel(parcel));
-            };
-            duplex
-                .receiver
-                .poll_receipt()
-                .map(Content::Receipt)
-                .map(&mut post);
-            while let Some(frame) = duplex.sender.poll_transmit(now) {
-                post(Content::Frame(frame.clone()));
+            }
+            // On one host, silence can only be a process that is starved or gone.
+            if !self.is_local && duplex.is_blocked() {
+                roster.handle_blockage(member);
             }
             deadline = deadline.min(duplex.sender.deadline().unwrap_or(deadline));
         }

@@ -7,56 +7,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use super::status::{MASTER, MAX_RANK, State, Status, Verdict, describe, rank_name};
 
-/// Raised whenever members of different releases could misread each other. `Status` never changes.
-pub const PROTOCOL: u32 = 1;
 pub const HEARTBEAT: Duration = Duration::from_millis(100);
 /// A member that has been silent for this long is gone.
 pub const SILENCE: Duration = Duration::from_millis(1500);
 /// How long it may be silent if its process is known to be alive, on a host that is overloaded.
 const STARVED: Duration = Duration::from_secs(30);
-/// The name of the lead of a system. In a ring, rank 1 leads.
-pub const MASTER: &str = "master";
-pub const MAX_RANK: usize = 1024;
-
-pub fn rank_name(rank: usize) -> String {
-    format!("node{rank}")
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum State {
-    #[default]
-    Joining,
-    Running,
-    Ended,
-}
-
-/// `Status` in the IDL.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Status {
-    pub protocol: u32,
-    /// Random, and so different for two processes with one name.
-    pub process: u64,
-    /// 0 until the lead has begun the run.
-    pub run: u64,
-    pub name: String,
-    pub state: State,
-    /// Flags that all members must agree on, as far as this one was given them.
-    pub given: BTreeMap<String, String>,
-    pub facts: BTreeMap<String, String>,
-    /// The processes that take part, from a lead that has begun.
-    pub members: Vec<u64>,
-    pub exit_status: u8,
-    pub verdict: String,
-}
-
-/// How a run ended: an exit status, and what to tell the user.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Verdict {
-    pub exit_status: u8,
-    pub message: String,
-}
 
 struct Member {
     status: Status,
@@ -65,6 +22,17 @@ struct Member {
     excused: Duration,
     /// The process that had this name before. If it speaks again, the name is in use twice.
     replaced: Option<u64>,
+}
+
+impl Member {
+    fn new(status: Status, heard: Duration, replaced: Option<u64>) -> Member {
+        Member {
+            status,
+            heard,
+            excused: Duration::ZERO,
+            replaced,
+        }
+    }
 }
 
 pub struct Roster {
@@ -77,8 +45,17 @@ pub struct Roster {
     last_poll: Option<Duration>,
 }
 
+pub const BLOCKED_LINK: &str =
+    "look for a firewall between them, or a link that drops packets of under 1,500 bytes";
 const WAITS_FOR: &str = "waits-for";
 const KEEP_APART: &str = "keep separate runs apart with --domain or --name-prefix";
+
+pub fn used_twice(name: &str) -> String {
+    format!(
+        "{} is used twice\n  start each one once, and {KEEP_APART}",
+        describe(name)
+    )
+}
 
 impl Roster {
     pub fn new(own: Status, lead: &str) -> Roster {
@@ -234,15 +211,8 @@ impl Roster {
             }
         } else if self.has_place_for(&status) {
             // A member that is heard only now, or a stranger to be told that the run is under way.
-            self.others.insert(
-                status.name.clone(),
-                Member {
-                    status,
-                    heard: now,
-                    excused: Duration::ZERO,
-                    replaced: None,
-                },
-            );
+            self.others
+                .insert(status.name.clone(), Member::new(status, now, None));
         }
         !known
             && self
@@ -299,11 +269,7 @@ impl Roster {
                 .get(&name)
                 .is_some_and(|member| member.replaced == Some(status.process))
         {
-            let twice = describe(&name);
-            return self.conclude(
-                2,
-                format!("{twice} is used twice\n  start each one once, and {KEEP_APART}"),
-            );
+            return self.conclude(2, used_twice(&name));
         }
         if includes_us {
             (self.own.run, self.own.state) = (status.run, State::Running);
@@ -316,15 +282,8 @@ impl Roster {
         );
         let changed = !known || ended || self.others[&name].status.given != status.given;
         if known || self.others.len() < 2 * MAX_RANK {
-            self.others.insert(
-                name.clone(),
-                Member {
-                    status,
-                    heard: now,
-                    excused: Duration::ZERO,
-                    replaced,
-                },
-            );
+            self.others
+                .insert(name.clone(), Member::new(status, now, replaced));
         }
         if changed && !includes_us {
             self.review();
@@ -382,6 +341,13 @@ impl Roster {
         }
     }
 
+    /// A member's signs of life arrive, but what is sent to it does not.
+    pub fn handle_blockage(&mut self, member: &str) {
+        let (own, member) = (describe(&self.own.name), describe(member));
+        let message = format!("what {own} sends does not reach {member}\n  {BLOCKED_LINK}");
+        self.conclude(1, message);
+    }
+
     /// Gives more time to the quiet members that `is_alive` vouches for.
     pub fn excuse(&mut self, now: Duration, is_alive: impl Fn(&Status) -> bool) {
         for member in self.others.values_mut() {
@@ -431,17 +397,5 @@ impl Roster {
         if let Some((exit_status, message)) = ending {
             self.conclude(exit_status, message);
         }
-    }
-}
-
-/// A member as the user knows it.
-pub fn describe(name: &str) -> String {
-    match name
-        .strip_prefix("node")
-        .and_then(|rank| rank.parse::<usize>().ok())
-    {
-        Some(rank) => format!("{name} (rank {rank})"),
-        None if name == MASTER => "the master".into(),
-        None => format!("node \"{name}\""),
     }
 }

@@ -6,7 +6,7 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use memmap2::MmapRaw;
 use serde::{Deserialize, Serialize};
@@ -68,6 +68,8 @@ pub struct NodeBoard {
     pub worst_lag: SharedF64,
     /// One more than the position of the model whose thread crashed, or 0.
     pub culprit: AtomicU32,
+    /// One more than the place of its DDS participant, or 0.
+    pub dds_place: AtomicU16,
 }
 
 #[repr(C)]
@@ -160,6 +162,10 @@ impl Segment {
             layout,
             places,
         })))
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.0.layout
     }
 
     /// Valid while this process lives.

@@ -16,7 +16,9 @@ use crate::samples::Samples;
 const WINDOW_FRAMES: usize = 64;
 const WINDOW_BYTES: usize = 128 << 10;
 const FIRST_REPEAT: Duration = Duration::from_millis(15);
-const LONGEST_REPEAT: Duration = Duration::from_millis(240);
+const LONGEST_REPEAT: Duration = Duration::from_millis(60);
+/// The opening frame is lost until discovery is done, so it is repeated sooner at first.
+const FIRST_OPENING: Duration = Duration::from_millis(2);
 /// Receipts that name one lost frame come in bursts; it is repeated once for each burst.
 const REPAIR_GAP: Duration = Duration::from_millis(2);
 
@@ -66,6 +68,7 @@ pub struct Sender {
     numbers_pushed: u64,
     repeat_at: Duration,
     repeat_after: Duration,
+    unanswered: Duration,
     repair: bool,
     last_repair: (u64, Duration),
 }
@@ -85,7 +88,8 @@ impl Sender {
             next_sequence: 1,
             numbers_pushed: 0,
             repeat_at: Duration::ZERO,
-            repeat_after: FIRST_REPEAT,
+            repeat_after: FIRST_OPENING,
+            unanswered: Duration::ZERO,
             repair: false,
             last_repair: (u64::MAX, Duration::ZERO),
         }
@@ -128,6 +132,16 @@ impl Sender {
         self.queue.is_empty()
     }
 
+    /// How long frames have been repeated in vain. Time without a repeat does not count.
+    pub fn unanswered_for(&self) -> Duration {
+        self.unanswered
+    }
+
+    /// The receiver has heard a frame, and has no room for it yet.
+    pub fn handle_refusal(&mut self) {
+        self.unanswered = Duration::ZERO;
+    }
+
     /// Returns false for a receipt that cannot be this link's.
     pub fn handle_receipt(&mut self, receipt: Receipt, now: Duration) -> bool {
         let first = self.next_sequence - self.queue.len() as u64;
@@ -142,6 +156,7 @@ impl Sender {
             self.sent_bytes -= frame.bytes();
         }
         if covered > 0 {
+            self.unanswered = Duration::ZERO;
             self.repeat_after = FIRST_REPEAT;
             self.repeat_at = now + FIRST_REPEAT;
         }
@@ -160,12 +175,18 @@ impl Sender {
         } else if self.sent < self.queue.len() && has_room && (self.sent == 0 || self.is_open()) {
             self.sent_bytes += self.queue[self.sent].bytes();
             self.sent += 1;
-            self.repeat_after = FIRST_REPEAT;
+            if self.is_open() {
+                self.repeat_after = FIRST_REPEAT;
+            }
             self.sent - 1
         } else if self.sent > 0 && now >= self.repeat_at {
-            if self.is_open() {
-                self.repeat_after = (self.repeat_after * 2).min(LONGEST_REPEAT);
-            }
+            self.unanswered += self.repeat_after;
+            let longer = if self.is_open() {
+                self.repeat_after * 2
+            } else {
+                self.repeat_after.max(self.unanswered / 8)
+            };
+            self.repeat_after = longer.min(LONGEST_REPEAT);
             self.sent - 1
         } else {
             return None;

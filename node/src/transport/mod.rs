@@ -43,6 +43,7 @@ pub struct Route {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Routes {
+    pub node: usize,
     /// Tells this run's samples from any other's.
     pub run: u64,
     pub inlets: Vec<Route>,
@@ -92,8 +93,9 @@ pub trait Transport: Send {
 }
 
 /// All the transports of a node, addressed by its outlets.
+#[derive(Default)]
 pub struct Transports {
-    pub all: Vec<Box<dyn Transport>>,
+    all: Vec<Box<dyn Transport>>,
     /// For each outlet of the schedule: its transport, and its position there.
     outlets: Vec<(usize, usize)>,
 }
@@ -117,7 +119,7 @@ impl Transports {
             }
             transports.all.push(match carrier {
                 Carrier::Shm => Box::new(shm::Shm::new(&own, segment)),
-                Carrier::Dds => Box::new(dds::Dds::open(own, notify)?),
+                Carrier::Dds => Box::new(dds::Dds::open(own, segment, notify)?),
                 Carrier::Hla => Box::new(hla::Federate::join(own, notify)?),
             });
         }
@@ -130,6 +132,32 @@ impl Transports {
         self.all
             .get_mut(transport)
             .map_or(Ok(()), |transport| transport.send(position, samples))
+    }
+
+    #[inline]
+    pub fn poll(&mut self, deliver: &mut dyn FnMut(usize, &Samples)) -> io::Result<()> {
+        self.all.iter_mut().try_for_each(|one| one.poll(deliver))
+    }
+
+    #[inline]
+    pub fn deadline(&self) -> Option<Duration> {
+        self.all.iter().filter_map(|one| one.deadline()).min()
+    }
+
+    pub fn awaited_peer(&self) -> Option<&str> {
+        self.all.iter().find_map(|one| one.awaited_peer())
+    }
+
+    pub fn dropped(&self) -> u64 {
+        self.all.iter().map(|one| one.dropped()).sum()
+    }
+
+    pub fn publish_time(&mut self, global: GlobalTime) {
+        self.all.iter_mut().for_each(|one| one.publish_time(global));
+    }
+
+    pub fn helpers(&self) -> impl Iterator<Item = u32> {
+        self.all.iter().filter_map(|one| one.helper())
     }
 
     /// Closes them all. Anything sent from now on goes nowhere.

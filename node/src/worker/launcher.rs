@@ -9,14 +9,15 @@ use std::io::{self, IoSlice, IoSliceMut, Read};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
+use std::process::Command;
 
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags,
 };
 
-/// The argument of a launched node, before its name.
-pub const LAUNCHED: &str = "--launched=";
+use crate::roles::Role;
+
 /// A launcher's argument is this long, to leave room for that of a node.
 const ARGUMENT_BYTES: usize = 64;
 
@@ -24,15 +25,15 @@ unsafe extern "C" {
     static program_invocation_name: *mut c_char;
 }
 
-/// The argument that makes `fmi-node` a launcher.
-pub fn argument() -> String {
-    format!("{:<ARGUMENT_BYTES$}", "--launcher=")
+pub fn command() -> Command {
+    let padding = ARGUMENT_BYTES - Role::Launcher.argument("").len();
+    Role::Launcher.command(&" ".repeat(padding))
 }
 
 /// Has the launcher at the other end of `line` fork a node with this standard input and this
 /// output. Returns the id of its process.
 pub fn request(mut line: &UnixStream, name: &str, streams: [BorrowedFd; 2]) -> io::Result<i32> {
-    let mut argument = format!("{LAUNCHED}{name}").into_bytes();
+    let mut argument = Role::Node.argument(name).into_bytes();
     argument.resize(ARGUMENT_BYTES, 0);
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
     let mut control = SendAncillaryBuffer::new(&mut space);
@@ -53,7 +54,6 @@ pub fn request(mut line: &UnixStream, name: &str, streams: [BorrowedFd; 2]) -> i
 
 /// Serves the requests on standard input. Returns true in each new node, and false at their end.
 pub fn serve() -> io::Result<bool> {
-    super::ignore_interrupts();
     let line = io::stdin();
     loop {
         let mut argument = [0; ARGUMENT_BYTES];

@@ -17,24 +17,14 @@ use crate::protocol::{Job, decode};
 use crate::shm::{Party, Segment, Waiter};
 use crate::transport::{Notify, Transports};
 use crate::{earliest, now};
-pub use process::ignore_interrupts;
+pub(crate) use process::ignore_interrupts;
 use runner::{Runner, Wait};
 
 /// The runner, and when its main thread will next wake by itself.
 static RUNNER: OnceLock<Mutex<(Runner, Option<Duration>)>> = OnceLock::new();
 
-/// Forks nodes as the supervisor asks, each of which then runs its job.
-pub fn run_launcher() -> io::Result<()> {
-    if launcher::serve()? {
-        run().map(drop)
-    } else {
-        Ok(())
-    }
-}
-
 /// Runs the job that comes on standard input, and ends the process when told to.
 pub fn run() -> io::Result<Infallible> {
-    ignore_interrupts();
     let mut line = process::take_standard_streams()?;
     let mut length = [0; 4];
     line.read_exact(&mut length)?;
@@ -44,14 +34,14 @@ pub fn run() -> io::Result<Infallible> {
         .ok_or_else(|| io::Error::other("fmi-node and fmi-master are of different releases"))?;
     drop(bytes);
 
-    let (node, yields) = (job.node, job.yields);
+    let (node, yields) = (job.routes.node, job.yields);
     let segment = Segment::open(&job.segment, job.layout.clone())?;
     process::die_with_supervisor(line, job.scratch.clone());
     process::mark_culprit_on_death(&segment, node);
     if job.schedule.pacing.is_some() {
         rustix::thread::set_current_timer_slack(std::num::NonZeroU64::new(1))?;
     }
-    let transports = Transports::open(&job.routes, &segment, &notifier(segment.clone(), node))?;
+    let transports = Transports::open(&job.routes, &segment, &notifier(segment.clone(), node));
     let shared =
         RUNNER.get_or_init(|| Mutex::new((Runner::new(job, segment.clone(), transports), None)));
 

@@ -13,7 +13,7 @@ use super::stepper::{Pause, Stepper};
 use crate::cores::{Pin, threads};
 use crate::engine::Engine;
 use crate::plan::ModelPlan;
-use crate::protocol::{Fault, Job, Notice, Order, decode, encode};
+use crate::protocol::{Fault, Job, Notice, Order, Starvation, decode, encode};
 use crate::shm::{Lane, ModelBoard, Party, PipeReader, PipeWriter, Segment};
 use crate::transport::Transports;
 use crate::{earliest, now};
@@ -58,12 +58,15 @@ pub struct Runner {
     /// How many threads there were before any FMU was loaded.
     own_threads: usize,
     next_report: f64,
+    /// In a run that can stall: when to look for starvation next, and what the last look found.
+    lookout: Option<(Duration, Option<Starvation>)>,
 }
 
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Fault {
         Fault {
             cause: error.to_string(),
+            bad_input: error.kind() == io::ErrorKind::InvalidInput,
             ..Fault::default()
         }
     }
@@ -78,18 +81,24 @@ fn failed_call(model: usize, error: CallError) -> Fault {
 }
 
 impl Runner {
-    pub fn new(job: Job, segment: Segment, transports: Transports) -> Runner {
-        let (node, supervisor) = (job.node, Party::Supervisor(job.first_node));
+    pub fn new(job: Job, segment: Segment, transports: io::Result<Transports>) -> Runner {
+        let (node, supervisor) = (job.routes.node, Party::Supervisor(job.first_node));
         let meter = Meter::new(job.timed || job.schedule.pacing.is_some(), job.models.len());
         let bank = Bank::new(Vec::new(), segment.clone(), job.threads);
+        let indices = job.models.iter().map(|(plan, _)| plan.index);
+        let positions = indices.zip(0..).collect();
+        let patience = now().saturating_add(job.join_timeout);
+        let (stage, transports) = match transports {
+            Ok(transports) => (Stage::Connecting(patience, job.models), transports),
+            Err(error) => (
+                Stage::Closing(Notice::Failed(error.into())),
+                Transports::default(),
+            ),
+        };
         Runner {
-            positions: job
-                .models
-                .iter()
-                .enumerate()
-                .map(|(position, (plan, _))| (plan.index, position))
-                .collect(),
-            stage: Stage::Connecting(now().saturating_add(job.join_timeout), job.models),
+            positions,
+            stage,
+            lookout: job.can_stall.then_some((Duration::ZERO, None)),
             next_report: job.schedule.grid.start,
             stepper: Stepper::new(
                 Engine::new(job.schedule),
@@ -125,19 +134,14 @@ impl Runner {
             None
         });
         self.notices.flush();
-        let mut deadline = self
-            .stepper
-            .transports
-            .all
-            .iter()
-            .filter_map(|transport| transport.deadline())
-            .min();
-        if let Stage::Connecting(patience, _) = self.stage {
-            deadline = earliest(deadline, Some(patience));
-        }
+        let own = match (&self.stage, &self.lookout) {
+            (Stage::Connecting(patience, _), _) => Some(*patience),
+            (Stage::Stepping, Some((next_look, _))) => Some(*next_look),
+            _ => None,
+        };
         Wait {
             due,
-            deadline,
+            deadline: earliest(own, self.stepper.transports.deadline()),
             is_stepping: matches!(self.stage, Stage::Stepping),
             is_pinned: self.pin.is_some(),
         }
@@ -184,23 +188,32 @@ impl Runner {
                     self.stepper.engine.handle_stop(point);
                     self.tell(&Notice::Terminated { model, time, point });
                 }
-                Pause::Wait(due) => return Ok(self.stepper.flush().map(|_| due)?),
+                Pause::Await { inlet } => return self.rest(Some(inlet)).map(|()| None),
+                Pause::Wait(due) => return self.rest(None).map(|()| due),
                 Pause::Finished => self.finish(),
             }
         }
+    }
+
+    /// Before a wait: sends what was held back, and tells the lead if no sample is coming.
+    fn rest(&mut self, awaited: Option<usize>) -> Result<(), Fault> {
+        self.stepper.flush()?;
+        if let Some((next_look, last)) = self.lookout.as_mut().filter(|(at, _)| now() >= *at) {
+            *next_look = now() + Starvation::PERIOD;
+            let found = awaited.map(|inlet| self.stepper.starvation(inlet));
+            let before = std::mem::replace(last, found);
+            if let Some(same) = before.filter(|before| Some(before) == last.as_ref()) {
+                self.tell(&Notice::Starved(same));
+            }
+        }
+        Ok(())
     }
 
     fn connect(&mut self) -> Result<(), Fault> {
         let Stage::Connecting(patience, plans) = &mut self.stage else {
             return Ok(());
         };
-        if let Some(peer) = self
-            .stepper
-            .transports
-            .all
-            .iter()
-            .find_map(|transport| transport.awaited_peer())
-        {
+        if let Some(peer) = self.stepper.transports.awaited_peer() {
             let cause = format!("it gave up waiting for a connection with {peer}; see --timeout");
             return if now() < *patience {
                 Ok(())
@@ -303,11 +316,7 @@ impl Runner {
                 }
                 Order::Time { global, arrived } => {
                     self.stepper.engine.handle_global_time(global, arrived);
-                    self.stepper
-                        .transports
-                        .all
-                        .iter_mut()
-                        .for_each(|transport| transport.publish_time(global));
+                    self.stepper.transports.publish_time(global);
                 }
                 Order::Pause(paused) => self.stepper.engine.handle_pause(paused),
                 Order::Change {
@@ -369,14 +378,7 @@ impl Runner {
                 self.core = None;
                 return;
             }
-            all.extend(
-                self.stepper
-                    .transports
-                    .all
-                    .iter()
-                    .filter_map(|transport| transport.helper())
-                    .flat_map(threads),
-            );
+            all.extend(self.stepper.transports.helpers().flat_map(threads));
             self.pin = Pin::new(all, core);
             self.core = self.core.filter(|_| self.pin.is_some());
         }

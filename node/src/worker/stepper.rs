@@ -9,7 +9,7 @@ use super::meter::Meter;
 use crate::engine::{Action, Engine};
 use crate::now;
 use crate::plan::Table;
-use crate::protocol::Timing;
+use crate::protocol::{Starvation, Timing};
 use crate::samples::Samples;
 use crate::shm::{Lane, Party, PipeWriter, Segment};
 use crate::transport::Transports;
@@ -19,9 +19,30 @@ pub enum Pause {
     /// The bell has rung, or a step has ended that the caller should look at.
     Interrupted,
     Event(Event),
-    /// Until something arrives, or this time, which is to be met closely.
+    Await {
+        inlet: usize,
+    },
+    /// Until the bell rings, or this time, which is to be met closely.
     Wait(Option<Duration>),
     Finished,
+}
+
+#[derive(Clone, Default)]
+struct Outbox {
+    /// The samples that wait to travel together, and their number.
+    held: Samples,
+    count: usize,
+    sent: u64,
+}
+
+impl Outbox {
+    #[inline]
+    fn send(&mut self, outlet: usize, transports: &mut Transports) -> io::Result<()> {
+        transports.send(outlet, &self.held)?;
+        self.held.clear();
+        self.sent += std::mem::take(&mut self.count) as u64;
+        Ok(())
+    }
 }
 
 pub struct Stepper {
@@ -37,8 +58,8 @@ pub struct Stepper {
     row: Samples,
     /// The next step waits for this much room, so that a finished row never has to.
     row_bytes: usize,
-    /// For each outlet, the samples that have not been sent, and their number.
-    unsent: Vec<(Samples, usize)>,
+    outboxes: Vec<Outbox>,
+    arrivals: u64,
     weight: Option<f64>,
     pace: f64,
     events: Vec<Event>,
@@ -59,7 +80,8 @@ impl Stepper {
                 .schedule()
                 .pacing
                 .map_or(0.0, |pacing| 1.0 / pacing.factor),
-            unsent: vec![Default::default(); engine.schedule().outlets.len()],
+            outboxes: vec![Outbox::default(); engine.schedule().outlets.len()],
+            arrivals: 0,
             rows: PipeWriter::new(&segment, Lane::Rows(node), Party::Recorder(recorder)),
             engine,
             bank,
@@ -77,20 +99,18 @@ impl Stepper {
     }
 
     pub fn receive(&mut self) -> io::Result<()> {
-        let engine = &mut self.engine;
-        let mut deliver = |inlet, samples: &Samples| engine.handle_samples(inlet, samples);
-        self.transports
-            .all
-            .iter_mut()
-            .try_for_each(|transport| transport.poll(&mut deliver))
+        let mut deliver = |inlet, samples: &Samples| {
+            self.arrivals += 1;
+            self.engine.handle_samples(inlet, samples);
+        };
+        self.transports.poll(&mut deliver)
     }
 
     /// Sends what was held back, and tells whether every row has been handed over.
     pub fn flush(&mut self) -> io::Result<bool> {
-        for (outlet, (samples, count)) in self.unsent.iter_mut().enumerate() {
-            if std::mem::take(count) > 0 {
-                self.transports.send(outlet, samples)?;
-                samples.clear();
+        for (outlet, outbox) in self.outboxes.iter_mut().enumerate() {
+            if outbox.count > 0 {
+                outbox.send(outlet, &mut self.transports)?;
             }
         }
         Ok(self.rows.flush())
@@ -108,7 +128,6 @@ impl Stepper {
             match self.engine.poll(now) {
                 Action::Begin => {
                     self.weight = self.meter.begin();
-
                     self.table.sample(
                         self.engine.time(),
                         &mut self.table_row,
@@ -150,6 +169,7 @@ impl Stepper {
                         return Ok(Pause::Interrupted);
                     }
                 }
+                Action::Await { inlet } => return Ok(Pause::Await { inlet }),
                 Action::Wait(until) => return Ok(Pause::Wait(until)),
                 Action::Finished => return Ok(Pause::Finished),
             }
@@ -162,14 +182,12 @@ impl Stepper {
         if self.engine.is_adaptive() && self.transports.is_congested(outlet) {
             return Ok(());
         }
-        let (samples, count) = &mut self.unsent[outlet];
+        let outbox = &mut self.outboxes[outlet];
         let plan = &self.engine.schedule().outlets[outlet];
-        samples.push(&plan.slots, &self.engine.values);
-        *count += 1;
-        if *count >= plan.batch || !self.meter.is_quick() {
-            self.transports.send(outlet, samples)?;
-            samples.clear();
-            *count = 0;
+        outbox.held.push(&plan.slots, &self.engine.values);
+        outbox.count += 1;
+        if outbox.count >= plan.batch || !self.meter.is_quick() {
+            outbox.send(outlet, &mut self.transports)?;
         }
         Ok(())
     }
@@ -207,18 +225,25 @@ impl Stepper {
                 .map_or(0.0, |pacing| pacing.factor)
     }
 
+    pub fn starvation(&self, inlet: usize) -> Starvation {
+        let schedule = self.engine.schedule();
+        let outlets = schedule.outlets.iter().zip(&self.outboxes);
+        Starvation {
+            awaited: (schedule.inlets[inlet].channel, self.engine.loaded(inlet)),
+            sent: outlets
+                .map(|(outlet, outbox)| (outlet.channel, outbox.sent))
+                .collect(),
+            arrivals: self.arrivals,
+        }
+    }
+
     pub fn timing(&self) -> Timing {
         Timing {
             time: self.engine.time(),
             steps: self.engine.steps(),
             step_size: self.engine.span().size,
             lag: self.lag(),
-            dropped_samples: self
-                .transports
-                .all
-                .iter()
-                .map(|transport| transport.dropped())
-                .sum(),
+            dropped_samples: self.transports.dropped(),
             ..self.meter.timing()
         }
     }

@@ -18,6 +18,7 @@ use super::initialization::{Halt, Models, initialize};
 use super::progress::Progress;
 use super::remote::Remote;
 use super::site::Site;
+use super::stall::{self, Stall};
 use super::time_server::TimeServer;
 use super::{History, is_interrupted};
 use crate::Failure;
@@ -58,6 +59,7 @@ pub struct Lead<'a, 'b> {
     members: Vec<Member<'a>>,
     time_server: Option<TimeServer>,
     wind_down: WindDown,
+    stall: Stall,
     is_paused: bool,
     /// For each change that has been ordered, its model and the time that it takes effect.
     scheduled: Vec<(usize, f64)>,
@@ -115,6 +117,7 @@ impl<'a, 'b> Lead<'a, 'b> {
             peers,
             time_server: None,
             wind_down: WindDown::default(),
+            stall: Stall::new(plan.nodes.len()),
             is_paused: false,
             scheduled: Vec::new(),
             progress: shows_progress.then(|| Progress::new(plan.timing.grid)),
@@ -124,7 +127,7 @@ impl<'a, 'b> Lead<'a, 'b> {
 
     /// Runs until every node is done and every row is with the recorder.
     pub fn run(&mut self, controls: &mut Controls) -> (Ending, Vec<History>) {
-        if self.reach(Stage::Loaded) {
+        if self.reach(Stage::Loaded, false) {
             match initialize(self.site.plan, self) {
                 Ok(()) => self.start(controls),
                 Err(Halt::Unsettled(message)) => self.fail(Failure::run(message)),
@@ -159,23 +162,16 @@ impl<'a, 'b> Lead<'a, 'b> {
         self.broadcast(&Order::Start { until });
         self.started_at = Some(now());
         if let Some(pacing) = timing.pacing
-            && self.wait_until(
-                |lead| {
-                    lead.members
-                        .iter()
-                        .all(|member| member.stage >= Stage::Started)
-                },
-                true,
-            )
+            && self.reach(Stage::Started, true)
         {
             self.time_server = Some(TimeServer::new(pacing, &timing.grid, now()));
         }
     }
 
-    fn reach(&mut self, stage: Stage) -> bool {
+    fn reach(&mut self, stage: Stage, regardless: bool) -> bool {
         self.wait_until(
             |lead| lead.members.iter().all(|member| member.stage >= stage),
-            false,
+            regardless,
         )
     }
 
@@ -304,6 +300,15 @@ impl<'a, 'b> Lead<'a, 'b> {
             Notice::Values(values) => member.replies.push_back(values),
             Notice::Scheduled { model, time } => self.scheduled.push((model, time)),
             Notice::Timing(timing) => member.history.push(timing),
+            Notice::Starved(report) => {
+                let channel = self.stall.handle_starvation(node, report);
+                let time = |node| self.node_status(node).time;
+                if let Some(failure) =
+                    channel.and_then(|channel| stall::describe(plan, channel, time))
+                {
+                    self.fail(failure);
+                }
+            }
             Notice::Terminated { model, time, point } if is_its_own(model) => {
                 self.wind_down.handle_termination(model, time, point)
             }
@@ -317,6 +322,7 @@ impl<'a, 'b> Lead<'a, 'b> {
                 member.stage = Stage::Done;
                 timing.models.retain(|&(model, _)| is_its_own(model));
                 member.history.finish(timing);
+                self.stall.handle_done(node);
             }
         }
     }

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use fmi_node::peers::Peers;
-use fmi_node::peers::roster::{PROTOCOL, Status};
+use fmi_node::peers::status::{PROTOCOL, Status};
 use fmi_node::transport::Notify;
 use fmi_node::transport::dds::{Domain, Participant};
 use fmi_node::transport::link::Frame;

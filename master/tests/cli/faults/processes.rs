@@ -169,6 +169,18 @@ fn the_mock_rti_and_its_ambassadors_may_die_too() {
 }
 
 #[test]
+fn the_mock_rti_and_its_ambassadors_may_freeze() {
+    let scene = Scene::new(Place::Launched("hla"));
+    for role in ["--mock-rti", "--mock-ambassador"] {
+        let master = scene.under_way().remove(0);
+        scene.signal(role, Signal::STOP);
+        let phrases = ["stopped at t = ", "no longer reach it", "is frozen"];
+        scene.assert_rows(0, &master.wait().expect(1, &phrases));
+        assert_nothing_is_left(&scene.ring.folder);
+    }
+}
+
+#[test]
 fn a_node_that_dies_after_its_last_step_is_noticed() {
     let folder = Folder::with(&["faulty"]);
     let flags = "--start-value node2.fault=hang --start-value node2.at=0.9 --stop-time 1 --open";

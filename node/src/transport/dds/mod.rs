@@ -1,11 +1,15 @@
 //! Channels as DDS topics: samples on one, and their receipts on another.
 
+mod confinement;
+mod discovery;
+mod domain;
 mod endpoints;
 mod interrupted_wait;
 mod participant;
-mod relay;
 
+use std::collections::BTreeSet;
 use std::io;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -15,9 +19,11 @@ use super::{Notify, Route, Routes, Transport};
 use crate::engine::GlobalTime;
 use crate::now;
 use crate::samples::Samples;
+use crate::shm::{Party, Segment};
+pub use discovery::{MAX_PARTICIPANTS, Relay, claim_domain, seclude};
+pub use domain::{Domain, Interface};
 pub use endpoints::{Reader, Writer};
-pub use participant::{Domain, Interface, Participant};
-pub use relay::{MAX_PARTICIPANTS, Relay, claim_domain};
+pub use participant::Participant;
 
 /// `GlobalTime` in the IDL.
 #[derive(Serialize)]
@@ -55,12 +61,22 @@ pub struct Dds {
     outlets: Vec<Outlet>,
     time: Option<Writer<PublishedTime>>,
     dropped: u64,
-    _participant: Participant,
+    participant: Participant,
+    segment: Segment,
+    /// The neighbours that it has not been introduced to.
+    strangers: BTreeSet<usize>,
 }
 
 impl Dds {
-    pub fn open(routes: Routes, notify: &Notify) -> io::Result<Dds> {
+    pub fn open(routes: Routes, segment: &Segment, notify: &Notify) -> io::Result<Dds> {
         let participant = Participant::join(&routes.domain)?;
+        let ends = routes.inlets.iter().chain(&routes.outlets);
+        let strangers: BTreeSet<usize> = ends.map(|route| route.peer).collect();
+        let board = segment.node(routes.node);
+        board.dds_place.store(participant.place() + 1, SeqCst);
+        for &node in &strangers {
+            segment.bell(Party::Node(node)).ring();
+        }
         let (run, frame_bytes) = (routes.run, routes.domain.frame_bytes());
         let shape = |route: &Route| Shape {
             run,
@@ -92,8 +108,30 @@ impl Dds {
                 .then(|| participant.writer("time", "GlobalTime"))
                 .transpose()?,
             dropped: 0,
-            _participant: participant,
+            participant,
+            segment: segment.clone(),
+            strangers,
         })
+    }
+
+    /// Those that share our memory show their places there. The others hear us by themselves.
+    fn meet_neighbours(&mut self) -> io::Result<()> {
+        for node in self.strangers.clone() {
+            if let Some(place) = self
+                .segment
+                .node(node)
+                .dds_place
+                .load(SeqCst)
+                .checked_sub(1)
+            {
+                self.participant.introduce_to(place)?;
+                self.strangers.remove(&node);
+            }
+        }
+        if self.awaited_peer().is_none() {
+            self.strangers.clear();
+        }
+        Ok(())
     }
 }
 
@@ -105,6 +143,9 @@ impl Transport for Dds {
     }
 
     fn poll(&mut self, deliver: &mut dyn FnMut(usize, &Samples)) -> io::Result<()> {
+        if !self.strangers.is_empty() {
+            self.meet_neighbours()?;
+        }
         for Inlet {
             route,
             link,

@@ -4,11 +4,14 @@ use std::io;
 use std::net::{Ipv4Addr, TcpStream};
 use std::os::fd::AsFd;
 
+use rustix::process::{Signal, set_parent_process_death_signal};
+
 use super::connection::{Connection, ready};
 
 /// Serves the federate on standard input until either side leaves.
 pub fn run_ambassador(rti_port: u16) -> io::Result<()> {
-    crate::worker::ignore_interrupts();
+    // One that is frozen would not notice that its federate has gone.
+    set_parent_process_death_signal(Some(Signal::KILL))?;
     let rti = TcpStream::connect((Ipv4Addr::LOCALHOST, rti_port))?;
     rti.set_nodelay(true)?;
     let mut federate = Connection::new(io::stdin().as_fd().try_clone_to_owned()?)?;

@@ -10,16 +10,20 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::Child;
 use std::sync::mpsc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Notify, Routes, Transport};
 use crate::protocol::{decode, encode};
-use crate::roles::node_command;
+use crate::roles::Role;
 use crate::samples::Samples;
 use crate::shm::{Frames, frame};
 pub use ambassador::run_ambassador;
-pub use rti::run_rti;
+pub use rti::{RtiProcess, run_rti};
+
+/// An ambassador always reads, unless it is frozen. A write may wait this long twice.
+const FROZEN: Duration = Duration::from_secs(1);
 
 /// The services of the mock, named as in HLA.
 #[derive(Debug, Serialize, Deserialize)]
@@ -62,8 +66,9 @@ pub struct Federate {
 impl Federate {
     pub fn join(routes: Routes, notify: &Notify) -> io::Result<Federate> {
         let (socket, far_end) = UnixStream::pair()?;
-        let ambassador = node_command()
-            .arg(format!("--mock-ambassador={}", routes.rti_port))
+        socket.set_write_timeout(Some(FROZEN))?;
+        let ambassador = Role::MockAmbassador
+            .command(&routes.rti_port.to_string())
             .stdin(OwnedFd::from(far_end))
             .spawn()?;
         let (sender, callbacks) = mpsc::channel();
@@ -116,7 +121,6 @@ impl Federate {
         Ok(federate)
     }
 
-    /// The ambassador always reads, so this never waits for another federate.
     fn request(&mut self, message: &Message) -> io::Result<()> {
         self.buffer.clear();
         frame(&mut self.buffer, |out| encode(message, out));

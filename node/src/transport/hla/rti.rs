@@ -1,15 +1,17 @@
 //! The mock's RTI: the one process that every update passes through.
 
 use std::collections::HashMap;
-use std::io::{self, Read};
-use std::net::TcpListener;
-use std::os::fd::AsFd;
+use std::io::{self, Read, Write};
+use std::net::{Ipv4Addr, TcpListener};
+use std::os::fd::{AsFd, OwnedFd};
+use std::process::{Child, Stdio};
 
 use rustix::event::{PollFd, PollFlags};
 
 use super::Message;
 use super::connection::{Connection, ready};
 use crate::protocol::{decode, encode};
+use crate::roles::Role;
 
 #[derive(Default)]
 struct ObjectClass {
@@ -24,10 +26,40 @@ struct Rti {
     classes: HashMap<usize, ObjectClass>,
 }
 
+/// The RTI as its supervisor has it. It is killed when this is dropped.
+pub struct RtiProcess {
+    pub child: Child,
+    pub port: u16,
+}
+
+impl RtiProcess {
+    pub fn launch(federation: u64) -> io::Result<RtiProcess> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        rustix::net::listen(&listener, 4096)?;
+        let port = listener.local_addr()?.port();
+        let child = Role::MockRti
+            .command("")
+            .stdin(Stdio::piped())
+            .stdout(OwnedFd::from(listener))
+            .spawn()?;
+        let rti = RtiProcess { child, port };
+        if let Some(mut line) = rti.child.stdin.as_ref() {
+            line.write_all(&federation.to_le_bytes())?;
+        }
+        Ok(rti)
+    }
+}
+
+impl Drop for RtiProcess {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
 /// Serves one federation. Standard output is the listening socket. Standard input gives the
 /// federation's number, which keeps other programs out, and ends the RTI when it closes.
 pub fn run_rti() -> io::Result<()> {
-    crate::worker::ignore_interrupts();
     let listener = TcpListener::from(io::stdout().as_fd().try_clone_to_owned()?);
     let (mut launcher, mut federation) = (io::stdin(), [0; 8]);
     launcher.read_exact(&mut federation)?;

@@ -1,0 +1,61 @@
+//! What a member of a run that is started by hand says of itself, and the names that it goes by.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// Raised whenever members of different releases could misread each other. `Status` never changes.
+pub const PROTOCOL: u32 = 1;
+/// The name of the lead of a system. In a ring, rank 1 leads.
+pub const MASTER: &str = "master";
+pub const MAX_RANK: usize = 1024;
+
+pub fn rank_name(rank: usize) -> String {
+    format!("node{rank}")
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum State {
+    #[default]
+    Joining,
+    Running,
+    Ended,
+}
+
+/// `Status` in the IDL.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    pub protocol: u32,
+    /// Random, and so different for two processes with one name.
+    pub process: u64,
+    /// 0 until the lead has begun the run.
+    pub run: u64,
+    pub name: String,
+    pub state: State,
+    /// Flags that all members must agree on, as far as this one was given them.
+    pub given: BTreeMap<String, String>,
+    pub facts: BTreeMap<String, String>,
+    /// The processes that take part, from a lead that has begun.
+    pub members: Vec<u64>,
+    pub exit_status: u8,
+    pub verdict: String,
+}
+
+/// How a run ended: an exit status, and what to tell the user.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Verdict {
+    pub exit_status: u8,
+    pub message: String,
+}
+
+/// A member as the user knows it.
+pub fn describe(name: &str) -> String {
+    match name
+        .strip_prefix("node")
+        .and_then(|rank| rank.parse::<usize>().ok())
+    {
+        Some(rank) => format!("{name} (rank {rank})"),
+        None if name == MASTER => "the master".into(),
+        None => format!("node \"{name}\""),
+    }
+}
