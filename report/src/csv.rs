@@ -4,66 +4,139 @@ use std::path::Path;
 
 use fmi_system::{Problem, Problems, Row, Table};
 
-use crate::traces::{Column, Kind, Traces};
+use crate::series::Point;
+use crate::traces::{Column, Kind, Traces, Track, points_each};
 
 impl Traces {
     /// Reads a result as CSV. A column of whole numbers or of `true` and `false` is discrete, one
     /// with any other word is text, and an empty cell among numbers is NaN.
     pub fn from_csv(path: &Path) -> Result<Self, Problems> {
         let table = Table::read(path)?;
-        let time_column = time_column(&table)?;
-        let surveys = survey(&table, time_column)?;
-        let columns = surveys.iter().map(|survey| Column {
-            name: table.header()[survey.column].clone(),
-            unit: None,
-            kind: survey.kind(),
-        });
-        let mut traces = Self::new(columns.collect());
-        traces.warnings = surveys.iter().filter_map(|s| s.warning(&table)).collect();
+        let time_column = table.time_columns().next().ok_or_else(|| {
+            let at = table.header_location(0);
+            let problem = at.problem("this table has no column of time");
+            problem.help("name that column `time`")
+        })?;
+        let mut columns: Vec<usize> = table.named_columns().collect::<Result<_, _>>()?;
+        columns.retain(|&column| column != time_column);
+        let budget = points_each(columns.len());
+        let reader = |column| ColumnReader::new(&table, column, budget);
+        let mut readers: Vec<_> = columns.into_iter().map(reader).collect();
 
-        let (mut numbers, mut texts) = (Vec::new(), Vec::new());
-        for row in table.rows() {
-            numbers.clear();
-            texts.clear();
-            for survey in &surveys {
-                match survey.kind() {
-                    Kind::Text => texts.push(row.text(survey.column).into_owned()),
-                    _ => numbers.push(number(row, survey.column)?),
-                }
+        // Most columns are continuous, so each is kept as such while its kind is found out.
+        let mut times = Vec::with_capacity(table.rows().len());
+        for (row, time) in table.rows().zip(table.times(time_column)?) {
+            let time = time?;
+            times.push(time);
+            for reader in &mut readers {
+                reader.survey(row, time);
             }
-            let latest = traces.span.map(|(_, latest)| latest);
-            traces.push(time(row, time_column, latest)?, &numbers, &texts);
         }
-        Ok(traces)
+        // The others are read again.
+        let mut held = Vec::new();
+        for reader in &mut readers {
+            if reader.settle_kind()? != Kind::Continuous {
+                held.push(reader);
+            }
+        }
+        for (row, &time) in table.rows().zip(&times) {
+            for reader in &mut held {
+                reader.read_held(row, time)?;
+            }
+        }
+        Ok(Self {
+            rows: times.len() as u64,
+            span: times.first().copied().zip(times.last().copied()),
+            budget,
+            warnings: readers.iter().filter_map(ColumnReader::warning).collect(),
+            tracks: readers.into_iter().map(|reader| reader.track).collect(),
+        })
     }
 }
 
-fn time_column(table: &Table) -> Result<usize, Problem> {
-    let in_seconds = |title: &String| {
-        let title = title.to_lowercase().replace(' ', "");
-        let unit = title.strip_prefix("time").or(title.strip_prefix('t'));
-        matches!(unit, Some("" | "[s]" | "(s)"))
-    };
-    table.header().iter().position(in_seconds).ok_or_else(|| {
-        let problem = table.header_location(0);
-        let problem = problem.problem("this table has no column of time in seconds");
-        problem.help("name that column `time`")
-    })
+/// One column's track, and what its cells have been like.
+struct ColumnReader {
+    column: usize,
+    track: Track,
+    budget: usize,
+    has_number: bool,
+    has_fraction: bool,
+    /// Why the first cell that is no number is none.
+    first_word: Option<Problem>,
+    /// A number such as `1,234` is no word, but a mistake unless the column is text.
+    first_ambiguity: Option<Problem>,
 }
 
-fn time(row: Row, column: usize, latest: Option<f64>) -> Result<f64, Problem> {
-    let time = row.number(column)?;
-    let problem = |message: String| row.location(column).problem(message);
-    match latest {
-        _ if !time.is_finite() => Err(problem(format!("the time is {time}"))),
-        Some(latest) if time < latest => {
-            let message = format!("time goes back from {latest} to {time}");
-            Err(problem(message).help("sort the rows by time, or give each run its own file"))
+impl ColumnReader {
+    fn new(table: &Table, column: usize, budget: usize) -> Self {
+        Self {
+            column,
+            track: Track::new(Column {
+                name: table.header()[column].clone(),
+                ..Column::default()
+            }),
+            budget,
+            has_number: false,
+            has_fraction: false,
+            first_word: None,
+            first_ambiguity: None,
         }
-        _ => Ok(time),
+    }
+
+    fn survey(&mut self, row: Row, time: f64) {
+        if self.first_word.is_some() {
+            self.has_number = self.has_number || row.text(self.column).parse::<f64>().is_ok();
+            return;
+        }
+        match number(row, self.column) {
+            Ok(value) => {
+                if !self.has_fraction && value.is_finite() {
+                    self.has_number = true;
+                    self.has_fraction = value.fract() != 0.0;
+                }
+                self.track.push(Point { time, value }, self.budget);
+            }
+            Err(problem) if row.cell(self.column).is_err() => {
+                self.first_ambiguity.get_or_insert(problem);
+            }
+            Err(problem) => self.first_word = Some(problem),
+        }
+    }
+
+    /// Ends the survey. The track starts afresh unless it is continuous.
+    fn settle_kind(&mut self) -> Result<Kind, Problem> {
+        let kind = match (&self.first_word, self.first_ambiguity.take()) {
+            (Some(_), _) => Kind::Text,
+            (None, Some(ambiguity)) => return Err(ambiguity),
+            (None, None) if self.has_fraction => return Ok(Kind::Continuous),
+            (None, None) => Kind::Discrete,
+        };
+        self.track = Track::new(Column {
+            kind,
+            ..self.track.column.clone()
+        });
+        Ok(kind)
+    }
+
+    fn read_held(&mut self, row: Row, time: f64) -> Result<(), Problem> {
+        let value = match self.track.column.kind {
+            Kind::Text => self.track.number_of(&row.text(self.column)),
+            _ => number(row, self.column)?,
+        };
+        self.track.push(Point { time, value }, self.budget);
+        Ok(())
+    }
+
+    /// Explains a column that is text although it has numbers.
+    fn warning(&self) -> Option<String> {
+        let word = self.first_word.as_ref().filter(|_| self.has_number)?;
+        let name = &self.track.column.name;
+        let warning = format!("{name} is shown as text, because {}", word.message);
+        Some(word.at.prefix(warning))
     }
 }
 
+#[inline]
 fn number(row: Row, column: usize) -> Result<f64, Problem> {
     row.number(column).or_else(
         |problem| match row.text(column).trim().to_lowercase().as_str() {
@@ -73,78 +146,4 @@ fn number(row: Row, column: usize) -> Result<f64, Problem> {
             _ => Err(problem),
         },
     )
-}
-
-/// What one column's cells are like.
-#[derive(Default)]
-struct Survey {
-    column: usize,
-    has_value: bool,
-    has_number: bool,
-    has_fraction: bool,
-    /// Why the first cell that is no number is none.
-    first_word: Option<Problem>,
-}
-
-/// Surveys the columns that hold variables.
-fn survey(table: &Table, time_column: usize) -> Result<Vec<Survey>, Problem> {
-    let header = table.header();
-    // A nameless column before the time is a margin, or the row numbers that pandas and R write.
-    let mut surveys: Vec<_> = (0..header.len())
-        .filter(|&column| {
-            column > time_column || column < time_column && !header[column].is_empty()
-        })
-        .map(|column| Survey {
-            column,
-            ..Survey::default()
-        })
-        .collect();
-    for row in table.rows() {
-        for survey in &mut surveys {
-            survey.observe(row);
-        }
-    }
-    let is_named = |survey: &Survey| !header[survey.column].is_empty();
-    if let Some(survey) = surveys.iter().find(|s| s.has_value && !is_named(s)) {
-        let at = table.header_location(survey.column);
-        return Err(at.problem("this column has values, but no name"));
-    }
-    surveys.retain(is_named);
-    Ok(surveys)
-}
-
-impl Survey {
-    fn observe(&mut self, row: Row) {
-        if self.first_word.is_some() {
-            self.has_number = self.has_number || row.text(self.column).parse::<f64>().is_ok();
-            return;
-        }
-        self.has_value = self.has_value || !row.text(self.column).is_empty();
-        match number(row, self.column) {
-            Ok(number) if number.is_finite() => {
-                self.has_number = true;
-                self.has_fraction |= number.fract() != 0.0;
-            }
-            Ok(_) => {}
-            // An ambiguous number such as `1,234` is no word: it is refused when it is read.
-            Err(_) if row.cell(self.column).is_err() => {}
-            Err(problem) => self.first_word = Some(problem),
-        }
-    }
-
-    fn kind(&self) -> Kind {
-        match (&self.first_word, self.has_fraction) {
-            (Some(_), _) => Kind::Text,
-            (None, true) => Kind::Continuous,
-            (None, false) => Kind::Discrete,
-        }
-    }
-
-    /// Explains a column that is text although it has numbers.
-    fn warning(&self, table: &Table) -> Option<String> {
-        let word = self.first_word.as_ref().filter(|_| self.has_number)?;
-        let name = &table.header()[self.column];
-        let warning = format!("{name} is shown as text, because {}", word.message);
-        Some(word.at.prefix(warning))
-    }
 }

@@ -152,7 +152,7 @@ impl Track {
         self.forget_unused_texts();
     }
 
-    fn number_of(&mut self, text: &str) -> f64 {
+    pub fn number_of(&mut self, text: &str) -> f64 {
         let shortened;
         let text = match text.char_indices().nth(LONGEST_TEXT) {
             Some((end, _)) => {

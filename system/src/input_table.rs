@@ -6,9 +6,9 @@ use std::path::Path;
 use fmi_sys::{BaseType, Causality, Value, Variability, Variable};
 use serde::{Deserialize, Serialize};
 
-use crate::csv::is_time;
+use crate::csv::split_unit;
 use crate::names::Names;
-use crate::units::{Linear, Unit, split_unit};
+use crate::units::{Linear, Unit};
 use crate::value::is_driven_while_stepping;
 use crate::{Port, Problem, Problems, Row, System, Table, Text, parse_value};
 
@@ -60,11 +60,17 @@ pub fn read_input_table(path: &Path, system: &System) -> Result<InputTable, Prob
     };
     let mut problems = Problems::default();
     let time_column = reader.time_column()?;
-    let times = problems.keep(reader.times(time_column)).unwrap_or_default();
-    let columns = (0..table.header().len())
-        .filter(|&column| column != time_column)
-        .filter_map(|column| problems.keep(reader.column(column)).flatten())
-        .collect();
+    let times = table.times(time_column).and_then(Iterator::collect);
+    let times = problems.keep(times).unwrap_or_default();
+    let mut columns = Vec::new();
+    for column in table.named_columns() {
+        if let Some(column) = problems
+            .keep(column)
+            .filter(|&column| column != time_column)
+        {
+            columns.extend(problems.keep(reader.column(column)).flatten());
+        }
+    }
     if let Some(first) = reader.ignored.first() {
         let which = match reader.ignored.len() - 1 {
             0 => format!("the column `{first}` is"),
@@ -93,13 +99,6 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn title(&self, column: usize) -> Text {
-        Text::new(
-            &self.table.header()[column],
-            self.table.header_location(column),
-        )
-    }
-
     fn time_column(&mut self) -> Result<usize, Problem> {
         let is_input = |title: &str| {
             let mut ports = self
@@ -108,12 +107,11 @@ impl Reader<'_> {
             ports.any(|port| self.system.variable(port).causality != Causality::Independent)
         };
         let header = self.table.header();
-        if let Some(column) =
-            (0..header.len()).find(|&c| is_time(&header[c]) && (c == 0 || !is_input(&header[c])))
-        {
+        let mut candidates = self.table.time_columns();
+        if let Some(column) = candidates.find(|&c| c == 0 || !is_input(&header[c])) {
             return Ok(column);
         }
-        let first = self.title(0);
+        let first = self.table.title(0);
         if is_input(&first.text) {
             let problem = first
                 .at
@@ -127,37 +125,8 @@ impl Reader<'_> {
         Ok(0)
     }
 
-    fn times(&self, column: usize) -> Result<Vec<f64>, Problem> {
-        let title = self.title(column);
-        let unit = split_unit(&title.text).and_then(|(_, unit)| Unit::new(unit, None));
-        let per_second = conversion(Unit::new("s", None), unit, &title)?.factor;
-        let mut times: Vec<f64> = Vec::with_capacity(self.table.rows().len());
-        for row in self.table.rows() {
-            // Dividing gives 9 ms as 0.009, where multiplying would not.
-            let time = finite(row, column)? / per_second;
-            if let Some(before) = times.last().filter(|&&before| time < before) {
-                let problem = row
-                    .location(column)
-                    .problem(format!("time goes back from {before} to {time}"));
-                return Err(problem.help("sort the rows by time"));
-            }
-            times.push(time);
-        }
-        Ok(times)
-    }
-
     fn column(&mut self, column: usize) -> Result<Option<InputColumn>, Problems> {
-        let title = self.title(column);
-        if title.text.is_empty() {
-            // A spreadsheet's margin, or the row numbers that pandas and R write.
-            if column == 0 || self.table.rows().all(|row| row.text(column).is_empty()) {
-                return Ok(None);
-            }
-            return Err(title
-                .at
-                .problem("this column has values, but no name")
-                .into());
-        }
+        let title = self.table.title(column);
         let (port, unit) = self.variable_and_unit(&title)?;
         let variable = self.system.variable(port);
         let refuse = |reason: &str, help: &str| {
@@ -188,13 +157,16 @@ impl Reader<'_> {
             variable,
             None,
         );
-        let conversion = conversion(unit, own_unit, &title)?;
+        let conversion = Unit::conversion(unit.as_ref(), own_unit.as_ref()).map_err(|reason| {
+            let problem = title.at.problem(reason);
+            problem.help("correct or remove the column's unit")
+        })?;
         let rows = self.table.rows();
         let values = match variable.base_type() {
             BaseType::Real if conversion != Linear::IDENTITY => {
-                numbers(rows.map(|row| Ok(conversion.apply(finite(row, column)?))))?
+                numbers(rows.map(|row| Ok(conversion.apply(row.finite(column)?))))?
             }
-            BaseType::Real => numbers(rows.map(|row| finite(row, column)))?,
+            BaseType::Real => numbers(rows.map(|row| row.finite(column)))?,
             BaseType::Integer | BaseType::Boolean => {
                 numbers(rows.map(|row| discrete(row, column, variable)))?
             }
@@ -232,38 +204,16 @@ impl Reader<'_> {
     }
 }
 
-fn conversion(from: Option<Unit>, to: Option<Unit>, title: &Text) -> Result<Linear, Problem> {
-    let (Some(from), Some(to)) = (from, to) else {
-        return Ok(Linear::IDENTITY);
-    };
-    let conversion = from.conversion_to(&to);
-    conversion.map_err(|reason| {
-        title
-            .at
-            .problem(reason)
-            .help("correct or remove the column's unit")
-    })
-}
-
 fn numbers(values: impl Iterator<Item = Result<f64, Problem>>) -> Result<ColumnValues, Problem> {
     values.collect::<Result<_, _>>().map(ColumnValues::Numbers)
 }
 
-fn finite(row: Row, column: usize) -> Result<f64, Problem> {
-    match row.number(column)? {
-        number if number.is_finite() => Ok(number),
-        _ => Err(row
-            .location(column)
-            .problem(format!("`{}` is not a finite number", row.text(column)))),
-    }
-}
-
 fn discrete(row: Row, column: usize, variable: &Variable) -> Result<f64, Problem> {
-    match parse_value(variable, &row.cell(column)?) {
-        Ok(Value::Integer(number)) => Ok(number.into()),
-        Ok(value) => Ok(u8::from(value == Value::Boolean(true)).into()),
-        Err(message) => Err(row.location(column).problem(message)),
-    }
+    let value = row.parse(column, |cell| parse_value(variable, cell))?;
+    Ok(match value {
+        Value::Integer(number) => number.into(),
+        _ => u8::from(value == Value::Boolean(true)).into(),
+    })
 }
 
 fn text(row: Row, column: usize, variable: &Variable) -> Result<String, Problem> {

@@ -19,7 +19,7 @@ mod system;
 mod units;
 mod value;
 
-pub use csv::{Row, Table, read_text_cell, write_text_cell};
+pub use csv::{Row, Table, write_text_cell};
 pub use draft::{Draft, DraftConnection, DraftModel, Endpoint, FmuSource};
 pub use experiment::{Algorithm, Experiment, Transport};
 pub use formats::{load, load_despite_mistakes};

@@ -1,7 +1,9 @@
 //! The text of a file, and places in it.
 
+use std::borrow::Cow;
 use std::fmt;
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -18,14 +20,34 @@ pub(crate) struct Source {
 impl Source {
     pub fn read(path: &Path, name: String, max_bytes: u64) -> Result<Arc<Self>, Problems> {
         let failed = |reason: &dyn fmt::Display| format!("cannot read {name}: {reason}");
-        let metadata = fs::metadata(path).map_err(|error| failed(&error))?;
-        if metadata.len() > max_bytes {
-            let reason = format!("it is larger than the limit of {} MiB", max_bytes >> 20);
-            return Err(failed(&reason).into());
+        let too_large = || {
+            let limit = max_bytes >> 20;
+            failed(&format_args!("it is larger than the limit of {limit} MiB"))
+        };
+        let file = File::open(path).map_err(|error| failed(&error))?;
+        let size = file.metadata().map_err(|error| failed(&error))?.len();
+        if size > max_bytes {
+            return Err(too_large().into());
         }
-        let bytes = fs::read(path).map_err(|error| failed(&error))?;
+        // A pipe has no size to go by.
+        let mut bytes = Vec::with_capacity(size as usize);
+        let read = file.take(max_bytes + 1).read_to_end(&mut bytes);
+        if read.map_err(|error| failed(&error))? as u64 > max_bytes {
+            return Err(too_large().into());
+        }
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let source = Self::new(name, text.into_owned());
+        let text = match text {
+            // Decoding changed nothing, so a large file need not be held twice.
+            Cow::Borrowed(text) if text.len() == bytes.len() => {
+                String::from_utf8(bytes).map_err(|error| failed(&error))?
+            }
+            text => text.into_owned(),
+        };
+        let source = Arc::new(Self {
+            name,
+            text,
+            line_starts: OnceLock::new(),
+        });
         if malformed {
             let start = source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
             return Err(source
@@ -35,14 +57,6 @@ impl Source {
                 .into());
         }
         Ok(source)
-    }
-
-    pub fn new(name: String, text: String) -> Arc<Self> {
-        Arc::new(Self {
-            name,
-            text,
-            line_starts: OnceLock::new(),
-        })
     }
 
     pub fn at(self: &Arc<Self>, span: Range<usize>) -> Location {

@@ -50,14 +50,15 @@ pub(crate) fn parse_number(text: &str) -> Result<f64, String> {
     })
 }
 
-pub(crate) fn finite(value: &Text) -> Result<f64, Problem> {
-    match parse_number(&value.text) {
-        Ok(number) if number.is_finite() => Ok(number),
-        Ok(_) => Err(value
-            .at
-            .problem(format!("`{value}` is not a finite number"))),
-        Err(message) => Err(value.at.problem(message)),
+pub(crate) fn parse_finite(text: &str) -> Result<f64, String> {
+    match parse_number(text)? {
+        number if number.is_finite() => Ok(number),
+        _ => Err(format!("`{text}` is not a finite number")),
     }
+}
+
+pub(crate) fn finite(value: &Text) -> Result<f64, Problem> {
+    parse_finite(&value.text).map_err(|message| value.at.problem(message))
 }
 
 pub(crate) fn positive(value: &Text) -> Result<f64, Problem> {

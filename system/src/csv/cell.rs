@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 /// The complete RFC 4180 field for `text`, quotes included. Text that a spreadsheet would evaluate
-/// gets an apostrophe in front, which [`read_text_cell`] takes off again.
+/// gets an apostrophe in front, which [`Row::text`](super::Row::text) takes off again.
 pub fn write_text_cell(text: &str) -> Cow<'_, str> {
     let guard = if needs_guard(text) { "'" } else { "" };
     // Other delimiters are quoted too: a spreadsheet splits at the one that its locale prefers.
@@ -19,7 +19,7 @@ pub fn write_text_cell(text: &str) -> Cow<'_, str> {
 }
 
 /// The text of a field as it stands in a file: the inverse of [`write_text_cell`].
-pub fn read_text_cell(field: &str) -> Cow<'_, str> {
+pub(super) fn read_text_cell(field: &str) -> Cow<'_, str> {
     match field.strip_prefix('"').and_then(|f| f.strip_suffix('"')) {
         Some(inner) if inner.contains('"') => unguarded(inner).replace("\"\"", "\"").into(),
         Some(inner) => unguarded(inner).into(),

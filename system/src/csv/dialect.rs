@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use super::columns::is_time;
 use super::scan::{Scanner, filled_width};
 use crate::Problem;
 use crate::source::Source;
-use crate::units::split_unit;
 
 const SAMPLED_ROWS: usize = 200;
 /// The comma comes last, because it also occurs within the numbers of the other dialects.
@@ -23,12 +23,6 @@ struct Outline<'a> {
     width: usize,
     filled_width: usize,
     has_number: bool,
-}
-
-/// Whether a column's title, such as `Time` or `t [ms]`, says that it holds the time.
-pub(crate) fn is_time(title: &str) -> bool {
-    let name = split_unit(title).map_or(title, |(name, _)| name).trim();
-    name.eq_ignore_ascii_case("time") || name == "t"
 }
 
 pub(super) fn detect(source: &Arc<Source>) -> Result<Dialect, Problem> {

@@ -1,6 +1,7 @@
 //! CSV as people and their tools save it.
 
 mod cell;
+mod columns;
 mod dialect;
 mod number;
 mod scan;
@@ -9,12 +10,14 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use cell::{read_text_cell, write_text_cell};
-pub(crate) use dialect::is_time;
+pub use cell::write_text_cell;
+pub(crate) use columns::split_unit;
 
 use crate::source::Source;
+use crate::value::{parse_finite, parse_number};
 use crate::{Location, Problem, Problems, limits};
-use number::DecimalMarks;
+use cell::read_text_cell;
+use number::{DecimalMarks, only_mark};
 use scan::{Scanner, Span};
 
 /// A table with a header. Title lines and empty rows are gone, and every row has a cell for each
@@ -24,24 +27,13 @@ pub struct Table {
     header: Vec<String>,
     /// Row by row, the header first.
     cells: Vec<Span>,
+    delimiter: u8,
     marks: DecimalMarks,
 }
 
 impl Table {
     pub fn read(path: &Path) -> Result<Self, Problems> {
         let source = Source::read(path, path.display().to_string(), limits::TABLE_BYTES)?;
-        Ok(Self::from_source(source)?)
-    }
-
-    /// Reads `text`; messages call it `name`.
-    pub fn parse(name: &str, text: &str) -> Result<Self, Problems> {
-        if text.len() as u64 > limits::TABLE_BYTES {
-            return Err(format!("{name} is larger than the limit for a table").into());
-        }
-        Ok(Self::from_source(Source::new(name.into(), text.into()))?)
-    }
-
-    fn from_source(source: Arc<Source>) -> Result<Self, Problem> {
         let text = source.text.as_str();
         let dialect = dialect::detect(&source)?;
         let mut scanner = Scanner::new(&source, dialect.header_start, dialect.delimiter);
@@ -49,7 +41,6 @@ impl Table {
         scanner.next_row(&mut cells)?;
         cells.truncate(scan::filled_width(&cells));
         let width = cells.len();
-        let mut marks = DecimalMarks::new(dialect.delimiter);
         let mut row = Vec::new();
         while scanner.next_row(&mut row)? {
             if row.len() < width || scan::filled_width(&row) > width {
@@ -59,12 +50,9 @@ impl Table {
                 } else {
                     "give each row one cell for each name in the header"
                 };
-                let message = format!("this row has {count} cells, but the header has {width}");
+                let message = format!("the header has {width} cells, but this row has {count}");
                 let extent = row[0].range().start..row[count - 1].range().end;
-                return Err(source.at(extent).problem(message).help(help));
-            }
-            for span in &row[..width] {
-                marks.observe(span.content(text));
+                return Err(source.at(extent).problem(message).help(help).into());
             }
             cells.extend_from_slice(&row[..width]);
         }
@@ -76,7 +64,8 @@ impl Table {
             source,
             header,
             cells,
-            marks,
+            delimiter: dialect.delimiter,
+            marks: DecimalMarks::default(),
         })
     }
 
@@ -106,20 +95,66 @@ pub struct Row<'a> {
 impl<'a> Row<'a> {
     /// The cell as text: the inverse of [`write_text_cell`].
     pub fn text(&self, column: usize) -> Cow<'a, str> {
-        read_text_cell(&self.table.source.text[self.cells[column].range()])
+        read_text_cell(self.field(column))
     }
 
     /// The cell as text, but with a decimal point if it is a number with a decimal comma. A mark
     /// that could as well separate thousands is a mistake.
     pub fn cell(&self, column: usize) -> Result<Cow<'a, str>, Problem> {
-        let normalised = self.table.marks.normalise(self.text(column));
-        normalised.map_err(|message| self.location(column).problem(message))
+        let text = self.text(column);
+        let cell = text.trim();
+        if self.table.is_ambiguous(cell) {
+            let whole = cell.replace(['.', ','], "");
+            return Err(self.location(column).problem(format!(
+                "`{cell}` is ambiguous: its mark may separate thousands or decimals; \
+                 write {whole} or {cell}0"
+            )));
+        }
+        Ok(match only_mark(cell) {
+            Some(b',') => text.replace(',', ".").into(),
+            _ => text,
+        })
     }
 
     /// The cell as a number, which may be infinite or NaN.
+    #[inline]
     pub fn number(&self, column: usize) -> Result<f64, Problem> {
-        crate::value::parse_number(&self.cell(column)?)
-            .map_err(|message| self.location(column).problem(message))
+        match self.bare_number(column) {
+            Some(number) => Ok(number),
+            None => self.parse(column, parse_number),
+        }
+    }
+
+    pub fn finite(&self, column: usize) -> Result<f64, Problem> {
+        match self.bare_number(column) {
+            Some(number) if number.is_finite() => Ok(number),
+            _ => self.parse(column, parse_finite),
+        }
+    }
+
+    /// What `parse` makes of [`Row::cell`].
+    pub(crate) fn parse<T>(
+        &self,
+        column: usize,
+        parse: impl Fn(&str) -> Result<T, String>,
+    ) -> Result<T, Problem> {
+        parse(&self.cell(column)?).map_err(|message| self.location(column).problem(message))
+    }
+
+    /// The short way for most cells: a number that has no quotes and no decimal comma.
+    #[inline]
+    fn bare_number(&self, column: usize) -> Option<f64> {
+        let field = self.field(column);
+        field
+            .parse()
+            .ok()
+            .filter(|_| !self.table.is_ambiguous(field))
+    }
+
+    /// The cell as it stands in the file.
+    #[inline]
+    fn field(&self, column: usize) -> &'a str {
+        &self.table.source.text[self.cells[column].range()]
     }
 
     pub fn location(&self, column: usize) -> Location {

@@ -1,69 +1,61 @@
 //! Decimal points and decimal commas.
 
-use std::borrow::Cow;
+use std::sync::OnceLock;
 
-/// What a table shows about its decimal mark. That settles `1,234` and `1.234`, whose mark could
-/// also separate thousands.
+use super::Table;
+
+/// Whether a table has a number whose mark can only be a decimal point, or only a decimal comma.
+/// That settles `1,234` and `1.234`, whose mark could also separate thousands. The table is searched
+/// only when such a number is read.
+#[derive(Default)]
 pub(super) struct DecimalMarks {
-    delimiter: u8,
-    has_point: bool,
-    has_comma: bool,
+    has_point: OnceLock<bool>,
+    has_comma: OnceLock<bool>,
 }
 
-impl DecimalMarks {
-    pub fn new(delimiter: u8) -> Self {
-        Self {
-            delimiter,
-            has_point: false,
-            has_comma: false,
+impl Table {
+    /// Whether `cell` is a number whose mark may separate either thousands or decimals.
+    #[inline]
+    pub(super) fn is_ambiguous(&self, cell: &str) -> bool {
+        thousands_mark(cell).is_some_and(|mark| !self.is_decimal(mark))
+    }
+
+    fn is_decimal(&self, mark: u8) -> bool {
+        let has_point = || *self.marks.has_point.get_or_init(|| self.shows(b'.'));
+        let has_comma = || *self.marks.has_comma.get_or_init(|| self.shows(b','));
+        match (mark, self.delimiter) {
+            (b'.', b',') => has_point() || !has_comma(),
+            (b'.', b';') => has_point() && !has_comma(),
+            (b'.', _) => !has_comma(),
+            (_, b';') => !has_point(),
+            _ => has_comma() && !has_point(),
         }
     }
 
-    pub fn observe(&mut self, cell: &str) {
-        match only_mark(cell) {
-            Some(b'.') if !self.has_point => self.has_point = !could_be_thousands(cell),
-            Some(b',') if !self.has_comma => self.has_comma = !could_be_thousands(cell),
-            _ => {}
-        }
-    }
-
-    pub fn normalise<'a>(&self, cell: Cow<'a, str>) -> Result<Cow<'a, str>, String> {
-        let points_are_decimal = self.delimiter == b',' && (self.has_point || !self.has_comma)
-            || !self.has_comma && (self.has_point || self.delimiter != b';');
-        let commas_are_decimal = !self.has_point && (self.has_comma || self.delimiter == b';');
-        if points_are_decimal && !cell.as_bytes().contains(&b',') {
-            return Ok(cell);
-        }
-        let Some(mark) = only_mark(&cell) else {
-            return Ok(cell);
-        };
-        if (mark == b'.' || !commas_are_decimal) && could_be_thousands(&cell) {
-            let whole = cell.replace(['.', ','], "");
-            return Err(format!(
-                "`{cell}` is ambiguous: its mark may separate thousands or decimals; \
-                 write {whole} or {cell}0"
-            ));
-        }
-        Ok(cell.replace(',', ".").into())
+    fn shows(&self, mark: u8) -> bool {
+        let spans = self.cells[self.header.len()..].iter();
+        spans
+            .map(|span| span.content(&self.source.text).trim())
+            .any(|cell| only_mark(cell) == Some(mark) && thousands_mark(cell).is_none())
     }
 }
 
 /// The point or comma of a number that has exactly one.
-fn only_mark(cell: &str) -> Option<u8> {
+pub(super) fn only_mark(cell: &str) -> Option<u8> {
     let mut others = cell
-        .trim()
         .bytes()
         .filter(|byte| !matches!(byte, b'0'..=b'9' | b'+' | b'-' | b'e' | b'E'));
     let mark = others.next().filter(|mark| matches!(mark, b'.' | b','))?;
     (others.next().is_none() && cell.bytes().any(|byte| byte.is_ascii_digit())).then_some(mark)
 }
 
-fn could_be_thousands(cell: &str) -> bool {
-    let digits = cell.trim().trim_start_matches(['+', '-']);
-    digits.split_once(['.', ',']).is_some_and(|(high, low)| {
-        (1..=3).contains(&high.len())
-            && !high.starts_with('0')
-            && low.len() == 3
-            && low.bytes().all(|byte| byte.is_ascii_digit())
-    })
+/// The mark of a number such as `-12.345`, which stands where it could separate thousands.
+#[inline]
+fn thousands_mark(cell: &str) -> Option<u8> {
+    let &[ref high @ .., mark @ (b'.' | b','), a, b, c] = cell.as_bytes() else {
+        return None;
+    };
+    let ([b'+' | b'-', high @ ..] | high) = high;
+    let fits = matches!(high, [b'1'..=b'9', ..]) && high.len() <= 3;
+    (fits && high.iter().chain(&[a, b, c]).all(u8::is_ascii_digit)).then_some(mark)
 }

@@ -6,6 +6,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use memchr::memchr3;
+
 use crate::Problem;
 use crate::source::Source;
 
@@ -31,7 +33,7 @@ pub(super) fn filled_width(row: &[Span]) -> usize {
 pub(super) struct Scanner<'a> {
     source: &'a Arc<Source>,
     delimiter: u8,
-    pub position: usize,
+    position: usize,
 }
 
 impl<'a> Scanner<'a> {
@@ -78,9 +80,11 @@ impl<'a> Scanner<'a> {
         self.skip_while(is_padding);
         let start = self.position;
         if self.peek() != Some(b'"') {
-            self.skip_while(is_content);
-            let length = self.source.text[start..self.position].trim_end().len();
-            return Ok(Span(start as u32, (start + length) as u32));
+            let rest = &self.source.text[start..];
+            let length = memchr3(delimiter, b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
+            self.position += length;
+            let end = start + rest[..length].trim_end().len();
+            return Ok(Span(start as u32, end as u32));
         }
         // A doubled quote reads as one quoted piece that follows another.
         while self.peek() == Some(b'"') {

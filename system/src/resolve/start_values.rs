@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use fmi_sys::Value;
 
 use super::Resolver;
-use crate::units::Linear;
+use crate::units::{Linear, Unit};
 use crate::value::check_settable;
 use crate::{Port, Text, parse_value};
 
@@ -71,10 +71,7 @@ impl Resolver<'_> {
                 .collect();
             let mut is_used = !ports.is_empty();
             for port in ports {
-                let conversion = match (&binding.unit, self.unit(port)) {
-                    (Some(from), Some(to)) => from.conversion_to(&to),
-                    _ => Ok(Linear::IDENTITY),
-                };
+                let conversion = Unit::conversion(binding.unit.as_ref(), self.unit(port).as_ref());
                 let refusal = |why| {
                     binding
                         .value

@@ -65,8 +65,10 @@ impl Unit {
         })
     }
 
-    pub fn is_known(&self) -> bool {
-        self.scale.is_some()
+    /// A value passes as it is unless both ends have a unit.
+    pub fn conversion(from: Option<&Self>, to: Option<&Self>) -> Result<Linear, String> {
+        from.zip(to)
+            .map_or(Ok(Linear::IDENTITY), |(from, to)| from.conversion_to(to))
     }
 
     /// What turns a value in this unit into one in `target`.
@@ -76,7 +78,11 @@ impl Unit {
             if from_name == to_name {
                 return Ok(Linear::IDENTITY);
             }
-            let unknown = if self.is_known() { to_name } else { from_name };
+            let unknown = if self.scale.is_some() {
+                to_name
+            } else {
+                from_name
+            };
             return Err(format!(
                 "cannot convert `{from_name}` to `{to_name}`: `{unknown}` is not defined"
             ));
@@ -117,20 +123,6 @@ impl Unit {
         a.exponents[..7] == b.exponents[..7]
             && (names_agree || a.factor == b.factor && !counts_cycles)
     }
-}
-
-/// Splits a column title such as `u [mm]` or `Time (s)` into its name and its unit.
-pub(crate) fn split_unit(title: &str) -> Option<(&str, &str)> {
-    let (name, unit) = match title.strip_suffix(']') {
-        Some(rest) => rest.rsplit_once('[')?,
-        None => {
-            let rest = title.strip_suffix(')')?;
-            rest.split_once(" (").or_else(|| rest.split_once('('))?
-        }
-    };
-    // `x[1]` is an element of an array.
-    let is_index = !name.ends_with(' ') && unit.starts_with(|c: char| c.is_ascii_digit());
-    (!is_index).then_some((name.trim_end(), unit))
 }
 
 /// Products of units.

@@ -1,7 +1,15 @@
-use fmi_system::{Table, read_text_cell, write_text_cell};
+use std::io::Write;
+
+use fmi_system::{Problems, Table, write_text_cell};
+
+fn read(text: &str) -> Result<Table, Problems> {
+    let mut file = tempfile::NamedTempFile::with_suffix("t.csv").unwrap();
+    file.write_all(text.as_bytes()).unwrap();
+    Table::read(file.path())
+}
 
 fn cells(text: &str) -> Vec<Vec<String>> {
-    let table = Table::parse("t.csv", text).unwrap();
+    let table = read(text).unwrap();
     let columns = || 0..table.header().len();
     let rows = table.rows().map(|row| {
         columns()
@@ -26,6 +34,35 @@ fn a_table_without_a_time_column_is_found_below_its_title() {
 }
 
 #[test]
+fn a_mark_that_could_separate_thousands_is_settled_by_the_rest_of_the_table() {
+    // Whether `-1.234` and `-1,234` are read, beside the other cells of their row.
+    for (delimiter, others, expected) in [
+        (",", "1", [true, false]),
+        (",", "0.5", [true, false]),
+        (",", "\"0,5\"", [false, true]),
+        (",", "0.5,\"0,5\"", [true, false]),
+        (";", "1", [false, true]),
+        (";", "0.5", [true, false]),
+        (";", "0,5", [false, true]),
+        (";", "0.5;0,5", [false, false]),
+        ("|", "1", [true, false]),
+        ("|", "1234,567", [false, true]),
+        ("|", "0.125|0,125", [false, false]),
+    ] {
+        let width = others.replace("\"0,5\"", "0").split(delimiter).count();
+        let header = ["time", "a", "b", "c", "d"][..3 + width].join(delimiter);
+        let row = ["0", "-1.234", "\"-1,234\"", others].join(delimiter);
+        let table = read(&format!("{header}\n{row}")).unwrap();
+        let first = table.rows().next().unwrap();
+        assert_eq!(
+            [1, 2].map(|column| first.number(column).ok()),
+            expected.map(|is_read| is_read.then_some(-1.234)),
+            "{row}"
+        );
+    }
+}
+
+#[test]
 fn formulas_are_guarded_and_plain_text_is_not() {
     assert_eq!(write_text_cell("=1+1"), "'=1+1");
     assert_eq!(write_text_cell(" @x"), "\"' @x\"");
@@ -43,11 +80,9 @@ fn all_short_texts_read_back() {
             for c in alphabet {
                 let text = format!("{a}{b}{c}");
                 let field = write_text_cell(&text);
-                assert_eq!(read_text_cell(&field), text);
-                let table =
-                    Table::parse("t.csv", &format!("time,s\n0,{field}\n1,{field}\n")).unwrap();
-                let read: Vec<_> = table.rows().map(|row| row.text(1)).collect();
-                assert_eq!(read, [text.as_str(); 2]);
+                let table = read(&format!("time,s\n0,{field}\n1,{field}\n")).unwrap();
+                let texts: Vec<_> = table.rows().map(|row| row.text(1)).collect();
+                assert_eq!(texts, [text.as_str(); 2]);
             }
         }
     }
@@ -60,7 +95,7 @@ fn no_short_file_panics() {
         let text: String = (0..4)
             .map(|place| alphabet[number / 10_usize.pow(place) % 10])
             .collect();
-        match Table::parse("t.csv", &text) {
+        match read(&text) {
             Ok(table) => assert!(!table.header().is_empty()),
             Err(problems) => assert!(problems.to_string().contains("t.csv")),
         }

@@ -85,7 +85,7 @@ fn ambiguous_and_wrong_tables_name_the_cause() {
         ("time,k\n0,1", 1, "fixed parameter"),
         ("time,u_m [kg]\n0,1", 1, "dimensions differ"),
         ("time,u\n0,1,5\n1,2,5", 2, "decimal commas"),
-        ("time,u\n0,1\n1", 3, "1 cells"),
+        ("time,u\n0,1\n1", 3, "this row has 1"),
         ("time,u\n0,\n1,2", 2, "missing"),
         ("time,u\n0,inf", 2, "finite"),
         ("time,u\n1,1\n0,2", 3, "goes back"),

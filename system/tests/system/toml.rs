@@ -179,6 +179,14 @@ fn malformed_files_are_refused() {
 }
 
 #[test]
+fn the_size_limit_holds_for_a_stream_too() {
+    let folder = Folder::new();
+    let path = folder.path("s.toml");
+    std::os::unix::fs::symlink("/dev/zero", &path).unwrap();
+    assert_mistakes(&folder.open(&path).unwrap_err(), &[(0, "limit of 256 MiB")]);
+}
+
+#[test]
 fn a_long_list_of_mistakes_is_complete_and_takes_a_line_each() {
     let wrong = "[[connections]]\nfrom = 'a.y'\nto = 'b.nothing'\n".repeat(1000);
     let shown = Folder::new()
