@@ -11,11 +11,12 @@
 </Simulators>
 <Functions>
 <LinearTransformation name="scale" factor="2" offset="1"/>
-<Sum name="sum" inputCount="2"/>
+<VectorSum name="sum" inputCount="1" dimension="1"/>
 </Functions>
 <Connections>
 <VariableConnection><Variable simulator="pi" name="F"/><Variable simulator="plant" name="F"/></VariableConnection>
 <SignalConnection><Variable simulator="plant" name="x"/><Signal function="scale" name="in"/></SignalConnection>
 <SignalConnection><Signal function="scale" name="out"/><Variable simulator="pi" name="x"/></SignalConnection>
+<SignalGroupConnection><VariableGroup simulator="plant" name="position"/><SignalGroup function="sum" name="in[0]"/></SignalGroupConnection>
 </Connections>
 </OspSystemStructure>
