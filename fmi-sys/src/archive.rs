@@ -9,9 +9,9 @@ use zip::ZipArchive;
 /// The most entries that an archive may have.
 pub const MAX_ENTRIES: usize = 200_000;
 /// The most bytes that an archive may unpack to.
-pub const MAX_UNPACKED_BYTES: u64 = 16 << 30;
+const MAX_UNPACKED_BYTES: u64 = 16 << 30;
 /// The most bytes of one entry that [`Archive::read`] brings into memory.
-pub const MAX_READ_BYTES: u64 = 1 << 30;
+const MAX_READ_BYTES: u64 = 1 << 30;
 /// The most folders that an entry may lie within.
 pub const MAX_DEPTH: usize = 64;
 /// Linux's `PATH_MAX`.
@@ -45,7 +45,7 @@ enum Form {
 }
 
 /// An open archive whose entry names and sizes have been checked.
-pub struct Archive {
+pub(crate) struct Archive {
     path: PathBuf,
     zip: ZipArchive<BufReader<File>>,
     entries: Vec<Entry>,

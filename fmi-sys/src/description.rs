@@ -12,7 +12,6 @@ pub struct CoSimulation {
     pub can_vary_step: bool,
     pub once_per_process: bool,
     pub needs_execution_tool: bool,
-    pub can_get_and_set_state: bool,
 }
 
 /// The experiment that the model's author suggests.

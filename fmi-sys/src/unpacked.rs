@@ -37,11 +37,11 @@ impl Fmu {
 
 impl Unpacked {
     /// The folder that holds `modelDescription.xml`.
-    pub fn root(&self) -> &Path {
+    pub(crate) fn root(&self) -> &Path {
         &self.root
     }
 
-    pub fn library(&self) -> PathBuf {
+    pub(crate) fn library(&self) -> PathBuf {
         self.root.join(&self.library)
     }
 

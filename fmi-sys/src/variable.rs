@@ -61,7 +61,7 @@ keywords! {
 
 impl Initial {
     /// The standard's default. Inputs and the independent variable have none.
-    pub fn default_for(causality: Causality, variability: Variability) -> Option<Initial> {
+    pub(crate) fn default_for(causality: Causality, variability: Variability) -> Option<Initial> {
         match (causality, variability) {
             (Causality::Input | Causality::Independent, _) => None,
             (Causality::Parameter, _) | (_, Variability::Constant) => Some(Initial::Exact),
@@ -125,17 +125,6 @@ impl Kind {
     }
 }
 
-impl From<BaseType> for Kind {
-    fn from(base: BaseType) -> Kind {
-        match base {
-            BaseType::Real => Kind::Real,
-            BaseType::Integer => Kind::Integer,
-            BaseType::Boolean => Kind::Boolean,
-            BaseType::String => Kind::String,
-        }
-    }
-}
-
 /// A `ScalarVariable`, with the defaults of the standard and of its declared type applied.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Variable {
@@ -148,6 +137,9 @@ pub struct Variable {
     /// `None` for inputs and for the independent variable.
     pub initial: Option<Initial>,
     pub start: Option<Value>,
+    /// With `max`, the range that the model is designed for, both ends included.
+    pub min: Option<f64>,
+    pub max: Option<f64>,
     pub unit: Option<String>,
     /// The value is a difference, so a unit's offset does not apply to it.
     pub relative_quantity: bool,

@@ -1,6 +1,7 @@
 //! Traces from a result file, which has no types: each column's kind is told from its cells.
 
 use std::path::Path;
+use std::thread;
 
 use fmi_system::{Problem, Problems, Row, Table};
 
@@ -19,31 +20,20 @@ impl Traces {
         })?;
         let mut columns: Vec<usize> = table.named_columns().collect::<Result<_, _>>()?;
         columns.retain(|&column| column != time_column);
+        let times = table.times(time_column)?;
         let budget = points_each(columns.len());
-        let reader = |column| ColumnReader::new(&table, column, budget);
-        let mut readers: Vec<_> = columns.into_iter().map(reader).collect();
-
-        // Most columns are continuous, so each is kept as such while its kind is found out.
-        let mut times = Vec::with_capacity(table.rows().len());
-        for (row, time) in table.rows().zip(table.times(time_column)?) {
-            let time = time?;
-            times.push(time);
-            for reader in &mut readers {
-                reader.survey(row, time);
+        // Parsing numbers takes most of the time, so the cores share the columns.
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let shares = columns.chunks(columns.len().div_ceil(cores).max(1));
+        let mut readers = Vec::new();
+        thread::scope(|scope| {
+            let (table, times) = (&table, &times);
+            let read = |share| scope.spawn(move || read_columns(table, times, share, budget));
+            for thread in Vec::from_iter(shares.map(read)) {
+                readers.extend(thread.join().expect("reading does not panic")?);
             }
-        }
-        // The others are read again.
-        let mut held = Vec::new();
-        for reader in &mut readers {
-            if reader.settle_kind()? != Kind::Continuous {
-                held.push(reader);
-            }
-        }
-        for (row, &time) in table.rows().zip(&times) {
-            for reader in &mut held {
-                reader.read_held(row, time)?;
-            }
-        }
+            Ok::<_, Problem>(())
+        })?;
         Ok(Self {
             rows: times.len() as u64,
             span: times.first().copied().zip(times.last().copied()),
@@ -52,6 +42,35 @@ impl Traces {
             tracks: readers.into_iter().map(|reader| reader.track).collect(),
         })
     }
+}
+
+fn read_columns(
+    table: &Table,
+    times: &[f64],
+    columns: &[usize],
+    budget: usize,
+) -> Result<Vec<ColumnReader>, Problem> {
+    let reader = |&column| ColumnReader::new(table, column, budget);
+    let mut readers: Vec<_> = columns.iter().map(reader).collect();
+    // Most columns are continuous, so each is kept as such while its kind is found out.
+    for (row, &time) in table.rows().zip(times) {
+        for reader in &mut readers {
+            reader.survey(row, time);
+        }
+    }
+    // The others are read again.
+    let mut held = Vec::new();
+    for reader in &mut readers {
+        if reader.settle_kind()? != Kind::Continuous {
+            held.push(reader);
+        }
+    }
+    for (row, &time) in table.rows().zip(times) {
+        for reader in &mut held {
+            reader.read_held(row, time)?;
+        }
+    }
+    Ok(readers)
 }
 
 /// One column's track, and what its cells have been like.
@@ -136,7 +155,7 @@ impl ColumnReader {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn number(row: Row, column: usize) -> Result<f64, Problem> {
     row.number(column).or_else(
         |problem| match row.text(column).trim().to_lowercase().as_str() {

@@ -14,6 +14,6 @@ mod traces;
 
 pub use figure::{Axis, Chart, Line, write_figure};
 pub use report::write_report;
-pub use run::{Body, Connection, HeightMap, Model, Node, Outcome, Pace, RealTime, Run};
+pub use run::{Body, Connection, Model, Node, Outcome, Pace, RealTime, Run};
 pub use sweep::{Case, write_sweep};
 pub use traces::{Column, Kind, Traces};

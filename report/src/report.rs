@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
+use fmi_system::HeightMap;
 use serde::Serialize;
 
 use crate::page::{Arrays, Packed, Variable, write_page};
-use crate::run::{HeightMap, Pace, Run};
+use crate::run::{Pace, Run};
 use crate::series::Point;
 use crate::traces::{Column, Traces, Track};
 

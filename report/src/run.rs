@@ -1,5 +1,6 @@
 //! Everything that a report tells besides the recorded values. Times are in seconds.
 
+use fmi_system::HeightMap;
 use serde::Serialize;
 
 /// A run's description. Whatever is left at its default is left off the page.
@@ -98,14 +99,4 @@ pub struct Body {
     pub x: Option<String>,
     pub y: Option<String>,
     pub z: Option<String>,
-}
-
-/// The ground under the bodies, on an even grid.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct HeightMap {
-    /// The x of the first and last height in a row.
-    pub x: (f64, f64),
-    /// The y of the first and last row.
-    pub y: (f64, f64),
-    pub heights: Vec<Vec<f64>>,
 }

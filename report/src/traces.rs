@@ -93,11 +93,6 @@ impl Traces {
             track.push(Point { time, value }, self.budget);
         }
     }
-
-    /// How many rows were pushed.
-    pub fn rows(&self) -> u64 {
-        self.rows
-    }
 }
 
 /// The points that each of `series` series may put on one page.

@@ -45,6 +45,13 @@ pub fn read_input_table(path: &Path, system: &System) -> Result<InputTable, Prob
             .problem("this table has no row below its header")
             .into());
     }
+    if table.header().len() == 1 {
+        let at = table.header_location(0);
+        let problem = at.problem("this table has only one column");
+        return Err(problem
+            .help("separate the time and the signals with commas, semicolons or tabs")
+            .into());
+    }
     let mut reader = Reader {
         table: &table,
         system,
@@ -60,8 +67,7 @@ pub fn read_input_table(path: &Path, system: &System) -> Result<InputTable, Prob
     };
     let mut problems = Problems::default();
     let time_column = reader.time_column()?;
-    let times = table.times(time_column).and_then(Iterator::collect);
-    let times = problems.keep(times).unwrap_or_default();
+    let times = problems.keep(table.times(time_column)).unwrap_or_default();
     let mut columns = Vec::new();
     for column in table.named_columns() {
         if let Some(column) = problems

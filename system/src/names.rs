@@ -5,9 +5,18 @@ use std::collections::HashMap;
 use fmi_sys::ModelDescription;
 
 use crate::suggest::Suggester;
-use crate::{Port, Problems, System, Text};
+use crate::{Port, Problem, Problems, System, Text};
 
 pub(crate) const LIST_VARIABLES: &str = "`fmi-master info FILE.fmu` lists an FMU's variables";
+
+/// Refuses a name that could not stand in a message or a column's title; `owner` is what it names.
+pub(crate) fn check_name(name: &Text, owner: &str) -> Result<(), Problem> {
+    if name.text.trim().is_empty() || name.text.contains(char::is_control) {
+        let message = format!("a {owner}'s name must be one line of text, and not empty");
+        return Err(name.at.problem(message));
+    }
+    Ok(())
+}
 
 /// An index of models. A model whose FMU did not open has no description, and looking into it
 /// fails without a mistake of its own, since the cause has been reported.

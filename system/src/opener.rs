@@ -7,7 +7,7 @@ use std::sync::Arc;
 use fmi_sys::{Fmu, Scratch};
 use tempfile::TempDir;
 
-use crate::{FmuSource, Location, Problem, Problems};
+use crate::{FmuSource, Location, Problem, Problems, limits};
 
 /// What loading a system needs from the program.
 #[derive(Clone, Copy)]
@@ -65,9 +65,8 @@ impl<'a> Opener<'a> {
     /// Unpacks an archive, and gives its folder.
     pub fn unpack(&mut self, archive: &Path, at: &Location) -> Result<PathBuf, Problem> {
         let name = self.name(archive);
-        let limit = crate::limits::PACKAGES;
-        if self.unpacked.len() == limit {
-            return Err(at.problem(format!("this system has over {limit} archives, the limit")));
+        if self.unpacked.len() == limits::PACKAGES {
+            return Err(at.over_limit(limits::PACKAGES, "archives"));
         }
         let folder = tempfile::tempdir_in(self.context.scratch.path()).map(TempDir::keep);
         let folder =

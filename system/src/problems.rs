@@ -33,6 +33,10 @@ impl Location {
     pub(crate) fn unsupported(&self, feature: impl fmt::Display) -> Problem {
         self.problem(format!("not supported: {feature}"))
     }
+
+    pub(crate) fn over_limit(&self, limit: usize, what: &str) -> Problem {
+        self.problem(format!("this system has over {limit} {what}, the limit"))
+    }
 }
 
 impl Problem {

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use wildmatch::WildMatchPattern;
 
 use crate::names::Names;
-use crate::value::check_settable;
-use crate::{Experiment, Problem, Problems, parse_value};
+use crate::units::Linear;
+use crate::value::parse_start_value;
+use crate::{Experiment, Problem, Problems};
 
 /// Models and connections whose names, types and units have been checked.
 #[derive(Clone, Debug, Default)]
@@ -92,11 +93,6 @@ impl System {
         &self.models[port.model].variables()[port.variable]
     }
 
-    /// The inverse of [`System::name`].
-    pub fn find(&self, name: &str) -> Result<Port, Problems> {
-        Names::of(self).find(&name.into())
-    }
-
     /// The variable of this full name, or else that of this bare name in every model that has it.
     pub fn find_all(&self, name: &str) -> Result<Vec<Port>, Problems> {
         Names::of(self).find_all(&name.into())
@@ -109,8 +105,7 @@ impl System {
             return Err(problem.help("write NAME=VALUE, such as e=0.8").into());
         };
         let typed = |port| {
-            let variable = self.variable(port);
-            let value = check_settable(variable).and_then(|()| parse_value(variable, text));
+            let value = parse_start_value(self.variable(port), text, Linear::IDENTITY);
             let refusal = |reason| format!("cannot set `{}`: {reason}", self.name(port));
             Ok((port, value.map_err(refusal)?))
         };

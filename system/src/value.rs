@@ -2,6 +2,7 @@
 
 use fmi_sys::{Causality, Initial, Kind, Value, Variability, Variable};
 
+use crate::units::Linear;
 use crate::{Problem, Text};
 
 /// Reads `text` as a value of `variable`. An enumeration item is given by name or by number.
@@ -88,8 +89,55 @@ pub(crate) fn parse_boolean(text: &str) -> Result<bool, String> {
     }
 }
 
+/// Reads `text` as the start value of `variable`, to which it comes through `transformation`.
+pub(crate) fn parse_start_value(
+    variable: &Variable,
+    text: &str,
+    transformation: Linear,
+) -> Result<Value, String> {
+    check_settable(variable)?;
+    let value = match parse_value(variable, text)? {
+        value if transformation == Linear::IDENTITY => value,
+        Value::Real(x) => Value::Real(transformation.apply(x)),
+        _ => return Err("only a Real can be scaled or offset".to_owned()),
+    };
+    // Exporters write placeholders too: 0 to 0, or a range that their own start value breaks.
+    let is_empty = variable
+        .min
+        .zip(variable.max)
+        .is_some_and(|(min, max)| min >= max);
+    let own_start = variable.start.as_ref();
+    if !is_empty && own_start.is_none_or(|start| check_range(variable, start).is_ok()) {
+        check_range(variable, &value)?;
+    }
+    Ok(value)
+}
+
+fn check_range(variable: &Variable, value: &Value) -> Result<(), String> {
+    let number = match *value {
+        Value::Real(x) => x,
+        Value::Integer(n) => n.into(),
+        _ => return Ok(()),
+    };
+    // Converting a unit may round a value on the limit to just beyond it.
+    let slack = |limit: f64| limit.abs() * 1e-14;
+    let (side, limit) = match (variable.min, variable.max) {
+        (Some(min), _) if number < min - slack(min) => ("below the minimum", min),
+        (_, Some(max)) if number > max + slack(max) => ("above the maximum", max),
+        _ => return Ok(()),
+    };
+    let unit = variable
+        .unit
+        .as_ref()
+        .map_or(String::new(), |unit| format!(" {unit}"));
+    let limit = Value::Real(limit);
+    Err(format!(
+        "{value}{unit} is {side} that its FMU declares, {limit}{unit}"
+    ))
+}
+
 /// Whether FMI lets a master give `variable` a start value, and why not.
-pub(crate) fn check_settable(variable: &Variable) -> Result<(), String> {
+fn check_settable(variable: &Variable) -> Result<(), String> {
     let reason = match (variable.causality, variable.variability, variable.initial) {
         (_, Variability::Constant, _) => "it is a constant",
         (Causality::Input, ..) | (.., Some(Initial::Exact | Initial::Approx)) => return Ok(()),

@@ -125,10 +125,6 @@ impl Instance {
         })
     }
 
-    pub fn name(&self) -> &str {
-        self.environment.instance_name()
-    }
-
     pub fn state(&self) -> State {
         self.state
     }
@@ -314,7 +310,8 @@ impl Drop for Instance {
 
 impl Debug for Instance {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Instance({}, {:?})", self.name(), self.state)
+        let name = self.environment.instance_name();
+        write!(f, "Instance({name}, {:?})", self.state)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Gets and sets an instance's variables.
 
+#![allow(unsafe_code)]
+
 use super::{Called, Instance};
 use crate::library::{Getter, Setter};
 use crate::logger::read_text;

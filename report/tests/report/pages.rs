@@ -1,8 +1,7 @@
 //! Whole reports of made-up runs.
 
-use fmi_report::{
-    Body, Connection, HeightMap, Kind, Model, Node, Outcome, Pace, RealTime, Run, Traces,
-};
+use fmi_report::{Body, Connection, Kind, Model, Node, Outcome, Pace, RealTime, Run, Traces};
+use fmi_system::HeightMap;
 use serde_json::json;
 
 use crate::support::{HOSTILE, Page, column, keep, noise};
@@ -159,8 +158,8 @@ fn a_failed_real_time_run_keeps_its_message_worst_lag_and_ground() {
     let at = |line| f64::from(line) / 100.0;
     let row = |y| (-200..=200).map(|x| ground(at(x), at(y))).collect();
     run.height_map = Some(HeightMap {
-        x: (-2.0, 2.0),
-        y: (-1.5, 1.5),
+        x: [-2.0, 2.0],
+        y: [-1.5, 1.5],
         heights: (-150..=150).map(row).collect(),
     });
 
@@ -202,7 +201,8 @@ fn a_run_with_no_rows_and_a_ragged_map_still_gets_a_page() {
     let run = Run {
         height_map: Some(HeightMap {
             heights: vec![vec![1.0, 2.0], vec![]],
-            ..HeightMap::default()
+            x: [0.0, 1.0],
+            y: [0.0, 1.0],
         }),
         ..Run::default()
     };

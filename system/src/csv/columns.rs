@@ -30,10 +30,7 @@ impl Table {
     }
 
     /// Each row's time in seconds, which must be finite and must not decrease.
-    pub fn times(
-        &self,
-        column: usize,
-    ) -> Result<impl Iterator<Item = Result<f64, Problem>>, Problem> {
+    pub fn times(&self, column: usize) -> Result<Vec<f64>, Problem> {
         let title = self.title(column);
         let unit = split_unit(&title.text).and_then(|(_, unit)| Unit::new(unit, None));
         let conversion = Unit::conversion(Unit::new("s", None).as_ref(), unit.as_ref());
@@ -44,18 +41,21 @@ impl Table {
                 .help("give the time in s, ms, min or h")
         };
         let per_second = conversion.map_err(refusal)?.factor;
-        let mut latest = f64::NEG_INFINITY;
-        Ok(self.rows().map(move |row| {
+        let mut times: Vec<f64> = Vec::with_capacity(self.rows().len());
+        for row in self.rows() {
+            let time = row.finite(column).map_err(|problem| {
+                problem.help("give the time as a plain number; a unit goes in the title: time [ms]")
+            })?;
             // Dividing gives 9 ms as 0.009, where multiplying would not.
-            let time = row.finite(column)? / per_second;
-            let before = std::mem::replace(&mut latest, time);
-            if time < before {
+            let time = time / per_second;
+            if let Some(before) = times.last().filter(|&&before| time < before) {
                 let message = format!("time goes back from {before} to {time}");
                 let problem = row.location(column).problem(message);
                 return Err(problem.help("sort the rows by time, or give each run its own file"));
             }
-            Ok(time)
-        }))
+            times.push(time);
+        }
+        Ok(times)
     }
 }
 

@@ -6,10 +6,11 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::toml_fields::Field;
+use crate::names::check_name;
 use crate::source::Source;
 use crate::{
-    Draft, DraftConnection, DraftModel, Endpoint, Experiment, FmuSource, HeightMap, Problem,
-    Problems, Text, limits,
+    Draft, DraftConnection, DraftModel, Endpoint, Experiment, FmuSource, HeightMap, Location,
+    Problem, Problems, Text, limits,
 };
 
 pub(super) fn read(path: &Path) -> Result<Draft, Problems> {
@@ -173,17 +174,8 @@ impl Reader<'_> {
             );
         }
         let file = self.require(fmu.or(devs), "fmu", table);
-        model.fmu = self.get(file, Field::string).map(|file| {
-            let path = self.folder.join(file.text.replace('\\', "/"));
-            (
-                if fmu.is_some() {
-                    FmuSource::Path(path)
-                } else {
-                    FmuSource::Devs(path)
-                },
-                file.at,
-            )
-        });
+        let folder = self.folder;
+        model.fmu = self.get(file, |file| model_file(file, fmu.is_none(), folder));
         for (name, value) in self.get(start_values, Field::entries).into_iter().flatten() {
             self.start_value(name, value, &mut model.start_values);
         }
@@ -203,6 +195,11 @@ impl Reader<'_> {
                 for (key, value) in entries {
                     self.start_value(Text::new(format!("{name}.{key}"), key.at), value, values);
                 }
+            }
+            Err(_) if value.is_array() => {
+                let problem = value.at().problem("an FMI 2.0 variable holds one value");
+                let help = format!("set each element by its name, such as \"{name}[1]\" = 2");
+                self.problems.push(problem.help(help));
             }
             Err(_) => values.extend(
                 self.problems
@@ -249,6 +246,26 @@ impl Reader<'_> {
     }
 }
 
+fn model_file(
+    field: Field,
+    is_devs: bool,
+    folder: &Path,
+) -> Result<(FmuSource, Location), Problem> {
+    let Text { text, at } = field.string()?;
+    let has_suffix = |suffix| text.to_ascii_lowercase().ends_with(suffix);
+    let path = folder.join(text.replace('\\', "/"));
+    match is_devs {
+        true if has_suffix(".fmu") => {
+            Err(at.problem("this is an FMU").help("write `fmu`, not `devs`"))
+        }
+        false if has_suffix(super::DEVS_SUFFIX) => Err(at
+            .problem("this is a DEVS model")
+            .help("write `devs`, not `fmu`")),
+        true => Ok((FmuSource::Devs(path), at)),
+        false => Ok((FmuSource::Path(path), at)),
+    }
+}
+
 fn step_multiple(field: Field, experiment: &Experiment) -> Result<f64, Problem> {
     let step = field.positive()?;
     match experiment.step_size {
@@ -264,11 +281,7 @@ fn step_multiple(field: Field, experiment: &Experiment) -> Result<f64, Problem> 
 
 fn node_name(field: Field) -> Result<String, Problem> {
     let name = field.string()?;
-    if name.text.trim().is_empty() || name.text.contains(char::is_control) {
-        return Err(name
-            .at
-            .problem("a node's name must be one line of text, and not empty"));
-    }
+    check_name(&name, "node")?;
     Ok(name.text)
 }
 

@@ -25,6 +25,10 @@ impl<'a> Field<'a> {
         self.value.get_ref().is_table()
     }
 
+    pub fn is_array(self) -> bool {
+        self.value.get_ref().is_array()
+    }
+
     pub fn entries(self) -> Result<Vec<(Text, Self)>, Problem> {
         let table = self
             .value

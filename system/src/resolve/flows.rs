@@ -67,11 +67,8 @@ impl Resolver<'_> {
             let flows = self.carry(edge, &at_junctions);
             terms += flows.len();
             if terms > limits::ITEMS {
-                let message = format!(
-                    "the connections have over {} terms, the limit",
-                    limits::ITEMS
-                );
-                self.problems.push(edge.draft.at.problem(message));
+                let problem = edge.draft.at.over_limit(limits::ITEMS, "connected signals");
+                self.problems.push(problem);
                 break;
             }
             match flows.first().map(|flow| (flow.origin, flow.transformation)) {

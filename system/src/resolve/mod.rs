@@ -6,7 +6,7 @@ mod start_values;
 
 use fmi_sys::{BaseType, Variable};
 
-use crate::names::Names;
+use crate::names::{Names, check_name};
 use crate::opener::Opener;
 use crate::units::{Linear, Unit};
 use crate::{Draft, DraftModel, Model, Port, Problem, Problems, System};
@@ -96,9 +96,8 @@ impl<'a> Resolver<'a> {
     fn check_models(&mut self) {
         for (index, model) in self.draft.models.iter().enumerate() {
             let name = &model.name;
-            if name.text.trim().is_empty() || name.text.contains(char::is_control) {
-                let message = "a model's name must be one line of text, and not empty";
-                self.problems.push(name.at.problem(message));
+            if let Err(problem) = check_name(name, "model") {
+                self.problems.push(problem);
             } else if self.names.model(&name.text) != Some(index) {
                 let problem = name.at.problem(format!("two models are named `{name}`"));
                 self.problems.push(problem.help("rename one of them"));

@@ -6,8 +6,8 @@ use fmi_sys::Value;
 
 use super::Resolver;
 use crate::units::{Linear, Unit};
-use crate::value::check_settable;
-use crate::{Port, Text, parse_value};
+use crate::value::parse_start_value;
+use crate::{Port, Text};
 
 pub(super) struct StartValues {
     /// For each model and variable: the value, and the index of the binding that gave it.
@@ -111,15 +111,8 @@ impl Resolver<'_> {
 
     /// Sets the value, unless a binding of higher precedence has.
     pub(super) fn assign(&mut self, port: Port, assignment: &Assignment, values: &mut StartValues) {
-        let variable = self.variable(port);
-        let value = check_settable(variable)
-            .and_then(|()| parse_value(variable, &assignment.value.text))
-            .and_then(|value| match value {
-                _ if assignment.transformation == Linear::IDENTITY => Ok(value),
-                Value::Real(x) => Ok(Value::Real(assignment.transformation.apply(x))),
-                _ => Err("only a Real can be scaled or offset".to_owned()),
-            });
-        match value {
+        let (variable, text) = (self.variable(port), &assignment.value.text);
+        match parse_start_value(variable, text, assignment.transformation) {
             Ok(value) => {
                 let model = &mut values.by_model[port.model];
                 if model

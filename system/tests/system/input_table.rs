@@ -78,6 +78,8 @@ fn ambiguous_and_wrong_tables_name_the_cause() {
         ("", 0, "is empty"),
         ("time,u\n", 1, "no row"),
         ("0,1\n1,2", 1, "no header"),
+        ("time u\n0 1\n1 2", 1, "only one column"),
+        ("time,u\n0:00:01,1", 2, "time as a plain number"),
         ("u,n\n0,1", 1, "not the time"),
         ("time,lable\n0,1", 1, "did you mean `label`?"),
         ("time,v[2]\n0,1", 1, "no variable `v[2]`"),

@@ -123,6 +123,11 @@ fn a_package_or_a_folder_is_opened() {
         zip(&[("SystemStructure.ssd", text.as_bytes()), ("m.fmu", &fmu())]),
     );
     assert!(system.models[1].fmu.path.is_file());
+    let in_folder = zip(&[("p/SystemStructure.ssd", text.as_bytes())]);
+    assert_mistakes(
+        &folder.refuse("q.ssp", in_folder),
+        &[(0, "not their folder")],
+    );
     folder.write("SystemStructure.ssd", &text);
     assert_eq!(folder.open(&folder.path("")).unwrap().models.len(), 2);
 }

@@ -137,6 +137,25 @@ fn a_parameter_set_is_found_within_the_fmu() {
 }
 
 #[test]
+fn a_range_is_checked_in_the_unit_of_the_variable() {
+    let folder = Folder::new();
+    let variables = [(
+        "u",
+        r#"causality="input""#,
+        r#"Real start="0" unit="m" max="0.7""#,
+    )];
+    folder.write("m.fmu", fmu_with("", &variables, &[]));
+    let bound = |value| ssd(&component(&inline(&[("u", value)])));
+    let on_the_limit = folder.load("s.ssd", bound(r#"Real value="700" unit="mm""#));
+    assert_eq!(
+        start_values(&on_the_limit),
+        [format!("a.u={}", 700.0 * 1e-3)]
+    );
+    let problems = folder.refuse("s.ssd", bound(r#"Real value="0.5" unit="km""#));
+    assert_mistakes(&problems, &[(1, "500 m is above the maximum")]);
+}
+
+#[test]
 fn wrong_bindings_are_refused() {
     let folder = Folder::new();
     for (bound, reason) in [

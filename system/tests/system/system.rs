@@ -21,7 +21,7 @@ fn a_lone_fmu_or_devs_model_has_bare_names() {
         assert_eq!(system.models[0].name, "Ball");
         assert_eq!(selected(&system, &[]), ["y", "y_mm", "y_m", "count"]);
         assert_eq!(
-            system.name(system.find("body.length").unwrap()),
+            system.name(system.find_all("body.length").unwrap()[0]),
             "body.length"
         );
     }
@@ -77,6 +77,51 @@ fn start_values_are_typed_and_the_last_one_counts() {
 }
 
 #[test]
+fn a_start_value_must_lie_in_the_declared_range() {
+    let types = r#"<TypeDefinitions><SimpleType name="Share"><Real min="0" max="1"/></SimpleType>
+        <SimpleType name="Count"><Integer min="1"/></SimpleType></TypeDefinitions>"#;
+    let variables = [
+        ("e", r#"Real declaredType="Share" min="0.5" start="0.7""#),
+        ("m", r#"Real unit="kg" min="1e-60" max="INF" start="1""#),
+        ("n", r#"Integer declaredType="Count" max="9" start="1""#),
+        ("blank", r#"Real min="0" max="0" start="0""#),
+        ("broken", r#"Real min="1" start="0""#),
+    ]
+    .map(|(name, kind)| (name, r#"causality="parameter" variability="fixed""#, kind));
+    let folder = Folder::new();
+    let mut system = folder.load("r.fmu", fmu_with(types, &variables, &[]));
+    for assignment in [
+        "e=0.5",
+        "e=1",
+        "m=1e300",
+        "n=1",
+        "n=9",
+        "blank=3",
+        "broken=-1",
+    ] {
+        system.set_start_value(assignment).unwrap();
+    }
+    for (assignment, reason) in [
+        (
+            "e=0.49",
+            "0.49 is below the minimum that its FMU declares, 0.5",
+        ),
+        ("e=1.000001", "above the maximum that its FMU declares, 1;"),
+        (
+            "m=0",
+            "0 kg is below the minimum that its FMU declares, 1e-60 kg",
+        ),
+        ("n=0", "below the minimum"),
+        ("n=10", "above the maximum"),
+    ] {
+        let problems = system.set_start_value(assignment).unwrap_err();
+        assert_mistakes(&problems, &[(0, reason)]);
+    }
+    let problems = folder.refuse("s.toml", "[models.a]\nfmu = 'r.fmu'\nstart-values.e = 2");
+    assert_mistakes(&problems, &[(3, "cannot set `a.e`: 2 is above")]);
+}
+
+#[test]
 fn a_name_that_fits_two_models_is_refused() {
     let folder = Folder::new();
     folder.write("l.fmu", fmu_with("", &[("length", "", "Real")], &[]));
@@ -85,7 +130,7 @@ fn a_name_that_fits_two_models_is_refused() {
         format!("{TWO_MODELS}[models.'a.body']\nfmu = 'l.fmu'"),
     );
     assert_mistakes(
-        &system.find("a.body.length").unwrap_err(),
+        &system.find_all("a.body.length").unwrap_err(),
         &[(0, "both `a` and `a.body`")],
     );
 }

@@ -169,6 +169,14 @@ fn malformed_files_are_refused() {
         &folder.refuse("s.toml", format!("{TWO_MODELS}[connections]")),
         &[(5, "double brackets")],
     );
+    for (model, reason) in [
+        ("fmu = 'a.devs.toml'", "write `devs`"),
+        ("devs = 'm.fmu'", "write `fmu`"),
+        ("fmu = 'm.fmu', start-values.v = [1]", "\"v[1]\" = 2"),
+    ] {
+        let problems = folder.refuse("s.toml", format!("models.a = {{ {model} }}"));
+        assert_mistakes(&problems, &[(1, reason)]);
+    }
     let ragged = "[height-map]\nx = [1, 0]\ny = [0, 1]\nheights = [[1, 2],\n[3]]";
     assert_mistakes(
         &folder.refuse("s.toml", format!("{TWO_MODELS}{ragged}")),

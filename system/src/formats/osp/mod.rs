@@ -57,11 +57,10 @@ pub(super) fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> 
         let result = reader.connection(connection);
         reader.draft.problems.keep(result);
         if reader.draft.connections.len() > limits::ITEMS {
-            let message = format!(
-                "this system has over {} connections, the limit",
-                limits::ITEMS
-            );
-            return Err(connection.at.problem(message).into());
+            return Err(connection
+                .at
+                .over_limit(limits::ITEMS, "connections")
+                .into());
         }
     }
     reader.functions.check_inputs(&mut reader.draft.problems);
@@ -139,12 +138,10 @@ impl<'e> Reader<'e> {
         }
         model.step_size = element.attribute("stepSize").and_then(|text| {
             // libcosim reads a step of 0 as the base step.
-            let step = if finite(text).is_ok_and(|step| step == 0.0) {
+            if finite(text).is_ok_and(|step| step == 0.0) {
                 return None;
-            } else {
-                positive(text)
-            };
-            let step = self.draft.problems.keep(step)?;
+            }
+            let step = self.draft.problems.keep(positive(text))?;
             Some(effective_step(step, &text.at, &mut self.draft))
         });
         self.simulators.insert(&name.text, self.draft.models.len());

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::connections::TRANSFORMATIONS;
 use super::documents::{Document, Units};
-use super::{OverLimit, Reader};
+use super::{Fatal, Reader};
 use crate::draft::Binding;
 use crate::formats::xml::Element;
 use crate::units::{Linear, Unit};
@@ -67,7 +67,7 @@ impl Reader<'_, '_> {
         document: &Document,
         scope: &Scope,
         component: Option<&Path>,
-    ) -> Result<(), OverLimit> {
+    ) -> Result<(), Fatal> {
         let bases = Bases {
             document,
             component,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::documents::Document;
-use super::{OverLimit, Reader};
+use super::{Fatal, Reader};
 use crate::formats::xml::Element;
 use crate::suggest::Suggester;
 use crate::units::{Linear, Unit};
@@ -49,7 +49,7 @@ impl Reader<'_, '_> {
         &mut self,
         owner: &Element,
         document: &Document,
-    ) -> Result<Vec<(Text, Connector)>, OverLimit> {
+    ) -> Result<Vec<(Text, Connector)>, Fatal> {
         self.count_items(owner.list("Connectors").count(), &owner.at)?;
         let connectors = owner
             .list("Connectors")
@@ -64,7 +64,7 @@ impl Reader<'_, '_> {
         system: &Element,
         own: &Interface,
         elements: &HashMap<&str, Interface>,
-    ) -> Result<(), OverLimit> {
+    ) -> Result<(), Fatal> {
         self.count_items(system.list("Connections").count(), &system.at)?;
         let ends = Ends {
             own,

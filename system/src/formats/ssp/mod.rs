@@ -43,7 +43,14 @@ const SYSTEM_CHILDREN: [&str; 5] = [
 
 pub(super) fn read_package(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> {
     let folder = opener.unpack(path, &Location::default())?;
-    read(&folder.join(DEFAULT_FILE), opener)
+    let file = folder.join(DEFAULT_FILE);
+    if !file.is_file() {
+        let message = format!("{} has no {DEFAULT_FILE} at its root", path.display());
+        return Err(Problem::new(message)
+            .help("zip the system's files themselves, not their folder")
+            .into());
+    }
+    read(&file, opener)
 }
 
 pub(super) fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> {
@@ -92,7 +99,7 @@ fn annotation<'e>(owner: &'e Element, element: &str, attribute: &str) -> Option<
         .attribute(attribute)
 }
 
-/// Mistakes go into the draft, and reading goes on. Only an `Err(OverLimit)` ends it.
+/// Mistakes go into the draft, and reading goes on. Only an `Err(Fatal)` ends it.
 struct Reader<'a, 'c> {
     documents: Documents<'a, 'c>,
     draft: Draft,
@@ -103,19 +110,18 @@ struct Reader<'a, 'c> {
     items: usize,
 }
 
-struct OverLimit(Problem);
+/// A limit is passed, or a system contains itself.
+struct Fatal(Problem);
 
-impl From<OverLimit> for Problems {
-    fn from(over: OverLimit) -> Self {
-        over.0.into()
+impl From<Fatal> for Problems {
+    fn from(fatal: Fatal) -> Self {
+        fatal.0.into()
     }
 }
 
-fn check_limit(count: usize, limit: usize, what: &str, at: &Location) -> Result<(), OverLimit> {
+fn check_limit(count: usize, limit: usize, what: &str, at: &Location) -> Result<(), Fatal> {
     if count > limit {
-        return Err(OverLimit(at.problem(format!(
-            "this system has over {limit} {what}, the limit"
-        ))));
+        return Err(Fatal(at.over_limit(limit, what)));
     }
     Ok(())
 }
@@ -126,7 +132,7 @@ impl Reader<'_, '_> {
     }
 
     /// References can multiply a small file's contents, so what is read is counted.
-    fn count_items(&mut self, count: usize, at: &Location) -> Result<(), OverLimit> {
+    fn count_items(&mut self, count: usize, at: &Location) -> Result<(), Fatal> {
         self.items += count;
         check_limit(self.draft.problems.len(), limits::ITEMS, "mistakes", at)?;
         check_limit(
@@ -143,9 +149,9 @@ impl Reader<'_, '_> {
         system: &Element,
         document: &Document,
         prefix: &str,
-    ) -> Result<Interface, OverLimit> {
+    ) -> Result<Interface, Fatal> {
         if self.enclosing.contains(&std::ptr::from_ref(system)) {
-            return Err(OverLimit(system.at.problem("this system contains itself")));
+            return Err(Fatal(system.at.problem("this system contains itself")));
         }
         self.enclosing.push(system);
         check_limit(
@@ -200,7 +206,7 @@ impl Reader<'_, '_> {
         system: &Element,
         document: &Document,
         prefix: &str,
-    ) -> Result<Interface, OverLimit> {
+    ) -> Result<Interface, Fatal> {
         let mut junctions = HashMap::new();
         for (name, connector) in self.connectors(system, document)? {
             let junction = self.draft.add_junction(Junction {
@@ -218,7 +224,7 @@ impl Reader<'_, '_> {
         component: &Element,
         document: &Document,
         name: Text,
-    ) -> Result<Interface, OverLimit> {
+    ) -> Result<Interface, Fatal> {
         component.expect_children(&COMMON_CHILDREN, &mut self.draft.problems);
         let scope = Scope::starting_at(&self.draft, &format!("{name}."));
         let source = component.attribute("source");
@@ -276,7 +282,7 @@ impl Reader<'_, '_> {
         file: &Path,
         is_package: bool,
         prefix: &str,
-    ) -> Result<Interface, OverLimit> {
+    ) -> Result<Interface, Fatal> {
         let variant = uri::fragment(source).unwrap_or_else(|| DEFAULT_FILE.to_owned());
         let path = match is_package {
             true => self
@@ -302,7 +308,7 @@ impl Reader<'_, '_> {
         document: &Document,
         name: Text,
         fmu: (FmuSource, Location),
-    ) -> Result<Interface, OverLimit> {
+    ) -> Result<Interface, Fatal> {
         if let Some(kind) = component.attribute("implementation")
             && !["any", "CoSimulation"].contains(&kind.text.as_str())
         {

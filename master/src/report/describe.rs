@@ -1,56 +1,18 @@
-//! `--report` and `fmi-master report`: describes a run to the crate that draws the page.
+//! Describes a run to the crate that draws the page.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
-use std::io::{self, BufWriter};
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::io;
+use std::path::Path;
 
 use fmi_report::{self as page, Kind, Traces};
 use fmi_sys::{BaseType, Fmu, Variability};
 use fmi_system::{Port, System};
 use sha2::{Digest, Sha256};
 
-use crate::cli::flags::{RunFlags, check_outputs};
 use crate::plan::{Column, Plan, carrier_name, list};
-use crate::record::Sink;
 use crate::supervise::{Ending, History, Outcome, console};
-use crate::{Failure, say, summary};
-
-/// Whether this process's run has had its page.
-static IS_REPORTED: AtomicBool = AtomicBool::new(false);
-
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// A CSV with a column of seconds named `time`
-    result: PathBuf,
-    /// The page [default: beside the result, as NAME.html]
-    #[arg(long, value_name = "FILE")]
-    output_file: Option<PathBuf>,
-}
-
-pub fn from_csv(
-    Arguments {
-        result,
-        output_file,
-    }: Arguments,
-) -> Result<(), Failure> {
-    let path = output_file.unwrap_or_else(|| result.with_extension("html"));
-    let traces = Traces::from_csv(&result)?;
-    check_outputs([&*result], [&*path])?;
-    let run = page::Run {
-        title: file_name(&result),
-        ..page::Run::default()
-    };
-    write(&path, &run, &traces)
-}
-
-impl Sink for Traces {
-    fn row(&mut self, time: f64, numbers: &[f64], texts: &[String]) -> io::Result<()> {
-        self.push(time, numbers, texts);
-        Ok(())
-    }
-}
+use crate::{Failure, summary};
 
 /// Takes the plan's rows.
 pub fn traces(plan: &Plan) -> Traces {
@@ -95,7 +57,7 @@ pub fn sha256(path: &Path) -> io::Result<String> {
     Ok(format!("{:x}", hash.finalize()))
 }
 
-pub fn file_name(path: &Path) -> Option<String> {
+pub(super) fn file_name(path: &Path) -> Option<String> {
     Some(path.file_name()?.to_string_lossy().into_owned())
 }
 
@@ -107,7 +69,7 @@ pub fn outcome(plan: &Plan, ending: &Ending) -> page::Outcome {
     }
 }
 
-fn failed(failure: &Failure) -> page::Outcome {
+pub(super) fn failed(failure: &Failure) -> page::Outcome {
     if failure.is_interruption() {
         page::Outcome::Interrupted
     } else {
@@ -116,7 +78,7 @@ fn failed(failure: &Failure) -> page::Outcome {
 }
 
 /// What can be said of any run of this process.
-fn invocation(outcome: page::Outcome) -> page::Run {
+pub(super) fn invocation(outcome: page::Outcome) -> page::Run {
     let words: Vec<String> = std::env::args_os()
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
@@ -175,11 +137,7 @@ pub fn describe(plan: &Plan, outcome: &Outcome) -> page::Run {
             .collect(),
         connections: connections(plan),
         bodies: bodies(system).map(body).collect(),
-        height_map: system.height_map.as_ref().map(|map| page::HeightMap {
-            x: map.x.into(),
-            y: map.y.into(),
-            heights: map.heights.clone(),
-        }),
+        height_map: system.height_map.clone(),
         ..invocation(self::outcome(plan, &outcome.ending))
     }
 }
@@ -271,26 +229,4 @@ fn connections(plan: &Plan) -> Vec<page::Connection> {
             .map(|term| (term.from, connection.to))
     });
     ends.map(describe).collect()
-}
-
-pub fn write(path: &Path, run: &page::Run, traces: &Traces) -> Result<(), Failure> {
-    IS_REPORTED.store(true, Relaxed);
-    File::create(path)
-        .and_then(|file| page::write_report(BufWriter::new(file), run, traces))
-        .map_err(|error| Failure::cannot_write(path, error))?;
-    say!("the report is in {}", path.display());
-    Ok(())
-}
-
-/// Gives a page to a run that failed before any node was launched. Refused input is no run, and
-/// leaves an earlier page alone.
-pub fn even_if_unlaunched(flags: &RunFlags, result: Result<(), Failure>) -> Result<(), Failure> {
-    if let (Some(path), Err(failure)) = (&flags.output.report, &result)
-        && !failure.is_bad_input()
-        && !IS_REPORTED.load(Relaxed)
-        && let Err(unwritten) = write(path, &invocation(failed(failure)), &Traces::new(Vec::new()))
-    {
-        say!("{unwritten}");
-    }
-    result
 }

@@ -1,13 +1,15 @@
 //! Reads `modelDescription.xml` in one pass, without building a tree.
 
+mod attributes;
+
 use crate::{
-    BaseType, BaseUnit, Causality, CoSimulation, DefaultExperiment, DescriptionError, Enumeration,
-    Initial, Item, Kind, ModelDescription, Value, Variability, Variable,
+    BaseUnit, Causality, CoSimulation, DefaultExperiment, DescriptionError, Enumeration, Initial,
+    Item, Kind, ModelDescription, Variability, Variable,
 };
+use attributes::Attributes;
 use quick_xml::encoding::DecodingReader;
-use quick_xml::events::{BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
-use std::{borrow::Cow, collections::HashMap, fmt::Display, io::Read, str::FromStr, sync::Arc};
+use quick_xml::{Reader, events::Event};
+use std::{collections::HashMap, fmt::Display, io::Read, sync::Arc};
 
 /// Elements nested deeper than this are refused. The standard's own go five deep.
 const MAX_DEPTH: usize = 1000;
@@ -42,91 +44,13 @@ pub(crate) fn description(xml: &[u8]) -> Result<ModelDescription, DescriptionErr
     }
 }
 
-/// The attributes of one element.
-struct Attributes<'a> {
-    element: &'a str,
-    pairs: Vec<(&'a str, Cow<'a, str>)>,
-}
-
-impl<'a> Attributes<'a> {
-    fn of(element: &'a str, tag: &'a BytesStart) -> Parsed<Self> {
-        let mut pairs = Vec::new();
-        for attribute in tag.attributes().with_checks(false) {
-            let attribute = attribute?;
-            // Exporters leave a bare `&` in descriptions; such text is kept as it is.
-            let value = attribute.normalized_value(XmlVersion::Implicit1_0);
-            pairs.push((attribute.key.0, value.unwrap_or(attribute.value)));
-        }
-        Ok(Attributes { element, pairs })
-    }
-
-    fn raw(&self, key: &str) -> Option<&str> {
-        let pair = self.pairs.iter().find(|(name, _)| *name == key);
-        pair.map(|(_, value)| value.as_ref())
-    }
-
-    fn word(&self, key: &str) -> Option<&str> {
-        self.raw(key).map(str::trim).filter(|word| !word.is_empty())
-    }
-
-    fn text(&self, key: &str) -> Option<String> {
-        self.word(key).map(String::from)
-    }
-
-    fn required(&self, key: &str) -> Parsed<&str> {
-        let missing = || format!("<{}> has no {key}", self.element).into();
-        self.raw(key).ok_or_else(missing)
-    }
-
-    fn flag(&self, key: &str) -> Option<bool> {
-        let word = self.word(key)?;
-        Some(word == "1" || word.eq_ignore_ascii_case("true"))
-    }
-
-    fn number<T: FromStr>(&self, key: &str) -> Parsed<Option<T>> {
-        let invalid = |word| format!("{key}=\"{word}\" is not a valid number here").into();
-        let parse = |word| str::parse(word).map_err(|_| invalid(word));
-        self.word(key).map(parse).transpose()
-    }
-
-    fn keyword<T: Copy>(
-        &self,
-        key: &str,
-        all: &[T],
-        name: fn(T) -> &'static str,
-    ) -> Parsed<Option<T>> {
-        let Some(word) = self.word(key) else {
-            return Ok(None);
-        };
-        match all
-            .iter()
-            .find(|&&known| name(known).eq_ignore_ascii_case(word))
-        {
-            Some(&known) => Ok(Some(known)),
-            None => {
-                let names: Vec<_> = all.iter().map(|&known| name(known)).collect();
-                Err(format!("{key}=\"{word}\" is not one of {}", names.join(", ")).into())
-            }
-        }
-    }
-
-    /// The FMU holds its own start values, so one that cannot be read is merely unknown.
-    fn start(&self, base: BaseType) -> Option<Value> {
-        let number = || self.word("start")?.parse::<f64>().ok();
-        match base {
-            BaseType::Real => number().map(Value::Real),
-            BaseType::Integer => number().map(|x| Value::Integer(x as i32)),
-            BaseType::Boolean => self.flag("start").map(Value::Boolean),
-            BaseType::String => self.raw("start").map(|text| Value::String(text.into())),
-        }
-    }
-}
-
 /// What a `SimpleType` passes on to the variables that declare it.
 #[derive(Default)]
 struct DeclaredType {
     unit: Option<String>,
     relative_quantity: bool,
+    min: Option<f64>,
+    max: Option<f64>,
     enumeration: Arc<Enumeration>,
 }
 
@@ -224,7 +148,8 @@ impl Builder {
         let declared = self.types.entry(self.definition.clone()).or_default();
         let enumeration = Arc::make_mut(&mut declared.enumeration);
         match tag.element {
-            "Real" => {
+            "Real" | "Integer" => {
+                (declared.min, declared.max) = (tag.hint("min"), tag.hint("max"));
                 declared.unit = tag.text("unit");
                 declared.relative_quantity = tag.flag("relativeQuantity").unwrap_or(false);
             }
@@ -266,6 +191,8 @@ impl Builder {
         variable.unit = tag.text("unit").or_else(|| declared?.unit.clone());
         let inherited = declared.is_some_and(|d| d.relative_quantity);
         variable.relative_quantity = tag.flag("relativeQuantity").unwrap_or(inherited);
+        variable.min = tag.hint("min").or_else(|| declared?.min);
+        variable.max = tag.hint("max").or_else(|| declared?.max);
         variable.derivative_of = tag.word("derivative").and_then(index_from_one);
         self.model.variables.push(variable);
     }
@@ -307,7 +234,6 @@ fn co_simulation(tag: &Attributes) -> Parsed<CoSimulation> {
         can_vary_step: can("canHandleVariableCommunicationStepSize"),
         once_per_process: can("canBeInstantiatedOnlyOncePerProcess"),
         needs_execution_tool: can("needsExecutionTool"),
-        can_get_and_set_state: can("canGetAndSetFMUstate"),
     })
 }
 

@@ -1,0 +1,89 @@
+//! Typed access to the attributes of one XML element.
+
+use super::Parsed;
+use crate::{BaseType, Value};
+use quick_xml::{XmlVersion, events::BytesStart};
+use std::{borrow::Cow, str::FromStr};
+
+pub(super) struct Attributes<'a> {
+    pub element: &'a str,
+    pairs: Vec<(&'a str, Cow<'a, str>)>,
+}
+
+impl<'a> Attributes<'a> {
+    pub fn of(element: &'a str, tag: &'a BytesStart) -> Parsed<Self> {
+        let mut pairs = Vec::new();
+        for attribute in tag.attributes().with_checks(false) {
+            let attribute = attribute?;
+            // Exporters leave a bare `&` in descriptions; such text is kept as it is.
+            let value = attribute.normalized_value(XmlVersion::Implicit1_0);
+            pairs.push((attribute.key.0, value.unwrap_or(attribute.value)));
+        }
+        Ok(Attributes { element, pairs })
+    }
+
+    pub fn raw(&self, key: &str) -> Option<&str> {
+        let pair = self.pairs.iter().find(|(name, _)| *name == key);
+        pair.map(|(_, value)| value.as_ref())
+    }
+
+    pub fn word(&self, key: &str) -> Option<&str> {
+        self.raw(key).map(str::trim).filter(|word| !word.is_empty())
+    }
+
+    pub fn text(&self, key: &str) -> Option<String> {
+        self.word(key).map(String::from)
+    }
+
+    pub fn required(&self, key: &str) -> Parsed<&str> {
+        let missing = || format!("<{}> has no {key}", self.element).into();
+        self.raw(key).ok_or_else(missing)
+    }
+
+    pub fn flag(&self, key: &str) -> Option<bool> {
+        let word = self.word(key)?;
+        Some(word == "1" || word.eq_ignore_ascii_case("true"))
+    }
+
+    pub fn number<T: FromStr>(&self, key: &str) -> Parsed<Option<T>> {
+        let invalid = |word| format!("{key}=\"{word}\" is not a valid number here").into();
+        let parse = |word| str::parse(word).map_err(|_| invalid(word));
+        self.word(key).map(parse).transpose()
+    }
+
+    pub fn keyword<T: Copy>(
+        &self,
+        key: &str,
+        all: &[T],
+        name: fn(T) -> &'static str,
+    ) -> Parsed<Option<T>> {
+        let Some(word) = self.word(key) else {
+            return Ok(None);
+        };
+        match all
+            .iter()
+            .find(|&&known| name(known).eq_ignore_ascii_case(word))
+        {
+            Some(&known) => Ok(Some(known)),
+            None => {
+                let names: Vec<_> = all.iter().map(|&known| name(known)).collect();
+                Err(format!("{key}=\"{word}\" is not one of {}", names.join(", ")).into())
+            }
+        }
+    }
+
+    /// A number that is only advice, so that one which cannot be read is merely unknown.
+    pub fn hint(&self, key: &str) -> Option<f64> {
+        self.word(key)?.parse().ok()
+    }
+
+    /// The FMU holds its own start values, so these are hints.
+    pub fn start(&self, base: BaseType) -> Option<Value> {
+        match base {
+            BaseType::Real => self.hint("start").map(Value::Real),
+            BaseType::Integer => self.hint("start").map(|x| Value::Integer(x as i32)),
+            BaseType::Boolean => self.flag("start").map(Value::Boolean),
+            BaseType::String => self.raw("start").map(|text| Value::String(text.into())),
+        }
+    }
+}
