@@ -22,7 +22,7 @@ mod value;
 pub use csv::{Row, Table, write_text_cell};
 pub use draft::{Draft, DraftConnection, DraftModel, Endpoint, FmuSource};
 pub use experiment::{Algorithm, Experiment, Transport};
-pub use formats::{load, load_despite_mistakes};
+pub use formats::{FILES_IN_FOLDER, load, load_despite_mistakes};
 pub use input_table::{ColumnValues, InputColumn, InputTable, read_input_table};
 pub use opener::Context;
 pub use problems::{Problem, Problems};

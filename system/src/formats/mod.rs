@@ -12,10 +12,12 @@ use std::path::Path;
 use crate::opener::Opener;
 use crate::{Context, Draft, DraftModel, FmuSource, Problem, Problems, System};
 
+/// What a folder that is given as a system may stand for.
+pub const FILES_IN_FOLDER: [&str; 3] = ["system.toml", ssp::DEFAULT_FILE, osp::DEFAULT_FILE];
 const DEVS_SUFFIX: &str = ".devs.toml";
 
 /// Reads a `.fmu`, `.toml`, `.devs.toml`, `.ssp` or `.ssd` file, an `OspSystemStructure.xml`, or a
-/// folder that holds one of the last two.
+/// folder that holds one of [`FILES_IN_FOLDER`].
 pub fn load(path: &Path, context: &Context) -> Result<System, Problems> {
     crate::resolve::flawless(load_despite_mistakes(path, context))
 }
@@ -63,12 +65,13 @@ fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> {
 }
 
 fn file_in_folder(folder: &Path) -> Result<std::path::PathBuf, Problem> {
-    let (ssd, osp) = (ssp::DEFAULT_FILE, osp::DEFAULT_FILE);
-    let holds = match [ssd, osp].map(|name| folder.join(name).is_file()) {
-        [true, false] => return Ok(folder.join(ssd)),
-        [false, true] => return Ok(folder.join(osp)),
-        [true, true] => format!("both {ssd} and {osp}"),
-        [false, false] => format!("neither {ssd} nor {osp}"),
+    let mut present = FILES_IN_FOLDER
+        .into_iter()
+        .filter(|name| folder.join(name).is_file());
+    let holds = match (present.next(), present.next()) {
+        (Some(only), None) => return Ok(folder.join(only)),
+        (Some(first), Some(second)) => format!("both {first} and {second}"),
+        (None, _) => format!("none of {}", FILES_IN_FOLDER.join(", ")),
     };
     let message = format!("the folder {} holds {holds}", folder.display());
     Err(Problem::new(message).help("give the file to run"))

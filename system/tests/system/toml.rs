@@ -187,6 +187,17 @@ fn malformed_files_are_refused() {
 }
 
 #[test]
+fn a_folder_stands_for_its_only_system_file() {
+    let folder = Folder::new();
+    let open = || folder.open(&folder.path(""));
+    assert_mistakes(&open().unwrap_err(), &[(0, "none of system.toml")]);
+    folder.write("system.toml", TWO_MODELS);
+    assert_eq!(open().unwrap().models.len(), 2);
+    folder.write("SystemStructure.ssd", "");
+    assert_mistakes(&open().unwrap_err(), &[(0, "both system.toml and")]);
+}
+
+#[test]
 fn the_size_limit_holds_for_a_stream_too() {
     let folder = Folder::new();
     let path = folder.path("s.toml");
