@@ -11,14 +11,16 @@ use crate::{Error, Finding, ModelFile, Severity};
 #[derive(Clone, Debug, clap::Subcommand)]
 pub enum Command {
     /// Check a model against the clean room rules CIR1 to CIR5, without running it
-    #[command(after_help = "Example:\n  fmi-master devs check bank.devs.toml")]
+    #[command(
+        after_help = "Example:\n  fmi-master example bank\n  fmi-master devs check bank.devs.toml"
+    )]
     Check {
         /// The model, a .devs.toml file
         file: PathBuf,
     },
     /// Write a model's tabular form, with its trace IDs, in Markdown
     #[command(
-        after_help = "Example:\n  fmi-master devs table bank.devs.toml --output-file bank.md"
+        after_help = "Example:\n  fmi-master example bank\n  fmi-master devs table bank.devs.toml --output-file bank.md"
     )]
     Table {
         /// The model, a .devs.toml file
@@ -28,10 +30,9 @@ pub enum Command {
         output_file: Option<PathBuf>,
     },
     /// Draw a model's DEVS diagrams, as SVG
-    #[command(
-        after_help = "Examples:\n  fmi-master devs diagram bank.devs.toml --output-file bank.svg\n  \
-        fmi-master devs diagram bank.devs.toml --model Teller > teller.svg"
-    )]
+    #[command(after_help = "Examples:\n  fmi-master example bank\n  \
+        fmi-master devs diagram bank.devs.toml --output-file bank.svg\n  \
+        fmi-master devs diagram bank.devs.toml --model Teller > teller.svg")]
     Diagram {
         /// The model, a .devs.toml file
         file: PathBuf,
@@ -43,10 +44,9 @@ pub enum Command {
         output_file: Option<PathBuf>,
     },
     /// Check a model and compile it with rustc into an FMI 2.0 FMU
-    #[command(
-        after_help = "Examples:\n  fmi-master devs build bank.devs.toml --output-file bank.fmu\n  \
-        fmi-master devs build bank.devs.toml --source-file bank.rs"
-    )]
+    #[command(after_help = "Examples:\n  fmi-master example bank\n  \
+        fmi-master devs build bank.devs.toml --output-file bank.fmu\n  \
+        fmi-master devs build bank.devs.toml --source-file bank.rs")]
     Build {
         /// The model, a .devs.toml file
         file: PathBuf,

@@ -29,14 +29,14 @@ impl Crossings {
         let signals = Vec::from_iter(signals);
         let of_rates = Vec::from_iter(model.phases.iter().map(|phase| {
             let rates = phase.rates.iter().map(|(_, rate)| &rate.tree);
-            functions(rates.chain(&signals), rust)
+            functions(rates.chain(&signals), false, rust)
         }));
         let switches = of_rates.iter().map(BTreeSet::len).max().unwrap_or(0);
         let of_phase = Vec::from_iter(of_rates.into_iter().enumerate().map(|(phase, first)| {
             let conditions = model.state_events(phase).flat_map(|(transition, when)| {
                 (transition.guard.iter().map(|guard| &guard.tree)).chain([when])
             });
-            let rest = (switches..).zip(functions(conditions, rust));
+            let rest = (switches..).zip(functions(conditions, true, rust));
             Vec::from_iter(first.into_iter().enumerate().chain(rest))
         }));
         let ends = of_phase.iter().flatten().map(|(at, _)| at + 1);
@@ -63,17 +63,22 @@ fn feeding_signals(design: &Design, index: usize) -> BTreeSet<usize> {
     variables
 }
 
-fn functions<'a>(exprs: impl Iterator<Item = &'a Expr>, rust: Translator<'a>) -> BTreeSet<String> {
+/// Comparisons are `exact` where they time an event.
+fn functions<'a>(
+    exprs: impl Iterator<Item = &'a Expr>,
+    exact: bool,
+    rust: Translator<'a>,
+) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     for expr in exprs {
         expr.walk(rust.variables, &mut |node| {
-            found.extend(of_node(node, rust))
+            found.extend(of_node(node, exact, rust))
         });
     }
     found
 }
 
-fn of_node(node: &Expr, rust: Translator) -> Vec<String> {
+fn of_node(node: &Expr, exact: bool, rust: Translator) -> Vec<String> {
     if node
         .operands()
         .first()
@@ -82,10 +87,13 @@ fn of_node(node: &Expr, rust: Translator) -> Vec<String> {
         return Vec::new();
     }
     let operand = |at: usize| rust.operand(&node.operands()[at]);
-    let difference = || vec![format!("{} - {}", operand(0), operand(1))];
+    let gap = || vec![format!("rt::gap({}, {})", operand(0), operand(1))];
     match node.kind {
-        Kind::Binary(operator, _) if operator.is_comparison() => difference(),
-        Kind::Call(Function::Min | Function::Max, _) => difference(),
+        Kind::Binary(operator, _) if operator.is_comparison() => match exact {
+            true => vec![format!("{} - {}", operand(0), operand(1))],
+            false => gap(),
+        },
+        Kind::Call(Function::Min | Function::Max, _) => gap(),
         Kind::Call(Function::Floor | Function::Ceil, _) => {
             vec![format!("rt::ripple({})", operand(0))]
         }

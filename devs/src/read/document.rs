@@ -19,7 +19,19 @@ pub struct Node<'a> {
 
 pub fn parse(source: &str) -> Read<Spanned<DeValue<'_>>> {
     let table = toml::de::DeTable::parse(source).map_err(|error| {
-        Finding::error(Rule::Format, error.span().unwrap_or(0..0), error.message())
+        let span = error.span().unwrap_or(0..0);
+        // Text that is copied from a page brings these along, and they cannot be seen.
+        let mut lines = source.split_inclusive('\n').scan(0, |end, line| {
+            *end += line.len();
+            Some((*end, line))
+        });
+        let hint = match lines.find(|(end, _)| *end > span.start) {
+            Some((_, line)) if line.contains('\u{a0}') => {
+                "; this line has a no-break space, so retype its spaces"
+            }
+            _ => "",
+        };
+        Finding::error(Rule::Format, span, format!("{}{hint}", error.message()))
     })?;
     Ok(Spanned::new(0..0, DeValue::Table(table.into_inner())))
 }

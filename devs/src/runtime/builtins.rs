@@ -35,6 +35,12 @@ pub fn crossing(difference: impl FnOnce() -> Result<f64>) -> f64 {
         .unwrap_or(0.0)
 }
 
+/// `a - b`, or zero while they differ by mere noise, which the integrator would chase for ever.
+pub fn gap(a: f64, b: f64) -> f64 {
+    let noise = 1e-10 + 1e-14 * a.abs().max(b.abs());
+    a - b - (a - b).min(noise).max(-noise)
+}
+
 /// The crossing function of rounding: it is zero at each whole number.
 pub fn ripple(x: f64) -> f64 {
     (std::f64::consts::PI * x).sin()

@@ -36,6 +36,8 @@ pub struct Engine {
     pub agenda: Agenda,
     pub sent: Vec<Sent>,
     instances: Vec<Instance>,
+    /// The last time that counts as now: three advances of 0.1 tie with one of 0.3.
+    instant: f64,
     /// When time last moved noticeably, and how many transitions have fired since.
     standstill: (f64, usize),
 }
@@ -68,6 +70,7 @@ impl Engine {
             agenda: Agenda::new(network.members.len()),
             sent: vec![Sent::default(); outputs],
             instances: instances.collect(),
+            instant: now,
             standstill: (now, 0),
         }
     }
@@ -84,12 +87,6 @@ impl Engine {
             self.reconsider(network, id)?;
         }
         Ok(())
-    }
-
-    /// The last time that counts as now: three advances of 0.1 tie with one of 0.3.
-    #[inline(always)]
-    fn instant(&self) -> f64 {
-        self.now + 4.0 * f64::EPSILON * self.now.abs()
     }
 
     /// Runs some of an instance's code at the present time, and says where a fault arose.
@@ -137,7 +134,7 @@ impl Engine {
         } else {
             self.instances[id].due
         };
-        self.agenda.schedule(id, time, self.instant());
+        self.agenda.schedule(id, time, self.instant);
         Ok(())
     }
 
@@ -165,7 +162,8 @@ impl Engine {
         }
         let limit = 1_000_000 + 1000 * self.instances.len();
         let watched = 1000 + 10 * self.instances.len();
-        self.agenda.release(self.instant());
+        self.instant = self.now + 4.0 * f64::EPSILON * self.now.abs();
+        self.agenda.release(self.instant);
         while let Some(id) = self.agenda.first_due() {
             self.standstill.1 += 1;
             if self.standstill.1 > limit {
@@ -192,7 +190,7 @@ impl Engine {
         let Instance {
             due, first_output, ..
         } = self.instances[id];
-        let timed_out = due <= self.instant();
+        let timed_out = due <= self.instant;
         let lost = match timed_out {
             true => due - self.now + self.instances[id].cx.lost,
             false => 0.0,
@@ -251,7 +249,7 @@ impl Engine {
         if instance.is_hybrid {
             return self.conclude_hybrid(network, id);
         }
-        self.agenda.schedule(id, due, self.instant());
+        self.agenda.schedule(id, due, self.instant);
         Ok(())
     }
 

@@ -109,6 +109,7 @@ fn nothing_brief_is_stepped_over() {
         (0.0, 500.0),
         (1.0, 16.0),
         (1.0, sunshine),
+        (0.0, 50.0 - 200_f64.sin() / 4.0),
     ];
     for (kind, (speed, total)) in (0..).zip(cases) {
         for (count, size) in [(1, 100.0), (2, 50.0), (7, 100.0 / 7.0), (1000, 0.1)] {

@@ -19,6 +19,7 @@ fn mistakes_say_what_to_do() {
             1,
             "only state and local variables",
         ),
+        ("initial =", "initial\u{a0}=", 2, "no-break space"),
         ("served += 1", "served++", 2, "write += 1"),
         ("served += 1", "served = served ** 2", 2, "pow(x, y)"),
         ("served += 1", "job = Job(1)", 1, "Job { field: value }"),
