@@ -28,7 +28,14 @@ pub fn check_outputs<'a>(
     inputs: impl IntoIterator<Item = &'a Path>,
     outputs: impl IntoIterator<Item = &'a Path>,
 ) -> Result<(), Failure> {
-    let mut taken: HashSet<PathBuf> = inputs.into_iter().filter_map(place).collect();
+    // A folder stands for the system file in it.
+    let files = inputs.into_iter().flat_map(|input| match input.is_dir() {
+        true => fmi_system::FILES_IN_FOLDER
+            .map(|name| input.join(name))
+            .to_vec(),
+        false => vec![input.to_owned()],
+    });
+    let mut taken: HashSet<PathBuf> = files.filter_map(|file| place(&file)).collect();
     for path in outputs {
         if path == Path::new("-") {
             return Err(Failure::input(
