@@ -49,7 +49,7 @@ pub trait Bus: Send {
 pub struct DdsBus {
     statuses: (Writer<Status>, Reader<Status>),
     parcels: (Writer<Parcel>, Reader<Parcel>),
-    _participant: Participant,
+    participant: Participant,
 }
 
 impl DdsBus {
@@ -69,7 +69,7 @@ impl DdsBus {
                 participant.writer(sent, "Parcel")?,
                 participant.reader(received, "Parcel", notify)?,
             ),
-            _participant: participant,
+            participant,
         })
     }
 }
@@ -83,17 +83,21 @@ impl Bus for DdsBus {
     }
 
     fn receive(&mut self, take: &mut dyn FnMut(Datagram)) -> u64 {
+        let mut has_heard = false;
         let mut accept = |datagram| {
             take(datagram);
+            has_heard = true;
             true
         };
-        self.statuses
-            .1
-            .take(|status| accept(Datagram::Status(status)))
-            + self
-                .parcels
-                .1
-                .take(|parcel| accept(Datagram::Parcel(parcel)))
+        let (statuses, parcels) = (&self.statuses.1, &self.parcels.1);
+        let malformed = statuses.take(|status| accept(Datagram::Status(status)))
+            + parcels.take(|parcel| accept(Datagram::Parcel(parcel)));
+        // Both only save time.
+        let _ = match &self.participant.prompter {
+            Some(prompter) if !has_heard => prompter.hasten(),
+            _ => self.participant.settle(),
+        };
+        malformed
     }
 }
 

@@ -41,6 +41,8 @@ pub fn run() -> io::Result<Infallible> {
     if job.schedule.pacing.is_some() {
         rustix::thread::set_current_timer_slack(std::num::NonZeroU64::new(1))?;
     }
+    // rustdds zeroes a megabyte some thirty times as it starts.
+    process::map_blocks_from(512 << 10);
     let transports = Transports::open(&job.routes, &segment, &notifier(segment.clone(), node));
     let shared =
         RUNNER.get_or_init(|| Mutex::new((Runner::new(job, segment.clone(), transports), None)));

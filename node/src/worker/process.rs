@@ -50,6 +50,15 @@ pub fn take_standard_streams() -> io::Result<File> {
     Ok(line.into())
 }
 
+/// Has glibc map blocks of this many bytes or more afresh, so that zeroing them costs nothing.
+pub fn map_blocks_from(bytes: c_int) {
+    // SAFETY: they take no pointer, and are safe while other threads allocate.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, bytes);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * bytes);
+    }
+}
+
 /// When several models are being stepped at once, marks the one that ends the process.
 pub fn mark_culprit_on_death(segment: &Segment, node: usize) {
     extern "C" fn mark() {

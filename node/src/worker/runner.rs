@@ -226,6 +226,8 @@ impl Runner {
         }
         let plans = std::mem::take(plans);
         self.stage = Stage::Initializing;
+        // The most that glibc would come to by itself, for FMUs that allocate in every step.
+        super::process::map_blocks_from(32 << 20);
         if self.core.is_some() {
             self.own_threads = threads(std::process::id()).len();
         }

@@ -63,19 +63,20 @@ pub struct Dds {
     dropped: u64,
     participant: Participant,
     segment: Segment,
-    /// The neighbours that it has not been introduced to.
-    strangers: BTreeSet<usize>,
+    neighbours: BTreeSet<usize>,
 }
 
 impl Dds {
     pub fn open(routes: Routes, segment: &Segment, notify: &Notify) -> io::Result<Dds> {
         let participant = Participant::join(&routes.domain)?;
         let ends = routes.inlets.iter().chain(&routes.outlets);
-        let strangers: BTreeSet<usize> = ends.map(|route| route.peer).collect();
-        let board = segment.node(routes.node);
-        board.dds_place.store(participant.place() + 1, SeqCst);
-        for &node in &strangers {
-            segment.bell(Party::Node(node)).ring();
+        let neighbours: BTreeSet<usize> = ends.map(|route| route.peer).collect();
+        if let Some(prompter) = &participant.prompter {
+            let board = segment.node(routes.node);
+            board.dds_place.store(prompter.place + 1, SeqCst);
+            for &node in &neighbours {
+                segment.bell(Party::Node(node)).ring();
+            }
         }
         let (run, frame_bytes) = (routes.run, routes.domain.frame_bytes());
         let shape = |route: &Route| Shape {
@@ -110,28 +111,27 @@ impl Dds {
             dropped: 0,
             participant,
             segment: segment.clone(),
-            strangers,
+            neighbours,
         })
     }
 
-    /// Those that share our memory show their places there. The others hear us by themselves.
+    /// Neighbours that share our memory show their places there. The others hear us by themselves.
+    /// It is repeated at every poll until all have answered.
     fn meet_neighbours(&mut self) -> io::Result<()> {
-        for node in self.strangers.clone() {
-            if let Some(place) = self
-                .segment
-                .node(node)
-                .dds_place
-                .load(SeqCst)
-                .checked_sub(1)
-            {
-                self.participant.introduce_to(place)?;
-                self.strangers.remove(&node);
-            }
-        }
+        let Some(prompter) = &self.participant.prompter else {
+            return Ok(());
+        };
         if self.awaited_peer().is_none() {
-            self.strangers.clear();
+            return self.participant.settle();
         }
-        Ok(())
+        let shown = |&node: &usize| self.segment.node(node).dds_place.load(SeqCst);
+        self.neighbours
+            .iter()
+            .map(shown)
+            .try_for_each(|shown| match shown.checked_sub(1) {
+                Some(place) => prompter.introduce_to(place),
+                None => prompter.hasten(),
+            })
     }
 }
 
@@ -143,9 +143,6 @@ impl Transport for Dds {
     }
 
     fn poll(&mut self, deliver: &mut dyn FnMut(usize, &Samples)) -> io::Result<()> {
-        if !self.strangers.is_empty() {
-            self.meet_neighbours()?;
-        }
         for Inlet {
             route,
             link,
@@ -166,7 +163,7 @@ impl Transport for Dds {
                 .take(|receipt| outlet.link.handle_receipt(receipt, now));
             outlet.transmit(now)?;
         }
-        Ok(())
+        self.meet_neighbours()
     }
 
     fn is_congested(&mut self, outlet: usize) -> bool {

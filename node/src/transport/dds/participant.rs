@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::confinement::confined;
-use super::discovery::{Herald, introduce};
+use super::discovery::{Herald, Prompter};
 use super::domain::{Domain, MAKE_CREDENTIALS};
 use super::{Reader, Writer};
 use crate::transport::Notify;
@@ -22,7 +22,9 @@ pub struct Participant {
     publisher: Publisher,
     subscriber: Subscriber,
     qos: QosPolicies,
-    domain: Domain,
+    prefix: String,
+    /// Only on loopback without DDS Security, and until [`Participant::settle`].
+    pub prompter: Option<Prompter>,
     _herald: Option<std::sync::mpsc::Sender<()>>,
 }
 
@@ -71,37 +73,35 @@ impl Participant {
             .reliability(Reliability::BestEffort)
             .build();
         let guid = participant.guid().to_bytes();
-        let joined = Participant {
+        let is_prompted = domain.is_on_loopback() && domain.credentials().is_none();
+        let prompter = is_prompted.then(|| Prompter {
+            domain: domain.id,
+            place: participant.participant_id(),
+            guid,
+        });
+        Ok(Participant {
             _herald: herald.map(|herald| herald.repeat(std::array::from_fn(|index| guid[index]))),
             publisher: participant.create_publisher(&qos).map_err(failed)?,
             subscriber: participant.create_subscriber(&qos).map_err(failed)?,
             participant,
             qos,
-            domain: domain.clone(),
-        };
-        // Any introduction brings its first announcement forward.
-        joined.introduce_to(joined.place())?;
-        Ok(joined)
+            prefix: domain.prefix.clone(),
+            prompter,
+        })
     }
 
-    /// Its number among the domain's participants on this host.
-    pub fn place(&self) -> u16 {
-        self.participant.participant_id()
-    }
-
-    /// Has it announce itself to the participant at that place, in a run without an interface.
-    pub fn introduce_to(&self, place: u16) -> io::Result<()> {
-        match self.domain.interface {
-            None => introduce(self.domain.id, self.place(), place).map_err(failed),
-            Some(_) => Ok(()),
-        }
+    /// Call it once it has heard from another participant.
+    pub fn settle(&mut self) -> io::Result<()> {
+        self.prompter
+            .take()
+            .map_or(Ok(()), |prompter| prompter.forget_itself())
     }
 
     fn topic(&self, name: &str, type_name: &str) -> io::Result<Topic> {
         // Room for a link's window. A kept status pins one of rustdds's 256 KB receive buffers.
         let depth = if type_name == "Status" { 8 } else { 72 };
         let (name, type_name) = (
-            format!("{}_{name}", self.domain.prefix),
+            format!("{}_{name}", self.prefix),
             format!("fmi::{type_name}"),
         );
         let kept = QosPolicyBuilder::new()

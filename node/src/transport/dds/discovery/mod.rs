@@ -4,7 +4,7 @@
 //! Loopback carries no multicast, and there rustdds announces itself to the first twelve places.
 
 mod herald;
-mod introduction;
+mod prompts;
 mod relay;
 
 use std::net::{Ipv4Addr, UdpSocket};
@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use crate::cores::Claim;
 pub use herald::Herald;
-pub use introduction::introduce;
+pub use prompts::Prompter;
 pub use relay::Relay;
 
 /// RTPS has ports for this many participants of one domain on one host.

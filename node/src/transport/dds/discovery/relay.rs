@@ -5,6 +5,7 @@ use std::net::{Ipv4Addr, UdpSocket};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::prompts::announced_port;
 use super::{HEARING_PLACES, PLACES, bind, port};
 
 pub struct Relay {
@@ -23,7 +24,9 @@ impl Relay {
         std::thread::spawn(move || {
             let mut datagram = vec![0; 1 << 16];
             while let (Ok(length), false) = (socket.recv(&mut datagram), stopped.load(Relaxed)) {
-                for port in (HEARING_PLACES..PLACES).filter_map(|place| port(domain, place)) {
+                let sender = announced_port(&datagram[..length]);
+                let later = (HEARING_PLACES..PLACES).filter_map(|place| port(domain, place));
+                for port in later.filter(|&port| Some(port) != sender) {
                     let _ = socket.send_to(&datagram[..length], (Ipv4Addr::LOCALHOST, port));
                 }
             }
