@@ -10,6 +10,8 @@ pub struct Settings {
     pub experiment: ExperimentFlags,
     pub algorithm: Option<Algorithm>,
     pub transport: Option<Transport>,
+    /// Other programs are to find the run's DDS domain.
+    pub shares_domain: bool,
     /// How many processes share the models that name no node.
     pub nodes: Option<usize>,
     /// The cores that they may be spread over, where `nodes` does not say.

@@ -208,6 +208,7 @@ impl ModelFlags {
             archives,
             spares: None,
             domain,
+            private_domains: Vec::new(),
             join_timeout,
             step_timeout: self.step_timeout,
             trace_calls: self.log_fmi_calls,
@@ -222,6 +223,9 @@ impl RunFlags {
         Ok(Settings {
             experiment: self.experiment.clone(),
             transport: self.network.transport,
+            shares_domain: self.network.domain.is_some()
+                || self.network.name_prefix.is_some()
+                || self.network.interface.is_some(),
             ..self.models.settings(system)?
         })
     }

@@ -3,15 +3,15 @@
 use std::net::UdpSocket;
 
 use fmi_node::cores::Claim;
-use fmi_node::transport::dds::{Domain, Relay, claim_domain, seclude};
+use fmi_node::transport::dds::{Domain, MAX_SECLUDED, Relay, claim_domain, seclude};
 
 use crate::Failure;
+use crate::supervise::Hosting;
 
 #[derive(Default)]
 pub struct Discovery {
     _relay: Option<Relay>,
-    _first_places: Vec<UdpSocket>,
-    _domain: Option<Claim>,
+    _private: Vec<(Claim, Vec<UdpSocket>)>,
 }
 
 impl Discovery {
@@ -26,18 +26,17 @@ impl Discovery {
         }
     }
 
-    /// Takes a free domain, in which each node meets only its neighbours.
-    pub fn private(domain: &mut Domain, nodes: usize) -> Result<Discovery, Failure> {
-        let (id, claim) = claim_domain().ok_or_else(|| {
-            Failure::run(
-                "no DDS domain is free on this host\n  use --transport shm, or choose a --domain",
-            )
-        })?;
-        domain.id = id;
-        Ok(Discovery {
-            _relay: None,
-            _first_places: seclude(id, nodes),
-            _domain: Some(claim),
-        })
+    /// Takes as many free domains as the nodes need for their ports. Each meets only its neighbours.
+    pub fn private(hosting: &mut Hosting, nodes: usize) -> Result<Discovery, Failure> {
+        let mut discovery = Discovery::default();
+        for _ in 0..nodes.div_ceil(MAX_SECLUDED) {
+            let (id, claim) = claim_domain().ok_or_else(|| {
+                Failure::run("no DDS domain is free on this host\n  use --transport shm, or choose a --domain")
+            })?;
+            hosting.private_domains.push(id);
+            discovery._private.push((claim, seclude(id)));
+        }
+        hosting.domain.id = hosting.private_domains[0];
+        Ok(discovery)
     }
 }

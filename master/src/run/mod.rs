@@ -67,12 +67,9 @@ pub fn launch(
     let wider = widened(plan, settings, shown)?;
     let archives = Archives::unpack(&plan.system, 0..plan.system.models.len(), scratch)?;
     let mut hosting = flags.hosting(scratch, &archives)?;
-    let is_agreed = flags.network.domain.is_some()
-        || flags.network.name_prefix.is_some()
-        || hosting.domain.interface.is_some();
     let _discovery = match plan.transport {
-        Transport::Dds if is_agreed => Discovery::open(&hosting.domain),
-        Transport::Dds => Discovery::private(&mut hosting.domain, plan.nodes.len())?,
+        Transport::Dds if settings.shares_domain => Discovery::open(&hosting.domain),
+        Transport::Dds => Discovery::private(&mut hosting, plan.nodes.len())?,
         _ => Discovery::default(),
     };
     conduct(

@@ -17,6 +17,8 @@ pub struct Hosting<'a> {
     pub archives: &'a Archives,
     pub spares: Option<&'a Spares>,
     pub domain: Domain,
+    /// If the run has domains to itself, they take the place of that one, each for some nodes.
+    pub private_domains: Vec<u16>,
     pub join_timeout: Duration,
     pub step_timeout: Option<Duration>,
     pub trace_calls: bool,

@@ -3,6 +3,7 @@
 use fmi_node::plan::ModelPlan;
 use fmi_node::protocol::Job;
 use fmi_node::shm::Layout;
+use fmi_node::transport::dds::{Domain, MAX_SECLUDED};
 use fmi_node::transport::{Carrier, Route, Routes};
 use fmi_system::Transport;
 
@@ -84,12 +85,16 @@ fn routes(site: &Site, hosting: &Hosting, node: usize) -> Routes {
     };
     let inlets = schedule.inlets.iter().map(|inlet| inlet.channel);
     let outlets = schedule.outlets.iter().map(|outlet| outlet.channel);
+    let private = hosting.private_domains.get(node / MAX_SECLUDED);
     Routes {
         node,
         run: site.rendezvous.run,
         inlets: inlets.enumerate().map(route).collect(),
         outlets: outlets.enumerate().map(route).collect(),
-        domain: hosting.domain.clone(),
+        domain: Domain {
+            id: *private.unwrap_or(&hosting.domain.id),
+            ..hosting.domain.clone()
+        },
         publishes_time: plan.timing.pacing.is_some() && time_publisher(plan) == Some(node),
         rti_port: site.rendezvous.rti_port,
     }

@@ -94,7 +94,7 @@ impl Bus for DdsBus {
             + parcels.take(|parcel| accept(Datagram::Parcel(parcel)));
         // Both only save time.
         let _ = match &self.participant.prompter {
-            Some(prompter) if !has_heard => prompter.hasten(),
+            Some(prompter) if !has_heard => prompter.introduce_to(0),
             _ => self.participant.settle(),
         };
         malformed

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use memmap2::MmapRaw;
+use memmap2::{Advice, MmapRaw};
 use serde::{Deserialize, Serialize};
 
 use super::Bell;
@@ -68,8 +68,8 @@ pub struct NodeBoard {
     pub worst_lag: SharedF64,
     /// One more than the position of the model whose thread crashed, or 0.
     pub culprit: AtomicU32,
-    /// One more than the place of its DDS participant, or 0.
-    pub dds_place: AtomicU16,
+    /// The discovery port of its DDS participant, or 0.
+    pub dds_port: AtomicU16,
 }
 
 #[repr(C)]
@@ -209,6 +209,15 @@ impl Segment {
             Party::Supervisor(node) => &self.node(node).bells[1],
             Party::Recorder(node) => &self.node(node).bells[2],
         }
+    }
+
+    /// Has the kernel map a pipe's pages now, not at their first use. A failure only costs time.
+    pub fn populate(&self, lane: Lane) {
+        let Place { data, capacity, .. } = self.place(lane);
+        let _ = self
+            .0
+            .map
+            .advise_range(Advice::PopulateWrite, data, capacity);
     }
 
     pub(super) fn place(&self, lane: Lane) -> Place {

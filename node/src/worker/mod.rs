@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use crate::protocol::{Job, decode};
-use crate::shm::{Party, Segment, Waiter};
+use crate::shm::{Lane, Party, Segment, Waiter};
 use crate::transport::{Notify, Transports};
 use crate::{earliest, now};
 pub(crate) use process::ignore_interrupts;
@@ -40,6 +40,7 @@ pub fn run() -> io::Result<Infallible> {
     process::mark_culprit_on_death(&segment, node);
     if job.schedule.pacing.is_some() {
         rustix::thread::set_current_timer_slack(std::num::NonZeroU64::new(1))?;
+        segment.populate(Lane::Rows(node));
     }
     // rustdds zeroes a megabyte some thirty times as it starts.
     process::map_blocks_from(512 << 10);

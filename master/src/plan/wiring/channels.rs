@@ -13,6 +13,7 @@ use super::{Import, LAST, Wiring};
 use crate::Failure;
 use crate::plan::order::{groups, membership};
 use crate::plan::{Channel, Plan};
+use crate::settings::Settings;
 
 /// What a node that runs ahead may have on its way, unless the user says.
 const WINDOW_BYTES: usize = 1 << 20;
@@ -34,11 +35,12 @@ pub fn name_channels(plan: &mut Plan) {
     }
 }
 
-pub fn check_participants(plan: &Plan) -> Result<(), Failure> {
+pub fn check_participants(plan: &Plan, settings: &Settings) -> Result<(), Failure> {
     let here = plan.nodes.iter().filter(|node| !node.is_remote).count();
-    if plan.transport == Transport::Dds && here > MAX_PARTICIPANTS {
+    let is_one_domain = settings.shares_domain || here < plan.nodes.len();
+    if plan.transport == Transport::Dds && is_one_domain && here > MAX_PARTICIPANTS {
         return Err(Failure::input(format!(
-            "{here} nodes are too many for DDS, which has room for {MAX_PARTICIPANTS} participants on one host\n  use --transport shm"
+            "{here} nodes are too many for a DDS domain that others may join, which has room for {MAX_PARTICIPANTS} participants on one host\n  use --transport shm"
         )));
     }
     Ok(())

@@ -79,7 +79,7 @@ pub fn wire(
         node.schedule.lap = ops.into_iter().map(|(_, op)| op).collect();
     }
     name_channels(plan);
-    check_participants(plan)
+    check_participants(plan, settings)
 }
 
 impl Wiring<'_> {

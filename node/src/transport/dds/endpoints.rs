@@ -3,12 +3,13 @@
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
-use std::task::{Wake, Waker};
+use std::task::Wake;
 
 use rustdds::no_key::{DataWriterCdr, SimpleDataReaderCdr};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::waiting::{Errand, before_waiting};
 use crate::transport::Notify;
 
 pub struct Writer<T: Serialize>(pub(super) DataWriterCdr<T>);
@@ -21,60 +22,44 @@ impl<T: Serialize> Writer<T> {
     }
 }
 
-/// rustdds calls a reader's waker once, and holds its lock meanwhile, so a waker cannot renew
-/// itself. Two readers of one topic renew each other's instead; only the first is ever read.
-struct Twins<T: DeserializeOwned> {
-    readers: [SimpleDataReaderCdr<T>; 2],
-    wakers: [Waker; 2],
+struct Inbound<T: DeserializeOwned> {
+    reader: SimpleDataReaderCdr<T>,
     has_news: AtomicBool,
-}
-
-struct Alarm<T: DeserializeOwned> {
-    twins: Weak<Twins<T>>,
-    other: usize,
     notify: Notify,
 }
 
+/// rustdds calls a reader's waker once, and holds its lock meanwhile, so the waker cannot renew
+/// itself. It leaves that, and the news, until rustdds has dealt with all that has arrived.
+struct Alarm<T: DeserializeOwned>(Weak<Inbound<T>>);
+
 impl<T: DeserializeOwned + Send + Sync + 'static> Wake for Alarm<T> {
     fn wake(self: Arc<Self>) {
-        self.wake_by_ref();
+        before_waiting(self);
     }
+}
 
-    fn wake_by_ref(self: &Arc<Self>) {
-        let Some(twins) = self.twins.upgrade() else {
-            return;
-        };
-        twins.readers[self.other].set_waker(Some(twins.wakers[self.other].clone()));
-        twins.has_news.store(true, SeqCst);
-        // Both hear of every sample, and once is enough.
-        if self.other == 1 {
-            (self.notify)();
+impl<T: DeserializeOwned + Send + Sync + 'static> Errand for Alarm<T> {
+    fn run(self: Arc<Self>) {
+        if let Some(inbound) = self.0.upgrade() {
+            inbound.reader.set_waker(Some(self.into()));
+            inbound.has_news.store(true, SeqCst);
+            (inbound.notify)();
         }
     }
 }
 
-pub struct Reader<T: DeserializeOwned>(Arc<Twins<T>>);
+pub struct Reader<T: DeserializeOwned>(Arc<Inbound<T>>);
 
 impl<T: DeserializeOwned + Send + Sync + 'static> Reader<T> {
-    pub(super) fn new(readers: [SimpleDataReaderCdr<T>; 2], notify: &Notify) -> Reader<T> {
-        let twins = Arc::new_cyclic(|twins| {
-            let alarm = |other| {
-                Waker::from(Arc::new(Alarm {
-                    twins: twins.clone(),
-                    other,
-                    notify: notify.clone(),
-                }))
-            };
-            Twins {
-                readers,
-                wakers: [alarm(1), alarm(0)],
-                has_news: AtomicBool::new(true),
-            }
+    pub(super) fn new(reader: SimpleDataReaderCdr<T>, notify: &Notify) -> Reader<T> {
+        let inbound = Arc::new(Inbound {
+            reader,
+            has_news: AtomicBool::new(true),
+            notify: notify.clone(),
         });
-        for (reader, waker) in twins.readers.iter().zip(&twins.wakers) {
-            reader.set_waker(Some(waker.clone()));
-        }
-        Reader(twins)
+        let alarm = Arc::new(Alarm(Arc::downgrade(&inbound)));
+        inbound.reader.set_waker(Some(alarm.into()));
+        Reader(inbound)
     }
 
     /// Hands over every sample that has arrived, and counts those that are malformed or that
@@ -82,7 +67,7 @@ impl<T: DeserializeOwned + Send + Sync + 'static> Reader<T> {
     pub fn take(&self, mut accept: impl FnMut(T) -> bool) -> u64 {
         let mut dropped = 0;
         if self.0.has_news.swap(false, SeqCst) {
-            while let Some(sample) = self.0.readers[0].try_take_one().transpose() {
+            while let Some(sample) = self.0.reader.try_take_one().transpose() {
                 dropped += u64::from(!sample.is_ok_and(|sample| accept(sample.into_value())));
             }
         }

@@ -4,8 +4,8 @@ mod confinement;
 mod discovery;
 mod domain;
 mod endpoints;
-mod interrupted_wait;
 mod participant;
+mod waiting;
 
 use std::collections::BTreeSet;
 use std::io;
@@ -20,7 +20,7 @@ use crate::engine::GlobalTime;
 use crate::now;
 use crate::samples::Samples;
 use crate::shm::{Party, Segment};
-pub use discovery::{MAX_PARTICIPANTS, Relay, claim_domain, seclude};
+pub use discovery::{MAX_PARTICIPANTS, MAX_SECLUDED, Relay, claim_domain, seclude};
 pub use domain::{Domain, Interface};
 pub use endpoints::{Reader, Writer};
 pub use participant::Participant;
@@ -73,7 +73,7 @@ impl Dds {
         let neighbours: BTreeSet<usize> = ends.map(|route| route.peer).collect();
         if let Some(prompter) = &participant.prompter {
             let board = segment.node(routes.node);
-            board.dds_place.store(prompter.place + 1, SeqCst);
+            board.dds_port.store(prompter.port, SeqCst);
             for &node in &neighbours {
                 segment.bell(Party::Node(node)).ring();
             }
@@ -115,7 +115,7 @@ impl Dds {
         })
     }
 
-    /// Neighbours that share our memory show their places there. The others hear us by themselves.
+    /// Neighbours that share our memory show their ports there. The others hear us by themselves.
     /// It is repeated at every poll until all have answered.
     fn meet_neighbours(&mut self) -> io::Result<()> {
         let Some(prompter) = &self.participant.prompter else {
@@ -124,14 +124,11 @@ impl Dds {
         if self.awaited_peer().is_none() {
             return self.participant.settle();
         }
-        let shown = |&node: &usize| self.segment.node(node).dds_place.load(SeqCst);
+        let shown = |&node: &usize| self.segment.node(node).dds_port.load(SeqCst);
         self.neighbours
             .iter()
             .map(shown)
-            .try_for_each(|shown| match shown.checked_sub(1) {
-                Some(place) => prompter.introduce_to(place),
-                None => prompter.hasten(),
-            })
+            .try_for_each(|port| prompter.introduce_to(port))
     }
 }
 

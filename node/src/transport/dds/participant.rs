@@ -74,11 +74,7 @@ impl Participant {
             .build();
         let guid = participant.guid().to_bytes();
         let is_prompted = domain.is_on_loopback() && domain.credentials().is_none();
-        let prompter = is_prompted.then(|| Prompter {
-            domain: domain.id,
-            place: participant.participant_id(),
-            guid,
-        });
+        let prompter = Prompter::new(&participant).filter(|_| is_prompted);
         Ok(Participant {
             _herald: herald.map(|herald| herald.repeat(std::array::from_fn(|index| guid[index]))),
             publisher: participant.create_publisher(&qos).map_err(failed)?,
@@ -136,11 +132,9 @@ impl Participant {
         T: DeserializeOwned + Send + Sync + 'static,
     {
         let topic = self.topic(topic, type_name)?;
-        let reader = || {
-            self.subscriber
-                .create_simple_datareader_no_key(&topic, None)
-                .map_err(failed)
-        };
-        Ok(Reader::new([reader()?, reader()?], notify))
+        self.subscriber
+            .create_simple_datareader_no_key(&topic, None)
+            .map(|reader| Reader::new(reader, notify))
+            .map_err(failed)
     }
 }

@@ -20,6 +20,7 @@ const PLACES: u16 = 120;
 const HEARING_PLACES: u16 = 12;
 /// The relay takes one place.
 pub const MAX_PARTICIPANTS: usize = PLACES as usize - 1;
+pub const MAX_SECLUDED: usize = (PLACES - HEARING_PLACES) as usize;
 /// Domains whose ports lie below those that Linux hands out by itself.
 const LAUNCH_DOMAINS: Range<u16> = 30..100;
 /// The entity that writes a participant's announcements.
@@ -42,11 +43,10 @@ pub fn claim_domain() -> Option<(u16, Claim)> {
     })
 }
 
-/// Takes the places that hear every announcement, as far as that leaves room for `participants`.
-/// These then meet only those that they are introduced to, where meeting all would cost the cube
-/// of their number in datagrams.
-pub fn seclude(domain: u16, participants: usize) -> Vec<UdpSocket> {
-    let spare = usize::from(PLACES).saturating_sub(participants);
-    let places = (0..HEARING_PLACES).take(spare);
-    places.filter_map(|place| bind(domain, place)).collect()
+/// Takes the places that hear every announcement. The participants that come after then meet only
+/// those that they are introduced to, where meeting all costs the cube of their number in datagrams.
+pub fn seclude(domain: u16) -> Vec<UdpSocket> {
+    (0..HEARING_PLACES)
+        .filter_map(|place| bind(domain, place))
+        .collect()
 }

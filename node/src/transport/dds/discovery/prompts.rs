@@ -4,6 +4,8 @@
 use std::io;
 use std::net::{Ipv4Addr, UdpSocket};
 
+use rustdds::{DomainParticipant, RTPSEntity};
+
 use super::{ANNOUNCER, port};
 
 // The numbers are those of the RTPS specification's wire mapping, in little-endian.
@@ -18,7 +20,6 @@ const HAS_DATA: u8 = 4;
 const HAS_KEY: u8 = 8;
 const PARAMETER_LIST: [u8; 4] = [0, 3, 0, 0];
 const UDP_V4: u32 = 1;
-const NO_PORT: u16 = 0;
 const HAS_ONLY_A_DETECTOR: u32 = 2;
 const DISPOSED: [u8; 4] = [0, 0, 0, 1];
 
@@ -32,24 +33,25 @@ const PID_STATUS_INFO: u16 = 0x71;
 
 /// The way to one participant. A prompt is lost if it comes before rustdds's threads have started.
 pub struct Prompter {
-    pub domain: u16,
-    pub place: u16,
-    pub guid: [u8; 16],
+    /// Its discovery port.
+    pub port: u16,
+    guid: [u8; 16],
 }
 
 impl Prompter {
-    /// Has it announce itself to that place, as "initial peers" do in other DDS libraries. It hears
-    /// of a made-up participant there, and answers in 10 ms. By itself it first speaks after 100.
-    pub fn introduce_to(&self, place: u16) -> io::Result<()> {
-        self.make_up(self.port(place)?)
+    pub fn new(participant: &DomainParticipant) -> Option<Prompter> {
+        Some(Prompter {
+            port: port(participant.domain_id(), participant.participant_id())?,
+            guid: participant.guid().to_bytes(),
+        })
     }
 
-    /// Brings its first announcement forward, to the places that always hear it.
-    pub fn hasten(&self) -> io::Result<()> {
-        self.make_up(NO_PORT)
-    }
-
-    fn make_up(&self, port: u16) -> io::Result<()> {
+    /// Has it announce itself to a discovery port, as "initial peers" do in other DDS libraries, and
+    /// to the places that always hear it. Port 0 is no port.
+    ///
+    /// It hears of a made-up participant there, and answers in 10 ms. By itself it first speaks
+    /// after 100 ms.
+    pub fn introduce_to(&self, port: u16) -> io::Result<()> {
         let sender = made_up_prefix(port);
         let locator = [
             &UDP_V4.to_le_bytes()[..],
@@ -80,10 +82,6 @@ impl Prompter {
         )
     }
 
-    fn port(&self, place: u16) -> io::Result<u16> {
-        port(self.domain, place).ok_or(io::ErrorKind::AddrNotAvailable.into())
-    }
-
     /// One DATA submessage, as the first of the sender's announcements.
     fn send(&self, sender: &[u8], flags: u8, content: &[u8]) -> io::Result<()> {
         // No extra flags, and 16 bytes from there to the content.
@@ -100,7 +98,7 @@ impl Prompter {
         let header = [&b"RTPS"[..], &VERSION, &UNKNOWN_VENDOR, sender].concat();
         let message = [&header[..], &kind, &length.to_le_bytes(), &body].concat();
         let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?;
-        socket.send_to(&message, (Ipv4Addr::LOCALHOST, self.port(self.place)?))?;
+        socket.send_to(&message, (Ipv4Addr::LOCALHOST, self.port))?;
         Ok(())
     }
 }
