@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times every feature through the command that users call, beside its best peer or its floor.
 
-It needs a C compiler, iproute2, Cyclone DDS with idlc, and the packages of requirements.txt.
+It needs cargo, a C compiler, iproute2, Cyclone DDS with idlc, and the packages of requirements.txt.
 It runs in a network namespace of its own, because DDS peers announce themselves everywhere.
 The table goes to standard output as Markdown.
 """
@@ -14,7 +14,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import commands, pacing, rings, systems
+from benchmarks import commands, devs, pacing, rings, sweep, systems
 from benchmarks.harness import SCRIPTS, Bench, Row
 
 SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -29,6 +29,8 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "input-file": commands.input_file,
     "check": commands.check,
     "report": commands.report,
+    "sweep": sweep.sweep,
+    "devs": devs.devs,
     "lateness": pacing.lateness,
     "rates": pacing.rates,
 }
@@ -68,6 +70,8 @@ def main() -> None:
     if unknown := set(args.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(unknown)}")
     if ISOLATED not in os.environ:
+        if "devs" in (args.sections or SECTIONS):
+            devs.build_peer()
         isolate = [
             "unshare",
             "--map-root-user",

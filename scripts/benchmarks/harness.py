@@ -26,13 +26,13 @@ class Row:
     case: str
     unit: str
     ours: float
-    beside: str
-    theirs: float
+    beside: str = ""
+    theirs: float | None = None
     target: float | None = None
 
     @property
     def ratio(self) -> float | None:
-        return self.theirs / self.ours if self.ours > 0 else None
+        return self.theirs / self.ours if self.theirs is not None and self.ours > 0 else None
 
 
 @dataclass

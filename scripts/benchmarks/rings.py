@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from functools import partial
 from xml.etree import ElementTree
 
-from .harness import SCRIPTS, TIMEOUT, TRANSPORTS, Bench, Row, background, pinned
+from .harness import SCRIPTS, STEP, TIMEOUT, TRANSPORTS, Bench, Row, background, pinned
 
 HOPS = {"shm": 420_000, "dds": 70_000, "hla": 35_000}
-MOST_DDS_NODES = 119
+# Cyclone is not run with more, since all of its participants have to meet.
+MOST_CYCLONE_NODES = 32
 
 
 def peer_ring(bench: Bench, command: list[str], nodes: int, steps: int) -> dict[str, float]:
@@ -65,6 +66,20 @@ def hop(bench: Bench, transport: str, nodes: int, flags: str = "", scale: int = 
     )
 
 
+def hop_by_hand(bench: Bench, transport: str, nodes: int) -> float:
+    """The same, with each node started by itself, and timed by rank 1."""
+    steps = HOPS[transport] // nodes
+
+    def node(rank: int, flags: str = "") -> list[str]:
+        own = f"--fmu bouncingBall.fmu --rank {rank} --output-file node{rank}.csv"
+        return bench.command(f"{own} --transport {transport} {flags}", "fmi-node")
+
+    experiment = f"--nodes {nodes} --step-size {STEP} --stop-time {steps * STEP:.1f}"
+    with background(*(node(rank) for rank in range(2, nodes + 1)), cwd=bench.folder):
+        bench.output(node(1, f"{experiment} --timings-file timings.csv"))
+    return float(bench.timings()["node1"]["stepping"]) / steps / nodes * 1e6
+
+
 def check_same_heights(bench: Bench) -> None:
     bench.simulate("ring --nodes 7", 100)
     with (bench.folder / "result.csv").open() as file:
@@ -81,6 +96,7 @@ def ring(bench: Bench) -> Iterator[Row]:
         {
             **{transport: partial(hop, bench, transport, 7) for transport in TRANSPORTS},
             "dds pinned": pinned(partial(hop, bench, "dds", 7)),
+            **{f"{name} by hand": partial(hop_by_hand, bench, name, 7) for name in ("shm", "dds")},
             "cyclone": peer,
             "cyclone pinned": pinned(peer),
             **{mode: pinned(partial(floor, bench, mode, 7)) for mode in ("yield", "udp")},
@@ -95,6 +111,9 @@ def ring(bench: Bench) -> Iterator[Row]:
     )
     yield Row("dds", "µs a hop", hops["dds"], "floor: UDP, pinned", hops["udp"])
     yield Row("dds", "µs a hop", hops["dds"], "our hla (mock)", hops["hla"])
+    for name in ("shm", "dds"):
+        case = f"{name}, started by hand"
+        yield Row(case, "µs a hop", hops[f"{name} by hand"], "Cyclone", hops["cyclone"])
 
     peer = partial(cyclone, bench, 7, 100, "wall")
     walls = bench.medians(
@@ -120,17 +139,14 @@ def ring(bench: Bench) -> Iterator[Row]:
 def sizes(bench: Bench) -> Iterator[Row]:
     """Rings of other sizes."""
     for nodes in (2, 32, 256):
-        transports = [name for name in TRANSPORTS if name != "dds" or nodes <= MOST_DDS_NODES]
-        contenders = {name: partial(hop, bench, name, nodes) for name in transports}
+        contenders = {name: partial(hop, bench, name, nodes) for name in TRANSPORTS}
         peers = {"floor: futex, pinned": pinned(partial(floor, bench, "futex", nodes))}
-        if "dds" in transports:
+        if nodes <= MOST_CYCLONE_NODES:
             peers["Cyclone"] = partial(cyclone, bench, nodes, 70_000 // nodes)
         hops = bench.medians({**contenders, **peers})
-        for name in transports:
-            beside = "Cyclone" if name == "dds" else "floor: futex, pinned"
-            yield Row(
-                f"{TRANSPORTS[name]}, {nodes} nodes", "µs a hop", hops[name], beside, hops[beside]
-            )
+        for name, title in TRANSPORTS.items():
+            beside = "Cyclone" if name == "dds" and "Cyclone" in peers else "floor: futex, pinned"
+            yield Row(f"{title}, {nodes} nodes", "µs a hop", hops[name], beside, hops[beside])
 
 
 def chain(bench: Bench) -> Iterator[Row]:

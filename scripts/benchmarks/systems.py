@@ -75,6 +75,17 @@ def light(bench: Bench) -> Iterator[Row]:
             yield Row(
                 case, "ns an FMU-step", nanos["ours"], "libcosim, no threads", nanos["peer"], 2
             )
+    for count in (2, 7, 100):
+        run = f"run {chain(count).write(bench)} --algorithm gauss-seidel"
+        costs = bench.medians(
+            {
+                flags: partial(bench.per_step, f"{run} {flags}", 6_000_000 // count)
+                for flags in ("", "--nodes 1")
+            }
+        )
+        ours_nanos, single = (cost / count * 1e9 for cost in costs.values())
+        case = f"chain of {count}, gauss-seidel"
+        yield Row(case, "ns an FMU-step", ours_nanos, "`--nodes 1`", single)
 
 
 def recording(bench: Bench) -> Iterator[Row]:
@@ -101,7 +112,7 @@ def heavy(bench: Bench) -> Iterator[Row]:
         ("100 uneven, jacobi", 100, True, ""),
         ("1000, jacobi", 1000, False, ""),
         ("chain of 8, gauss-seidel", 8, False, "--algorithm gauss-seidel"),
-        ("chain of 8, gauss-seidel, `--nodes 2`", 8, False, "--algorithm gauss-seidel --nodes 2"),
+        ("chain of 100 uneven, gauss-seidel", 100, True, "--algorithm gauss-seidel"),
     ]
     for case, count, is_uneven, flags in cases:
         system, choose = chain(count, "load.fmu"), random.Random(count)
@@ -136,10 +147,7 @@ def samples(bench: Bench) -> Iterator[Row]:
     for size, width, steps in [("8 bytes", 1, 20_000), ("8 KB", 1000, 4000), ("1 MB", 131_072, 40)]:
         ports = range(1, width + 1)
         connections = [(0, f"y[{port}]", 1, f"u[{port}]") for port in ports]
-        # Each pair is an algebraic loop, and initialization settles loops one at a time. So
-        # the largest sample goes one way, and only an ack comes back.
-        hops = 2 if width <= 1000 else 1
-        connections += [(1, f"y[{port}]", 0, f"u[{port}]") for port in ports if hops == 2]
+        connections += [(1, f"y[{port}]", 0, f"u[{port}]") for port in ports]
         system = System(f"wide{max(width, 2)}.fmu", 2, connections)
         common = "--algorithm gauss-seidel --window 1 --output-variable 'm0.y[1]'"
         arguments = f"{common} --timings-file timings.csv"
@@ -160,9 +168,9 @@ def samples(bench: Bench) -> Iterator[Row]:
             | {"dds across namespaces": partial(across_namespaces, bench, remote, steps // 4)}
             | {"together": partial(stepping, together)}
         )
-        floor = costs.pop("together") / hops * 1e6
+        floor = costs.pop("together") / 2 * 1e6
         for name, cost in costs.items():
-            yield Row(f"{size}, {name}", "µs a hop", cost / hops * 1e6, "floor: one process", floor)
+            yield Row(f"{size}, {name}", "µs a hop", cost / 2 * 1e6, "floor: one process", floor)
 
 
 def settled(bench: Bench, system: System, name: str) -> str:
