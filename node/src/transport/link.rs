@@ -67,6 +67,7 @@ pub struct Sender {
     next_sequence: u64,
     numbers_pushed: u64,
     repeat_at: Duration,
+    first_repeat: Duration,
     repeat_after: Duration,
     unanswered: Duration,
     repair: bool,
@@ -88,11 +89,17 @@ impl Sender {
             next_sequence: 1,
             numbers_pushed: 0,
             repeat_at: Duration::ZERO,
+            first_repeat: FIRST_REPEAT,
             repeat_after: FIRST_OPENING,
             unanswered: Duration::ZERO,
             repair: false,
             last_repair: (u64::MAX, Duration::ZERO),
         }
+    }
+
+    /// Where loss is rare, early repeats would only load a ring whose lap takes longer than they do.
+    pub fn expect_no_loss(&mut self) {
+        self.first_repeat = LONGEST_REPEAT;
     }
 
     pub fn push(&mut self, mut numbers: &[f64], mut text: &[u8]) {
@@ -157,8 +164,8 @@ impl Sender {
         }
         if covered > 0 {
             self.unanswered = Duration::ZERO;
-            self.repeat_after = FIRST_REPEAT;
-            self.repeat_at = now + FIRST_REPEAT;
+            self.repeat_after = self.first_repeat;
+            self.repeat_at = now + self.first_repeat;
         }
         let (repaired, at) = self.last_repair;
         self.repair =
@@ -176,7 +183,7 @@ impl Sender {
             self.sent_bytes += self.queue[self.sent].bytes();
             self.sent += 1;
             if self.is_open() {
-                self.repeat_after = FIRST_REPEAT;
+                self.repeat_after = self.first_repeat;
             }
             self.sent - 1
         } else if self.sent > 0 && now >= self.repeat_at {

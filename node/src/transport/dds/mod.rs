@@ -93,8 +93,12 @@ impl Dds {
             })
         });
         let outlets = routes.outlets.into_iter().map(|route| {
+            let mut link = Sender::new(shape(&route), frame_bytes);
+            if routes.domain.is_on_loopback() {
+                link.expect_no_loss();
+            }
             Ok(Outlet {
-                link: Sender::new(shape(&route), frame_bytes),
+                link,
                 frames: participant.writer(&route.name, "Sample")?,
                 receipts: participant.reader(&receipts(&route), "Receipt", notify)?,
                 route,
