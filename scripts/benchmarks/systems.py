@@ -121,7 +121,7 @@ def heavy(bench: Bench) -> Iterator[Row]:
             system.extras = {
                 model: f"start-values = {{ micros = {us} }}" for model, us in enumerate(micros)
             }
-        run = partial(bench.per_step, f"run {system.write(bench)} {flags}", max(4000 // count, 8))
+        run = partial(bench.per_step, f"run {system.write(bench)} {flags}", max(4000 // count, 40))
         costs = bench.medians({cores: pinned(run, cores) for cores in (1, 2)})
         yield Row(case, "ms a step", costs[2] * 1e3, "ours on one core", costs[1] * 1e3, 1.8)
 

@@ -59,6 +59,11 @@ pub trait Transport: Send {
     /// `outlet` counts this transport's outlets.
     fn send(&mut self, outlet: usize, samples: &Samples) -> io::Result<()>;
 
+    /// Takes samples without waking their reader, if that is cheap. The next `send` wakes it.
+    fn deposit(&mut self, _outlet: usize, _: &Samples) -> bool {
+        false
+    }
+
     /// Hands over what has arrived, with the inlet's position in the schedule, and sends what
     /// had to wait.
     fn poll(&mut self, deliver: &mut dyn FnMut(usize, &Samples)) -> io::Result<()>;
@@ -132,6 +137,12 @@ impl Transports {
         self.all
             .get_mut(transport)
             .map_or(Ok(()), |transport| transport.send(position, samples))
+    }
+
+    #[inline]
+    pub fn deposit(&mut self, outlet: usize, samples: &Samples) -> bool {
+        let (transport, position) = self.outlets[outlet];
+        self.all[transport].deposit(position, samples)
     }
 
     #[inline]

@@ -45,6 +45,12 @@ impl Transport for Shm {
         Ok(())
     }
 
+    /// What is in the pipe outlives a crash, so the reader can still finish those steps.
+    fn deposit(&mut self, outlet: usize, samples: &Samples) -> bool {
+        self.outlets[outlet].post(|out| samples.encode(out));
+        true
+    }
+
     fn poll(&mut self, deliver: &mut dyn FnMut(usize, &Samples)) -> io::Result<()> {
         for (inlet, pipe) in &mut self.inlets {
             while let Some(bytes) = pipe.receive() {

@@ -188,6 +188,8 @@ impl Stepper {
         outbox.count += 1;
         if outbox.count >= plan.batch || !self.meter.is_quick() {
             outbox.send(outlet, &mut self.transports)?;
+        } else if self.transports.deposit(outlet, &outbox.held) {
+            outbox.held.clear();
         }
         Ok(())
     }

@@ -212,10 +212,8 @@ impl Wiring<'_> {
             ..
         } = &mut *self.plan;
         for outlet in nodes.iter_mut().flat_map(|node| &mut node.schedule.outlets) {
-            let Channel {
-                from, to, carrier, ..
-            } = channels[outlet.channel];
-            if group_of[from] != group_of[to] && carrier != Carrier::Shm {
+            let Channel { from, to, .. } = channels[outlet.channel];
+            if group_of[from] != group_of[to] {
                 outlet.batch = (window / 8).max(1);
             }
         }
