@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use byteorder::{BigEndian, LittleEndian};
 use fmi_node::peers::Parcel;
-use fmi_node::peers::roster::{PROTOCOL, Roster, State, Status};
+use fmi_node::peers::roster::Roster;
+use fmi_node::peers::status::{PROTOCOL, State, Status};
 use fmi_node::protocol::{Notice, Order, decode};
 use fmi_node::samples::Samples;
 use fmi_node::shm::Frames;

@@ -76,9 +76,10 @@ pub fn tell(
                 timing.lateness.worst,
             ]
             .map(|seconds| seconds * 1e3);
-            let (name, missed, steps) = (&node.name, timing.missed_deadlines, timing.steps);
+            let missed = count(timing.missed_deadlines, "missed deadline");
+            let (name, steps) = (&node.name, count(timing.steps, "step"));
             say!(
-                "{name}: {missed} missed deadlines in {steps} steps; lateness: median {median:.3} ms, p99 {p99:.3} ms, worst {worst:.3} ms"
+                "{name}: {missed} in {steps}; lateness: median {median:.3} ms, p99 {p99:.3} ms, worst {worst:.3} ms"
             );
         }
         if timing.dropped_samples > 0 {

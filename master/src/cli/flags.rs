@@ -144,7 +144,7 @@ pub struct SystemFlags {
     /// jacobi or gauss-seidel [default: the system file's, or jacobi]
     #[arg(long, value_name = "NAME")]
     pub algorithm: Option<Algorithm>,
-    /// How many processes share the models [default: one, which uses every core if they are heavy]
+    /// How many processes share the models [default: as many as it takes to use every core]
     #[arg(long, value_name = "N", value_parser = node_count, allow_negative_numbers = true)]
     pub nodes: Option<usize>,
     /// This node is started by hand elsewhere, with `fmi-node --system`; repeatable

@@ -313,7 +313,7 @@ fn real_time_given_on_one_node_paces_them_all() {
         ];
         nodes
             .iter()
-            .for_each(|node| await_words(node, "missed deadlines in 100 steps"));
+            .for_each(|node| await_words(node, " in 100 steps; lateness"));
         assert!(began.elapsed() >= Duration::from_millis(1250));
         assert_heights(&joined(nodes), "ring-3");
     });

@@ -42,6 +42,17 @@ fn the_mistakes_of_the_file_the_table_and_the_flags_come_at_once() {
 }
 
 #[test]
+fn the_system_file_of_a_folder_is_not_overwritten() {
+    let folder = Folder::with(&["gain"]);
+    let text = system(&["a gain", "b gain"], &["a.y b.u"]);
+    folder.write("system.toml", &text);
+    folder
+        .master("run . --output-file system.toml")
+        .expect(2, &["would be overwritten"]);
+    assert_eq!(folder.read("system.toml"), text);
+}
+
+#[test]
 fn flags_that_run_refuses_are_refused_in_the_same_words() {
     let folder = Folder::with(&["gain"]);
     folder.write("system.toml", system(&["a gain", "b gain"], &["a.y b.u"]));

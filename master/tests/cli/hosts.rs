@@ -6,7 +6,7 @@ mod privacy;
 use std::path::Path;
 
 use crate::by_hand::{ENDLESS, await_rows, await_words, joined};
-use crate::common::{Folder, MASTER, NODE, Running};
+use crate::common::{Folder, MASTER, NODE, Running, eventually};
 use crate::faults::rows_kept;
 use network::{Network, address};
 
@@ -225,6 +225,30 @@ fn samples_of_1_mb_cross_hosts() {
     let Some(lab) = Lab::new(2) else { return };
     lab.use_wide_samples(1 << 17);
     lab.assert_system("--stop-time 0.3");
+}
+
+#[test]
+fn discovery_on_loopback_comes_to_an_end() {
+    let Some(lab) = Lab::new(1) else { return };
+    let sent = || -> u64 {
+        let script = "awk '/^Udp: [0-9]/ { print $5 }' /proc/net/snmp";
+        lab.network.hosts[0].shell(script).trim().parse().unwrap()
+    };
+    // In the second, some nodes hear through the relay.
+    for (flags, nodes) in [("", 7), ("--domain 0", 14)] {
+        let flags =
+            format!("ring --nodes {nodes} {flags} --real-time --step-size 1 --stop-time 1000");
+        let master = lab.start_with(0, MASTER, &flags);
+        await_rows(&master, 2);
+        // A step takes three datagrams a node. Discovery would add 60 a second for each of its peers.
+        let mut rows = 2;
+        eventually("a quiet step", || {
+            let before = sent();
+            rows = rows.max(master.stdout().lines().count()) + 1;
+            await_rows(&master, rows);
+            (sent() - before < 20 * nodes).then_some(())
+        });
+    }
 }
 
 #[test]

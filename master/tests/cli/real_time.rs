@@ -146,13 +146,7 @@ fn the_summary_and_the_timings_show_a_stall() {
     let ended = folder.master(&format!("run system.toml {flags}"));
     ended.expect(
         0,
-        &[
-            "rig: ",
-            "missed deadlines in 50 steps",
-            "median",
-            "p99",
-            "worst",
-        ],
+        &["rig: ", " in 50 steps; lateness", "median", "p99", "worst"],
     );
     let timings = folder.read("timings.csv");
     let most = |name| column(&timings, name).into_iter().fold(0.0, f64::max);

@@ -153,7 +153,7 @@ fn bad_input_gets_its_cause_its_remedy_and_status_2() {
         ("--start-value node2.ee=1", ["`ee`", "node2.e"]),
         ("--output-variable height", ["`height`", "node1"]),
         ("--nodes 0", ["--nodes", "count from 1"]),
-        ("--nodes 200", ["DDS", "--transport shm"]),
+        ("--nodes 200 --domain 0", ["DDS", "--transport shm"]),
         ("--step-size 0", ["--step-size", "positive"]),
         ("--stop-time -1", ["before the start", "--stop-time"]),
         ("--domain 233", ["--domain", "0 to 232"]),
@@ -186,14 +186,17 @@ fn rings_that_start_at_once_keep_apart() {
 }
 
 #[test]
-fn shared_memory_carries_256_nodes() {
-    let result = Folder::with(&[])
-        .master("ring --nodes 256 --transport shm --start-value h=100 --stop-time 0.1")
-        .ok();
-    let mut height = 100.0;
-    for rank in 1..=256 {
-        height = first_height(height, 9.81);
-        assert!((column(&result, &format!("node{rank}.h"))[1] - height).abs() < 1e-10);
+fn a_ring_may_have_more_nodes_than_a_dds_domain_has_places() {
+    for (nodes, transport) in [(256, "shm"), (125, "dds")] {
+        let ring = format!("ring --nodes {nodes} --transport {transport}");
+        let result = Folder::with(&[])
+            .master(&format!("{ring} --start-value h=100 --stop-time 0.1"))
+            .ok();
+        let mut height = 100.0;
+        for rank in 1..=nodes {
+            height = first_height(height, 9.81);
+            assert!((column(&result, &format!("node{rank}.h"))[1] - height).abs() < 1e-10);
+        }
     }
 }
 

@@ -66,7 +66,7 @@ fn a_request_to_terminate_is_a_clean_end(scene: Scene) {
 everywhere!(a_slow_step_is_not_a_death);
 fn a_slow_step_is_not_a_death(scene: Scene) {
     let flags =
-        format!("{EXPERIMENT} --start-value node2.fault=sleep --start-value node2.seconds=2.5");
+        format!("{EXPERIMENT} --start-value node2.fault=sleep --start-value node2.seconds=3");
     let lead = scene
         .start(&flags, "")
         .into_iter()

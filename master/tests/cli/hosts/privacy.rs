@@ -218,6 +218,9 @@ fn damaged_credentials_are_bad_input() {
         lab.ball(1, "")
             .wait()
             .expect(2, &["keys/host0", "make-credentials"]);
+        lab.start(0, MASTER, "ring")
+            .wait()
+            .expect(2, &["keys/host0", "make-credentials"]);
     }
 }
 

@@ -88,3 +88,25 @@ fn separate_algebraic_loops_settle_together() {
         );
     }
 }
+
+#[test]
+fn gauss_seidel_spreads_over_the_cores_but_keeps_a_loop_together() {
+    let folder = Folder::with(&["gain"]);
+    let models = ["a", "b", "c", "d"]
+        .map(|name| format!("{name} gain start-values.k = 0.5, start-values.b = 1"));
+    let shares = fmi_node::cores::available();
+    for (connections, nodes) in [
+        (["a.y b.u", "b.y c.u", "c.y d.u"].as_slice(), shares.min(4)),
+        (&["a.y b.u", "b.y c.u", "c.y a.u", "c.y d.u"], shares.min(2)),
+        (&["a.y b.u", "b.y c.u", "c.y d.u", "d.y a.u"], 1),
+    ] {
+        folder.write("system.toml", system(&models, connections));
+        let run = |flags: &str| folder.master(&format!("run system.toml {flags}"));
+        let spread = run("--algorithm gauss-seidel").expect(0, &[&format!("in {nodes} node")]);
+        assert_eq!(
+            spread.stdout,
+            run("--algorithm gauss-seidel --nodes 1").ok()
+        );
+        run("--algorithm jacobi").expect(0, &["in 1 node"]);
+    }
+}
