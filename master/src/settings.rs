@@ -100,7 +100,7 @@ pub struct ExperimentFlags {
     #[arg(long, value_name = "S", value_parser = positive, allow_negative_numbers = true, help_heading = "Experiment")]
     pub output_interval: Option<f64>,
     /// How many steps a node may run ahead where no value flows back; 1 is one ack per step
-    /// [default: up to 1024, by the size of a sample]
+    /// [default: 0.1 s of stepping, but at most 1024 steps or 1 MB]
     #[arg(long, value_name = "STEPS", value_parser = clap::value_parser!(u32).range(1..=1 << 20), help_heading = "Experiment")]
     pub window: Option<u32>,
     /// Keep to the wall clock, at FACTOR simulated seconds per second

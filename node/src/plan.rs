@@ -26,16 +26,28 @@ pub struct Schedule {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Op {
     /// In the step from point k, waits until `k + lead` samples of the inlet have been loaded.
-    /// A lead of 1 gives the values at k, 2 those at k + 1, and less only bounds running ahead.
+    /// A lead of 1 gives the values at k, and 2 those at k + 1.
     Await {
         inlet: usize,
-        lead: i64,
+        lead: u64,
+    },
+    /// First in a lap: waits until the node is within a window of the acks on this inlet.
+    Ack {
+        inlet: usize,
+        window: Window,
     },
     /// Steps these models, none of which needs another's new outputs.
     Step(Range<usize>),
     Send {
         outlet: usize,
     },
+}
+
+/// How many steps a node may run ahead: see `engine::leash`. A window of 1 is one ack per step.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Window {
+    pub least: u64,
+    pub most: u64,
 }
 
 /// The receiving end of a channel, and the slots that its samples fill.

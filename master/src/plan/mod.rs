@@ -65,7 +65,7 @@ pub struct Channel {
     /// The size of one sample, with texts guessed at.
     pub bytes: usize,
     /// How many steps the sender's sources may run ahead, if that is all the channel is for.
-    pub window: Option<usize>,
+    pub window: Option<u64>,
 }
 
 /// A column of the result, after `time`.

@@ -2,6 +2,7 @@
 //! [`Engine::poll`] says what to do next.
 
 mod inbox;
+mod leash;
 mod pacer;
 
 use std::ops::Range;
@@ -10,9 +11,10 @@ use std::time::Duration;
 use fmi_sys::whole_steps;
 
 use crate::grid::Grid;
-use crate::plan::{Op, Schedule, StepLimits};
+use crate::plan::{Op, Schedule, StepLimits, Window};
 use crate::samples::{Samples, TIME_SLOT, Values};
 use inbox::Inbox;
+use leash::Leash;
 pub use pacer::GlobalTime;
 use pacer::{Pacer, Release};
 
@@ -67,6 +69,8 @@ pub struct Engine {
     schedule: Schedule,
     pub values: Values,
     inboxes: Vec<Inbox>,
+    /// For each inlet, though only those with acks need one.
+    leashes: Vec<Leash>,
     pacer: Option<Pacer>,
     adaptive: Option<StepLimits>,
     phase: Phase,
@@ -90,6 +94,7 @@ impl Engine {
         Engine {
             values: Values::for_schedule(&schedule),
             inboxes: schedule.inlets.iter().map(|_| Inbox::default()).collect(),
+            leashes: vec![Leash::default(); schedule.inlets.len()],
             pacer: schedule.pacing.map(Pacer::new),
             adaptive: schedule.pacing.and_then(|pacing| pacing.adaptive),
             phase: Phase::Opening(0),
@@ -197,7 +202,7 @@ impl Engine {
         }
     }
 
-    /// The next thing to do. The clock is read only in a paced run.
+    /// The next thing to do. The clock is read only in a paced run, or before a wait.
     #[inline]
     pub fn poll(&mut self, now: impl Fn() -> Duration) -> Action {
         match self.phase {
@@ -239,6 +244,19 @@ impl Engine {
     }
 
     #[inline]
+    fn is_within(&mut self, inlet: usize, window: Window, now: impl Fn() -> Duration) -> bool {
+        let has_acks = |engine: &mut Engine| {
+            let ahead = engine.leashes[inlet].steps(window);
+            engine.load(inlet, (engine.steps + 2).saturating_sub(ahead))
+        };
+        has_acks(self)
+            || (window.least < window.most && {
+                self.leashes[inlet].handle_wait(window, self.inboxes[inlet].loaded, now());
+                has_acks(self)
+            })
+    }
+
+    #[inline]
     fn begin_step(&mut self, now: impl Fn() -> Duration) -> Action {
         self.phase = Phase::Ready;
         if self.point() >= self.limit {
@@ -248,8 +266,13 @@ impl Engine {
             return Action::Wait(None);
         }
         // Samples before the clock: a node inside a ring then sleeps once a step, not twice.
-        while let Some(&Op::Await { inlet, lead }) = self.schedule.lap.get(self.next_op) {
-            if !self.load(inlet, self.steps.saturating_add_signed(lead)) {
+        loop {
+            let (inlet, has_arrived) = match self.schedule.lap.get(self.next_op) {
+                Some(&Op::Await { inlet, lead }) => (inlet, self.load(inlet, self.steps + lead)),
+                Some(&Op::Ack { inlet, window }) => (inlet, self.is_within(inlet, window, &now)),
+                _ => break,
+            };
+            if !has_arrived {
                 return Action::Await { inlet };
             }
             self.next_op += 1;
@@ -295,8 +318,9 @@ impl Engine {
             let action = match *op {
                 Op::Step(ref models) => Action::Step(models.clone()),
                 Op::Send { outlet } => Action::Send { outlet },
+                Op::Ack { .. } => unreachable!("acks are awaited before a step begins"),
                 Op::Await { inlet, lead } => {
-                    if !self.load(inlet, self.steps.saturating_add_signed(lead)) {
+                    if !self.load(inlet, self.steps + lead) {
                         return Action::Await { inlet };
                     }
                     self.next_op += 1;

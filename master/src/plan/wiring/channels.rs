@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use fmi_node::plan::{Inlet, Op, Outlet};
+use fmi_node::plan::{Inlet, Op, Outlet, Window};
 use fmi_node::samples::{Slots, TIME_SLOT};
 use fmi_node::transport::Carrier;
 use fmi_node::transport::dds::MAX_PARTICIPANTS;
@@ -191,9 +191,18 @@ impl Wiring<'_> {
             .map(|channel| channel.bytes)
             .max()
             .unwrap_or(1);
-        let window = window.map_or((WINDOW_BYTES / largest).clamp(2, MAX_WINDOW), |window| {
-            window as usize
-        });
+        let most = (WINDOW_BYTES / largest).clamp(2, MAX_WINDOW) as u64;
+        let window = match window.map(u64::from) {
+            Some(given) => Window {
+                least: given,
+                most: given,
+            },
+            // A step for each node keeps them all busy.
+            None => Window {
+                least: most.min(nodes as u64 + 1),
+                most,
+            },
+        };
 
         let crossing = edges
             .iter()
@@ -214,7 +223,7 @@ impl Wiring<'_> {
         for outlet in nodes.iter_mut().flat_map(|node| &mut node.schedule.outlets) {
             let Channel { from, to, .. } = channels[outlet.channel];
             if group_of[from] != group_of[to] {
-                outlet.batch = (window / 8).max(1);
+                outlet.batch = (window.most as usize / 8).max(1);
             }
         }
         let mut node_at_level = HashMap::new();
@@ -224,11 +233,11 @@ impl Wiring<'_> {
             .flat_map(|(index, node)| node.models.iter().map(move |model| (index, model.index)));
         let takes_turns = models
             .all(|(node, model)| *node_at_level.entry(order.level[model]).or_insert(node) == node);
-        *is_sequential = nodes.len() > 1 && takes_turns && (groups.len() == 1 || window == 1);
+        *is_sequential = nodes.len() > 1 && takes_turns && (groups.len() == 1 || window.most == 1);
     }
 
     /// The ack carries the sender's first number, so that an open ring publishes every height.
-    fn add_ack(&mut self, from: usize, to: usize, window: usize) {
+    fn add_ack(&mut self, from: usize, to: usize, window: Window) {
         let outputs = self.plan.nodes[from]
             .models
             .iter()
@@ -248,15 +257,9 @@ impl Wiring<'_> {
             slots(first.unwrap_or(TIME_SLOT)),
             slots(ignored),
         );
-        self.ops[to].push((
-            (0, 0),
-            Op::Await {
-                inlet,
-                lead: 2 - window as i64,
-            },
-        ));
+        self.ops[to].push(((0, 0), Op::Ack { inlet, window }));
         if let Some(channel) = self.plan.channels.last_mut() {
-            channel.window = Some(window);
+            channel.window = Some(window.most);
         }
     }
 }

@@ -1,6 +1,8 @@
 //! What a model does wrong.
 
 use super::{Place, Scene, assert_nothing_is_left, everywhere, rows_kept};
+use crate::common::Folder;
+use crate::run::system;
 
 const EXPERIMENT: &str = "--stop-time 1";
 
@@ -87,4 +89,19 @@ fn a_failed_initialization_is_named(scene: Scene) {
         assert_eq!(ended.stdout, "");
     }
     assert_nothing_is_left(&scene.ring.folder);
+}
+
+#[test]
+fn a_model_that_could_run_far_ahead_fails_near_the_last_row() {
+    let folder = Folder::with(&["faulty", "load"]);
+    let models = [
+        "quick faulty start-values.fault = 'error', start-values.at = 60",
+        "slow load start-values.micros = 4000",
+    ];
+    folder.write("system.toml", system(&models, &["quick.y slow.u"]));
+    let ended = folder
+        .master("run system.toml --algorithm gauss-seidel --nodes 2 --stop-time 100")
+        .expect(1, &["quick", "fmi2DoStep returned Error"]);
+    // All 601, unless this machine stalls. With no regard to time there would be about 100.
+    assert!(ended.stdout.lines().count() > 500, "{}", ended.stderr);
 }
