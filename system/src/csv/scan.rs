@@ -50,6 +50,7 @@ impl<'a> Scanner<'a> {
         let text = self.source.text.as_str();
         while self.position < text.len() {
             row.clear();
+            self.skip_padding();
             if text.as_bytes()[self.position..].starts_with(b"# ") {
                 self.skip_line();
                 continue;
@@ -73,11 +74,16 @@ impl<'a> Scanner<'a> {
         self.skip_while(|byte| !matches!(byte, b'\n' | b'\r'));
     }
 
+    #[inline]
+    fn skip_padding(&mut self) {
+        let delimiter = self.delimiter;
+        self.skip_while(|byte| matches!(byte, b' ' | b'\t') && byte != delimiter);
+    }
+
     fn cell(&mut self) -> Result<Span, Problem> {
         let delimiter = self.delimiter;
-        let is_padding = |byte| matches!(byte, b' ' | b'\t') && byte != delimiter;
         let is_content = |byte| byte != delimiter && byte != b'\n' && byte != b'\r';
-        self.skip_while(is_padding);
+        self.skip_padding();
         let start = self.position;
         if self.peek() != Some(b'"') {
             let rest = &self.source.text[start..];
@@ -96,7 +102,7 @@ impl<'a> Scanner<'a> {
             self.position += 1;
         }
         let end = self.position;
-        self.skip_while(is_padding);
+        self.skip_padding();
         if self.peek().is_some_and(is_content) {
             return Err(self.bad_quote(start, "text follows the quote that closes this cell"));
         }

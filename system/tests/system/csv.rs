@@ -34,6 +34,13 @@ fn a_table_without_a_time_column_is_found_below_its_title() {
 }
 
 #[test]
+fn a_comment_may_be_indented() {
+    assert_eq!(cells("  # a, b\nm,k\n\t# c\n1,2"), [["m", "k"], ["1", "2"]]);
+    let problems = read(" # only this").err().unwrap();
+    assert!(problems.to_string().contains("is empty"), "{problems}");
+}
+
+#[test]
 fn a_mark_that_could_separate_thousands_is_settled_by_the_rest_of_the_table() {
     // Whether `-1.234` and `-1,234` are read, beside the other cells of their row.
     for (delimiter, others, expected) in [
