@@ -63,19 +63,16 @@ pub struct Dds {
     dropped: u64,
     participant: Participant,
     segment: Segment,
-    neighbours: BTreeSet<usize>,
 }
 
 impl Dds {
     pub fn open(routes: Routes, segment: &Segment, notify: &Notify) -> io::Result<Dds> {
         let participant = Participant::join(&routes.domain)?;
-        let ends = routes.inlets.iter().chain(&routes.outlets);
-        let neighbours: BTreeSet<usize> = ends.map(|route| route.peer).collect();
         if let Some(prompter) = &participant.prompter {
             let board = segment.node(routes.node);
             board.dds_port.store(prompter.port, SeqCst);
-            for &node in &neighbours {
-                segment.bell(Party::Node(node)).ring();
+            for route in routes.inlets.iter().chain(&routes.outlets) {
+                segment.bell(Party::Node(route.peer)).ring();
             }
         }
         let (run, frame_bytes) = (routes.run, routes.domain.frame_bytes());
@@ -115,8 +112,16 @@ impl Dds {
             dropped: 0,
             participant,
             segment: segment.clone(),
-            neighbours,
         })
+    }
+
+    /// The links whose other end has not answered yet.
+    fn unopened(&self) -> impl Iterator<Item = &Route> {
+        let inlets = self.inlets.iter().filter(|inlet| !inlet.link.is_open());
+        let outlets = self.outlets.iter().filter(|outlet| !outlet.link.is_open());
+        inlets
+            .map(|inlet| &inlet.route)
+            .chain(outlets.map(|outlet| &outlet.route))
     }
 
     /// Neighbours that share our memory show their ports there. The others hear us by themselves.
@@ -125,13 +130,13 @@ impl Dds {
         let Some(prompter) = &self.participant.prompter else {
             return Ok(());
         };
-        if self.awaited_peer().is_none() {
+        let port = |route: &Route| self.segment.node(route.peer).dds_port.load(SeqCst);
+        let ports: BTreeSet<u16> = self.unopened().map(port).collect();
+        if ports.is_empty() {
             return self.participant.settle();
         }
-        let shown = |&node: &usize| self.segment.node(node).dds_port.load(SeqCst);
-        self.neighbours
-            .iter()
-            .map(shown)
+        ports
+            .into_iter()
             .try_for_each(|port| prompter.introduce_to(port))
     }
 }
@@ -179,20 +184,7 @@ impl Transport for Dds {
     }
 
     fn awaited_peer(&self) -> Option<&str> {
-        let inlets = self
-            .inlets
-            .iter()
-            .filter(|inlet| !inlet.link.is_open())
-            .map(|inlet| &inlet.route);
-        let outlets = self
-            .outlets
-            .iter()
-            .filter(|outlet| !outlet.link.is_open())
-            .map(|outlet| &outlet.route);
-        inlets
-            .chain(outlets)
-            .map(|route| route.peer_name.as_str())
-            .next()
+        self.unopened().next().map(|route| route.peer_name.as_str())
     }
 
     fn dropped(&self) -> u64 {

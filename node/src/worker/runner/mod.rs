@@ -1,5 +1,7 @@
 //! A launched node's life: connect, load, initialize, step and finish, as its supervisor orders.
 
+mod orders;
+
 use std::collections::HashMap;
 use std::io;
 use std::time::Duration;
@@ -13,7 +15,7 @@ use super::stepper::{Pause, Stepper};
 use crate::cores::{Pin, threads};
 use crate::engine::Engine;
 use crate::plan::ModelPlan;
-use crate::protocol::{Fault, Job, Notice, Order, Starvation, decode, encode};
+use crate::protocol::{Fault, Job, Notice, Starvation, encode};
 use crate::shm::{Lane, ModelBoard, Party, PipeReader, PipeWriter, Segment};
 use crate::transport::Transports;
 use crate::{earliest, now};
@@ -293,67 +295,6 @@ impl Runner {
         models
             .into_iter()
             .try_for_each(|model| self.with_model(model, &call))
-    }
-
-    fn take_orders(&mut self) -> Result<(), Fault> {
-        while let Some(order) = self.orders.receive().and_then(decode) {
-            let is_over = matches!(self.stage, Stage::Closing(_) | Stage::Closed);
-            match order {
-                Order::Exit => {
-                    self.stepper.bank.free();
-                    self.stepper.transports.leave();
-                    super::process::exit();
-                }
-                _ if is_over => {}
-                Order::Set { model, values } => {
-                    self.with_model(model, |model, board| model.set(&values, board))?
-                }
-                Order::Get { model, keys } => {
-                    let values = self.with_model(model, |model, board| model.get(&keys, board))?;
-                    self.tell(&Notice::Values(values));
-                }
-                Order::Start { until } => {
-                    self.stepper.engine.handle_stop(until);
-                    self.start()?;
-                }
-                Order::Time { global, arrived } => {
-                    self.stepper.engine.handle_global_time(global, arrived);
-                    self.stepper.transports.publish_time(global);
-                }
-                Order::Pause(paused) => self.stepper.engine.handle_pause(paused),
-                Order::Change {
-                    model,
-                    key,
-                    value,
-                    point,
-                } => {
-                    let time = self.with_model(model, |model, _| {
-                        model.schedule_change(point.unwrap_or(0), key, value);
-                        Ok(model.reached)
-                    })?;
-                    if point.is_none() {
-                        self.tell(&Notice::Scheduled { model, time });
-                    }
-                }
-                Order::StopAt(point) if matches!(self.stage, Stage::Stepping) => {
-                    self.stepper.engine.handle_stop(point)
-                }
-                Order::StopAt(_) => self.finish(),
-            }
-        }
-        Ok(())
-    }
-
-    fn start(&mut self) -> Result<(), Fault> {
-        self.for_each_model(Model::exit_initialization)?;
-        let Stepper { bank, engine, .. } = &mut self.stepper;
-        for model in &mut bank.models {
-            model.scatter(&mut engine.values);
-            model.release_outputs(&mut engine.values);
-        }
-        self.stage = Stage::Stepping;
-        self.tell(&Notice::Started);
-        Ok(())
     }
 
     /// After a step: reports once for each global time, and takes or leaves the run's core.
