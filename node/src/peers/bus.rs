@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::status::Status;
 use crate::protocol::{decode, encode};
 use crate::transport::Notify;
-use crate::transport::dds::{Domain, Participant, Reader, Writer};
+use crate::transport::dds::{Domain, Participant, Reader, Reception, Writer};
 use crate::transport::link::{Frame, Receipt};
 
 /// A piece of a stream between two processes.
@@ -59,7 +59,7 @@ impl DdsBus {
         } else {
             ("reports", "orders")
         };
-        let participant = Participant::join(domain)?;
+        let participant = Participant::join(domain, Reception::Multicast)?;
         Ok(DdsBus {
             statuses: (
                 participant.writer("status", "Status")?,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use fmi_node::peers::Peers;
 use fmi_node::peers::status::{PROTOCOL, Status};
 use fmi_node::transport::Notify;
-use fmi_node::transport::dds::{Domain, Participant};
+use fmi_node::transport::dds::{Domain, Participant, Reception};
 use fmi_node::transport::link::Frame;
 use rustix::process::Signal;
 
@@ -114,7 +114,7 @@ fn a_cyclone_program_listens_to_the_heights() {
 #[test]
 fn malformed_foreign_and_repeated_samples_never_move_a_step() {
     let ring = Ring::new("dds");
-    let participant = Participant::join(&ring.dds_domain()).unwrap();
+    let participant = Participant::join(&ring.dds_domain(), Reception::Multicast).unwrap();
     let notify: Notify = Arc::new(|| {});
     let reader = participant.reader::<Frame>("1", "Sample", &notify).unwrap();
     let writer = participant.writer::<Frame>("1", "Sample").unwrap();

@@ -1,11 +1,15 @@
 //! Who can see a run.
 
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, TcpStream, UdpSocket};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::Duration;
+
+use rustix::net::sockopt::{Timeout, set_socket_timeout};
+use rustix::net::{AddressFamily, SocketType, eth};
 
 use super::network::address;
 use super::{INSECURE, Lab};
@@ -51,44 +55,33 @@ impl Lab {
         })
     }
 
-    /// Every datagram that is multicast in domain 0 while `work` is done, as this host gets them.
-    fn overhear(&self, host: usize, work: impl FnOnce()) -> Vec<u8> {
-        let sockets = self.network.hosts[host].within(|| {
-            [7400, 7401].map(|port| {
-                let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, port)).unwrap();
-                socket
-                    .join_multicast_v4(
-                        &Ipv4Addr::new(239, 255, 0, 1),
-                        &address(host).parse().unwrap(),
-                    )
-                    .unwrap();
-                socket
-                    .set_read_timeout(Some(Duration::from_millis(1)))
-                    .unwrap();
-                socket
-            })
+    /// Every UDP packet that crosses the switch while `work` is done, with its IPv4 header.
+    fn overhear(&self, work: impl FnOnce()) -> Vec<Vec<u8>> {
+        let tap = self.network.switch.within(|| {
+            rustix::net::socket(AddressFamily::PACKET, SocketType::DGRAM, Some(eth::ALL)).unwrap()
         });
+        set_socket_timeout(&tap, Timeout::Recv, Some(Duration::from_millis(10))).unwrap();
         let (done, is_done) = std::sync::mpsc::channel::<()>();
         let listener = std::thread::spawn(move || {
-            let (mut heard, mut datagram) = (Vec::new(), vec![0; 1 << 16]);
+            let (mut heard, mut packet) = (Vec::new(), vec![0; 1 << 16]);
             while is_done.try_recv() == Err(std::sync::mpsc::TryRecvError::Empty) {
-                for socket in &sockets {
-                    while let Ok(length) = socket.recv(&mut datagram) {
-                        heard.extend(&datagram[..length]);
-                    }
+                while let Ok(length) = rustix::io::read(&tap, &mut packet[..]) {
+                    heard.push(packet[..length].to_vec());
                 }
             }
             heard
         });
         work();
         drop(done);
-        listener.join().unwrap()
+        let mut heard = listener.join().unwrap();
+        heard.retain(|packet| packet[0] >> 4 == 4 && packet[9] == 17);
+        heard
     }
 
-    /// Whether a fourth host finds a height, and the name of a topic or node, in a ring's traffic.
+    /// Whether an onlooker finds a height, and the name of a topic or node, in a ring's traffic.
     fn ring_is_readable(&self) -> [bool; 2] {
         let mut result = String::new();
-        let heard = self.overhear(3, || result = joined(self.ring(3, "")));
+        let heard = self.overhear(|| result = joined(self.ring(3, ""))).concat();
         assert!(heard.len() > 10_000);
         let has = |bytes: &[u8]| heard.windows(bytes.len()).any(|window| window == bytes);
         let heights = crate::common::column(&result, "node2.h");
@@ -105,7 +98,7 @@ impl Lab {
 fn a_default_run_can_be_neither_discovered_nor_reached() {
     let Some(lab) = Lab::new(2) else { return };
     lab.network.hosts[0].shell("ip route add default dev eth0");
-    let heard = lab.overhear(1, || {
+    let heard = lab.overhear(|| {
         for transport in TRANSPORTS {
             let flags = format!("--transport {transport} --domain 0 {ENDLESS}");
             let master = lab.start_with(0, MASTER, &format!("ring {flags}"));
@@ -119,7 +112,9 @@ fn a_default_run_can_be_neither_discovered_nor_reached() {
             assert_eq!(lab.reachable_ports(), [""; 0]);
         }
     });
-    assert_eq!(heard.len(), 0);
+    // The second host's own probes are all that there is.
+    let prober = address(1).parse::<Ipv4Addr>().unwrap().octets();
+    assert!(!heard.is_empty() && heard.iter().all(|packet| packet[12..16] == prober));
 
     let default = lab.start_with(0, NODE, "--fmu bouncingBall.fmu --rank 1 --nodes 2");
     let stranger = lab.start(1, NODE, "--fmu bouncingBall.fmu --rank 2 --timeout 2");
@@ -159,13 +154,31 @@ fn an_interface_needs_credentials_or_an_explicit_insecure() {
 
 #[test]
 fn an_insecure_run_can_be_read() {
-    let Some(lab) = Lab::new(4) else { return };
+    let Some(lab) = Lab::new(3) else { return };
     assert_eq!(lab.ring_is_readable(), [true, true]);
 }
 
 #[test]
+fn samples_go_only_to_the_host_that_needs_them() {
+    let Some(lab) = Lab::new(3) else { return };
+    let mut result = String::new();
+    let heard = lab.overhear(|| result = joined(lab.ring(3, "")));
+    let height = crate::common::column(&result, "node2.h")[1].to_le_bytes();
+    let with_height = heard
+        .iter()
+        .filter(|packet| packet.windows(8).any(|bytes| bytes == height));
+    let destination = |packet: &Vec<u8>| {
+        Ipv4Addr::new(packet[16], packet[17], packet[18], packet[19]).to_string()
+    };
+    assert_eq!(
+        BTreeSet::from_iter(with_height.map(destination)),
+        [address(2)].into()
+    );
+}
+
+#[test]
 fn a_run_with_credentials_cannot_be_read() {
-    let Some(lab) = Lab::with_credentials(4) else {
+    let Some(lab) = Lab::with_credentials(3) else {
         return;
     };
     assert_eq!(lab.ring_is_readable(), [false, false]);

@@ -23,7 +23,7 @@ use crate::shm::{Party, Segment};
 pub use discovery::{MAX_PARTICIPANTS, MAX_SECLUDED, Relay, claim_domain, seclude};
 pub use domain::{Domain, Interface};
 pub use endpoints::{Reader, Writer};
-pub use participant::Participant;
+pub use participant::{Participant, Reception};
 
 /// `GlobalTime` in the IDL.
 #[derive(Serialize)]
@@ -67,7 +67,7 @@ pub struct Dds {
 
 impl Dds {
     pub fn open(routes: Routes, segment: &Segment, notify: &Notify) -> io::Result<Dds> {
-        let participant = Participant::join(&routes.domain)?;
+        let participant = Participant::join(&routes.domain, Reception::Unicast)?;
         if let Some(prompter) = &participant.prompter {
             let board = segment.node(routes.node);
             board.dds_port.store(prompter.port, SeqCst);

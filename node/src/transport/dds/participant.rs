@@ -11,8 +11,8 @@ use rustdds::{
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::confinement::confined;
-use super::discovery::{Herald, Prompter};
+use super::confinement::Confinement;
+use super::discovery::{Herald, Prompter, multicast_port};
 use super::domain::{Domain, MAKE_CREDENTIALS};
 use super::{Reader, Writer};
 use crate::transport::Notify;
@@ -28,11 +28,19 @@ pub struct Participant {
     _herald: Option<std::sync::mpsc::Sender<()>>,
 }
 
+/// How a participant has what is published for it sent between hosts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reception {
+    /// For what only it reads. Multicast would wake every participant on the network.
+    Unicast,
+    Multicast,
+}
+
 fn failed(error: impl std::fmt::Display) -> io::Error {
     io::Error::other(format!("DDS: {error}"))
 }
 
-fn build(domain: &Domain) -> io::Result<DomainParticipant> {
+fn build(domain: &Domain, reception: Reception) -> io::Result<DomainParticipant> {
     let (device, address) = domain.device();
     let builder = DomainParticipantBuilder::new(domain.id)
         .with_only_networks([address])
@@ -47,7 +55,11 @@ fn build(domain: &Domain) -> io::Result<DomainParticipant> {
         ),
         None => builder,
     };
-    let built = confined(device, || builder.build()).map_err(failed)?;
+    let confinement = Confinement {
+        device: device.into(),
+        refused_port: (reception == Reception::Unicast).then(|| multicast_port(domain.id) + 1),
+    };
+    let built = confinement.during(|| builder.build()).map_err(failed)?;
     built.map_err(|error| match (domain.credentials(), error) {
         (Some(folder), error) if !matches!(error, CreateError::OutOfResources { .. }) => {
             let folder = folder.display();
@@ -62,13 +74,13 @@ fn build(domain: &Domain) -> io::Result<DomainParticipant> {
 
 impl Participant {
     /// Call it before loading any FMU: it takes every UDP socket that opens meanwhile for its own.
-    pub fn join(domain: &Domain) -> io::Result<Participant> {
+    pub fn join(domain: &Domain, reception: Reception) -> io::Result<Participant> {
         let (device, address) = domain.device();
         let herald = (!domain.is_on_loopback())
             .then(|| Herald::listen(domain.id, device, address))
             .transpose()
             .map_err(|error| failed(format!("discovery needs multicast on {device}: {error}")))?;
-        let participant = build(domain)?;
+        let participant = build(domain, reception)?;
         let qos = QosPolicyBuilder::new()
             .reliability(Reliability::BestEffort)
             .build();

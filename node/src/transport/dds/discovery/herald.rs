@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use socket2::{Socket, Type};
 
-use super::ANNOUNCER;
+use super::{ANNOUNCER, multicast_port};
 
 const DISCOVERY_GROUP: Ipv4Addr = Ipv4Addr::new(239, 255, 0, 1);
 const REPEAT_EVERY: Duration = Duration::from_millis(300);
@@ -22,7 +22,7 @@ pub struct Herald {
 impl Herald {
     /// Call it before the participant exists, so that its announcement is not missed.
     pub fn listen(domain: u16, device: &str, address: Ipv4Addr) -> io::Result<Herald> {
-        let group = SocketAddrV4::new(DISCOVERY_GROUP, 7400 + 250 * domain);
+        let group = SocketAddrV4::new(DISCOVERY_GROUP, multicast_port(domain));
         let socket = Socket::new(socket2::Domain::IPV4, Type::DGRAM, None)?;
         socket.bind_device(Some(device.as_bytes()))?;
         socket.set_reuse_address(true)?;

@@ -26,9 +26,14 @@ const LAUNCH_DOMAINS: Range<u16> = 30..100;
 /// The entity that writes a participant's announcements.
 const ANNOUNCER: [u8; 4] = [0, 1, 0, 0xc2];
 
-/// The discovery port of a place, from the RTPS specification's default port numbers.
+/// The port for announcements, by the RTPS specification's default numbers. Samples use the next.
+pub fn multicast_port(domain: u16) -> u16 {
+    7400 + 250 * domain
+}
+
+/// The discovery port of a place.
 fn port(domain: u16, place: u16) -> Option<u16> {
-    (7410 + 250 * domain).checked_add(2 * place)
+    multicast_port(domain).checked_add(10 + 2 * place)
 }
 
 fn bind(domain: u16, place: u16) -> Option<UdpSocket> {
