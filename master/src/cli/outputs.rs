@@ -28,6 +28,8 @@ pub fn check_outputs<'a>(
     inputs: impl IntoIterator<Item = &'a Path>,
     outputs: impl IntoIterator<Item = &'a Path>,
 ) -> Result<(), Failure> {
+    // Thousands of models may share one FMU.
+    let inputs: HashSet<&Path> = inputs.into_iter().collect();
     // A folder stands for the system file in it.
     let files = inputs.into_iter().flat_map(|input| match input.is_dir() {
         true => fmi_system::FILES_IN_FOLDER
