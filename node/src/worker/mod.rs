@@ -42,7 +42,7 @@ pub fn run() -> io::Result<Infallible> {
         rustix::thread::set_current_timer_slack(std::num::NonZeroU64::new(1))?;
         segment.populate(Lane::Rows(node));
     }
-    // rustdds zeroes a megabyte some thirty times as it starts.
+    // rustdds zeroes a megabyte again and again as it starts.
     process::map_blocks_from(512 << 10);
     let transports = Transports::open(&job.routes, &segment, &notifier(segment.clone(), node));
     let shared =
