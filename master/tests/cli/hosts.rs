@@ -316,6 +316,22 @@ fn a_link_that_drops_large_packets_ends_the_system() {
 }
 
 #[test]
+fn a_slow_reader_of_the_result_is_not_a_blocked_link() {
+    let Some(lab) = Lab::new(2) else { return };
+    lab.use_wide_samples(1000);
+    let flags = "--stop-time 80 --output-variable 'b.y*'";
+    let fifo = lab.folder.path("rows");
+    rustix::fs::mkfifoat(rustix::fs::CWD, &fifo, rustix::fs::Mode::RWXU).unwrap();
+    let [master, node] = lab.system(&format!("{flags} --output-file rows"));
+    // The rows are more than the master has room for, so it turns the rest away meanwhile.
+    let reader = "-c 'exec <rows; dd bs=1 count=1; sleep 6; cat'";
+    let result = lab.folder.start("sh", reader).wait().ok();
+    master.wait().ok();
+    node.wait().ok();
+    assert!(result == lab.system_in_one_process(flags));
+}
+
+#[test]
 fn different_systems_are_named_on_both_hosts() {
     let Some(lab) = Lab::new(2) else { return };
     lab.folder.write(
