@@ -59,6 +59,12 @@ impl ModelDescription {
         crate::parse::description(xml)
     }
 
+    pub fn can_vary_step(&self) -> bool {
+        self.co_simulation
+            .as_ref()
+            .is_some_and(|capabilities| capabilities.can_vary_step)
+    }
+
     /// Describes a co-simulation model that can vary its step, without any file.
     pub fn from_variables(model_name: &str, variables: Vec<Variable>) -> ModelDescription {
         ModelDescription {

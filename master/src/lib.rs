@@ -11,6 +11,7 @@ pub mod cli;
 mod control;
 mod estimate;
 mod failure;
+mod hashes;
 pub mod plan;
 mod record;
 mod report;

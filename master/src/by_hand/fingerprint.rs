@@ -1,16 +1,15 @@
 //! Tells whether two hosts have the same system, and names what differs.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::path::Path;
 
 use fmi_node::peers::status::describe;
 use fmi_system::System;
 use sha2::{Digest, Sha256};
 
 use crate::Failure;
+use crate::hashes::Hashes;
 use crate::plan::dependencies;
-use crate::report::sha256;
 
 /// Everything about a system that bears on its result, by what a user would call it.
 pub type Fingerprint = BTreeMap<String, String>;
@@ -25,14 +24,11 @@ pub fn fingerprint(system: &System) -> io::Result<Fingerprint> {
                 .map(|(key, value)| (key, value.to_string())),
         );
     }
-    let mut hashes: HashMap<&Path, String> = HashMap::new();
+    let mut hashes = Hashes::default();
     for (position, model) in system.models.iter().enumerate() {
-        let (name, path) = (&model.name, model.fmu.path.as_path());
-        if !hashes.contains_key(path) {
-            hashes.insert(path, format!("SHA-256 {:.16}", sha256(path)?));
-        }
+        let (name, hash) = (&model.name, hashes.of(&model.fmu.path)?);
         print.insert(format!("model {name}"), format!("number {}", position + 1));
-        print.insert(format!("the FMU of {name}"), hashes[path].clone());
+        print.insert(format!("the FMU of {name}"), format!("SHA-256 {hash:.16}"));
         print.extend(
             model
                 .step_size

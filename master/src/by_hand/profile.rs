@@ -35,7 +35,6 @@ impl Profile {
         let ModelDescription {
             variables,
             default_experiment: defaults,
-            co_simulation,
             ..
         } = &fmu.description;
         let signal = |variable: &Variable| Signal {
@@ -52,9 +51,7 @@ impl Profile {
                 .initial_dependencies
                 .as_ref()
                 .is_none_or(|inputs| inputs.contains(receive)),
-            can_vary_step: co_simulation
-                .as_ref()
-                .is_some_and(|capabilities| capabilities.can_vary_step),
+            can_vary_step: fmu.description.can_vary_step(),
             defaults: [defaults.start_time, defaults.stop_time, defaults.step_size],
         }
     }

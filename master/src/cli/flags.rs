@@ -11,7 +11,7 @@ use fmi_system::{Algorithm, System, Transport, read_input_table};
 use serde::Serialize;
 
 use super::open_fmu;
-pub use super::outputs::check_outputs;
+use super::outputs::check_outputs;
 use crate::ring::Rank;
 use crate::settings::{ExperimentFlags, Settings, positive};
 use crate::supervise::{Archives, Hosting};

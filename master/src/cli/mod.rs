@@ -4,7 +4,7 @@ mod example;
 pub(crate) mod flags;
 mod master;
 mod node;
-mod outputs;
+pub(crate) mod outputs;
 mod slips;
 
 use std::io::{self, Write};

@@ -25,15 +25,6 @@ pub struct Timing {
     step_bounds: (Option<f64>, Option<f64>),
 }
 
-pub fn can_vary_step(model: &Model) -> bool {
-    model
-        .fmu
-        .description
-        .co_simulation
-        .as_ref()
-        .is_some_and(|capabilities| capabilities.can_vary_step)
-}
-
 /// The step when the experiment gives none: the shortest that a model or its FMU asks for, made
 /// shorter still until it divides every model's own step and the output interval.
 fn default_step(system: &System, interval: Option<f64>) -> f64 {
@@ -208,7 +199,7 @@ impl Timing {
             let nominal = self.grid.span_of(self.multiples[models[0]]);
             if !models
                 .iter()
-                .all(|&model| can_vary_step(&system.models[model]))
+                .all(|&model| system.models[model].fmu.description.can_vary_step())
             {
                 return StepLimits {
                     nominal,
@@ -240,7 +231,7 @@ fn whole_steps_only(
             .models
             .iter()
             .zip(multiples)
-            .filter(|(model, _)| !can_vary_step(model))
+            .filter(|(model, _)| !model.fmu.description.can_vary_step())
     };
     let Some((culprit, _)) =
         fixed().find(|&(_, &multiple)| grid.trimmed(multiple).stop != grid.stop)

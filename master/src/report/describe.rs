@@ -1,15 +1,13 @@
 //! Describes a run to the crate that draws the page.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
-use std::io;
 use std::path::Path;
 
 use fmi_report::{self as page, Kind, Traces};
 use fmi_sys::{BaseType, Fmu, Variability};
 use fmi_system::{Port, System};
-use sha2::{Digest, Sha256};
 
+use crate::hashes::Hashes;
 use crate::plan::{Column, Plan, carrier_name, list};
 use crate::supervise::{Ending, History, Outcome, console};
 use crate::{Failure, summary};
@@ -49,12 +47,6 @@ pub fn bodies(system: &System) -> impl Iterator<Item = (usize, [Option<Port>; 3]
                 axes.map(|axis| axis.map(|variable| Port { model, variable })),
             ))
         })
-}
-
-pub fn sha256(path: &Path) -> io::Result<String> {
-    let mut hash = Sha256::new();
-    io::copy(&mut File::open(path)?, &mut hash)?;
-    Ok(format!("{:x}", hash.finalize()))
 }
 
 pub(super) fn file_name(path: &Path) -> Option<String> {
@@ -167,21 +159,20 @@ fn fmu_name(fmu: &Fmu) -> Option<String> {
 fn models(plan: &Plan, histories: &[History]) -> Vec<page::Model> {
     let timings = histories.iter().filter_map(History::latest);
     let computing: HashMap<usize, f64> = timings.flat_map(|timing| timing.models.clone()).collect();
-    let mut hashes = HashMap::new();
-    let models = plan.system.models.iter().enumerate().map(|(index, model)| {
-        let path = &model.fmu.path;
-        page::Model {
+    let mut hashes = Hashes::default();
+    let models = plan
+        .system
+        .models
+        .iter()
+        .enumerate()
+        .map(|(index, model)| page::Model {
             name: model.name.clone(),
             node: Some(plan.nodes[plan.node_of[index]].name.clone()),
             fmu: fmu_name(&model.fmu),
-            sha256: hashes
-                .entry(path)
-                .or_insert_with(|| sha256(path).ok())
-                .clone(),
+            sha256: hashes.of(&model.fmu.path).ok().map(String::from),
             tool: model.fmu.description.generation_tool.clone(),
             computing: computing.get(&index).copied(),
-        }
-    });
+        });
     models.collect()
 }
 

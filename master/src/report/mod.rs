@@ -9,10 +9,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use fmi_report::{self as page, Traces};
 
-use crate::cli::flags::{RunFlags, check_outputs};
+use crate::cli::flags::RunFlags;
+use crate::cli::outputs::check_outputs;
 use crate::record::Sink;
 use crate::{Failure, say};
-pub use describe::{bodies, describe, outcome, sha256, traces};
+pub use describe::{bodies, describe, outcome, traces};
 use describe::{failed, file_name, invocation};
 
 /// Whether this process's run has had its page.

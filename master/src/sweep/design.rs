@@ -1,15 +1,16 @@
 //! All that decides the results of a sweep.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use fmi_system::System;
 use sha2::{Digest, Sha256};
 
 use super::cases::Cases;
 use super::folder::label;
+use crate::hashes::Hashes;
 use crate::plan::Plan;
 use crate::settings::Settings;
-use crate::{Failure, report, say};
+use crate::{Failure, say};
 
 pub struct Design {
     pub system: System,
@@ -31,17 +32,13 @@ fn fingerprint(system: &System, settings: &Settings) -> Result<Sha256, Failure> 
     let mut hash =
         Sha256::new_with_prefix(format!("{version} {experiment:?} {connections:?} {single}"));
     hash.update(serde_json::json!(settings).to_string());
-    let mut hashes = HashMap::new();
+    let mut hashes = Hashes::default();
     for model in &system.models {
-        let path = &model.fmu.path;
-        if !hashes.contains_key(path) {
-            hashes.insert(path, report::sha256(path)?);
-        }
         hash.update(format!(
             "{:?}",
             (
                 &model.name,
-                &hashes[path],
+                hashes.of(&model.fmu.path)?,
                 &model.start_values,
                 model.step_size
             )

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::report::sha256;
+use crate::hashes::sha256;
 use crate::summary::count;
 use crate::{Failure, say};
 
