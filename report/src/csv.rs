@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::thread;
 
-use fmi_system::{Problem, Problems, Row, Table};
+use fmi_system::{Diagnostic, Diagnostics, Row, Table};
 
 use crate::series::Point;
 use crate::traces::{Column, Kind, Traces, Track, points_each};
@@ -11,11 +11,11 @@ use crate::traces::{Column, Kind, Traces, Track, points_each};
 impl Traces {
     /// Reads a result as CSV. A column of whole numbers or of `true` and `false` is discrete, one
     /// with any other word is text, and an empty cell among numbers is NaN.
-    pub fn from_csv(path: &Path) -> Result<Self, Problems> {
+    pub fn from_csv(path: &Path) -> Result<Self, Diagnostics> {
         let table = Table::read(path)?;
         let time_column = table.time_columns().next().ok_or_else(|| {
             let at = table.header_location(0);
-            let problem = at.problem("this table has no column of time");
+            let problem = at.error("this table has no column of time");
             problem.help("name that column `time`")
         })?;
         let mut columns: Vec<usize> = table.named_columns().collect::<Result<_, _>>()?;
@@ -32,7 +32,7 @@ impl Traces {
             for thread in Vec::from_iter(shares.map(read)) {
                 readers.extend(thread.join().expect("reading does not panic")?);
             }
-            Ok::<_, Problem>(())
+            Ok::<_, Diagnostic>(())
         })?;
         Ok(Self {
             rows: times.len() as u64,
@@ -49,7 +49,7 @@ fn read_columns(
     times: &[f64],
     columns: &[usize],
     budget: usize,
-) -> Result<Vec<ColumnReader>, Problem> {
+) -> Result<Vec<ColumnReader>, Diagnostic> {
     let reader = |&column| ColumnReader::new(table, column, budget);
     let mut readers: Vec<_> = columns.iter().map(reader).collect();
     // Most columns are continuous, so each is kept as such while its kind is found out.
@@ -81,9 +81,9 @@ struct ColumnReader {
     has_number: bool,
     has_fraction: bool,
     /// Why the first cell that is no number is none.
-    first_word: Option<Problem>,
+    first_word: Option<Diagnostic>,
     /// A number such as `1,234` is no word, but a mistake unless the column is text.
-    first_ambiguity: Option<Problem>,
+    first_ambiguity: Option<Diagnostic>,
 }
 
 impl ColumnReader {
@@ -123,7 +123,7 @@ impl ColumnReader {
     }
 
     /// Ends the survey. The track starts afresh unless it is continuous.
-    fn settle_kind(&mut self) -> Result<Kind, Problem> {
+    fn settle_kind(&mut self) -> Result<Kind, Diagnostic> {
         let kind = match (&self.first_word, self.first_ambiguity.take()) {
             (Some(_), _) => Kind::Text,
             (None, Some(ambiguity)) => return Err(ambiguity),
@@ -137,7 +137,7 @@ impl ColumnReader {
         Ok(kind)
     }
 
-    fn read_held(&mut self, row: Row, time: f64) -> Result<(), Problem> {
+    fn read_held(&mut self, row: Row, time: f64) -> Result<(), Diagnostic> {
         let value = match self.track.column.kind {
             Kind::Text => self.track.number_of(&row.text(self.column)),
             _ => number(row, self.column)?,
@@ -156,7 +156,7 @@ impl ColumnReader {
 }
 
 #[inline(always)]
-fn number(row: Row, column: usize) -> Result<f64, Problem> {
+fn number(row: Row, column: usize) -> Result<f64, Diagnostic> {
     row.number(column).or_else(
         |problem| match row.text(column).trim().to_lowercase().as_str() {
             "" => Ok(f64::NAN),

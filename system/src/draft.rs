@@ -10,7 +10,7 @@ use fmi_sys::Fmu;
 use crate::opener::Opener;
 use crate::resolve::{flawless, resolve};
 use crate::units::{Linear, Unit};
-use crate::{Context, Experiment, HeightMap, Location, Problems, System, Text};
+use crate::{Context, Diagnostics, Experiment, HeightMap, Location, System, Text};
 
 /// An unresolved system. Start from `Draft::default()`.
 #[derive(Debug, Default)]
@@ -26,14 +26,14 @@ pub struct Draft {
     pub(crate) bindings: Vec<Binding>,
     pub(crate) warnings: Vec<String>,
     /// Mistakes that the reader found, to be shown with those that resolving finds.
-    pub(crate) problems: Problems,
+    pub(crate) problems: Diagnostics,
     /// How this format passes a value on without converting its unit.
     pub(crate) unit_help: &'static str,
 }
 
 impl Draft {
     /// Opens the FMUs, and checks every name, type and unit against them.
-    pub fn resolve(self, context: &Context) -> Result<System, Problems> {
+    pub fn resolve(self, context: &Context) -> Result<System, Diagnostics> {
         flawless(resolve(self, &mut Opener::new(context)))
     }
 

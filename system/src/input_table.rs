@@ -10,7 +10,7 @@ use crate::csv::split_unit;
 use crate::names::Names;
 use crate::units::{Linear, Unit};
 use crate::value::is_driven_while_stepping;
-use crate::{Port, Problem, Problems, Row, System, Table, Text, parse_value};
+use crate::{Diagnostic, Diagnostics, Port, Row, System, Table, Text, parse_value};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct InputTable {
@@ -37,17 +37,17 @@ pub enum ColumnValues {
 }
 
 /// Reads signals for unconnected inputs and tunable parameters. Each column reports its first mistake.
-pub fn read_input_table(path: &Path, system: &System) -> Result<InputTable, Problems> {
+pub fn read_input_table(path: &Path, system: &System) -> Result<InputTable, Diagnostics> {
     let table = Table::read(path)?;
     if table.rows().len() == 0 {
         return Err(table
             .header_location(0)
-            .problem("this table has no row below its header")
+            .error("this table has no row below its header")
             .into());
     }
     if table.header().len() == 1 {
         let at = table.header_location(0);
-        let problem = at.problem("this table has only one column");
+        let problem = at.error("this table has only one column");
         return Err(problem
             .help("separate the time and the signals with commas, semicolons or tabs")
             .into());
@@ -65,7 +65,7 @@ pub fn read_input_table(path: &Path, system: &System) -> Result<InputTable, Prob
         ignored: Vec::new(),
         warnings: Vec::new(),
     };
-    let mut problems = Problems::default();
+    let mut problems = Diagnostics::default();
     let time_column = reader.time_column()?;
     let times = problems.keep(table.times(time_column)).unwrap_or_default();
     let mut columns = Vec::new();
@@ -105,7 +105,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn time_column(&mut self) -> Result<usize, Problem> {
+    fn time_column(&mut self) -> Result<usize, Diagnostic> {
         let is_input = |title: &str| {
             let mut ports = self
                 .names
@@ -121,7 +121,7 @@ impl Reader<'_> {
         if is_input(&first.text) {
             let problem = first
                 .at
-                .problem(format!("the first column is `{first}`, not the time"));
+                .error(format!("the first column is `{first}`, not the time"));
             return Err(problem.help("add a first column named `time`"));
         }
         if split_unit(&first.text).is_none() {
@@ -131,14 +131,14 @@ impl Reader<'_> {
         Ok(0)
     }
 
-    fn column(&mut self, column: usize) -> Result<Option<InputColumn>, Problems> {
+    fn column(&mut self, column: usize) -> Result<Option<InputColumn>, Diagnostics> {
         let title = self.table.title(column);
         let (port, unit) = self.variable_and_unit(&title)?;
         let variable = self.system.variable(port);
         let refuse = |reason: &str, help: &str| {
             Err(title
                 .at
-                .problem(format!("`{title}` {reason}"))
+                .error(format!("`{title}` {reason}"))
                 .help(help)
                 .into())
         };
@@ -164,7 +164,7 @@ impl Reader<'_> {
             None,
         );
         let conversion = Unit::conversion(unit.as_ref(), own_unit.as_ref()).map_err(|reason| {
-            let problem = title.at.problem(reason);
+            let problem = title.at.error(reason);
             problem.help("correct or remove the column's unit")
         })?;
         let rows = self.table.rows();
@@ -189,7 +189,7 @@ impl Reader<'_> {
         }))
     }
 
-    fn variable_and_unit(&self, title: &Text) -> Result<(Port, Option<Unit>), Problems> {
+    fn variable_and_unit(&self, title: &Text) -> Result<(Port, Option<Unit>), Diagnostics> {
         let lookup = |name: &str| self.names.matches(name).next();
         if lookup(&title.text).is_none() {
             // OMSimulator writes `MODEL.root.` in front of each component's name.
@@ -210,11 +210,13 @@ impl Reader<'_> {
     }
 }
 
-fn numbers(values: impl Iterator<Item = Result<f64, Problem>>) -> Result<ColumnValues, Problem> {
+fn numbers(
+    values: impl Iterator<Item = Result<f64, Diagnostic>>,
+) -> Result<ColumnValues, Diagnostic> {
     values.collect::<Result<_, _>>().map(ColumnValues::Numbers)
 }
 
-fn discrete(row: Row, column: usize, variable: &Variable) -> Result<f64, Problem> {
+fn discrete(row: Row, column: usize, variable: &Variable) -> Result<f64, Diagnostic> {
     let value = row.parse(column, |cell| parse_value(variable, cell))?;
     Ok(match value {
         Value::Integer(number) => number.into(),
@@ -222,9 +224,9 @@ fn discrete(row: Row, column: usize, variable: &Variable) -> Result<f64, Problem
     })
 }
 
-fn text(row: Row, column: usize, variable: &Variable) -> Result<String, Problem> {
+fn text(row: Row, column: usize, variable: &Variable) -> Result<String, Diagnostic> {
     let value = parse_value(variable, &row.text(column));
     value
         .map(|value| value.to_string())
-        .map_err(|message| row.location(column).problem(message))
+        .map_err(|message| row.location(column).error(message))
 }

@@ -4,6 +4,7 @@
 //! against the FMUs and gives a [`System`], or every mistake at once. [`load`] does both.
 
 mod csv;
+mod diagnostic;
 mod draft;
 mod experiment;
 mod formats;
@@ -11,21 +12,20 @@ mod input_table;
 mod limits;
 mod names;
 mod opener;
-mod problems;
 mod resolve;
-mod source;
-mod suggest;
 mod system;
 mod units;
 mod value;
 
 pub use csv::{Row, Table, write_text_cell};
+pub use diagnostic::{Diagnostic as Problem, Diagnostics as Problems};
+pub use diagnostic::{
+    Diagnostic, Diagnostics, Field, Location, Severity, Source, Suggester, Text, parse_toml,
+};
 pub use draft::{Draft, DraftConnection, DraftModel, Endpoint, FmuSource};
 pub use experiment::{Algorithm, Experiment, Transport};
 pub use formats::{FILES_IN_FOLDER, load, load_despite_mistakes};
 pub use input_table::{ColumnValues, InputColumn, InputTable, read_input_table};
 pub use opener::Context;
-pub use problems::{Problem, Problems};
-pub use source::{Location, Text};
 pub use system::{Connection, HeightMap, Model, Port, System, Term};
 pub use value::{is_driven_while_stepping, parse_value};

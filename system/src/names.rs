@@ -4,16 +4,16 @@ use std::collections::HashMap;
 
 use fmi_sys::ModelDescription;
 
-use crate::suggest::Suggester;
-use crate::{Port, Problem, Problems, System, Text};
+use crate::diagnostic::Suggester;
+use crate::{Diagnostic, Diagnostics, Port, System, Text};
 
 pub(crate) const LIST_VARIABLES: &str = "`fmi-master info FILE.fmu` lists an FMU's variables";
 
 /// Refuses a name that could not stand in a message or a column's title; `owner` is what it names.
-pub(crate) fn check_name(name: &Text, owner: &str) -> Result<(), Problem> {
+pub(crate) fn check_name(name: &Text, owner: &str) -> Result<(), Diagnostic> {
     if name.text.trim().is_empty() || name.text.contains(char::is_control) {
         let message = format!("a {owner}'s name must be one line of text, and not empty");
-        return Err(name.at.problem(message));
+        return Err(name.at.error(message));
     }
     Ok(())
 }
@@ -64,7 +64,7 @@ impl<'a> Names<'a> {
             .filter_map(|(model, rest)| self.port(model, rest))
     }
 
-    pub fn find(&self, name: &Text) -> Result<Port, Problems> {
+    pub fn find(&self, name: &Text) -> Result<Port, Diagnostics> {
         let mut matches = self.matches(&name.text);
         match (matches.next(), matches.next()) {
             (Some(first), Some(second)) if first.model != second.model => {
@@ -72,7 +72,7 @@ impl<'a> Names<'a> {
                 let message = format!("`{name}` names a variable of both `{a}` and `{b}`");
                 Err(name
                     .at
-                    .problem(message)
+                    .error(message)
                     .help("rename one of the models")
                     .into())
             }
@@ -81,7 +81,7 @@ impl<'a> Names<'a> {
         }
     }
 
-    pub fn find_all(&self, name: &Text) -> Result<Vec<Port>, Problems> {
+    pub fn find_all(&self, name: &Text) -> Result<Vec<Port>, Diagnostics> {
         if self.matches(&name.text).next().is_none() {
             let ports: Vec<Port> = self.bare(&name.text).collect();
             if !ports.is_empty() {
@@ -91,7 +91,7 @@ impl<'a> Names<'a> {
         Ok(vec![self.find(name)?])
     }
 
-    pub fn find_in(&self, model: usize, name: &Text) -> Result<Port, Problems> {
+    pub fn find_in(&self, model: usize, name: &Text) -> Result<Port, Diagnostics> {
         self.port(model, &name.text)
             .ok_or_else(|| self.not_in_model(model, name, ""))
     }
@@ -114,7 +114,7 @@ impl<'a> Names<'a> {
         (0..self.models.len()).filter_map(move |model| self.port(model, name))
     }
 
-    fn not_found(&self, name: &Text) -> Problems {
+    fn not_found(&self, name: &Text) -> Diagnostics {
         if let Some((model, rest)) = self.splits(&name.text).last() {
             let prefix = &name.text[..name.text.len() - rest.len()];
             return self.not_in_model(model, &Text::new(rest, name.at.clone()), prefix);
@@ -147,27 +147,23 @@ impl<'a> Names<'a> {
             shown.join(", ")
         );
         let message = format!("`{name}` does not name a variable of any model");
-        name.at
-            .problem(message)
-            .help(help)
-            .suggest(suggestion)
-            .into()
+        name.at.error(message).help(help).suggest(suggestion).into()
     }
 
-    fn not_in_model(&self, model: usize, name: &Text, prefix: &str) -> Problems {
+    fn not_in_model(&self, model: usize, name: &Text, prefix: &str) -> Diagnostics {
         let Some(&(model_name, description)) = self.models.get(model) else {
             return name
                 .at
-                .problem(format!("there is no model number {model}"))
+                .error(format!("there is no model number {model}"))
                 .into();
         };
         let Some(description) = description else {
-            return Problems::default();
+            return Diagnostics::default();
         };
         let variables = description.variables.iter().map(|variable| &variable.name);
         let suggestion = self.suggester.closest(&name.text, variables);
         name.at
-            .problem(format!("`{model_name}` has no variable `{name}`"))
+            .error(format!("`{model_name}` has no variable `{name}`"))
             .help(LIST_VARIABLES)
             .suggest(suggestion.map(|variable| format!("{prefix}{variable}")))
             .into()

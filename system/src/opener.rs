@@ -7,7 +7,7 @@ use std::sync::Arc;
 use fmi_sys::{Fmu, Scratch};
 use tempfile::TempDir;
 
-use crate::{FmuSource, Location, Problem, Problems, limits};
+use crate::{Diagnostic, Diagnostics, FmuSource, Location, limits};
 
 /// What loading a system needs from the program.
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ impl<'a> Opener<'a> {
         &mut self,
         source: &FmuSource,
         at: &Location,
-        problems: &mut Problems,
+        problems: &mut Diagnostics,
     ) -> Option<Arc<Fmu>> {
         let path = match source {
             FmuSource::Open(fmu) => return Some(Arc::clone(fmu)),
@@ -55,24 +55,22 @@ impl<'a> Opener<'a> {
             _ => Ok(path.clone()),
         };
         let fmu = archive.and_then(|path| Fmu::open(path).map_err(|error| error.to_string()));
-        let fmu = problems.keep(fmu.map_err(|error| self.problem(&error, at)));
+        let fmu = problems.keep(fmu.map_err(|error| self.error(&error, at)));
         if let Some(Err(error)) = fmu.as_ref().map(Fmu::check_runnable) {
-            problems.push(self.problem(&error.to_string(), at));
+            problems.push(self.error(&error.to_string(), at));
         }
         self.opened.entry(key).or_insert(fmu.map(Arc::new)).clone()
     }
 
     /// Unpacks an archive, and gives its folder.
-    pub fn unpack(&mut self, archive: &Path, at: &Location) -> Result<PathBuf, Problem> {
+    pub fn unpack(&mut self, archive: &Path, at: &Location) -> Result<PathBuf, Diagnostic> {
         let name = self.name(archive);
         if self.unpacked.len() == limits::PACKAGES {
             return Err(at.over_limit(limits::PACKAGES, "archives"));
         }
         let folder = tempfile::tempdir_in(self.context.scratch.path()).map(TempDir::keep);
-        let folder =
-            folder.map_err(|error| at.problem(format!("cannot unpack {name}: {error}")))?;
-        fmi_sys::archive::extract(archive, &folder)
-            .map_err(|e| self.problem(&e.to_string(), at))?;
+        let folder = folder.map_err(|error| at.error(format!("cannot unpack {name}: {error}")))?;
+        fmi_sys::archive::extract(archive, &folder).map_err(|e| self.error(&e.to_string(), at))?;
         self.unpacked.push((folder.clone(), name));
         Ok(folder)
     }
@@ -97,11 +95,11 @@ impl<'a> Opener<'a> {
     }
 
     /// The errors of `fmi_sys` give their remedy on a second line.
-    fn problem(&self, error: &str, at: &Location) -> Problem {
+    fn error(&self, error: &str, at: &Location) -> Diagnostic {
         let error = self.with_archive_names(error.trim_start_matches("error: "));
         match error.split_once("\n  ") {
-            Some((cause, remedy)) if !remedy.contains('\n') => at.problem(cause).help(remedy),
-            _ => at.problem(error),
+            Some((cause, remedy)) if !remedy.contains('\n') => at.error(cause).help(remedy),
+            _ => at.error(error),
         }
     }
 }

@@ -10,7 +10,7 @@ use wildmatch::WildMatchPattern;
 use crate::names::Names;
 use crate::units::Linear;
 use crate::value::parse_start_value;
-use crate::{Experiment, Problem, Problems};
+use crate::{Diagnostic, Diagnostics, Experiment};
 
 /// Models and connections whose names, types and units have been checked.
 #[derive(Clone, Debug, Default)]
@@ -94,14 +94,14 @@ impl System {
     }
 
     /// The variable of this full name, or else that of this bare name in every model that has it.
-    pub fn find_all(&self, name: &str) -> Result<Vec<Port>, Problems> {
+    pub fn find_all(&self, name: &str) -> Result<Vec<Port>, Diagnostics> {
         Names::of(self).find_all(&name.into())
     }
 
     /// Applies `NAME=VALUE`, where the name is as for [`System::find_all`]. A mistake changes nothing.
-    pub fn set_start_value(&mut self, assignment: &str) -> Result<(), Problems> {
+    pub fn set_start_value(&mut self, assignment: &str) -> Result<(), Diagnostics> {
         let Some((name, text)) = assignment.split_once('=') else {
-            let problem = Problem::new(format!("`{assignment}` gives no value"));
+            let problem = Diagnostic::new(format!("`{assignment}` gives no value"));
             return Err(problem.help("write NAME=VALUE, such as e=0.8").into());
         };
         let typed = |port| {
@@ -121,14 +121,14 @@ impl System {
 
     /// The variables that `patterns` name, in their order and each once. `*` stands for any text.
     /// Without patterns: each model's outputs, or its states if it has no output.
-    pub fn select(&self, patterns: &[String]) -> Result<Vec<Port>, Problems> {
+    pub fn select(&self, patterns: &[String]) -> Result<Vec<Port>, Diagnostics> {
         if patterns.is_empty() {
             return Ok((0..self.models.len())
                 .flat_map(|m| self.results_of(m))
                 .collect());
         }
         let names = Names::of(self);
-        let mut problems = Problems::default();
+        let mut problems = Diagnostics::default();
         let mut selected = Vec::new();
         let mut seen = HashSet::new();
         for pattern in patterns {
@@ -162,7 +162,7 @@ impl System {
             .map(move |variable| Port { model, variable })
     }
 
-    fn matching(&self, pattern: &str) -> Result<Vec<Port>, Problems> {
+    fn matching(&self, pattern: &str) -> Result<Vec<Port>, Diagnostics> {
         let matcher = WildMatchPattern::<'*', '\0'>::new(pattern);
         let mut ports: Vec<Port> = self
             .ports()
@@ -175,7 +175,7 @@ impl System {
             );
         }
         if ports.is_empty() {
-            let problem = Problem::new(format!("no variable matches `{pattern}`"));
+            let problem = Diagnostic::new(format!("no variable matches `{pattern}`"));
             return Err(problem.help(crate::names::LIST_VARIABLES).into());
         }
         Ok(ports)

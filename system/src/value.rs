@@ -2,8 +2,8 @@
 
 use fmi_sys::{Causality, Initial, Kind, Value, Variability, Variable};
 
+use crate::diagnostic::parse_number;
 use crate::units::Linear;
-use crate::{Problem, Text};
 
 /// Reads `text` as a value of `variable`. An enumeration item is given by name or by number.
 pub fn parse_value(variable: &Variable, text: &str) -> Result<Value, String> {
@@ -33,39 +33,6 @@ pub fn parse_value(variable: &Variable, text: &str) -> Result<Value, String> {
                 }
             }
         }
-    }
-}
-
-pub(crate) fn parse_number(text: &str) -> Result<f64, String> {
-    let text = text.trim();
-    // Word processors and some spreadsheets write a typographic minus.
-    let parsed = text
-        .parse()
-        .or_else(|_| text.replace('\u{2212}', "-").parse());
-    parsed.map_err(|_| match text {
-        "" => "a number is missing".to_owned(),
-        _ if text.contains(',') => {
-            format!("`{text}` is not a number: use a decimal point, and no thousands separator")
-        }
-        _ => format!("`{text}` is not a number"),
-    })
-}
-
-pub(crate) fn parse_finite(text: &str) -> Result<f64, String> {
-    match parse_number(text)? {
-        number if number.is_finite() => Ok(number),
-        _ => Err(format!("`{text}` is not a finite number")),
-    }
-}
-
-pub(crate) fn finite(value: &Text) -> Result<f64, Problem> {
-    parse_finite(&value.text).map_err(|message| value.at.problem(message))
-}
-
-pub(crate) fn positive(value: &Text) -> Result<f64, Problem> {
-    match finite(value)? {
-        number if number > 0.0 => Ok(number),
-        _ => Err(value.at.problem(format!("`{value}` is not greater than 0"))),
     }
 }
 

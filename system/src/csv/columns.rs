@@ -2,7 +2,7 @@
 
 use super::Table;
 use crate::units::Unit;
-use crate::{Problem, Text};
+use crate::{Diagnostic, Text};
 
 impl Table {
     pub(crate) fn title(&self, column: usize) -> Text {
@@ -16,7 +16,7 @@ impl Table {
 
     /// The columns that have a name. A nameless one that has values is a mistake, unless it comes
     /// first: that is a spreadsheet's margin, or the row numbers that pandas and R write.
-    pub fn named_columns(&self) -> impl Iterator<Item = Result<usize, Problem>> {
+    pub fn named_columns(&self) -> impl Iterator<Item = Result<usize, Diagnostic>> {
         let is_nameless = |column: &usize| self.header[*column].is_empty();
         let columns = (0..self.header.len()).skip_while(is_nameless);
         columns.filter_map(move |column| {
@@ -25,19 +25,19 @@ impl Table {
             }
             let has_values = self.rows().any(|row| !row.text(column).is_empty());
             let at = self.header_location(column);
-            has_values.then(|| Err(at.problem("this column has values, but no name")))
+            has_values.then(|| Err(at.error("this column has values, but no name")))
         })
     }
 
     /// Each row's time in seconds, which must be finite and must not decrease.
-    pub fn times(&self, column: usize) -> Result<Vec<f64>, Problem> {
+    pub fn times(&self, column: usize) -> Result<Vec<f64>, Diagnostic> {
         let title = self.title(column);
         let unit = split_unit(&title.text).and_then(|(_, unit)| Unit::new(unit, None));
         let conversion = Unit::conversion(Unit::new("s", None).as_ref(), unit.as_ref());
         let refusal = |reason| {
             title
                 .at
-                .problem(reason)
+                .error(reason)
                 .help("give the time in s, ms, min or h")
         };
         let per_second = conversion.map_err(refusal)?.factor;
@@ -50,7 +50,7 @@ impl Table {
             let time = time / per_second;
             if let Some(before) = times.last().filter(|&&before| time < before) {
                 let message = format!("time goes back from {before} to {time}");
-                let problem = row.location(column).problem(message);
+                let problem = row.location(column).error(message);
                 return Err(problem.help("sort the rows by time, or give each run its own file"));
             }
             times.push(time);

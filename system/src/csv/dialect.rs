@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::columns::is_time;
 use super::scan::{Scanner, filled_width};
-use crate::Problem;
-use crate::source::Source;
+use crate::Diagnostic;
+use crate::diagnostic::Source;
 
 const SAMPLED_ROWS: usize = 200;
 /// The comma comes last, because it also occurs within the numbers of the other dialects.
@@ -25,7 +25,7 @@ struct Outline<'a> {
     has_number: bool,
 }
 
-pub(super) fn detect(source: &Arc<Source>) -> Result<Dialect, Problem> {
+pub(super) fn detect(source: &Arc<Source>) -> Result<Dialect, Diagnostic> {
     let text = source.text.as_str();
     let (delimiter, start) =
         declared_delimiter(text).unwrap_or_else(|| (likely_delimiter(source), 0));
@@ -33,14 +33,14 @@ pub(super) fn detect(source: &Arc<Source>) -> Result<Dialect, Problem> {
     let Some(header) = header(&rows) else {
         // The sample passes over bad quotes, which are the better explanation.
         Scanner::new(source, start, delimiter).next_row(&mut Vec::new())?;
-        return Err(Problem::new(format!("{} is empty", source.name)));
+        return Err(Diagnostic::new(format!("{} is empty", source.name)));
     };
     let header_start = match is_number(header.first_cell) {
         false => header.start,
         true => commented_header(&text[..header.start]).ok_or_else(|| {
             let problem = source
                 .at(header.start..header.start)
-                .problem("this table has no header");
+                .error("this table has no header");
             problem.help("add a first row that names the columns")
         })?,
     };

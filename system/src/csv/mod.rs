@@ -13,9 +13,9 @@ use std::sync::Arc;
 pub use cell::write_text_cell;
 pub(crate) use columns::split_unit;
 
-use crate::source::Source;
-use crate::value::{parse_finite, parse_number};
-use crate::{Location, Problem, Problems, limits};
+use crate::diagnostic::Source;
+use crate::diagnostic::{parse_finite, parse_number};
+use crate::{Diagnostic, Diagnostics, Location, limits};
 use cell::read_text_cell;
 use number::{DecimalMarks, only_mark};
 use scan::{Scanner, Span};
@@ -32,7 +32,7 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn read(path: &Path) -> Result<Self, Problems> {
+    pub fn read(path: &Path) -> Result<Self, Diagnostics> {
         let source = Source::read(path, path.display().to_string(), limits::TABLE_BYTES)?;
         let text = source.text.as_str();
         let dialect = dialect::detect(&source)?;
@@ -52,7 +52,7 @@ impl Table {
                 };
                 let message = format!("the header has {width} cells, but this row has {count}");
                 let extent = row[0].range().start..row[count - 1].range().end;
-                return Err(source.at(extent).problem(message).help(help).into());
+                return Err(source.at(extent).error(message).help(help).into());
             }
             cells.extend_from_slice(&row[..width]);
         }
@@ -100,12 +100,12 @@ impl<'a> Row<'a> {
 
     /// The cell as text, but with a decimal point if it is a number with a decimal comma. A mark
     /// that could as well separate thousands is a mistake.
-    pub fn cell(&self, column: usize) -> Result<Cow<'a, str>, Problem> {
+    pub fn cell(&self, column: usize) -> Result<Cow<'a, str>, Diagnostic> {
         let text = self.text(column);
         let cell = text.trim();
         if self.table.is_ambiguous(cell) {
             let whole = cell.replace(['.', ','], "");
-            return Err(self.location(column).problem(format!(
+            return Err(self.location(column).error(format!(
                 "`{cell}` is ambiguous: its mark may separate thousands or decimals; \
                  write {whole} or {cell}0"
             )));
@@ -118,14 +118,14 @@ impl<'a> Row<'a> {
 
     /// The cell as a number, which may be infinite or NaN.
     #[inline]
-    pub fn number(&self, column: usize) -> Result<f64, Problem> {
+    pub fn number(&self, column: usize) -> Result<f64, Diagnostic> {
         match self.bare_number(column) {
             Some(number) => Ok(number),
             None => self.parse(column, parse_number),
         }
     }
 
-    pub fn finite(&self, column: usize) -> Result<f64, Problem> {
+    pub fn finite(&self, column: usize) -> Result<f64, Diagnostic> {
         match self.bare_number(column) {
             Some(number) if number.is_finite() => Ok(number),
             _ => self.parse(column, parse_finite),
@@ -137,8 +137,8 @@ impl<'a> Row<'a> {
         &self,
         column: usize,
         parse: impl Fn(&str) -> Result<T, String>,
-    ) -> Result<T, Problem> {
-        parse(&self.cell(column)?).map_err(|message| self.location(column).problem(message))
+    ) -> Result<T, Diagnostic> {
+        parse(&self.cell(column)?).map_err(|message| self.location(column).error(message))
     }
 
     /// The short way for most cells: a number that has no quotes and no decimal comma.

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use memchr::memchr3;
 
-use crate::Problem;
-use crate::source::Source;
+use crate::Diagnostic;
+use crate::diagnostic::Source;
 
 /// A cell's extent, with its quotes and without its padding. The size limit keeps it in 32 bits.
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Puts the next row that is neither empty nor a `#` comment in `row`; false at the end.
-    pub fn next_row(&mut self, row: &mut Vec<Span>) -> Result<bool, Problem> {
+    pub fn next_row(&mut self, row: &mut Vec<Span>) -> Result<bool, Diagnostic> {
         let text = self.source.text.as_str();
         while self.position < text.len() {
             row.clear();
@@ -80,7 +80,7 @@ impl<'a> Scanner<'a> {
         self.skip_while(|byte| matches!(byte, b' ' | b'\t') && byte != delimiter);
     }
 
-    fn cell(&mut self) -> Result<Span, Problem> {
+    fn cell(&mut self) -> Result<Span, Diagnostic> {
         let delimiter = self.delimiter;
         let is_content = |byte| byte != delimiter && byte != b'\n' && byte != b'\r';
         self.skip_padding();
@@ -109,9 +109,9 @@ impl<'a> Scanner<'a> {
         Ok(Span(start as u32, end as u32))
     }
 
-    fn bad_quote(&mut self, start: usize, message: &str) -> Problem {
+    fn bad_quote(&mut self, start: usize, message: &str) -> Diagnostic {
         self.position = start;
-        let problem = self.source.at(start..start + 1).problem(message);
+        let problem = self.source.at(start..start + 1).error(message);
         problem.help("put the whole cell in quotes, and double each quote within it")
     }
 

@@ -3,14 +3,13 @@
 mod osp;
 mod ssp;
 mod toml;
-mod toml_fields;
 mod uri;
 mod xml;
 
 use std::path::Path;
 
 use crate::opener::Opener;
-use crate::{Context, Draft, DraftModel, FmuSource, Problem, Problems, System};
+use crate::{Context, Diagnostic, Diagnostics, Draft, DraftModel, FmuSource, System};
 
 /// What a folder that is given as a system may stand for.
 pub const FILES_IN_FOLDER: [&str; 3] = ["system.toml", ssp::DEFAULT_FILE, osp::DEFAULT_FILE];
@@ -18,12 +17,12 @@ const DEVS_SUFFIX: &str = ".devs.toml";
 
 /// Reads a `.fmu`, `.toml`, `.devs.toml`, `.ssp` or `.ssd` file, an `OspSystemStructure.xml`, or a
 /// folder that holds one of [`FILES_IN_FOLDER`].
-pub fn load(path: &Path, context: &Context) -> Result<System, Problems> {
+pub fn load(path: &Path, context: &Context) -> Result<System, Diagnostics> {
     crate::resolve::flawless(load_despite_mistakes(path, context))
 }
 
 /// The file's mistakes, and as much of its system as names can be checked against.
-pub fn load_despite_mistakes(path: &Path, context: &Context) -> (Option<System>, Problems) {
+pub fn load_despite_mistakes(path: &Path, context: &Context) -> (Option<System>, Diagnostics) {
     let mut opener = Opener::new(context);
     match read(path, &mut opener) {
         Ok(draft) => crate::resolve::resolve(draft, &mut opener),
@@ -31,7 +30,7 @@ pub fn load_despite_mistakes(path: &Path, context: &Context) -> (Option<System>,
     }
 }
 
-fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> {
+fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Diagnostics> {
     if path.is_dir() {
         return read(&file_in_folder(path)?, opener);
     }
@@ -55,7 +54,7 @@ fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> {
         Some("ssp") => ssp::read_package(path, opener),
         Some("ssd") => ssp::read(path, opener),
         Some("xml") => osp::read(path, opener),
-        _ => Err(Problem::new(match path.exists() {
+        _ => Err(Diagnostic::new(match path.exists() {
             true => format!("cannot tell what kind of file {} is", path.display()),
             false => format!("there is no file {}", path.display()),
         })
@@ -64,7 +63,7 @@ fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> {
     }
 }
 
-fn file_in_folder(folder: &Path) -> Result<std::path::PathBuf, Problem> {
+fn file_in_folder(folder: &Path) -> Result<std::path::PathBuf, Diagnostic> {
     let mut present = FILES_IN_FOLDER
         .into_iter()
         .filter(|name| folder.join(name).is_file());
@@ -74,7 +73,7 @@ fn file_in_folder(folder: &Path) -> Result<std::path::PathBuf, Problem> {
         (None, _) => format!("none of {}", FILES_IN_FOLDER.join(", ")),
     };
     let message = format!("the folder {} holds {holds}", folder.display());
-    Err(Problem::new(message).help("give the file to run"))
+    Err(Diagnostic::new(message).help("give the file to run"))
 }
 
 /// The folder that a file's relative paths start from.
@@ -83,9 +82,9 @@ fn folder_of(file: &Path) -> &Path {
 }
 
 /// Refuses an experiment that runs backwards; `at` is where its stop time stands.
-fn check_times(experiment: &crate::Experiment, at: &crate::Location) -> Result<(), Problem> {
+fn check_times(experiment: &crate::Experiment, at: &crate::Location) -> Result<(), Diagnostic> {
     match (experiment.start_time, experiment.stop_time) {
-        (Some(start), Some(stop)) if stop < start => Err(at.problem(format!(
+        (Some(start), Some(stop)) if stop < start => Err(at.error(format!(
             "the stop time {stop} is before the start time {start}"
         ))),
         _ => Ok(()),

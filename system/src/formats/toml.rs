@@ -2,52 +2,20 @@
 
 use std::path::Path;
 
-use toml::Spanned;
-use toml::de::{DeTable, DeValue};
-
-use super::toml_fields::Field;
+use crate::diagnostic::{Field, Source, parse_toml};
 use crate::names::check_name;
-use crate::source::Source;
 use crate::{
-    Draft, DraftConnection, DraftModel, Endpoint, Experiment, FmuSource, HeightMap, Location,
-    Problem, Problems, Text, limits,
+    Diagnostic, Diagnostics, Draft, DraftConnection, DraftModel, Endpoint, Experiment, FmuSource,
+    HeightMap, Location, Text, limits,
 };
 
-pub(super) fn read(path: &Path) -> Result<Draft, Problems> {
+pub(super) fn read(path: &Path) -> Result<Draft, Diagnostics> {
     let source = Source::read(path, path.display().to_string(), limits::SYSTEM_FILE_BYTES)?;
-    let (document, errors) = DeTable::parse_recoverable(&source.text);
-    let mut problems = Problems::default();
-    let mut last_line = 0;
-    for error in errors {
-        let span = error.span().unwrap_or_default();
-        let (line, extent) = source.line(span.start);
-        // The parser's further complaints about a line follow from its first.
-        if std::mem::replace(&mut last_line, line) != line {
-            let problem = source
-                .at(span)
-                .problem(format!("this is not TOML: {}", error.message()));
-            let is_path = source.text.as_bytes()[extent]
-                .iter()
-                .take(500)
-                .any(|&byte| byte == b'\\');
-            problems.push(if is_path {
-                problem.help("write paths with /")
-            } else {
-                problem
-            });
-        }
-    }
-    let root = Spanned::new(
-        0..0,
-        DeValue::Table(problems.or_value(document)?.into_inner()),
-    );
-    let root = Field {
-        source: &source,
-        value: &root,
-    };
+    let root = parse_toml(&source)?;
+    let root = Field::root(&source, &root);
     let mut reader = Reader {
         folder: super::folder_of(path),
-        problems: Problems::default(),
+        problems: Diagnostics::default(),
     };
     let draft = reader.system(root);
     Ok(Draft {
@@ -58,14 +26,14 @@ pub(super) fn read(path: &Path) -> Result<Draft, Problems> {
 
 struct Reader<'a> {
     folder: &'a Path,
-    problems: Problems,
+    problems: Diagnostics,
 }
 
 impl Reader<'_> {
     fn get<'f, T>(
         &mut self,
         field: Option<Field<'f>>,
-        read: impl Fn(Field<'f>) -> Result<T, Problem>,
+        read: impl Fn(Field<'f>) -> Result<T, Diagnostic>,
     ) -> Option<T> {
         self.problems.keep(read(field?))
     }
@@ -74,13 +42,11 @@ impl Reader<'_> {
         &mut self,
         field: Option<Field<'f>>,
         key: &str,
-        table: Field,
+        table: Field<'f>,
     ) -> Option<Field<'f>> {
-        if field.is_none() && table.is_table() {
-            self.problems
-                .push(table.at().problem(format!("the key `{key}` is missing")));
-        }
-        field
+        // What is no table has been reported as that.
+        self.problems
+            .keep(table.is_table().then(|| table.require(field, key))?)
     }
 
     fn system(&mut self, root: Field) -> Draft {
@@ -91,7 +57,7 @@ impl Reader<'_> {
             .unwrap_or_default();
         let models = self.get(models, Field::entries).unwrap_or_default();
         if models.is_empty() {
-            let problem = root.at().problem("this system has no model");
+            let problem = root.at().error("this system has no model");
             self.problems.push(problem.help(
                 "add a table [models.NAME] with fmu = \"FILE.fmu\"; a DEVS model's file name ends in .devs.toml",
             ));
@@ -170,7 +136,7 @@ impl Reader<'_> {
         if let (Some(_), Some(devs)) = (fmu, devs) {
             self.problems.push(
                 devs.at()
-                    .problem("a model has either `fmu` or `devs`, not both"),
+                    .error("a model has either `fmu` or `devs`, not both"),
             );
         }
         let file = self.require(fmu.or(devs), "fmu", table);
@@ -197,7 +163,7 @@ impl Reader<'_> {
                 }
             }
             Err(_) if value.is_array() => {
-                let problem = value.at().problem("an FMI 2.0 variable holds one value");
+                let problem = value.at().error("an FMI 2.0 variable holds one value");
                 let help = format!("set each element by its name, such as \"{name}[1]\" = 2");
                 self.problems.push(problem.help(help));
             }
@@ -250,28 +216,28 @@ fn model_file(
     field: Field,
     is_devs: bool,
     folder: &Path,
-) -> Result<(FmuSource, Location), Problem> {
+) -> Result<(FmuSource, Location), Diagnostic> {
     let Text { text, at } = field.string()?;
     let has_suffix = |suffix| text.to_ascii_lowercase().ends_with(suffix);
     let path = folder.join(text.replace('\\', "/"));
     match is_devs {
         true if has_suffix(".fmu") => {
-            Err(at.problem("this is an FMU").help("write `fmu`, not `devs`"))
+            Err(at.error("this is an FMU").help("write `fmu`, not `devs`"))
         }
         false if has_suffix(super::DEVS_SUFFIX) => Err(at
-            .problem("this is a DEVS model")
+            .error("this is a DEVS model")
             .help("write `devs`, not `fmu`")),
         true => Ok((FmuSource::Devs(path), at)),
         false => Ok((FmuSource::Path(path), at)),
     }
 }
 
-fn step_multiple(field: Field, experiment: &Experiment) -> Result<f64, Problem> {
+fn step_multiple(field: Field, experiment: &Experiment) -> Result<f64, Diagnostic> {
     let step = field.positive()?;
     match experiment.step_size {
         Some(base) if fmi_sys::step_multiple(step, base).is_none() => Err(field
             .at()
-            .problem(format!(
+            .error(format!(
                 "the step size {step} is not a multiple of the experiment's, {base}"
             ))
             .help("make the experiment's step-size divide that of every model")),
@@ -279,13 +245,13 @@ fn step_multiple(field: Field, experiment: &Experiment) -> Result<f64, Problem> 
     }
 }
 
-fn node_name(field: Field) -> Result<String, Problem> {
+fn node_name(field: Field) -> Result<String, Diagnostic> {
     let name = field.string()?;
     check_name(&name, "node")?;
     Ok(name.text)
 }
 
-fn numbers(field: Field) -> Result<Vec<f64>, Problem> {
+fn numbers(field: Field) -> Result<Vec<f64>, Diagnostic> {
     field
         .items("a list of numbers")?
         .into_iter()
@@ -293,20 +259,20 @@ fn numbers(field: Field) -> Result<Vec<f64>, Problem> {
         .collect()
 }
 
-fn extent(field: Field) -> Result<[f64; 2], Problem> {
+fn extent(field: Field) -> Result<[f64; 2], Diagnostic> {
     match numbers(field)?[..] {
         [low, high] if low < high => Ok([low, high]),
-        _ => Err(field.at().problem("expected two numbers, the lower first")),
+        _ => Err(field.at().error("expected two numbers, the lower first")),
     }
 }
 
-fn grid(field: Field) -> Result<Vec<Vec<f64>>, Problem> {
+fn grid(field: Field) -> Result<Vec<Vec<f64>>, Diagnostic> {
     let mut rows: Vec<Vec<f64>> = Vec::new();
     for row in field.items("a list of rows")? {
         let heights = numbers(row)?;
         if let Some(first) = rows.first().filter(|first| first.len() != heights.len()) {
             let (found, wanted) = (heights.len(), first.len());
-            return Err(row.at().problem(format!(
+            return Err(row.at().error(format!(
                 "this row has {found} heights, but the first has {wanted}"
             )));
         }
@@ -315,7 +281,7 @@ fn grid(field: Field) -> Result<Vec<Vec<f64>>, Problem> {
     if rows.len() < 2 || rows[0].len() < 2 {
         return Err(field
             .at()
-            .problem("a height map needs at least 2 rows of 2 heights"));
+            .error("a height map needs at least 2 rows of 2 heights"));
     }
     Ok(rows)
 }

@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
-use crate::{Problem, Text};
+use crate::{Diagnostic, Text};
 
 /// The path that `uri` names, seen from `folder`; any fragment is left out. A file within an
 /// archive, which was unpacked to `package`, may name only others within it.
@@ -12,7 +12,7 @@ pub(super) fn to_path(
     uri: &Text,
     folder: &Path,
     package: Option<&Path>,
-) -> Result<PathBuf, Problem> {
+) -> Result<PathBuf, Diagnostic> {
     let reference = uri.text.split('#').next().unwrap_or_default().trim();
     let local = ["file://localhost", "file://", "file:"]
         .iter()
@@ -48,7 +48,7 @@ pub(super) fn to_path(
         }
     }
     if !path.starts_with(package) {
-        let problem = uri.at.problem(format!("`{uri}` lies outside the archive"));
+        let problem = uri.at.error(format!("`{uri}` lies outside the archive"));
         return Err(problem.help("pack the file into the archive, and give its relative path"));
     }
     Ok(path)

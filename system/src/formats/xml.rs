@@ -8,11 +8,11 @@ use std::sync::Arc;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use crate::source::Source;
-use crate::suggest::Suggester;
+use crate::diagnostic::Source;
+use crate::diagnostic::Suggester;
 use crate::units::Linear;
-use crate::value::{finite, parse_boolean};
-use crate::{Location, Problem, Problems, Text, limits};
+use crate::value::parse_boolean;
+use crate::{Diagnostic, Diagnostics, Location, Text, limits};
 
 #[derive(Default)]
 pub(super) struct Element {
@@ -24,18 +24,18 @@ pub(super) struct Element {
 }
 
 /// Reads the file at `path`, which messages call `name`, and whose root must be `root`.
-pub(super) fn read(path: &Path, name: String, root: &str) -> Result<Element, Problems> {
+pub(super) fn read(path: &Path, name: String, root: &str) -> Result<Element, Diagnostics> {
     let element = parse(&Source::read(path, name, limits::SYSTEM_FILE_BYTES)?)?;
     if element.name != root {
         let message = format!("expected <{root}>, but found <{}>", element.name);
-        return Err(element.at.problem(message).into());
+        return Err(element.at.error(message).into());
     }
     Ok(element)
 }
 
-fn parse(source: &Arc<Source>) -> Result<Element, Problem> {
+fn parse(source: &Arc<Source>) -> Result<Element, Diagnostic> {
     let malformed = |at: &Location, reason: &dyn std::fmt::Display| {
-        at.problem(format!("this is not well-formed XML: {reason}"))
+        at.error(format!("this is not well-formed XML: {reason}"))
     };
     let mut reader = Reader::from_str(&source.text);
     let mut ancestors = Vec::new();
@@ -48,7 +48,7 @@ fn parse(source: &Arc<Source>) -> Result<Element, Problem> {
         match event.map_err(|error| malformed(&at, &error))? {
             Event::Start(_) if ancestors.len() == limits::XML_DEPTH => {
                 let limit = limits::XML_DEPTH;
-                return Err(at.problem(format!("elements nest deeper than the limit of {limit}")));
+                return Err(at.error(format!("elements nest deeper than the limit of {limit}")));
             }
             Event::Start(tag) => ancestors.push(std::mem::replace(&mut current, open(tag)?)),
             Event::Empty(tag) => current.children.push(open(tag)?),
@@ -138,23 +138,22 @@ impl Element {
         self.attribute(name).map_or(default, |value| &value.text)
     }
 
-    pub fn required(&self, name: &str) -> Result<&Text, Problem> {
+    pub fn required(&self, name: &str) -> Result<&Text, Diagnostic> {
         let missing = || format!("<{}> needs the attribute `{name}`", self.name);
-        self.attribute(name)
-            .ok_or_else(|| self.at.problem(missing()))
+        self.attribute(name).ok_or_else(|| self.at.error(missing()))
     }
 
-    pub fn required_child(&self, name: &str) -> Result<&Element, Problem> {
+    pub fn required_child(&self, name: &str) -> Result<&Element, Diagnostic> {
         let missing = || format!("<{}> needs a <{name}>", self.name);
-        self.child(name).ok_or_else(|| self.at.problem(missing()))
+        self.child(name).ok_or_else(|| self.at.error(missing()))
     }
 
-    pub fn number(&self, name: &str) -> Result<Option<f64>, Problem> {
-        self.attribute(name).map(finite).transpose()
+    pub fn number(&self, name: &str) -> Result<Option<f64>, Diagnostic> {
+        self.attribute(name).map(Text::finite).transpose()
     }
 
     /// The attributes `factor` and `offset`, which default to 1 and 0.
-    pub fn linear(&self) -> Result<Linear, Problem> {
+    pub fn linear(&self) -> Result<Linear, Diagnostic> {
         Ok(Linear {
             factor: self.number("factor")?.unwrap_or(1.0),
             offset: self.number("offset")?.unwrap_or(0.0),
@@ -162,32 +161,32 @@ impl Element {
     }
 
     /// A boolean attribute that defaults to false.
-    pub fn flag(&self, name: &str) -> Result<bool, Problem> {
+    pub fn flag(&self, name: &str) -> Result<bool, Diagnostic> {
         self.attribute(name).map_or(Ok(false), |value| {
-            parse_boolean(&value.text).map_err(|message| value.at.problem(message))
+            parse_boolean(&value.text).map_err(|message| value.at.error(message))
         })
     }
 
     /// Reports each child that is not `known`: skipping one could change the result.
-    pub fn expect_children(&self, known: &[&str], problems: &mut Problems) {
+    pub fn expect_children(&self, known: &[&str], problems: &mut Diagnostics) {
         for child in &self.children {
             if !known.contains(&child.name.as_str()) {
                 let message = format!("unknown element <{}> in <{}>", child.name, self.name);
                 let suggestion = Suggester::default().closest(&child.name, known);
-                problems.push(child.at.problem(message).suggest(suggestion));
+                problems.push(child.at.error(message).suggest(suggestion));
             }
         }
     }
 
     /// Reports each attribute that looks like a misspelling of a `known` one. Tools add attributes
     /// of their own, so the others are let be.
-    pub fn expect_attributes(&self, known: &[&str], problems: &mut Problems) {
+    pub fn expect_attributes(&self, known: &[&str], problems: &mut Diagnostics) {
         for (name, value) in &self.attributes {
             if !known.contains(&name.as_str())
                 && let Some(meant) = Suggester::default().closest(name, known)
             {
                 let message = format!("unknown attribute `{name}` of <{}>", self.name);
-                problems.push(value.at.problem(message).suggest(Some(meant)));
+                problems.push(value.at.error(message).suggest(Some(meant)));
             }
         }
     }

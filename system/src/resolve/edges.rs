@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use fmi_sys::{BaseType, Causality};
 
 use super::Resolver;
-use crate::{DraftConnection, Endpoint, Port, Problem};
+use crate::{Diagnostic, DraftConnection, Endpoint, Port};
 
 #[derive(Clone, Copy)]
 pub(super) enum End {
@@ -44,7 +44,7 @@ impl<'a> Resolver<'a> {
             } else if let Some(first) = self.target(to).and_then(|t| sources.insert(t, draft)) {
                 let problem = draft
                     .at
-                    .problem(format!("`{}` has two sources", self.end_name(to)));
+                    .error(format!("`{}` has two sources", self.end_name(to)));
                 self.problems
                     .push(problem.help(match first.at.file_and_line() {
                         Some(place) => format!("remove this connection, or the one at {place}"),
@@ -85,7 +85,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn check_source(&self, edge: &Edge) -> Result<(), Problem> {
+    fn check_source(&self, edge: &Edge) -> Result<(), Diagnostic> {
         match edge.from {
             End::Port(port)
                 if self.variable(port).causality == Causality::Input && !edge.draft.overwrite =>
@@ -97,7 +97,7 @@ impl<'a> Resolver<'a> {
                 Err(edge
                     .draft
                     .at
-                    .problem(message)
+                    .error(message)
                     .help(match self.eagerness_to_send(edge.to) {
                         1.. => "swap the two ends",
                         _ => "connect an output to an input",

@@ -9,7 +9,7 @@ use super::edges::{Edge, End};
 use super::start_values::{Assignment, StartValues};
 use crate::units::{Linear, Unit};
 use crate::value::is_driven_while_stepping;
-use crate::{Connection, Port, Problem, Term, limits};
+use crate::{Connection, Diagnostic, Port, Term, limits};
 
 #[derive(Clone, Copy)]
 enum Origin {
@@ -129,7 +129,7 @@ impl Resolver<'_> {
             let name = &self.draft.junctions[junction].name;
             let message =
                 format!("`{name}` is fed by a loop of connectors that has no model in it");
-            self.problems.push(name.at.problem(message));
+            self.problems.push(name.at.error(message));
         }
         flows
     }
@@ -142,7 +142,7 @@ impl Resolver<'_> {
             binding
                 .value
                 .at
-                .problem(format!("cannot set `{}`: {why}", binding.name))
+                .error(format!("cannot set `{}`: {why}", binding.name))
         };
         self.problems.keep(converted.map_err(refusal))?;
         flow.transformation = flow.transformation.then(binding.transformation);
@@ -178,7 +178,7 @@ impl Resolver<'_> {
         flows
     }
 
-    fn connection(&self, edge: &Edge, to: Port, flows: &[Flow]) -> Result<Connection, Problem> {
+    fn connection(&self, edge: &Edge, to: Port, flows: &[Flow]) -> Result<Connection, Diagnostic> {
         let target = self.variable(to);
         self.check_target(edge, target)?;
         let mut connection = Connection {
@@ -212,7 +212,7 @@ impl Resolver<'_> {
         Ok(connection)
     }
 
-    fn check_target(&self, edge: &Edge, target: &Variable) -> Result<(), Problem> {
+    fn check_target(&self, edge: &Edge, target: &Variable) -> Result<(), Diagnostic> {
         if target.variability == Variability::Constant || target.causality == Causality::Independent
         {
             return Err(self.refusal(edge, "the target can never be set"));
@@ -246,11 +246,11 @@ impl Resolver<'_> {
         })
     }
 
-    fn refusal(&self, edge: &Edge, reason: &str) -> Problem {
+    fn refusal(&self, edge: &Edge, reason: &str) -> Diagnostic {
         let (from, to) = (self.end_name(edge.from), self.end_name(edge.to));
         edge.draft
             .at
-            .problem(format!("cannot connect `{from}` to `{to}`: {reason}"))
+            .error(format!("cannot connect `{from}` to `{to}`: {reason}"))
     }
 }
 

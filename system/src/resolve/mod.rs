@@ -9,13 +9,13 @@ use fmi_sys::{BaseType, Variable};
 use crate::names::{Names, check_name};
 use crate::opener::Opener;
 use crate::units::{Linear, Unit};
-use crate::{Draft, DraftModel, Model, Port, Problem, Problems, System};
+use crate::{Diagnostic, Diagnostics, Draft, DraftModel, Model, Port, System};
 
 /// The mistakes, and the system without the parts that have one. There is none if a model is missing.
-pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>, Problems) {
+pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>, Diagnostics) {
     let mut problems = std::mem::take(&mut draft.problems);
     if draft.models.is_empty() && problems.is_empty() {
-        problems.push(Problem::new("this system has no model"));
+        problems.push(Diagnostic::new("this system has no model"));
     }
     let open = |model: &DraftModel| {
         let (source, at) = model.fmu.as_ref()?;
@@ -61,7 +61,9 @@ pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>,
     (has_every_model.then_some(system), resolver.problems)
 }
 
-pub(crate) fn flawless((system, problems): (Option<System>, Problems)) -> Result<System, Problems> {
+pub(crate) fn flawless(
+    (system, problems): (Option<System>, Diagnostics),
+) -> Result<System, Diagnostics> {
     problems
         .or_value(system)?
         .ok_or_else(|| "a model of this system is missing".into())
@@ -70,7 +72,7 @@ pub(crate) fn flawless((system, problems): (Option<System>, Problems)) -> Result
 struct Resolver<'a> {
     draft: &'a Draft,
     names: Names<'a>,
-    problems: Problems,
+    problems: Diagnostics,
     warnings: Vec<String>,
 }
 
@@ -99,7 +101,7 @@ impl<'a> Resolver<'a> {
             if let Err(problem) = check_name(name, "model") {
                 self.problems.push(problem);
             } else if self.names.model(&name.text) != Some(index) {
-                let problem = name.at.problem(format!("two models are named `{name}`"));
+                let problem = name.at.error(format!("two models are named `{name}`"));
                 self.problems.push(problem.help("rename one of them"));
             }
             let mut warnings: Vec<_> = self.contradicted_units(index).collect();
@@ -134,7 +136,7 @@ impl<'a> Resolver<'a> {
             let port = self.problems.keep(self.names.find_in(model, name))?;
             if self.variable(port).base_type() != BaseType::Real {
                 let message = format!("`{name}` is not a Real, so it cannot be a coordinate");
-                self.problems.push(name.at.problem(message));
+                self.problems.push(name.at.error(message));
             }
             Some(port.variable)
         }))

@@ -76,7 +76,7 @@ impl Resolver<'_> {
                     binding
                         .value
                         .at
-                        .problem(format!("cannot set `{name}`: {why}"))
+                        .error(format!("cannot set `{name}`: {why}"))
                 };
                 if let Some(conversion) = self.problems.keep(conversion.map_err(refusal)) {
                     let assignment = Assignment {
@@ -124,7 +124,7 @@ impl Resolver<'_> {
             }
             Err(reason) => {
                 let message = format!("cannot set `{}`: {reason}", self.name(port));
-                self.problems.push(assignment.value.at.problem(message));
+                self.problems.push(assignment.value.at.error(message));
             }
         }
     }

@@ -1,8 +1,8 @@
 use std::io::Write;
 
-use fmi_system::{Problems, Table, write_text_cell};
+use fmi_system::{Diagnostics, Table, write_text_cell};
 
-fn read(text: &str) -> Result<Table, Problems> {
+fn read(text: &str) -> Result<Table, Diagnostics> {
     let mut file = tempfile::NamedTempFile::with_suffix("t.csv").unwrap();
     file.write_all(text.as_bytes()).unwrap();
     Table::read(file.path())

@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 
 use fmi_sys::Scratch;
-use fmi_system::{Context, Problems, System};
+use fmi_system::{Context, Diagnostics, System};
 use zip::write::SimpleFileOptions;
 
 /// Name, attributes and type of each variable of `m.fmu`.
@@ -136,7 +136,7 @@ impl Folder {
         })
     }
 
-    pub fn open(&self, path: &Path) -> Result<System, Problems> {
+    pub fn open(&self, path: &Path) -> Result<System, Diagnostics> {
         self.with_context(|context| fmi_system::load(path, context))
     }
 
@@ -149,7 +149,7 @@ impl Folder {
     }
 
     #[track_caller]
-    pub fn refuse(&self, name: &str, contents: impl AsRef<[u8]>) -> Problems {
+    pub fn refuse(&self, name: &str, contents: impl AsRef<[u8]>) -> Diagnostics {
         self.open(&self.write(name, contents))
             .map(drop)
             .unwrap_err()
@@ -183,7 +183,7 @@ pub fn start_values(system: &System) -> Vec<String> {
 /// Asserts that these are the only mistakes: each on its line, and with its text in the message or
 /// the help.
 #[track_caller]
-pub fn assert_mistakes(problems: &Problems, expected: &[(usize, &str)]) {
+pub fn assert_mistakes(problems: &Diagnostics, expected: &[(usize, &str)]) {
     assert_eq!(problems.len(), expected.len(), "{problems}");
     for (problem, (line, text)) in problems.iter().zip(expected) {
         let place = problem.at.file_and_line().unwrap_or_else(|| ":0".into());

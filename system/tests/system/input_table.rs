@@ -1,10 +1,10 @@
 use fmi_system::ColumnValues::{Numbers, Texts};
-use fmi_system::{InputTable, Problems, read_input_table};
+use fmi_system::{Diagnostics, InputTable, read_input_table};
 
 use crate::folder::{Folder, assert_mistakes};
 use crate::toml::TWO_MODELS;
 
-fn read(text: impl AsRef<[u8]>) -> Result<InputTable, Problems> {
+fn read(text: impl AsRef<[u8]>) -> Result<InputTable, Diagnostics> {
     let folder = Folder::new();
     let system = folder.open(&folder.path("m.fmu")).unwrap();
     read_input_table(&folder.write("in.csv", text), &system)

@@ -220,3 +220,15 @@ fn a_long_list_of_mistakes_is_complete_and_takes_a_line_each() {
             .contains("s.toml:3004: `b` has no variable `nothing`")
     );
 }
+
+#[test]
+fn a_mistake_serializes_with_its_place() {
+    let folder = Folder::new();
+    let problems = folder.refuse("s.toml", "[models]\n\"ä\" = { fmu = 3 }\n");
+    let json = &serde_json::to_value(problems).unwrap()[0];
+    assert_eq!(json["severity"], "error");
+    let expected = serde_json::json!({
+        "file": folder.path("s.toml"), "line": 2, "column": 15, "span": { "start": 24, "end": 25 }
+    });
+    assert_eq!(json["at"], expected);
+}

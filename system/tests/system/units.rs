@@ -1,6 +1,6 @@
 use std::f64::consts::PI;
 
-use fmi_system::{Problems, System};
+use fmi_system::{Diagnostics, System};
 
 use crate::folder::{Folder, assert_mistakes, fmu_with};
 
@@ -11,7 +11,7 @@ const DEFINITIONS: &str = r#"<UnitDefinitions>
     <Unit name="broken"><BaseUnit m="1" factor="0"/></Unit>
     <Unit name="widgets"/></UnitDefinitions>"#;
 
-fn connect(from: &str, to: &str, attributes: &str) -> Result<System, Problems> {
+fn connect(from: &str, to: &str, attributes: &str) -> Result<System, Diagnostics> {
     let output = format!(r#"Real unit="{from}" {attributes}"#);
     let input = format!(r#"Real start="0" unit="{to}""#);
     let variables = [

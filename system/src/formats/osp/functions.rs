@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::diagnostic::Suggester;
 use crate::draft::Junction;
 use crate::formats::xml::Element;
-use crate::suggest::Suggester;
 use crate::units::Linear;
-use crate::{Draft, DraftConnection, Endpoint, Location, Problem, Problems, Text, limits};
+use crate::{Diagnostic, Diagnostics, Draft, DraftConnection, Endpoint, Location, Text, limits};
 
 pub(super) struct Functions<'e>(HashMap<&'e str, Option<Function<'e>>>);
 
@@ -50,7 +50,7 @@ impl<'e> Functions<'e> {
             {
                 draft
                     .problems
-                    .push(name.at.problem(format!("two functions are named `{name}`")));
+                    .push(name.at.error(format!("two functions are named `{name}`")));
             }
         }
         Self(functions)
@@ -62,21 +62,21 @@ impl<'e> Functions<'e> {
         element: &Element,
         is_group: bool,
         suggester: &Suggester,
-    ) -> Result<Signal, Problems> {
+    ) -> Result<Signal, Diagnostics> {
         let (owner, name) = (element.required("function")?, element.required("name")?);
         let Some(function) = self.0.get_mut(owner.text.as_str()) else {
             let meant = suggester.closest(&owner.text, self.0.keys());
             return Err(owner
                 .at
-                .problem(format!("there is no function `{owner}`"))
+                .error(format!("there is no function `{owner}`"))
                 .suggest(meant)
                 .into());
         };
-        let function = function.as_mut().ok_or_else(Problems::default)?;
+        let function = function.as_mut().ok_or_else(Diagnostics::default)?;
         let shape = function.shape;
         if is_group != shape.is_vector {
             let message = "a VectorSum takes a <SignalGroupConnection>, and other functions a <SignalConnection>";
-            return Err(element.at.problem(message).into());
+            return Err(element.at.error(message).into());
         }
         let is_input = name.text != "out";
         if is_input {
@@ -90,7 +90,7 @@ impl<'e> Functions<'e> {
                 } else {
                     format!("{first} to {last}")
                 };
-                let problem = name.at.problem(format!("`{owner}` has no signal `{name}`"));
+                let problem = name.at.error(format!("`{owner}` has no signal `{name}`"));
                 return Err(problem
                     .help(format!("its signals are {inputs}, and out"))
                     .into());
@@ -98,14 +98,14 @@ impl<'e> Functions<'e> {
             if !function.connected_inputs.insert(index) {
                 return Err(name
                     .at
-                    .problem(format!("`{name}` of `{owner}` has two sources"))
+                    .error(format!("`{name}` of `{owner}` has two sources"))
                     .into());
             }
         }
         Ok(Signal { shape, is_input })
     }
 
-    pub fn check_inputs(&self, problems: &mut Problems) {
+    pub fn check_inputs(&self, problems: &mut Diagnostics) {
         for function in self.0.values().flatten() {
             if let Some(index) =
                 (0..function.input_count).find(|i| !function.connected_inputs.contains(i))
@@ -113,7 +113,7 @@ impl<'e> Functions<'e> {
                 let (name, input) = (function.name, function.input_name(index));
                 let problem = name
                     .at
-                    .problem(format!("nothing is connected to `{input}` of `{name}`"));
+                    .error(format!("nothing is connected to `{input}` of `{name}`"));
                 problems.push(problem.help("connect every input of a function"));
             }
         }
@@ -121,7 +121,7 @@ impl<'e> Functions<'e> {
 }
 
 impl<'e> Function<'e> {
-    fn read(element: &Element, name: &'e Text, draft: &mut Draft) -> Result<Self, Problem> {
+    fn read(element: &Element, name: &'e Text, draft: &mut Draft) -> Result<Self, Diagnostic> {
         let room = limits::ITEMS.saturating_sub(draft.junctions.len());
         let count = |attribute| {
             let text = element.required(attribute)?;
@@ -132,7 +132,7 @@ impl<'e> Function<'e> {
                 .ok()
                 .filter(|count| (1..=room).contains(count));
             count.ok_or_else(|| {
-                text.at.problem(format!(
+                text.at.error(format!(
                     "expected a whole number from 1 to the limit of {room}"
                 ))
             })
@@ -186,7 +186,7 @@ impl Signal {
         variables: Vec<Text>,
         at: &Location,
         draft: &mut Draft,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), Diagnostic> {
         let Shape {
             linear,
             first_junction,
@@ -195,7 +195,7 @@ impl Signal {
         } = self.shape;
         if variables.len() != dimension {
             let count = variables.len();
-            return Err(at.problem(format!(
+            return Err(at.error(format!(
                 "the group has {count} variables, but the sum's dimension is {dimension}"
             )));
         }

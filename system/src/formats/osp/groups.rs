@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use crate::diagnostic::Suggester;
 use crate::formats::xml::{self, Element};
-use crate::suggest::Suggester;
-use crate::{Location, Problem, Problems, Text};
+use crate::{Diagnostic, Diagnostics, Location, Text};
 
 /// A file's groups by name, the nested ones too.
 type Definitions = HashMap<String, Rc<Group>>;
@@ -46,8 +46,8 @@ impl Groups {
         b: &(usize, Text),
         at: &Location,
         suggester: &Suggester,
-    ) -> Result<Vec<(Text, Text)>, Problems> {
-        let mut problems = Problems::default();
+    ) -> Result<Vec<(Text, Text)>, Diagnostics> {
+        let mut problems = Diagnostics::default();
         let [Some(first), Some(second)] =
             [a, b].map(|end| problems.keep(self.group(end, suggester)))
         else {
@@ -58,7 +58,7 @@ impl Groups {
                 "the groups `{}` and `{}` differ in size or in structure",
                 a.1, b.1
             );
-            return Err(at.problem(message).into());
+            return Err(at.error(message).into());
         }
         Ok(first
             .all_variables()
@@ -71,7 +71,7 @@ impl Groups {
         &mut self,
         group: &(usize, Text),
         suggester: &Suggester,
-    ) -> Result<Vec<Text>, Problems> {
+    ) -> Result<Vec<Text>, Diagnostics> {
         Ok(self.group(group, suggester)?.all_variables())
     }
 
@@ -79,28 +79,28 @@ impl Groups {
         &mut self,
         (model, name): &(usize, Text),
         suggester: &Suggester,
-    ) -> Result<Rc<Group>, Problems> {
-        let path = self.files.get(model).ok_or_else(Problems::default)?;
+    ) -> Result<Rc<Group>, Diagnostics> {
+        let path = self.files.get(model).ok_or_else(Diagnostics::default)?;
         if !self.definitions.contains_key(path) {
             let slot = self.definitions.entry(path.clone()).or_default();
             *slot = Some(read(path, name)?);
         }
         let definitions = self.definitions[path]
             .as_ref()
-            .ok_or_else(Problems::default)?;
+            .ok_or_else(Diagnostics::default)?;
         let group = definitions.get(&name.text).ok_or_else(|| {
             let problem = name
                 .at
-                .problem(format!("{} has no group `{name}`", path.display()));
+                .error(format!("{} has no group `{name}`", path.display()));
             problem.suggest(suggester.closest(&name.text, definitions.keys()))
         })?;
         Ok(Rc::clone(group))
     }
 }
 
-fn read(path: &Path, wanted: &Text) -> Result<Definitions, Problems> {
+fn read(path: &Path, wanted: &Text) -> Result<Definitions, Diagnostics> {
     if !path.exists() {
-        let problem = wanted.at.problem(format!(
+        let problem = wanted.at.error(format!(
             "the group `{wanted}` needs the file {}",
             path.display()
         ));
@@ -119,7 +119,7 @@ fn read(path: &Path, wanted: &Text) -> Result<Definitions, Problems> {
 }
 
 impl Group {
-    fn read(element: &Element, definitions: &mut Definitions) -> Result<Rc<Self>, Problem> {
+    fn read(element: &Element, definitions: &mut Definitions) -> Result<Rc<Self>, Diagnostic> {
         let (mut variables, mut groups) = (Vec::new(), Vec::new());
         for child in &element.children {
             match child.name.as_str() {

@@ -8,12 +8,11 @@ use std::path::Path;
 
 use super::xml::{self, Element};
 use super::{folder_of, uri};
+use crate::diagnostic::Suggester;
 use crate::opener::Opener;
-use crate::suggest::Suggester;
-use crate::value::{finite, positive};
 use crate::{
-    Algorithm, Draft, DraftConnection, DraftModel, Endpoint, Experiment, FmuSource, Location,
-    Problem, Problems, Text, limits,
+    Algorithm, Diagnostic, Diagnostics, Draft, DraftConnection, DraftModel, Endpoint, Experiment,
+    FmuSource, Location, Text, limits,
 };
 use functions::Functions;
 use groups::Groups;
@@ -22,7 +21,7 @@ pub(super) const DEFAULT_FILE: &str = "OspSystemStructure.xml";
 /// The step that libcosim takes if the file gives none.
 const DEFAULT_STEP: f64 = 0.1;
 
-pub(super) fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> {
+pub(super) fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Diagnostics> {
     let root = xml::read(path, path.display().to_string(), "OspSystemStructure")?;
     let mut draft = Draft {
         unit_help: "to scale the number yourself, pass it through a <LinearTransformation> function",
@@ -67,7 +66,7 @@ pub(super) fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> 
     Ok(reader.draft)
 }
 
-fn experiment(root: &Element, problems: &mut Problems) -> Experiment {
+fn experiment(root: &Element, problems: &mut Diagnostics) -> Experiment {
     if let Some(algorithm) = root.child("Algorithm").map(Element::content)
         && !["", "fixedstep"].contains(&algorithm.text.to_lowercase().as_str())
     {
@@ -76,13 +75,13 @@ fn experiment(root: &Element, problems: &mut Problems) -> Experiment {
             .unsupported(format!("the algorithm `{algorithm}`"));
         problems.push(problem.help("use fixedStep, with a BaseStepSize"));
     }
-    let mut number = |name, read: fn(&Text) -> Result<f64, Problem>| {
+    let mut number = |name, read: fn(&Text) -> Result<f64, Diagnostic>| {
         problems.keep(read(&root.child(name)?.content()))
     };
     let experiment = Experiment {
-        start_time: number("StartTime", finite).or(Some(0.0)),
-        stop_time: number("EndTime", finite),
-        step_size: number("BaseStepSize", positive).or(Some(DEFAULT_STEP)),
+        start_time: number("StartTime", Text::finite).or(Some(0.0)),
+        stop_time: number("EndTime", Text::finite),
+        step_size: number("BaseStepSize", Text::positive).or(Some(DEFAULT_STEP)),
         algorithm: Some(Algorithm::Jacobi),
         ..Experiment::default()
     };
@@ -138,17 +137,17 @@ impl<'e> Reader<'e> {
         }
         model.step_size = element.attribute("stepSize").and_then(|text| {
             // libcosim reads a step of 0 as the base step.
-            if finite(text).is_ok_and(|step| step == 0.0) {
+            if text.finite().is_ok_and(|step| step == 0.0) {
                 return None;
             }
-            let step = self.draft.problems.keep(positive(text))?;
+            let step = self.draft.problems.keep(text.positive())?;
             Some(effective_step(step, &text.at, &mut self.draft))
         });
         self.simulators.insert(&name.text, self.draft.models.len());
         self.draft.models.push(model);
     }
 
-    fn connection(&mut self, element: &Element) -> Result<(), Problems> {
+    fn connection(&mut self, element: &Element) -> Result<(), Diagnostics> {
         match element.name.as_str() {
             "VariableConnection" => {
                 let [a, b] = self.pair(element, "Variable")?;
@@ -196,14 +195,14 @@ impl<'e> Reader<'e> {
         &self,
         connection: &Element,
         kind: &'static str,
-    ) -> Result<[(usize, Text); 2], Problems> {
+    ) -> Result<[(usize, Text); 2], Diagnostics> {
         let [a, b] = connection.children_named(kind).collect::<Vec<_>>()[..] else {
             return Err(connection
                 .at
-                .problem(format!("<{}> needs two <{kind}>", connection.name))
+                .error(format!("<{}> needs two <{kind}>", connection.name))
                 .into());
         };
-        let mut problems = Problems::default();
+        let mut problems = Diagnostics::default();
         match [a, b].map(|end| problems.keep(self.member(end))) {
             [Some(a), Some(b)] => Ok([a, b]),
             _ => Err(problems),
@@ -211,7 +210,7 @@ impl<'e> Reader<'e> {
     }
 
     /// The model, and the name within it, that a `<Variable>` or `<VariableGroup>` gives.
-    fn member(&self, element: &Element) -> Result<(usize, Text), Problem> {
+    fn member(&self, element: &Element) -> Result<(usize, Text), Diagnostic> {
         let simulator = element.required("simulator")?;
         let model = self
             .simulators
@@ -221,18 +220,18 @@ impl<'e> Reader<'e> {
                 let meant = self.suggester.closest(&simulator.text, names);
                 simulator
                     .at
-                    .problem(format!("there is no simulator `{simulator}`"))
+                    .error(format!("there is no simulator `{simulator}`"))
                     .suggest(meant)
             })?;
         Ok((*model, element.required("name")?.clone()))
     }
 }
 
-fn initial_value(element: &Element) -> Result<(Text, Text), Problem> {
+fn initial_value(element: &Element) -> Result<(Text, Text), Diagnostic> {
     let [typed] = &element.children[..] else {
         return Err(element
             .at
-            .problem("an initial value needs one <Real>, <Integer>, <Boolean> or <String>"));
+            .error("an initial value needs one <Real>, <Integer>, <Boolean> or <String>"));
     };
     Ok((
         element.required("variable")?.clone(),
@@ -241,7 +240,7 @@ fn initial_value(element: &Element) -> Result<(Text, Text), Problem> {
 }
 
 /// `proxyfmu://localhost?file=F` only asks libcosim for a separate process, so it is the file `F`.
-fn fmu_path(source: &Text, folder: &Path) -> Result<std::path::PathBuf, Problem> {
+fn fmu_path(source: &Text, folder: &Path) -> Result<std::path::PathBuf, Diagnostic> {
     let file = source
         .text
         .strip_prefix("proxyfmu://localhost?file=")

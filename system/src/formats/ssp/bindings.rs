@@ -7,11 +7,12 @@ use std::rc::Rc;
 use super::connections::TRANSFORMATIONS;
 use super::documents::{Document, Units};
 use super::{Fatal, Reader};
+use crate::diagnostic::parse_number;
 use crate::draft::Binding;
 use crate::formats::xml::Element;
 use crate::units::{Linear, Unit};
-use crate::value::{parse_boolean, parse_number};
-use crate::{Draft, Problem, Problems, Text};
+use crate::value::parse_boolean;
+use crate::{Diagnostic, Diagnostics, Draft, Text};
 
 /// Where an element's models and junctions begin in the draft. Its bindings reach only those.
 pub(super) struct Scope {
@@ -118,7 +119,11 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    fn parameters(&mut self, binding: &Element, bases: Bases) -> Result<Vec<Parameter>, Problems> {
+    fn parameters(
+        &mut self,
+        binding: &Element,
+        bases: Bases,
+    ) -> Result<Vec<Parameter>, Diagnostics> {
         let content = self.content(
             binding,
             binding.child("ParameterValues"),
@@ -148,7 +153,7 @@ impl Reader<'_, '_> {
             let value = typed
                 .attribute("value")
                 .map_or_else(|| typed.required_child("Value")?.required("value"), Ok)?;
-            Ok::<_, Problem>(Parameter {
+            Ok::<_, Diagnostic>(Parameter {
                 name: Text::new(format!("{prefix}{name}"), name.at.clone()),
                 value: value.clone(),
                 unit: if units.defines_unit_of(typed) {
@@ -173,7 +178,7 @@ impl Reader<'_, '_> {
         root: &'static str,
         kind: &str,
         bases: Bases,
-    ) -> Result<Content<'e>, Problems> {
+    ) -> Result<Content<'e>, Diagnostics> {
         if let Some(media_type) = reference.attribute("type")
             && media_type.text != format!("application/x-ssp-parameter-{kind}")
         {
@@ -193,7 +198,7 @@ impl Reader<'_, '_> {
                     "<{}> needs either a source or an inline <{root}>",
                     reference.name
                 );
-                return Err(reference.at.problem(message).into());
+                return Err(reference.at.error(message).into());
             }
         };
         let path = match (reference.attribute_or("sourceBase", "SSD"), bases.component) {
@@ -211,10 +216,10 @@ impl Reader<'_, '_> {
 }
 
 /// The child of a parameter that gives its type and value.
-fn typed_value(parameter: &Element) -> Result<&Element, Problem> {
+fn typed_value(parameter: &Element) -> Result<&Element, Diagnostic> {
     let mut children = parameter.children.iter();
     let typed = children.find(|child| child.name != "Annotations");
-    let typed = typed.ok_or_else(|| parameter.at.problem("this parameter has no value"))?;
+    let typed = typed.ok_or_else(|| parameter.at.error("this parameter has no value"))?;
     if parameter.child("Dimension").is_some() || typed.children_named("Value").count() > 1 {
         return Err(parameter.at.unsupported("an array parameter"));
     }
@@ -225,7 +230,7 @@ fn typed_value(parameter: &Element) -> Result<&Element, Problem> {
 }
 
 /// Only the parameters that the mapping names are applied, under their new names.
-fn map(parameters: &[Parameter], mapping: &Element, problems: &mut Problems) -> Vec<Parameter> {
+fn map(parameters: &[Parameter], mapping: &Element, problems: &mut Diagnostics) -> Vec<Parameter> {
     mapping.expect_children(
         &["MappingEntry", "Annotations", "MetaData", "Signature"],
         problems,
@@ -255,7 +260,7 @@ fn map(parameters: &[Parameter], mapping: &Element, problems: &mut Problems) -> 
                 parameter
                     .name
                     .at
-                    .problem(message)
+                    .error(message)
                     .help("remove one of the entries"),
             );
         }
@@ -264,7 +269,7 @@ fn map(parameters: &[Parameter], mapping: &Element, problems: &mut Problems) -> 
     mapped
 }
 
-fn apply_entry(parameter: &Parameter, entry: &Element) -> Result<Parameter, Problem> {
+fn apply_entry(parameter: &Parameter, entry: &Element) -> Result<Parameter, Diagnostic> {
     let mut mapped = parameter.clone();
     mapped.name = entry.required("target")?.clone();
     if entry.flag("suppressUnitConversion")? {

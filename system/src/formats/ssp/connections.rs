@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::documents::Document;
 use super::{Fatal, Reader};
+use crate::diagnostic::Suggester;
 use crate::formats::xml::Element;
-use crate::suggest::Suggester;
 use crate::units::{Linear, Unit};
-use crate::{DraftConnection, Endpoint, Problem, Problems, Text};
+use crate::{Diagnostic, Diagnostics, DraftConnection, Endpoint, Text};
 
 pub(super) const TRANSFORMATIONS: [&str; 4] = [
     "LinearTransformation",
@@ -106,7 +106,7 @@ impl Reader<'_, '_> {
     }
 }
 
-fn connector(element: &Element, document: &Document) -> Result<(Text, Connector), Problem> {
+fn connector(element: &Element, document: &Document) -> Result<(Text, Connector), Diagnostic> {
     let name = element.required("name")?.clone();
     if element.child("Dimension").is_some() {
         return Err(element
@@ -125,7 +125,7 @@ fn connector(element: &Element, document: &Document) -> Result<(Text, Connector)
         other => {
             return Err(element
                 .at
-                .problem(format!("unknown connector kind `{other}`")));
+                .error(format!("unknown connector kind `{other}`")));
         }
     };
     let unit = element
@@ -141,7 +141,7 @@ impl Ends<'_> {
         connection: &Element,
         element: &str,
         connector: &str,
-    ) -> Result<(Endpoint, Role), Problems> {
+    ) -> Result<(Endpoint, Role), Diagnostics> {
         let name = connection.required(connector)?;
         let element = connection
             .attribute(element)
@@ -152,12 +152,12 @@ impl Ends<'_> {
                 let meant = self.suggester.closest(&element.text, self.elements.keys());
                 element
                     .at
-                    .problem(format!("this system has no element `{element}`"))
+                    .error(format!("this system has no element `{element}`"))
                     .suggest(meant)
             })?,
         };
         match interface {
-            Interface::Refused => Err(Problems::default()),
+            Interface::Refused => Err(Diagnostics::default()),
             // A variable that the file does not declare is looked up in the FMU.
             Interface::Model(model, roles) => {
                 let role = roles.get(&name.text).copied().unwrap_or(Role::Either);
@@ -169,7 +169,7 @@ impl Ends<'_> {
                         element.map_or("this system".to_owned(), |name| format!("`{name}`"));
                     let meant = self.suggester.closest(&name.text, junctions.keys());
                     name.at
-                        .problem(format!("{owner} has no connector `{name}`"))
+                        .error(format!("{owner} has no connector `{name}`"))
                         .suggest(meant)
                 })?;
                 // From within, a system's input sends and its output receives.
@@ -184,7 +184,7 @@ impl Ends<'_> {
     }
 }
 
-fn transformation(connection: &Element) -> Result<Linear, Problem> {
+fn transformation(connection: &Element) -> Result<Linear, Diagnostic> {
     if ["startIndices", "endIndices"]
         .iter()
         .any(|name| connection.attribute(name).is_some())
@@ -230,7 +230,7 @@ fn connection(
     start: (Endpoint, Role),
     end: (Endpoint, Role),
     transformation: Linear,
-) -> Result<DraftConnection, Problem> {
+) -> Result<DraftConnection, Diagnostic> {
     let both = match (start.1, end.1) {
         (Role::Sends, Role::Sends) => "send",
         (Role::Receives, Role::Receives) => "receive",
@@ -253,6 +253,6 @@ fn connection(
     };
     let problem = element
         .at
-        .problem(format!("both connectors of this connection {both}"));
+        .error(format!("both connectors of this connection {both}"));
     Err(problem.help("connect an output to an input, and check the connectors' kinds"))
 }

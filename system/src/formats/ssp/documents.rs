@@ -10,7 +10,7 @@ use crate::formats::xml::{self, Element};
 use crate::formats::{folder_of, uri};
 use crate::opener::Opener;
 use crate::units::{Linear, Unit};
-use crate::{Location, Problem, Problems, Text};
+use crate::{Diagnostic, Diagnostics, Location, Text};
 
 /// An SSD, SSV or SSM file.
 pub(super) struct Document {
@@ -68,11 +68,11 @@ impl<'a, 'c> Documents<'a, 'c> {
         path: &Path,
         root: &'static str,
         at: &Location,
-    ) -> Result<Rc<Document>, Problems> {
+    ) -> Result<Rc<Document>, Diagnostics> {
         let name = self.opener.name(path);
         let key = path
             .canonicalize()
-            .map_err(|error| at.problem(format!("cannot read {name}: {error}")))?;
+            .map_err(|error| at.error(format!("cannot read {name}: {error}")))?;
         let key = (key, root);
         if let Some(document) = self.read.get(&key) {
             return Ok(Rc::clone(document));
@@ -96,7 +96,7 @@ impl<'a, 'c> Documents<'a, 'c> {
         Ok(document)
     }
 
-    pub fn unpack(&mut self, archive: &Path, at: &Location) -> Result<PathBuf, Problem> {
+    pub fn unpack(&mut self, archive: &Path, at: &Location) -> Result<PathBuf, Diagnostic> {
         if let Some(folder) = self.unpacked.get(archive) {
             return Ok(folder.clone());
         }
@@ -106,7 +106,7 @@ impl<'a, 'c> Documents<'a, 'c> {
     }
 
     /// The path that `uri` names in `document`.
-    pub fn beside(&self, uri: &Text, document: &Document) -> Result<PathBuf, Problem> {
+    pub fn beside(&self, uri: &Text, document: &Document) -> Result<PathBuf, Diagnostic> {
         uri::to_path(
             uri,
             folder_of(&document.path),
@@ -115,7 +115,7 @@ impl<'a, 'c> Documents<'a, 'c> {
     }
 
     /// The path that `uri` names within an archive, or beside any other file.
-    pub fn within(&mut self, uri: &Text, file: &Path) -> Result<PathBuf, Problem> {
+    pub fn within(&mut self, uri: &Text, file: &Path) -> Result<PathBuf, Diagnostic> {
         if file.extension().is_some_and(|extension| extension == "ssd") {
             return uri::to_path(uri, folder_of(file), self.opener.package_of(file));
         }
@@ -128,7 +128,7 @@ impl<'a, 'c> Documents<'a, 'c> {
 pub(super) struct Units(HashMap<String, BaseUnit>);
 
 impl Units {
-    pub fn read(parent: &Element) -> Result<Self, Problem> {
+    pub fn read(parent: &Element) -> Result<Self, Diagnostic> {
         let mut units = HashMap::new();
         for unit in parent.list("Units") {
             let Some(base) = unit.child("BaseUnit") else {

@@ -10,11 +10,12 @@ use std::path::Path;
 
 use super::uri;
 use super::xml::Element;
+use crate::diagnostic::Suggester;
 use crate::draft::Junction;
 use crate::opener::Opener;
-use crate::suggest::Suggester;
-use crate::value::positive;
-use crate::{Draft, DraftModel, Experiment, FmuSource, Location, Problem, Problems, Text, limits};
+use crate::{
+    Diagnostic, Diagnostics, Draft, DraftModel, Experiment, FmuSource, Location, Text, limits,
+};
 use bindings::Scope;
 use connections::Interface;
 use documents::{Document, Documents};
@@ -41,19 +42,19 @@ const SYSTEM_CHILDREN: [&str; 5] = [
     "GraphicalElements",
 ];
 
-pub(super) fn read_package(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> {
+pub(super) fn read_package(path: &Path, opener: &mut Opener) -> Result<Draft, Diagnostics> {
     let folder = opener.unpack(path, &Location::default())?;
     let file = folder.join(DEFAULT_FILE);
     if !file.is_file() {
         let message = format!("{} has no {DEFAULT_FILE} at its root", path.display());
-        return Err(Problem::new(message)
+        return Err(Diagnostic::new(message)
             .help("zip the system's files themselves, not their folder")
             .into());
     }
     read(&file, opener)
 }
 
-pub(super) fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> {
+pub(super) fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Diagnostics> {
     let mut documents = Documents::new(opener);
     let document = documents.read(path, ROOT, &Location::default())?;
     let system = document.root.required_child("System")?;
@@ -75,7 +76,7 @@ pub(super) fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Problems> 
 }
 
 /// SSP has no step size, so those of libcosim's and OMSimulator's annotations are taken.
-fn experiment(root: &Element, system: &Element) -> Result<Experiment, Problem> {
+fn experiment(root: &Element, system: &Element) -> Result<Experiment, Diagnostic> {
     let defaults = root.child("DefaultExperiment");
     let time = |name| defaults.map_or(Ok(None), |defaults| defaults.number(name));
     let owners = || defaults.into_iter().chain([system]);
@@ -85,7 +86,7 @@ fn experiment(root: &Element, system: &Element) -> Result<Experiment, Problem> {
     let experiment = Experiment {
         start_time: time("startTime")?,
         stop_time: time("stopTime")?,
-        step_size: step_size.map(positive).transpose()?,
+        step_size: step_size.map(Text::positive).transpose()?,
         ..Experiment::default()
     };
     super::check_times(&experiment, &defaults.unwrap_or(root).at)?;
@@ -111,9 +112,9 @@ struct Reader<'a, 'c> {
 }
 
 /// A limit is passed, or a system contains itself.
-struct Fatal(Problem);
+struct Fatal(Diagnostic);
 
-impl From<Fatal> for Problems {
+impl From<Fatal> for Diagnostics {
     fn from(fatal: Fatal) -> Self {
         fatal.0.into()
     }
@@ -127,7 +128,7 @@ fn check_limit(count: usize, limit: usize, what: &str, at: &Location) -> Result<
 }
 
 impl Reader<'_, '_> {
-    fn keep<T>(&mut self, result: Result<T, impl Into<Problems>>) -> Option<T> {
+    fn keep<T>(&mut self, result: Result<T, impl Into<Diagnostics>>) -> Option<T> {
         self.draft.problems.keep(result)
     }
 
@@ -151,7 +152,7 @@ impl Reader<'_, '_> {
         prefix: &str,
     ) -> Result<Interface, Fatal> {
         if self.enclosing.contains(&std::ptr::from_ref(system)) {
-            return Err(Fatal(system.at.problem("this system contains itself")));
+            return Err(Fatal(system.at.error("this system contains itself")));
         }
         self.enclosing.push(system);
         check_limit(
@@ -185,7 +186,7 @@ impl Reader<'_, '_> {
             if elements.insert(name.text.as_str(), interface).is_some() {
                 let problem = name
                     .at
-                    .problem(format!("two elements of this system are named `{name}`"));
+                    .error(format!("two elements of this system are named `{name}`"));
                 self.draft.problems.push(problem.help("rename one of them"));
             }
         }
@@ -196,7 +197,7 @@ impl Reader<'_, '_> {
         Ok(own)
     }
 
-    fn refuse(&mut self, problems: impl Into<Problems>) -> Interface {
+    fn refuse(&mut self, problems: impl Into<Diagnostics>) -> Interface {
         self.draft.problems.merge(problems);
         Interface::Refused
     }
@@ -238,7 +239,7 @@ impl Reader<'_, '_> {
                     return Ok(self.refuse(
                         source
                             .at
-                            .problem(format!("no system has the id of `{source}`")),
+                            .error(format!("no system has the id of `{source}`")),
                     ));
                 };
                 (
@@ -320,7 +321,7 @@ impl Reader<'_, '_> {
         let mut model = DraftModel::named(name);
         model.fmu = Some(fmu);
         model.step_size = annotation(component, "StepSizeHint", "value").and_then(|hint| {
-            let step = self.keep(positive(hint))?;
+            let step = self.keep(hint.positive())?;
             Some(super::osp::effective_step(step, &hint.at, &mut self.draft))
         });
         let mut roles = HashMap::new();

@@ -8,7 +8,8 @@ const BUDGET: usize = 200_000_000;
 /// What looking at a candidate costs, however short it is.
 const COST_OF_A_LOOK: usize = 20;
 
-pub(crate) struct Suggester {
+/// Finds the name that a misspelt one stands for, within a bounded effort for all its calls.
+pub struct Suggester {
     budget: Cell<usize>,
 }
 

@@ -1,62 +1,25 @@
 //! The text of a file, and places in it.
 
-use std::borrow::Cow;
 use std::fmt;
-use std::fs::File;
-use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use crate::Problems;
+use serde::{Serialize, Serializer};
 
 /// A file's text, under the name that messages give it.
-pub(crate) struct Source {
+pub struct Source {
     pub name: String,
     pub text: String,
     line_starts: OnceLock<Vec<usize>>,
 }
 
 impl Source {
-    pub fn read(path: &Path, name: String, max_bytes: u64) -> Result<Arc<Self>, Problems> {
-        let failed = |reason: &dyn fmt::Display| format!("cannot read {name}: {reason}");
-        let too_large = || {
-            let limit = max_bytes >> 20;
-            failed(&format_args!("it is larger than the limit of {limit} MiB"))
-        };
-        let file = File::open(path).map_err(|error| failed(&error))?;
-        let size = file.metadata().map_err(|error| failed(&error))?.len();
-        if size > max_bytes {
-            return Err(too_large().into());
-        }
-        // A pipe has no size to go by.
-        let mut bytes = Vec::with_capacity(size as usize);
-        let read = file.take(max_bytes + 1).read_to_end(&mut bytes);
-        if read.map_err(|error| failed(&error))? as u64 > max_bytes {
-            return Err(too_large().into());
-        }
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let text = match text {
-            // Decoding changed nothing, so a large file need not be held twice.
-            Cow::Borrowed(text) if text.len() == bytes.len() => {
-                String::from_utf8(bytes).map_err(|error| failed(&error))?
-            }
-            text => text.into_owned(),
-        };
-        let source = Arc::new(Self {
-            name,
-            text,
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self {
+            name: name.into(),
+            text: text.into(),
             line_starts: OnceLock::new(),
-        });
-        if malformed {
-            let start = source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
-            return Err(source
-                .at(start..start)
-                .problem("this file is not UTF-8 text")
-                .help("save it with the encoding UTF-8")
-                .into());
-        }
-        Ok(source)
+        })
     }
 
     pub fn at(self: &Arc<Self>, span: Range<usize>) -> Location {
@@ -86,6 +49,11 @@ impl Source {
 pub struct Location(pub(crate) Option<(Arc<Source>, Range<usize>)>);
 
 impl Location {
+    /// The range of bytes in the file's text, if this is a place in a file.
+    pub fn span(&self) -> Option<Range<usize>> {
+        Some(self.0.as_ref()?.1.clone())
+    }
+
     /// `file:line`, if this is a place in a file.
     pub fn file_and_line(&self) -> Option<String> {
         let (source, span) = self.0.as_ref()?;
@@ -98,6 +66,30 @@ impl Location {
             Some(place) => format!("{place}: {message}"),
             None => message.to_string(),
         }
+    }
+}
+
+/// Nowhere is `null`. Lines and columns count from 1, columns in characters; the span is in bytes.
+impl Serialize for Location {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Place<'a> {
+            file: &'a str,
+            line: usize,
+            column: usize,
+            span: &'a Range<usize>,
+        }
+        let place = self.0.as_ref().map(|(source, span)| {
+            let (line, extent) = source.line(span.start);
+            let before = source.text.get(extent.start..span.start);
+            Place {
+                file: &source.name,
+                line,
+                column: before.map_or(0, |text| text.chars().count()) + 1,
+                span,
+            }
+        });
+        place.serialize(serializer)
     }
 }
 
