@@ -9,7 +9,7 @@ use fmi_node::peers::Parcel;
 use fmi_node::peers::roster::Roster;
 use fmi_node::peers::status::{PROTOCOL, State, Status};
 use fmi_node::protocol::{Notice, Order, decode};
-use fmi_node::samples::Samples;
+use fmi_sim::samples::Samples;
 use fmi_node::shm::Frames;
 use fmi_node::transport::link::{Frame, Receipt, Receiver, Sender, Shape};
 use serde::Deserialize;

@@ -9,10 +9,12 @@ use fmi_system::{Algorithm, Connection, Context, Port, is_driven_while_stepping}
 use crate::Failure;
 use crate::cli::flags::{RunFlags, SystemFlags};
 use crate::control;
-use crate::plan::dependencies::{Phase, describe, describe_loop, waves};
-use crate::plan::{Plan, carrier_name, list};
-use crate::settings::Settings;
-use crate::summary::{count, shape};
+use crate::summary::shape;
+use fmi_sim::plan::dependencies::{Phase, describe, describe_loop, waves};
+use fmi_sim::plan::{Plan, carrier_name};
+use fmi_sim::settings::Settings;
+use fmi_sim::words::count;
+use fmi_sim::words::list;
 
 /// The plan and its settings, or all the mistakes of the system, the input file, flags and log.
 pub fn plan(

@@ -10,8 +10,9 @@ use fmi_system::{
 };
 
 use crate::Failure;
-use crate::plan::{Plan, list};
-use crate::settings::Settings;
+use fmi_sim::plan::Plan;
+use fmi_sim::settings::Settings;
+use fmi_sim::words::list;
 
 /// What the paper's balls pass on.
 const HEIGHT: &str = "h";

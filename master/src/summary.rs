@@ -5,32 +5,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use fmi_node::protocol::Timing;
+use fmi_sim::words::count;
 use fmi_system::write_text_cell;
 
-use crate::plan::{Plan, carrier_name};
 use crate::record::{Recorded, write_number};
 use crate::supervise::{Ending, Outcome};
 use crate::{Failure, say};
-
-/// `1 node`, `2 nodes`.
-pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
-    match number.try_into().unwrap_or(u64::MAX) {
-        1 => format!("1 {noun}"),
-        number => format!("{number} {noun}s"),
-    }
-}
-
-/// A number with at most so many significant digits, and an exponent where that is easier to read.
-pub fn rounded(number: f64, digits: usize) -> String {
-    let number: f64 = format!("{number:.*e}", digits - 1)
-        .parse()
-        .unwrap_or(number);
-    if number == 0.0 || (1e-4..1e7).contains(&number.abs()) {
-        number.to_string()
-    } else {
-        format!("{number:e}")
-    }
-}
+use fmi_sim::plan::{Plan, carrier_name};
 
 /// The seconds in which a node had begun to step and no model of its was computing.
 pub fn waiting(timing: &Timing) -> f64 {

@@ -1,16 +1,12 @@
-//! One process's share of a co-simulation: step engine, clock and transports.
+//! One process's share of a co-simulation: its FMUs and its transports.
 //!
-//! [`engine`], [`transport::link`] and [`peers::roster`] do no I/O: they are told what arrived and
-//! what time it is. [`worker`] drives them with real FMUs and transports.
+//! [`transport::link`] and [`peers::roster`] do no I/O: they are told what arrived and what
+//! time it is. [`worker`] drives them with real FMUs and transports.
 
 pub mod cores;
-pub mod engine;
-pub mod grid;
 pub mod peers;
-pub mod plan;
 pub mod protocol;
 pub mod roles;
-pub mod samples;
 pub mod shm;
 pub mod transport;
 pub mod worker;

@@ -6,10 +6,10 @@ use std::time::Duration;
 use fmi_sys::{Unpacked, Value};
 use serde::{Deserialize, Serialize};
 
-use crate::engine::GlobalTime;
-use crate::plan::{Key, ModelPlan, Schedule, Table};
 use crate::shm::Layout;
 use crate::transport::Routes;
+use fmi_sim::engine::GlobalTime;
+use fmi_sim::schedule::{Key, ModelPlan, Schedule, Table};
 
 /// Everything that a launched node needs. It comes over the node's standard input, never a network.
 #[derive(Debug, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use crate::Failure;
 use crate::hashes::Hashes;
-use crate::plan::dependencies;
+use fmi_sim::plan::dependencies;
 
 /// Everything about a system that bears on its result, by what a user would call it.
 pub type Fingerprint = BTreeMap<String, String>;

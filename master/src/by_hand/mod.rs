@@ -74,7 +74,7 @@ fn take_part(
     if dropped > 0 {
         say!(
             "{name}: dropped {}",
-            crate::summary::count(dropped, "malformed control message")
+            fmi_sim::words::count(dropped, "malformed control message")
         );
     }
     if let (Err(failure), false) = (&result, has_ended) {

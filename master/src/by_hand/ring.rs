@@ -2,40 +2,37 @@
 
 use std::collections::BTreeMap;
 
-use clap::Parser;
 use fmi_node::peers::Peers;
 use fmi_node::peers::status::rank_name;
 use fmi_node::transport::dds::MAX_PARTICIPANTS;
 use fmi_sys::Scratch;
 use fmi_system::Transport;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::profile::Profile;
 use super::{Introduction, await_briefing, take_part};
 use crate::Failure;
 use crate::cli::context;
 use crate::cli::flags::{RingShape, RunFlags};
-use crate::plan::Plan;
 use crate::ring::{self, Rank};
 use crate::run::{Company, execute};
-use crate::settings::ExperimentFlags;
 use crate::supervise::remote::{self, GUEST};
 use crate::supervise::{Archives, Hosting, Rendezvous, Site, Uplink, random_id};
+use fmi_sim::plan::Plan;
+use fmi_sim::settings::Experiment;
 
 const PROFILE: &str = "profile";
 const TRANSPORT: &str = "transport";
 const START_VALUE: &str = "start-value ";
 
 /// The flags that any one node may give for all.
-#[derive(Parser, Serialize)]
-#[command(no_binary_name = true)]
-struct Terms {
-    #[command(flatten)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Terms {
     #[serde(flatten)]
-    experiment: ExperimentFlags,
-    #[command(flatten)]
-    #[serde(flatten)]
-    shape: RingShape,
+    pub experiment: Experiment,
+    pub nodes: Option<usize>,
+    pub open: bool,
 }
 
 impl Terms {
@@ -54,22 +51,19 @@ impl Terms {
             .collect()
     }
 
-    /// Checks them as the command line does, since other programs may have given them.
+    /// Other programs may have given them, so they are checked again.
     fn agreed(flags: &BTreeMap<String, String>) -> Result<Terms, Failure> {
-        let argument = |(flag, value): (&String, &String)| {
-            if value == "true" {
-                format!("--{flag}")
-            } else {
-                format!("--{flag}={value}")
-            }
+        let typed = |(flag, text): (&String, &String)| {
+            let value: serde_json::Value =
+                serde_json::from_str(text).unwrap_or_else(|_| text.as_str().into());
+            (flag.clone(), value)
         };
-        let arguments = flags
-            .iter()
-            .filter(|(flag, _)| !flag.starts_with(START_VALUE) && *flag != TRANSPORT)
-            .map(argument);
-        Terms::try_parse_from(arguments).map_err(|error| {
-            Failure::input(format!("a node of this ring gave a bad flag: {error}"))
-        })
+        let terms = serde_json::from_value::<Terms>(flags.iter().map(typed).collect()).ok();
+        terms
+            .filter(|terms| terms.experiment.is_sound())
+            .ok_or_else(|| {
+                Failure::input(format!("a node of this ring gave a bad flag: {flags:?}"))
+            })
     }
 }
 
@@ -109,8 +103,9 @@ pub fn run(
         scratch,
     };
     let mut given = Terms {
-        experiment: flags.experiment.clone(),
-        shape,
+        experiment: flags.experiment.settings(),
+        nodes: shape.nodes,
+        open: shape.open,
     }
     .given();
     let addressed = flags
@@ -210,7 +205,7 @@ impl Node<'_> {
             .get_mut(self.index)
             .ok_or_else(|| Failure::run("rank 1 left this node out of the ring"))? =
             self.own.clone();
-        let system = ring::system(&ranks, terms.shape.open, &context(self.scratch))?;
+        let system = ring::system(&ranks, terms.open, &context(self.scratch))?;
         let mut settings = self.flags.settings(&system)?;
         settings.experiment = terms.experiment;
         settings

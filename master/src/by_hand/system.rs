@@ -10,10 +10,11 @@ use super::fingerprint::{Fingerprint, compare, fingerprint};
 use super::{Introduction, await_briefing, take_part};
 use crate::Failure;
 use crate::cli::flags::RunFlags;
-use crate::plan::{Plan, list};
 use crate::run::{Company, execute};
-use crate::settings::Settings;
 use crate::supervise::{Archives, Rendezvous, Site, Uplink, random_id, remote};
+use fmi_sim::plan::Plan;
+use fmi_sim::settings::Settings;
+use fmi_sim::words::list;
 
 /// `system` is as its file has it, and `plan` follows from it and the settings.
 pub fn lead(

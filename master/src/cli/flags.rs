@@ -8,14 +8,14 @@ use fmi_node::peers::status::MAX_RANK;
 use fmi_node::transport::dds::{Domain, Interface};
 use fmi_sys::Scratch;
 use fmi_system::{Algorithm, System, Transport, read_input_table};
-use serde::Serialize;
 
+use super::experiment::ExperimentFlags;
 use super::open_fmu;
 use super::outputs::check_outputs;
 use crate::ring::Rank;
-use crate::settings::{ExperimentFlags, Settings, positive};
 use crate::supervise::{Archives, Hosting};
 use crate::{Failure, watch};
+use fmi_sim::settings::{Settings, positive};
 
 /// RTPS derives its ports from the domain, and has none beyond this one's.
 const MAX_DOMAIN: u16 = 232;
@@ -113,7 +113,7 @@ pub struct NetworkFlags {
 }
 
 /// In a ring started by hand, any one node may give these.
-#[derive(Args, Clone, Debug, Serialize)]
+#[derive(Args, Clone, Debug)]
 pub struct RingShape {
     /// The size of the ring [default for `fmi-master ring`: 3]
     #[arg(long, value_name = "N", value_parser = node_count, allow_negative_numbers = true, help_heading = "Ring")]
@@ -221,7 +221,7 @@ impl ModelFlags {
 impl RunFlags {
     pub fn settings(&self, system: &System) -> Result<Settings, Failure> {
         Ok(Settings {
-            experiment: self.experiment.clone(),
+            experiment: self.experiment.settings(),
             transport: self.network.transport,
             shares_domain: self.network.domain.is_some()
                 || self.network.name_prefix.is_some()

@@ -7,11 +7,11 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use fmi_sys::Scratch;
 
 use super::flags::{RingFlags, RunFlags, SystemFlags};
-use super::{answer, context, example, exit_code, internal_role, open_fmu, slips};
+use super::{answer, context, example, exit_code, internal_role, open_fmu, tips};
 use crate::control::{self, socket};
-use crate::plan::Plan;
 use crate::supervise::catch_interrupts;
 use crate::{Failure, bench, by_hand, check, estimate, report, ring, run, sweep};
+use fmi_sim::plan::Plan;
 
 const DEFAULT_RING: usize = 3;
 
@@ -148,7 +148,7 @@ pub fn master() -> ExitCode {
     if let Some(result) = internal_role() {
         return exit_code(result);
     }
-    let arguments = Arguments::try_parse().unwrap_or_else(|error| slips::exit_with_tip(error));
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| tips::exit_with_tip(error));
     exit_code(match arguments.command {
         Command::Ring(arguments) => report::even_if_unlaunched(&arguments.flags, ring(&arguments)),
         Command::Run(arguments) => report::even_if_unlaunched(&arguments.flags, run(&arguments)),
@@ -201,6 +201,7 @@ fn run(arguments: &Run) -> Result<(), Failure> {
     if settings.remote.is_empty() {
         return run::launch(&plan, &settings, flags, estimate, &scratch);
     }
+    run::check_participants(&plan, true)?;
     by_hand::system::lead(&system, &plan, &settings, flags, &scratch)
 }
 
@@ -219,6 +220,7 @@ fn check(arguments: &Run) -> Result<(), Failure> {
         }
     })?;
     flags.protect_fmus(&plan.system)?;
+    run::check_participants(&plan, settings.shares_domain)?;
     arguments.estimate.prepare(&plan, &settings)?;
     answer(&check::explain(&plan))
 }

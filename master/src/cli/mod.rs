@@ -1,11 +1,12 @@
 //! The command lines of `fmi-master` and `fmi-node`.
 
 mod example;
+pub(crate) mod experiment;
 pub(crate) mod flags;
 mod master;
 mod node;
 pub(crate) mod outputs;
-mod slips;
+mod tips;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -43,7 +44,7 @@ pub(crate) fn answer(text: &str) -> Result<(), Failure> {
 /// Says so if the file is a system, which would otherwise pass for a damaged FMU.
 fn open_fmu(path: &Path) -> Result<Fmu, Failure> {
     Fmu::open(path).map_err(|error| {
-        if !(slips::names_a_system(path) && path.exists()) {
+        if !(tips::names_a_system(path) && path.exists()) {
             return error.into();
         }
         Failure::input(format!(

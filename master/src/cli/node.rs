@@ -8,7 +8,7 @@ use clap::{ArgGroup, ArgMatches, CommandFactory, FromArgMatches, Parser};
 use fmi_sys::Scratch;
 
 use super::flags::{RingFlags, RunFlags, node_count};
-use super::{context, exit_code, internal_role, slips};
+use super::{context, exit_code, internal_role, tips};
 use crate::supervise::catch_interrupts;
 use crate::{Failure, by_hand, report};
 
@@ -79,7 +79,7 @@ pub(super) struct Arguments {
 pub fn node() -> ExitCode {
     exit_code(internal_role().unwrap_or_else(|| {
         let matches = Arguments::command().try_get_matches();
-        by_hand(&matches.unwrap_or_else(|error| slips::exit_with_tip(error)))
+        by_hand(&matches.unwrap_or_else(|error| tips::exit_with_tip(error)))
     }))
 }
 

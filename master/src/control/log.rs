@@ -8,8 +8,8 @@ use fmi_sys::Value;
 use fmi_system::{Port, Table, write_text_cell};
 
 use super::parse_changes;
-use crate::plan::Plan;
 use crate::{Failure, say};
+use fmi_sim::plan::Plan;
 
 const HEADER: [&str; 4] = ["time", "command", "name", "value"];
 

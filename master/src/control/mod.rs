@@ -8,13 +8,13 @@ use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
 use fmi_node::now;
-use fmi_node::plan::Key;
+use fmi_sim::schedule::Key;
 use fmi_sys::Value;
 use fmi_system::{Port, is_driven_while_stepping, parse_value};
 use serde::{Deserialize, Serialize};
 
-use crate::plan::{Driver, Plan, key};
 use crate::{Failure, say};
+use fmi_sim::plan::{Driver, Plan, key};
 use log::{Entry, Log};
 
 /// A pause has taken effect once no node has moved for this long.

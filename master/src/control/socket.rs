@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Command, Controller, Reply, Snapshot};
 use crate::Failure;
-use crate::plan::Plan;
+use fmi_sim::plan::Plan;
 
 const SOCKET: &str = "control";
 const IDENTITY: &str = "control.json";

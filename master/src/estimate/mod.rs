@@ -8,12 +8,12 @@ use std::path::Path;
 
 use fmi_system::Transport;
 
-use crate::plan::Plan;
 use crate::record::Sink;
-use crate::settings::{ExperimentFlags, Settings, positive};
 use crate::supervise::{Ending, Hosting};
 use crate::{Failure, run, say};
 use convergence::{Differences, HALVINGS};
+use fmi_sim::plan::Plan;
+use fmi_sim::settings::{Experiment, Settings, positive};
 
 /// The most values that are kept of one run. A longer result is compared at every n-th row.
 const MOST_VALUES: u64 = 1 << 23;
@@ -170,12 +170,12 @@ impl Estimate<'_> {
             model.step_size = model.step_size.map(|step| step / divisor);
         }
         let settings = Settings {
-            experiment: ExperimentFlags {
+            experiment: Experiment {
                 start_time: Some(timing.grid.start),
                 stop_time: Some(end),
                 step_size: Some(timing.grid.step / divisor),
                 output_interval: Some(timing.grid.step * timing.steps_per_row as f64),
-                ..ExperimentFlags::default()
+                ..Experiment::default()
             },
             transport: Some(Transport::Shm),
             ..self.settings.clone()

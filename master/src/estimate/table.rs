@@ -6,8 +6,9 @@ use fmi_sys::BaseType;
 
 use super::Comparison;
 use super::convergence::{Errors, Verdict, divisors};
-use crate::plan::{Column, Plan, list};
-use crate::summary::rounded;
+use fmi_sim::plan::{Column, Plan};
+use fmi_sim::words::list;
+use fmi_sim::words::rounded;
 
 struct Converged<'a> {
     column: &'a Column,

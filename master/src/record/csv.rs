@@ -10,7 +10,7 @@ use fmi_system::write_text_cell;
 
 use super::{Recorded, Sink};
 use crate::Failure;
-use crate::plan::Plan;
+use fmi_sim::plan::Plan;
 
 const CHUNK_BYTES: usize = 128 << 10;
 

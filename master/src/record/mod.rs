@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use fmi_node::now;
-use fmi_node::samples::Samples;
 use fmi_node::shm::{Lane, Party, PipeReader, Segment};
+use fmi_sim::samples::Samples;
 use fmi_sys::BaseType;
 
-use crate::plan::Plan;
 pub use csv::{Csv, write_number};
+use fmi_sim::plan::Plan;
 
 /// How long a finished row may lie in its pipe: briefly while rows are coming, longer when not.
 const BUSY_NAP: Duration = Duration::from_millis(2);

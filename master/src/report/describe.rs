@@ -8,9 +8,10 @@ use fmi_sys::{BaseType, Fmu, Variability};
 use fmi_system::{Port, System};
 
 use crate::hashes::Hashes;
-use crate::plan::{Column, Plan, carrier_name, list};
 use crate::supervise::{Ending, History, Outcome, console};
 use crate::{Failure, summary};
+use fmi_sim::plan::{Column, Plan, carrier_name};
+use fmi_sim::words::list;
 
 /// Takes the plan's rows.
 pub fn traces(plan: &Plan) -> Traces {

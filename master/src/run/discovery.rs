@@ -3,7 +3,10 @@
 use std::net::UdpSocket;
 
 use fmi_node::cores::Claim;
-use fmi_node::transport::dds::{Domain, MAX_SECLUDED, Relay, claim_domain, seclude};
+use fmi_node::transport::dds::{
+    Domain, MAX_PARTICIPANTS, MAX_SECLUDED, Relay, claim_domain, seclude,
+};
+use fmi_sim::plan::{Carrier, Plan};
 
 use crate::Failure;
 use crate::supervise::Hosting;
@@ -39,4 +42,15 @@ impl Discovery {
         hosting.domain.id = hosting.private_domains[0];
         Ok(discovery)
     }
+}
+
+pub fn check_participants(plan: &Plan, shares_domain: bool) -> Result<(), Failure> {
+    let here = plan.nodes.iter().filter(|node| !node.is_remote).count();
+    let is_one_domain = shares_domain || here < plan.nodes.len();
+    if plan.transport == Carrier::Dds && is_one_domain && here > MAX_PARTICIPANTS {
+        return Err(Failure::input(format!(
+            "{here} nodes are too many for a DDS domain that others may join, which has room for {MAX_PARTICIPANTS} participants on one host\n  use --transport shm"
+        )));
+    }
+    Ok(())
 }

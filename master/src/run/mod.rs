@@ -16,14 +16,14 @@ use crate::cli::flags::RunFlags;
 use crate::control::Controls;
 use crate::control::socket::{self, Identity};
 use crate::estimate::Estimate;
-use crate::plan::Plan;
 use crate::record::{Csv, Sink};
-use crate::settings::Settings;
 use crate::supervise::Outcome;
 use crate::supervise::{Archives, Hosting, Rendezvous, Role, Site, Uplink, random_id, supervise};
 use crate::watch::{self, Watch};
 use crate::{Failure, report, say, summary};
-pub use discovery::Discovery;
+pub use discovery::{Discovery, check_participants};
+use fmi_sim::plan::Plan;
+use fmi_sim::settings::Settings;
 pub use selection::recorded;
 use selection::{Narrowed, widened};
 
@@ -53,6 +53,7 @@ pub fn launch(
     estimate: Option<Estimate>,
     scratch: &Scratch,
 ) -> Result<(), Failure> {
+    check_participants(plan, settings.shares_domain)?;
     let mut shown = Vec::new();
     if flags.output.report.is_some() || flags.control.watch {
         shown.extend(

@@ -7,9 +7,9 @@ use fmi_sys::BaseType;
 use fmi_system::Port;
 
 use crate::Failure;
-use crate::plan::Plan;
 use crate::record::Sink;
-use crate::settings::Settings;
+use fmi_sim::plan::Plan;
+use fmi_sim::settings::Settings;
 
 /// The variables that the plan records.
 pub fn recorded(plan: &Plan) -> impl Iterator<Item = Port> {

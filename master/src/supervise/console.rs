@@ -52,7 +52,7 @@ pub fn divert(diversion: Option<Diversion>) {
 pub fn fmu_messages() -> Vec<String> {
     let (mut lines, count) = terminal().forwarded.clone();
     let more = count - lines.len();
-    lines.extend((more > 0).then(|| format!("and {}", crate::summary::count(more, "more line"))));
+    lines.extend((more > 0).then(|| format!("and {}", fmi_sim::words::count(more, "more line"))));
     lines
 }
 

@@ -6,7 +6,7 @@ use fmi_node::peers::status::Verdict;
 use fmi_node::protocol::Fault;
 
 use crate::Failure;
-use crate::plan::Plan;
+use fmi_sim::plan::Plan;
 
 /// After a fault, the other nodes get this long to finish the rows that the failed one had.
 const CATCH_UP: Duration = Duration::from_millis(400);

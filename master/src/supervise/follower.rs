@@ -7,18 +7,18 @@ use std::time::Duration;
 
 use fmi_node::now;
 use fmi_node::peers::{Peers, Stream};
-use fmi_node::plan::Key;
 use fmi_node::protocol::{Notice, Order, decode};
 use fmi_node::shm::{Frames, Lane, Party, PipeReader};
 use fmi_node::transport::link::Sender;
+use fmi_sim::schedule::Key;
 
 use super::ending::{Ending, Measure, WindDown, describe_fault};
 use super::remote::Report;
 use super::site::Site;
 use super::{History, is_interrupted, remote};
 use crate::Failure;
-use crate::plan::key;
 use crate::record::Signals;
+use fmi_sim::plan::key;
 
 /// How long news of a fault waits for the rows before it.
 const ROWS_FIRST: Duration = Duration::from_millis(200);

@@ -4,13 +4,13 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use fmi_node::plan::{Key, linear};
+use fmi_sim::schedule::{Key, linear};
 use fmi_sys::Value;
 use fmi_system::{Connection, Port, System, is_driven_while_stepping};
 
-use crate::plan::dependencies::{Phase, describe_loop, waves};
-use crate::plan::settling::{Progress, Settling};
-use crate::plan::{Plan, key};
+use fmi_sim::plan::dependencies::{Phase, describe_loop, waves};
+use fmi_sim::plan::{Plan, key};
+use fmi_sim::settling::{Progress, Settling};
 
 /// The models, wherever they run.
 pub trait Models {
@@ -127,7 +127,7 @@ struct Loop {
 
 impl Loop {
     fn new(plan: &Plan, mut connections: Vec<usize>) -> Loop {
-        let (system, place) = (&plan.system, &plan.order.place);
+        let (system, place) = (&plan.system, &plan.order.position);
         let target = |connection: &usize| place[system.connections[*connection].to.model];
         connections.sort_by_key(target);
         let goes_back = |connection: &&usize| {

@@ -1,14 +1,14 @@
 //! What a launched node is given: its share of the plan, and how to reach the others.
 
-use fmi_node::plan::ModelPlan;
 use fmi_node::protocol::Job;
 use fmi_node::shm::Layout;
 use fmi_node::transport::dds::{Domain, MAX_SECLUDED};
 use fmi_node::transport::{Carrier, Route, Routes};
+use fmi_sim::schedule::ModelPlan;
 use fmi_system::Transport;
 
 use super::{Hosting, Site};
-use crate::plan::{Channel, Plan};
+use fmi_sim::plan::{Channel, Plan};
 
 /// With more nodes than this on a core, the scheduler takes too long to come round to the right one.
 const YIELDING_NODES_PER_CORE: usize = 12;

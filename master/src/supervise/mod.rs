@@ -15,7 +15,6 @@ mod progress;
 pub mod remote;
 mod site;
 mod stall;
-pub mod time_server;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};

@@ -13,7 +13,7 @@ use rustix::process::{WaitId, WaitIdOptions, waitid};
 
 use super::console::Output;
 use super::launch::Child;
-use crate::plan::Node;
+use fmi_sim::plan::Node;
 
 /// How long a node may stay stopped by a signal.
 const FROZEN: Duration = Duration::from_millis(1500);

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use fmi_node::grid::Grid;
 use fmi_node::now;
+use fmi_sim::grid::Grid;
 
 use super::console;
 use crate::say;

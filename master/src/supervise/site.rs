@@ -19,7 +19,7 @@ use super::Hosting;
 use super::job::{job, layout};
 use super::launch::launch;
 use super::process::Process;
-use crate::plan::Plan;
+use fmi_sim::plan::Plan;
 
 const INSPECT_EVERY: Duration = Duration::from_millis(20);
 /// A gap this long between two looks means that this process was itself stopped.

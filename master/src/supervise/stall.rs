@@ -8,7 +8,7 @@ use fmi_node::protocol::Starvation;
 use fmi_node::transport::Carrier;
 
 use crate::Failure;
-use crate::plan::Plan;
+use fmi_sim::plan::Plan;
 
 /// With the wait before the first, they take 2 s or a little less.
 const REPORTS: u32 = 8;

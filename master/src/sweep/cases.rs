@@ -6,7 +6,7 @@ use fmi_sys::BaseType;
 use fmi_system::{Problems, System, Table};
 
 use crate::Failure;
-use crate::settings::{Settings, finite, positive};
+use fmi_sim::settings::{Settings, finite, positive};
 
 const MOST_CASES: usize = 100_000;
 

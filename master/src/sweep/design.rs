@@ -8,9 +8,9 @@ use sha2::{Digest, Sha256};
 use super::cases::Cases;
 use super::folder::label;
 use crate::hashes::Hashes;
-use crate::plan::Plan;
-use crate::settings::Settings;
 use crate::{Failure, say};
+use fmi_sim::plan::Plan;
+use fmi_sim::settings::Settings;
 
 pub struct Design {
     pub system: System,

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::hashes::sha256;
-use crate::summary::count;
 use crate::{Failure, say};
+use fmi_sim::words::count;
 
 const JOURNAL: &str = ".journal";
 pub const SUMMARY: &str = "summary.csv";

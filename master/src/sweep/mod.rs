@@ -19,14 +19,15 @@ use fmi_sys::Scratch;
 use fmi_system::{Algorithm, Transport};
 
 use crate::cli::context;
+use crate::cli::experiment::ExperimentFlags;
 use crate::cli::flags::{ModelFlags, node_count};
 use crate::record::Csv;
-use crate::settings::{ExperimentFlags, Settings};
-use crate::summary::count;
 use crate::supervise::{Archives, Hosting, Spares, catch_interrupts, console, is_interrupted};
 use crate::{Failure, report, run, say};
 use cases::Cases;
 use design::Design;
+use fmi_sim::settings::Settings;
+use fmi_sim::words::count;
 use folder::{Folder, PAGE, SUMMARY};
 use overview::Excerpt;
 
@@ -83,7 +84,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let mut system = fmi_system::load(file, &context(&scratch))?;
     system.experiment.real_time = None;
     let settings = Settings {
-        experiment: experiment.clone(),
+        experiment: experiment.settings(),
         algorithm: arguments.algorithm,
         nodes: arguments.nodes,
         transport: Some(Transport::Shm),

@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use fmi_sys::BaseType;
 use fmi_system::Port;
 
-use crate::plan::Plan;
+use fmi_sim::plan::Plan;
 
 /// Only so many of the first numeric columns have traces.
 pub const TRACED: usize = 256;

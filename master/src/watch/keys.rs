@@ -8,8 +8,8 @@ use ratatui::crossterm::event::KeyCode;
 
 use super::feed::{Feed, places};
 use crate::control::{Command, Controller, Reply, Snapshot};
-use crate::plan::Plan;
-use crate::summary::rounded;
+use fmi_sim::plan::Plan;
+use fmi_sim::words::rounded;
 
 /// A variable that the keys can set.
 pub struct Setting {

@@ -22,10 +22,10 @@ use signal_hook::consts::SIGINT;
 
 use crate::Failure;
 use crate::control::{Controller, refusal};
-use crate::plan::Plan;
 use crate::record::Sink;
 use crate::supervise::{console, is_interrupted};
 use feed::{Feed, Messages};
+use fmi_sim::plan::Plan;
 use keys::Panel;
 use screen::Screen;
 use view::View;

@@ -1,4 +1,4 @@
-//! Help, completions, and the slips of a first day.
+//! Help, completions, and the tips of a first day.
 
 use crate::common::{Folder, MASTER, NODE};
 

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use fmi_master::lag::{Pace, late_model};
-use fmi_master::settings::{ExperimentFlags, Settings, Sync};
-use fmi_master::time_server::TimeServer;
-use fmi_node::engine::{Action, Engine, Span};
+use fmi_sim::engine::{Action, Engine, Span};
+use fmi_sim::settings::{Experiment, Settings, Sync};
+use fmi_sim::time_server::TimeServer;
 
 use crate::Planner;
 
@@ -21,7 +21,7 @@ struct Step {
 }
 
 struct Rig {
-    flags: ExperimentFlags,
+    flags: Experiment,
     can_vary: bool,
     /// Seconds that the step with this index takes.
     cost: fn(u64) -> f64,
@@ -31,13 +31,13 @@ struct Rig {
 
 impl Rig {
     fn adaptive(step: f64, interval: f64, stop: f64) -> Rig {
-        let flags = ExperimentFlags {
+        let flags = Experiment {
             step_size: Some(step),
             sync_interval: Some(interval),
             stop_time: Some(stop),
             sync: Some(Sync::Adaptive),
             real_time: Some(1.0),
-            ..ExperimentFlags::default()
+            ..Experiment::default()
         };
         Rig {
             flags,

@@ -7,8 +7,8 @@ mod schedules;
 
 use std::path::Path;
 
-use fmi_master::plan::Plan;
-use fmi_master::settings::Settings;
+use fmi_sim::plan::Plan;
+use fmi_sim::settings::Settings;
 use fmi_sys::Scratch;
 use fmi_system::Context;
 

@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::time::Duration;
 
 use fastrand::Rng;
-use fmi_master::plan::{Plan, key};
-use fmi_node::engine::{Action, Engine};
-use fmi_node::plan::{Key, Output, Source};
 use fmi_node::protocol::{Fault, Notice, Timing};
-use fmi_node::samples::{Samples, Values};
 use fmi_node::transport::link::{Frame, Receipt, Receiver, Sender, Shape};
+use fmi_sim::engine::{Action, Engine};
+use fmi_sim::plan::{Plan, key};
+use fmi_sim::samples::{Samples, Values};
+use fmi_sim::schedule::{Key, Output, Source};
 use fmi_sys::{BaseType, Value};
 
 use crate::mixers::{Mixer, SIGNALS};

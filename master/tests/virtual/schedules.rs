@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use fmi_master::ending::{Ending, Measure, WindDown, describe_fault};
-use fmi_master::plan::Plan;
-use fmi_master::settings::Settings;
 use fmi_node::peers::roster::{HEARTBEAT, Roster};
 use fmi_node::peers::status::{MASTER, PROTOCOL, State, Status, Verdict};
 use fmi_node::protocol::Notice;
+use fmi_sim::plan::Plan;
+use fmi_sim::settings::Settings;
 use fmi_sys::{BaseType, Value};
 
 use crate::Planner;
@@ -216,7 +216,7 @@ impl<'a> World<'a> {
     fn rows(&self) -> Vec<Vec<Value>> {
         let finished = self.nodes.iter().map(|node| node.rows.len()).min().unwrap();
         let row = |row: usize| {
-            let cell = |column: &fmi_master::plan::Column| {
+            let cell = |column: &fmi_sim::plan::Column| {
                 let part = &self.nodes[column.node].rows[row];
                 if column.base != BaseType::String {
                     return typed(column.base, part.numbers[column.position]);

@@ -2,17 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use fmi_sim::Failure;
+pub use fmi_sim::plan::{MASTER, MAX_RANK, rank_name};
 use serde::{Deserialize, Serialize};
 
 /// Raised whenever members of different releases could misread each other. `Status` never changes.
 pub const PROTOCOL: u32 = 1;
-/// The name of the lead of a system. In a ring, rank 1 leads.
-pub const MASTER: &str = "master";
-pub const MAX_RANK: usize = 1024;
-
-pub fn rank_name(rank: usize) -> String {
-    format!("node{rank}")
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum State {
@@ -46,6 +41,20 @@ pub struct Status {
 pub struct Verdict {
     pub exit_status: u8,
     pub message: String,
+}
+
+impl From<Failure> for Verdict {
+    fn from(
+        Failure {
+            exit_status,
+            message,
+        }: Failure,
+    ) -> Verdict {
+        Verdict {
+            exit_status,
+            message,
+        }
+    }
 }
 
 /// A member as the user knows it.

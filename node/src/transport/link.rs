@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::samples::Samples;
+use fmi_sim::samples::Samples;
 
 /// What may be on its way at once. It fits a socket's default receive buffer.
 const WINDOW_FRAMES: usize = 64;

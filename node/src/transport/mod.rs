@@ -9,21 +9,15 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use fmi_sim::plan::Carrier;
 use serde::{Deserialize, Serialize};
 
-use crate::engine::GlobalTime;
-use crate::samples::Samples;
 use crate::shm::Segment;
+use fmi_sim::engine::GlobalTime;
+use fmi_sim::samples::Samples;
 
 /// Called from a transport's own thread when something has arrived.
 pub type Notify = Arc<dyn Fn() + Send + Sync>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Carrier {
-    Shm,
-    Dds,
-    Hla,
-}
 
 /// One end of a channel.
 #[derive(Clone, Debug, Serialize, Deserialize)]

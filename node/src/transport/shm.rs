@@ -3,8 +3,8 @@
 use std::io;
 
 use super::{Routes, Transport};
-use crate::samples::Samples;
 use crate::shm::{Lane, Party, PipeReader, PipeWriter, Segment};
+use fmi_sim::samples::Samples;
 
 pub struct Shm {
     inlets: Vec<(usize, PipeReader)>,

@@ -8,11 +8,11 @@ use fmi_sys::{CallError, Stepped};
 
 use super::model::{Model, leave};
 use super::process::STEPPING;
-use crate::engine::Span;
-use crate::grid::Grid;
 use crate::now;
-use crate::samples::Values;
 use crate::shm::Segment;
+use fmi_sim::engine::Span;
+use fmi_sim::grid::Grid;
+use fmi_sim::samples::Values;
 
 /// Threads pay when they save more than this a step, on models that each take at least `HEAVY`.
 const WORTH_THREADS: f64 = 40e-6;

@@ -8,9 +8,9 @@ use fmi_sys::{
     BaseType, Call, CallError, Instance, Options, State, Status, Stepped, Unpacked, Value,
 };
 
-use crate::plan::{Key, ModelPlan, Output, Source};
-use crate::samples::Values;
 use crate::shm::ModelBoard;
+use fmi_sim::samples::Values;
+use fmi_sim::schedule::{Key, ModelPlan, Output, Source};
 
 /// Variables of one type, in the form that FMI takes them, each with its tie to the slots.
 struct Group<T, Tie> {

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use super::bank::{Bank, Event, Turn};
 use super::meter::Meter;
-use crate::engine::{Action, Engine};
 use crate::now;
-use crate::plan::Table;
 use crate::protocol::{Starvation, Timing};
-use crate::samples::Samples;
 use crate::shm::{Lane, Party, PipeWriter, Segment};
 use crate::transport::Transports;
+use fmi_sim::engine::{Action, Engine};
+use fmi_sim::samples::Samples;
+use fmi_sim::schedule::Table;
 
 /// Why [`Stepper::advance`] returned.
 pub enum Pause {

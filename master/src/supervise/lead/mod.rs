@@ -19,11 +19,11 @@ use super::progress::Progress;
 use super::remote::Remote;
 use super::site::Site;
 use super::stall::{self, Stall};
-use super::time_server::TimeServer;
 use super::{History, is_interrupted};
 use crate::Failure;
 use crate::control::Controls;
 use crate::record::Signals;
+use fmi_sim::time_server::TimeServer;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {

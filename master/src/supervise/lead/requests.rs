@@ -1,8 +1,8 @@
 //! Turns what initialization and the user's commands ask of the models into orders for their nodes.
 
 use fmi_node::now;
-use fmi_node::plan::Key;
 use fmi_node::protocol::Order;
+use fmi_sim::schedule::Key;
 use fmi_sys::Value;
 
 use super::Lead;

@@ -9,8 +9,8 @@ use ratatui::text::Line;
 use ratatui::widgets::{Row, Table};
 
 use super::{color, frame_with, plain};
-use crate::summary::rounded;
 use crate::watch::keys::{Panel, Setting};
+use fmi_sim::words::rounded;
 
 fn value_text(
     Setting {

@@ -4,7 +4,7 @@ mod inputs;
 mod plots;
 mod scene;
 
-use fmi_node::grid::Grid;
+use fmi_sim::grid::Grid;
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
@@ -15,8 +15,9 @@ use ratatui::widgets::{Block, Paragraph, Row, Table};
 use super::feed::{Feed, Messages};
 use super::keys::Panel;
 use crate::control::Snapshot;
-use crate::plan::Plan;
-use crate::summary::{rounded, shape};
+use crate::summary::shape;
+use fmi_sim::plan::Plan;
+use fmi_sim::words::rounded;
 use plots::Plots;
 use scene::Scene;
 

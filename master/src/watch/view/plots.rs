@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use fmi_node::grid::Grid;
+use fmi_sim::grid::Grid;
 use fmi_sys::BaseType;
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -12,11 +12,11 @@ use ratatui::text::Line;
 use ratatui::widgets::{Axis, Chart, Dataset, GraphType};
 
 use super::{COLORS, color, extent, frame_with, plain, seconds};
-use crate::plan::Plan;
-use crate::summary::rounded;
 use crate::watch::feed::{Feed, TRACED};
 use crate::watch::keys::Panel;
 use crate::watch::settable;
+use fmi_sim::plan::Plan;
+use fmi_sim::words::rounded;
 
 /// A recorded number of a model.
 struct Trace {

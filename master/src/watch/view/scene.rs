@@ -6,10 +6,10 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::{color, extent, frame_with, plain};
-use crate::plan::Plan;
 use crate::report::bodies;
 use crate::watch::feed::{Feed, places};
 use crate::watch::keys::Panel;
+use fmi_sim::plan::Plan;
 
 const MOST_NAMED_BODIES: usize = 8;
 

@@ -16,13 +16,13 @@ use serde::Serialize;
 
 use super::link::{Frame, Receipt, Receiver, Sender, Shape};
 use super::{Notify, Route, Routes, Transport};
-use crate::engine::GlobalTime;
 use crate::now;
-use crate::samples::Samples;
 use crate::shm::{Party, Segment};
 pub use discovery::{MAX_PARTICIPANTS, MAX_SECLUDED, Relay, claim_domain, seclude};
 pub use domain::{Domain, Interface};
 pub use endpoints::{Reader, Writer};
+use fmi_sim::engine::GlobalTime;
+use fmi_sim::samples::Samples;
 pub use participant::{Participant, Reception};
 
 /// `GlobalTime` in the IDL.

@@ -17,9 +17,9 @@ use serde::{Deserialize, Serialize};
 use super::{Notify, Routes, Transport};
 use crate::protocol::{decode, encode};
 use crate::roles::Role;
-use crate::samples::Samples;
 use crate::shm::{Frames, frame};
 pub use ambassador::run_ambassador;
+use fmi_sim::samples::Samples;
 pub use rti::{RtiProcess, run_rti};
 
 /// An ambassador always reads, unless it is frozen. A write may wait this long twice.

@@ -13,12 +13,12 @@ use super::meter::Meter;
 use super::model::{Model, leave};
 use super::stepper::{Pause, Stepper};
 use crate::cores::{Pin, threads};
-use crate::engine::Engine;
-use crate::plan::ModelPlan;
 use crate::protocol::{Fault, Job, Notice, Starvation, encode};
 use crate::shm::{Lane, ModelBoard, Party, PipeReader, PipeWriter, Segment};
 use crate::transport::Transports;
 use crate::{earliest, now};
+use fmi_sim::engine::Engine;
+use fmi_sim::schedule::ModelPlan;
 
 enum Stage {
     /// Waiting for the neighbours until this time, with the models still to be loaded.

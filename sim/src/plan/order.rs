@@ -10,10 +10,10 @@ pub struct Order {
     pub algorithm: Algorithm,
     /// Sources first; within a loop, in the order of the system file.
     pub sequence: Vec<usize>,
-    /// The places in the sequence from which no value flows back to an earlier one, and its length.
+    /// The positions in the sequence from which no value flows back to an earlier one, and its length.
     pub loop_ends: Vec<usize>,
-    /// For each model, its place in the sequence.
-    pub place: Vec<usize>,
+    /// For each model, its position in the sequence.
+    pub position: Vec<usize>,
     /// For each model. Those of one level can step at the same time.
     pub level: Vec<usize>,
 }
@@ -91,16 +91,16 @@ impl Order {
             sequence.extend(group);
             loop_ends.push(sequence.len());
         }
-        let mut place = vec![0; models];
+        let mut position = vec![0; models];
         sequence
             .iter()
             .enumerate()
-            .for_each(|(position, &model)| place[model] = position);
+            .for_each(|(index, &model)| position[model] = index);
         let mut level = vec![0; models];
         if algorithm == Algorithm::GaussSeidel {
-            edges.sort_unstable_by_key(|&(from, to)| place[from].max(place[to]));
+            edges.sort_unstable_by_key(|&(from, to)| position[from].max(position[to]));
             for (from, to) in edges {
-                if place[from] < place[to] {
+                if position[from] < position[to] {
                     level[to] = level[to].max(level[from] + 1);
                 } else {
                     // Its old value must still be there when `to` takes its inputs.
@@ -112,13 +112,13 @@ impl Order {
             algorithm,
             sequence,
             loop_ends,
-            place,
+            position,
             level,
         }
     }
 
     /// Whether `source` has already taken a step when `target` takes its inputs for it.
     pub fn steps_before(&self, source: usize, target: usize) -> bool {
-        self.algorithm == Algorithm::GaussSeidel && self.place[source] < self.place[target]
+        self.algorithm == Algorithm::GaussSeidel && self.position[source] < self.position[target]
     }
 }

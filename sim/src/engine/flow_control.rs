@@ -4,19 +4,19 @@
 
 use std::time::Duration;
 
-use crate::plan::Window;
+use crate::schedule::Window;
 
 /// How long the nodes behind may need to catch up.
 const HORIZON: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Default)]
-pub struct Leash {
+pub struct FlowControl {
     steps: u64,
     /// When their rate was last judged, and how many acks there had been.
     mark: Option<(Duration, u64)>,
 }
 
-impl Leash {
+impl FlowControl {
     #[inline]
     pub fn steps(&self, window: Window) -> u64 {
         self.steps.clamp(window.least, window.most)
@@ -43,14 +43,14 @@ mod tests {
             least: 3,
             most: 1024,
         };
-        let (mut leash, mut now, mut acks) = (Leash::default(), Duration::ZERO, 0);
-        assert_eq!(leash.steps(window), 3);
+        let (mut control, mut now, mut acks) = (FlowControl::default(), Duration::ZERO, 0);
+        assert_eq!(control.steps(window), 3);
         for (micros, steps) in [(1, 1024), (3000, 33), (500_000, 3), (300, 333)] {
             for _ in 0..2000 {
                 (now, acks) = (now + Duration::from_micros(micros), acks + 1);
-                leash.handle_wait(window, acks, now);
+                control.handle_wait(window, acks, now);
             }
-            assert_eq!(leash.steps(window), steps);
+            assert_eq!(control.steps(window), steps);
         }
     }
 }

@@ -1,11 +1,11 @@
 //! When a run steps and records, and how it keeps to the wall clock.
 
-use fmi_node::grid::Grid;
-use fmi_node::plan::{Pacing, StepLimits};
+use crate::grid::Grid;
+use crate::schedule::{Pacing, StepLimits};
 use fmi_sys::{DefaultExperiment, STEP_SLACK, step_multiple, time_slack};
 use fmi_system::{Model, Problems, System};
 
-use crate::settings::{ExperimentFlags, Sync};
+use crate::settings::{Experiment, Sync};
 
 const DEFAULT_STEP: f64 = 0.1;
 /// More than any run has: beyond this, doubles cannot tell its times apart.
@@ -69,7 +69,7 @@ fn default_step(system: &System, interval: Option<f64>) -> f64 {
 impl Timing {
     pub fn new(
         system: &System,
-        flags: &ExperimentFlags,
+        flags: &Experiment,
         warnings: &mut Vec<String>,
     ) -> Result<Timing, Problems> {
         let file = &system.experiment;

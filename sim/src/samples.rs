@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::plan::Schedule;
-
 /// A node's values, in flat slots. Integers and booleans are held exactly, as doubles.
 #[derive(Clone, Debug, Default)]
 pub struct Values {
@@ -12,13 +10,10 @@ pub struct Values {
 }
 
 impl Values {
-    /// The slots of a node at its start time.
-    pub fn for_schedule(schedule: &Schedule) -> Values {
-        let mut numbers = vec![0.0; schedule.number_slots];
-        numbers[TIME_SLOT as usize] = schedule.grid.start;
+    pub fn with_lengths(numbers: usize, texts: usize) -> Values {
         Values {
-            numbers,
-            texts: vec![String::new(); schedule.text_slots],
+            numbers: vec![0.0; numbers],
+            texts: vec![Default::default(); texts],
         }
     }
 }

@@ -1,13 +1,13 @@
 //! Gives each node its columns of the input file.
 
-use fmi_node::grid::Grid;
-use fmi_node::plan::{NumberColumn, Source};
-use fmi_node::samples::Values;
+use crate::grid::Grid;
+use crate::samples::Values;
+use crate::schedule::{NumberColumn, Source};
 use fmi_sys::{BaseType, Causality, Value};
 use fmi_system::{ColumnValues, InputTable};
 
-use super::Wiring;
-use crate::plan::{Node, key};
+use super::slots::Wiring;
+use crate::plan::parts::{Node, key};
 
 /// The share of a time that is rounding error, when another tool has summed it from its steps.
 const ROUNDING: f64 = 1e-12;
@@ -52,7 +52,7 @@ impl Wiring<'_> {
             slots.push((column.port, node, slot));
         }
         let sample_start = |node: &Node| {
-            let mut values = Values::for_schedule(&node.schedule);
+            let mut values = node.schedule.new_slots();
             node.table
                 .sample(node.schedule.grid.start, &mut 0, &mut values);
             values

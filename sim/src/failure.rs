@@ -4,7 +4,6 @@ use std::fmt::{self, Display};
 use std::io;
 use std::path::Path;
 
-use fmi_node::peers::status::Verdict;
 use fmi_system::Problems;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,20 +58,6 @@ impl Display for Failure {
             "error: "
         };
         write!(f, "{label}{}", self.message)
-    }
-}
-
-impl From<Failure> for Verdict {
-    fn from(
-        Failure {
-            exit_status,
-            message,
-        }: Failure,
-    ) -> Verdict {
-        Verdict {
-            exit_status,
-            message,
-        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Tips for the slips that come from the habits of other programs.
+//! Tips for the tips that come from the habits of other programs.
 
 use std::path::Path;
 

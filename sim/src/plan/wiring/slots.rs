@@ -1,95 +1,52 @@
-//! Gives every value a slot, and every value that leaves its node a channel.
-
-mod channels;
-mod input_file;
+//! Gives every value a slot in each node that needs it.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use fmi_node::plan::{ModelPlan, Op, Output, Schedule, Source, Table};
-use fmi_node::samples::{Slots, TIME_SLOT};
+use crate::samples::{Slots, TIME_SLOT};
+use crate::schedule::{ModelPlan, Op, Output, Schedule, Source, Table};
 use fmi_sys::{BaseType, Causality, Fmu};
 use fmi_system::{Connection, Port};
 
-use super::placement::Place;
-use super::{Column, Node, Plan, key};
-use crate::Failure;
-use crate::settings::Settings;
-use channels::{check_participants, name_channels};
+use crate::plan::parts::{Column, Node, Plan, key};
+use crate::plan::placement::Assignment;
 
 /// The level that stands for "after every model".
-const LAST: usize = usize::MAX;
+pub const LAST: usize = usize::MAX;
 
 /// A value that one node takes from another.
-struct Import {
-    from_slot: u32,
-    to_slot: u32,
-    is_text: bool,
+pub struct Import {
+    pub from_slot: u32,
+    pub to_slot: u32,
+    pub is_text: bool,
     /// The level at which its source steps.
-    produced: usize,
+    pub produced: usize,
     /// The first level that needs it from the same step, and the first that needs it from the last.
-    needed_new: usize,
-    needed_old: usize,
+    pub needed_new: usize,
+    pub needed_old: usize,
 }
 
-struct Wiring<'a> {
-    plan: &'a mut Plan,
+pub struct Wiring<'a> {
+    pub plan: &'a mut Plan,
     /// For each model, its position in its node.
-    position: Vec<usize>,
+    pub position: Vec<usize>,
     /// For each FMU, a model that stands for it.
-    archives: HashMap<*const Fmu, usize>,
-    outputs: HashMap<Port, Output>,
+    pub archives: HashMap<*const Fmu, usize>,
+    pub outputs: HashMap<Port, Output>,
     /// By the nodes that they go from and to, and there by their slot at the source.
-    imports: BTreeMap<(usize, usize), BTreeMap<(bool, u32), Import>>,
+    pub imports: BTreeMap<(usize, usize), BTreeMap<(bool, u32), Import>>,
     /// Each node's operations, keyed by level, and within it: waits, steps, sends.
-    ops: Vec<Vec<((usize, u8), Op)>>,
-}
-
-pub fn wire(
-    plan: &mut Plan,
-    places: Vec<Place>,
-    recorded: &[Port],
-    settings: &Settings,
-) -> Result<(), Failure> {
-    let position = vec![0; plan.system.models.len()];
-    let mut wiring = Wiring {
-        plan,
-        position,
-        archives: HashMap::new(),
-        outputs: HashMap::new(),
-        imports: BTreeMap::new(),
-        ops: Vec::new(),
-    };
-    places.into_iter().for_each(|place| wiring.add_node(place));
-    for connection in wiring.plan.system.connections.clone() {
-        wiring.connect(&connection);
-    }
-    if let Some(table) = &settings.inputs {
-        wiring.feed(table);
-    }
-    wiring.record(recorded);
-    for ((from, to), imports) in std::mem::take(&mut wiring.imports) {
-        wiring.add_channels(from, to, imports.into_values().collect());
-    }
-    if !wiring.plan.timing.is_adaptive {
-        wiring.bound_running_ahead(settings.experiment.window);
-    }
-    for (node, mut ops) in wiring.plan.nodes.iter_mut().zip(wiring.ops) {
-        ops.sort_by_key(|(place, _)| *place);
-        node.schedule.lap = ops.into_iter().map(|(_, op)| op).collect();
-    }
-    name_channels(plan);
-    check_participants(plan, settings)
+    pub ops: Vec<Vec<((usize, u8), Op)>>,
 }
 
 impl Wiring<'_> {
-    fn add_node(
+    pub fn add_node(
         &mut self,
-        Place {
+        Assignment {
             name,
             is_remote,
             mut models,
-        }: Place,
+        }: Assignment,
     ) {
         let Plan {
             system,
@@ -149,7 +106,7 @@ impl Wiring<'_> {
         let plans = models.iter().enumerate().map(model_plan).collect();
         let schedule = Schedule {
             grid: timing.grid,
-            lap: Vec::new(),
+            operations: Vec::new(),
             inlets: Vec::new(),
             outlets: Vec::new(),
             row: Slots::default(),
@@ -167,11 +124,11 @@ impl Wiring<'_> {
         });
     }
 
-    fn model(&mut self, model: usize) -> &mut ModelPlan {
+    pub fn model(&mut self, model: usize) -> &mut ModelPlan {
         &mut self.plan.nodes[self.plan.node_of[model]].models[self.position[model]]
     }
 
-    fn new_slot(&mut self, node: usize, is_text: bool) -> u32 {
+    pub fn new_slot(&mut self, node: usize, is_text: bool) -> u32 {
         let schedule = &mut self.plan.nodes[node].schedule;
         let count = if is_text {
             &mut schedule.text_slots
@@ -257,7 +214,7 @@ impl Wiring<'_> {
         to_slot
     }
 
-    fn connect(
+    pub fn connect(
         &mut self,
         Connection {
             to, terms, offset, ..
@@ -302,7 +259,7 @@ impl Wiring<'_> {
         slots.push(slot);
     }
 
-    fn record(&mut self, recorded: &[Port]) {
+    pub fn record(&mut self, recorded: &[Port]) {
         for &port in recorded {
             let Output { key, held, .. } = self.output(port);
             self.add_column(

@@ -1,8 +1,8 @@
 //! The step engine. It does no I/O: samples and orders come in through `handle_*`, and
 //! [`Engine::poll`] says what to do next.
 
+mod flow_control;
 mod inbox;
-mod leash;
 mod pacer;
 
 use std::ops::Range;
@@ -11,10 +11,10 @@ use std::time::Duration;
 use fmi_sys::whole_steps;
 
 use crate::grid::Grid;
-use crate::plan::{Op, Schedule, StepLimits, Window};
 use crate::samples::{Samples, TIME_SLOT, Values};
+use crate::schedule::{Op, Schedule, StepLimits, Window};
+use flow_control::FlowControl;
 use inbox::Inbox;
-use leash::Leash;
 pub use pacer::GlobalTime;
 use pacer::{Pacer, Release};
 
@@ -70,7 +70,7 @@ pub struct Engine {
     pub values: Values,
     inboxes: Vec<Inbox>,
     /// For each inlet, though only those with acks need one.
-    leashes: Vec<Leash>,
+    flow_controls: Vec<FlowControl>,
     pacer: Option<Pacer>,
     adaptive: Option<StepLimits>,
     phase: Phase,
@@ -92,9 +92,9 @@ impl Engine {
     pub fn new(schedule: Schedule) -> Engine {
         let grid = schedule.grid;
         Engine {
-            values: Values::for_schedule(&schedule),
+            values: schedule.new_slots(),
             inboxes: schedule.inlets.iter().map(|_| Inbox::default()).collect(),
-            leashes: vec![Leash::default(); schedule.inlets.len()],
+            flow_controls: vec![FlowControl::default(); schedule.inlets.len()],
             pacer: schedule.pacing.map(Pacer::new),
             adaptive: schedule.pacing.and_then(|pacing| pacing.adaptive),
             phase: Phase::Opening(0),
@@ -246,12 +246,12 @@ impl Engine {
     #[inline]
     fn is_within(&mut self, inlet: usize, window: Window, now: impl Fn() -> Duration) -> bool {
         let has_acks = |engine: &mut Engine| {
-            let ahead = engine.leashes[inlet].steps(window);
+            let ahead = engine.flow_controls[inlet].steps(window);
             engine.load(inlet, (engine.steps + 2).saturating_sub(ahead))
         };
         has_acks(self)
             || (window.least < window.most && {
-                self.leashes[inlet].handle_wait(window, self.inboxes[inlet].loaded, now());
+                self.flow_controls[inlet].handle_wait(window, self.inboxes[inlet].loaded, now());
                 has_acks(self)
             })
     }
@@ -267,8 +267,10 @@ impl Engine {
         }
         // Samples before the clock: a node inside a ring then sleeps once a step, not twice.
         loop {
-            let (inlet, has_arrived) = match self.schedule.lap.get(self.next_op) {
-                Some(&Op::Await { inlet, lead }) => (inlet, self.load(inlet, self.steps + lead)),
+            let (inlet, has_arrived) = match self.schedule.operations.get(self.next_op) {
+                Some(&Op::Await { inlet, offset }) => {
+                    (inlet, self.load(inlet, self.steps + offset))
+                }
                 Some(&Op::Ack { inlet, window }) => (inlet, self.is_within(inlet, window, &now)),
                 _ => break,
             };
@@ -314,13 +316,13 @@ impl Engine {
 
     #[inline]
     fn continue_step(&mut self) -> Action {
-        while let Some(op) = self.schedule.lap.get(self.next_op) {
+        while let Some(op) = self.schedule.operations.get(self.next_op) {
             let action = match *op {
                 Op::Step(ref models) => Action::Step(models.clone()),
                 Op::Send { outlet } => Action::Send { outlet },
                 Op::Ack { .. } => unreachable!("acks are awaited before a step begins"),
-                Op::Await { inlet, lead } => {
-                    if !self.load(inlet, self.steps + lead) {
+                Op::Await { inlet, offset } => {
+                    if !self.load(inlet, self.steps + offset) {
                         return Action::Await { inlet };
                     }
                     self.next_op += 1;

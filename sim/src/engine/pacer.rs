@@ -6,7 +6,7 @@ use std::time::Duration;
 use fmi_sys::time_slack;
 use serde::{Deserialize, Serialize};
 
-use crate::plan::{Pacing, StepLimits};
+use crate::schedule::{Pacing, StepLimits};
 
 /// How much slower than ours the server's clock may run, as a fraction.
 const DRIFT: f64 = 5e-4;

@@ -6,14 +6,14 @@ use fmi_sys::{BaseType, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::grid::Grid;
-use crate::samples::{Slots, Values};
+use crate::samples::{Slots, TIME_SLOT, Values};
 
 /// What the engine does, and the slots that it does it on.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Schedule {
     pub grid: Grid,
     /// One step of the node, in order.
-    pub lap: Vec<Op>,
+    pub operations: Vec<Op>,
     pub inlets: Vec<Inlet>,
     pub outlets: Vec<Outlet>,
     pub row: Slots,
@@ -23,15 +23,24 @@ pub struct Schedule {
     pub pacing: Option<Pacing>,
 }
 
+impl Schedule {
+    /// The node's slots at its start time.
+    pub fn new_slots(&self) -> Values {
+        let mut slots = Values::with_lengths(self.number_slots, self.text_slots);
+        slots.numbers[TIME_SLOT as usize] = self.grid.start;
+        slots
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Op {
-    /// In the step from point k, waits until `k + lead` samples of the inlet have been loaded.
-    /// A lead of 1 gives the values at k, and 2 those at k + 1.
+    /// In the step from point k, waits until `k + offset` samples of the inlet have been loaded.
+    /// An offset of 1 gives the values at k, and 2 those at k + 1.
     Await {
         inlet: usize,
-        lead: u64,
+        offset: u64,
     },
-    /// First in a lap: waits until the node is within a window of the acks on this inlet.
+    /// First in a step: waits until the node is within a window of the acks on this inlet.
     Ack {
         inlet: usize,
         window: Window,
@@ -43,7 +52,7 @@ pub enum Op {
     },
 }
 
-/// How many steps a node may run ahead: see `engine::leash`. A window of 1 is one ack per step.
+/// How many steps a node may run ahead: see `engine::flow_control`. A window of 1 is one ack per step.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Window {
     pub least: u64,
@@ -162,7 +171,7 @@ pub struct NumberColumn {
 }
 
 impl Table {
-    /// Fills the columns' slots with their values at `time`. `row` remembers the place: time only
+    /// Fills the columns' slots with their values at `time`. `row` remembers the position: time only
     /// moves forward.
     #[inline]
     pub fn sample(&self, time: f64, row: &mut usize, values: &mut Values) {

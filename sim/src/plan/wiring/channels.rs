@@ -2,18 +2,13 @@
 
 use std::collections::HashMap;
 
-use fmi_node::plan::{Inlet, Op, Outlet, Window};
-use fmi_node::samples::{Slots, TIME_SLOT};
-use fmi_node::transport::Carrier;
-use fmi_node::transport::dds::MAX_PARTICIPANTS;
+use crate::samples::{Slots, TIME_SLOT};
+use crate::schedule::{Inlet, Op, Outlet, Window};
 use fmi_sys::BaseType;
-use fmi_system::Transport;
 
-use super::{Import, LAST, Wiring};
-use crate::Failure;
+use super::slots::{Import, LAST, Wiring};
 use crate::plan::order::{groups, membership};
-use crate::plan::{Channel, Plan};
-use crate::settings::Settings;
+use crate::plan::parts::{Carrier, Channel, Plan};
 
 /// What a node that runs ahead may have on its way, unless the user says.
 const WINDOW_BYTES: usize = 1 << 20;
@@ -33,17 +28,6 @@ pub fn name_channels(plan: &mut Plan) {
             };
         }
     }
-}
-
-pub fn check_participants(plan: &Plan, settings: &Settings) -> Result<(), Failure> {
-    let here = plan.nodes.iter().filter(|node| !node.is_remote).count();
-    let is_one_domain = settings.shares_domain || here < plan.nodes.len();
-    if plan.transport == Transport::Dds && is_one_domain && here > MAX_PARTICIPANTS {
-        return Err(Failure::input(format!(
-            "{here} nodes are too many for a DDS domain that others may join, which has room for {MAX_PARTICIPANTS} participants on one host\n  use --transport shm"
-        )));
-    }
-    Ok(())
 }
 
 /// The edges that make one loop of an ordered graph without any: every end acks one beginning, and
@@ -86,11 +70,11 @@ impl Wiring<'_> {
             transport,
             ..
         } = &mut *self.plan;
-        let carrier = match transport {
-            _ if nodes[from].is_remote || nodes[to].is_remote => Carrier::Dds,
-            Transport::Dds => Carrier::Dds,
-            Transport::Shm => Carrier::Shm,
-            Transport::Hla => Carrier::Hla,
+        let crosses_hosts = nodes[from].is_remote || nodes[to].is_remote;
+        let carrier = if crosses_hosts {
+            Carrier::Dds
+        } else {
+            *transport
         };
         let (channel, width) = (channels.len(), sent.numbers.len());
         let bytes = 8 * width + TEXT_GUESS * sent.texts.len();
@@ -164,11 +148,11 @@ impl Wiring<'_> {
                 .map(|import| import.needed_old)
                 .min()
                 .unwrap_or(LAST);
-            for (level, lead) in [(needed_old, 1), (needed_new, 2)]
+            for (level, offset) in [(needed_old, 1), (needed_new, 2)]
                 .into_iter()
                 .filter(|&(level, _)| level != LAST)
             {
-                self.ops[to].push(((level, 0), Op::Await { inlet, lead }));
+                self.ops[to].push(((level, 0), Op::Await { inlet, offset }));
             }
         }
     }

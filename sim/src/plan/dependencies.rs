@@ -6,6 +6,7 @@ use fmi_sys::Variable;
 use fmi_system::{Connection, System};
 
 use super::order::{groups, membership};
+use crate::words::list;
 
 /// Connections whose sources depend only on earlier waves, or on their own loop.
 #[derive(Default)]
@@ -102,7 +103,7 @@ pub fn waves(system: &System, is_chosen: impl Fn(&Connection) -> bool, phase: Ph
 
 /// `a.y -> b.u, b.y -> a.u`.
 pub fn describe_loop(system: &System, connections: &[usize]) -> String {
-    super::list(
+    list(
         connections
             .iter()
             .map(|&connection| describe(system, &system.connections[connection])),

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use fmi_node::engine::GlobalTime;
-use fmi_node::grid::Grid;
-use fmi_node::plan::Pacing;
+use crate::engine::GlobalTime;
+use crate::grid::Grid;
+use crate::schedule::Pacing;
 
 /// A global time goes out this much before it is due, so that no step has to wait for it.
 const NOTICE: Duration = Duration::from_millis(4);

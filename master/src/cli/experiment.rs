@@ -1,0 +1,75 @@
+//! The flags that say when a run steps, and how it keeps to the wall clock.
+
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use fmi_sim::settings::{Experiment, MAX_WINDOW, Sync, finite, positive};
+
+/// Every node of a run has the same. In a ring started by hand, any one node may give each.
+#[derive(Args, Clone, Debug, Default)]
+pub struct ExperimentFlags {
+    /// When the run begins [default: the system file's, the FMU's, or 0]
+    #[arg(long, value_name = "S", value_parser = finite, allow_negative_numbers = true, help_heading = "Experiment")]
+    pub start_time: Option<f64>,
+    /// When it ends [default: the system file's, the FMU's, or 10]
+    #[arg(long, value_name = "S", value_parser = finite, allow_negative_numbers = true, help_heading = "Experiment")]
+    pub stop_time: Option<f64>,
+    /// The communication step [default: the system file's, the FMU's, the output interval, or 0.1]
+    #[arg(long, value_name = "S", value_parser = positive, allow_negative_numbers = true, help_heading = "Experiment")]
+    pub step_size: Option<f64>,
+    /// Time between rows, a multiple of the step [default: the step]
+    #[arg(long, value_name = "S", value_parser = positive, allow_negative_numbers = true, help_heading = "Experiment")]
+    pub output_interval: Option<f64>,
+    /// How many steps a node may run ahead where no value flows back; 1 is one ack per step
+    /// [default: 0.1 s of stepping, but at most 1024 steps or 1 MB]
+    #[arg(long, value_name = "STEPS", value_parser = clap::value_parser!(u32).range(1..=MAX_WINDOW.into()), help_heading = "Experiment")]
+    pub window: Option<u32>,
+    /// Keep to the wall clock, at FACTOR simulated seconds per second
+    #[arg(long, value_name = "FACTOR", num_args = 0..=1, require_equals = true, default_missing_value = "1", value_parser = positive, help_heading = "Real time")]
+    pub real_time: Option<f64>,
+    /// How nodes keep to the clock [default: lockstep]
+    #[arg(long, value_parser = sync(), help_heading = "Real time")]
+    pub sync: Option<Sync>,
+    /// Simulated time between global times [default: whole steps that take about 0.1 s]
+    #[arg(long, value_name = "S", value_parser = positive, help_heading = "Real time")]
+    pub sync_interval: Option<f64>,
+    /// Shortest adaptive step [default: a tenth of the step]
+    #[arg(long, value_name = "S", value_parser = positive, help_heading = "Real time")]
+    pub min_step: Option<f64>,
+    /// Longest adaptive step [default: ten steps]
+    #[arg(long, value_name = "S", value_parser = positive, help_heading = "Real time")]
+    pub max_step: Option<f64>,
+    /// Stop if a model falls this much simulated time behind the clock
+    #[arg(long, value_name = "S", value_parser = positive, help_heading = "Real time")]
+    pub max_lag: Option<f64>,
+}
+
+impl ExperimentFlags {
+    pub fn settings(&self) -> Experiment {
+        Experiment {
+            start_time: self.start_time,
+            stop_time: self.stop_time,
+            step_size: self.step_size,
+            output_interval: self.output_interval,
+            window: self.window,
+            real_time: self.real_time,
+            sync: self.sync,
+            sync_interval: self.sync_interval,
+            min_step: self.min_step,
+            max_step: self.max_step,
+            max_lag: self.max_lag,
+        }
+    }
+}
+
+fn sync() -> impl TypedValueParser<Value = Sync> {
+    let modes = [
+        PossibleValue::new("lockstep")
+            .help("Every model waits for its sources: the same result as an unpaced run"),
+        PossibleValue::new("adaptive")
+            .help("Each node steps on its own, and lengthens its step when it lags"),
+    ];
+    PossibleValuesParser::new(modes).map(|mode| match mode.as_str() {
+        "adaptive" => Sync::Adaptive,
+        _ => Sync::Lockstep,
+    })
+}

@@ -1,0 +1,48 @@
+//! Gives every value a slot, and every value that leaves its node a channel.
+
+mod channels;
+mod input_file;
+mod slots;
+
+use std::collections::{BTreeMap, HashMap};
+
+use fmi_system::Port;
+
+use super::parts::Plan;
+use super::placement::Assignment;
+use crate::settings::Settings;
+use channels::name_channels;
+use slots::Wiring;
+
+pub fn wire(plan: &mut Plan, assignments: Vec<Assignment>, recorded: &[Port], settings: &Settings) {
+    let position = vec![0; plan.system.models.len()];
+    let mut wiring = Wiring {
+        plan,
+        position,
+        archives: HashMap::new(),
+        outputs: HashMap::new(),
+        imports: BTreeMap::new(),
+        ops: Vec::new(),
+    };
+    assignments
+        .into_iter()
+        .for_each(|node| wiring.add_node(node));
+    for connection in wiring.plan.system.connections.clone() {
+        wiring.connect(&connection);
+    }
+    if let Some(table) = &settings.inputs {
+        wiring.feed(table);
+    }
+    wiring.record(recorded);
+    for ((from, to), imports) in std::mem::take(&mut wiring.imports) {
+        wiring.add_channels(from, to, imports.into_values().collect());
+    }
+    if !wiring.plan.timing.is_adaptive {
+        wiring.bound_running_ahead(settings.experiment.window);
+    }
+    for (node, mut ops) in wiring.plan.nodes.iter_mut().zip(wiring.ops) {
+        ops.sort_by_key(|(level, _)| *level);
+        node.schedule.operations = ops.into_iter().map(|(_, op)| op).collect();
+    }
+    name_channels(plan);
+}
