@@ -7,7 +7,7 @@ use fmi_sys::Value;
 pub const SIGNALS: [&str; 5] = ["real", "integer", "boolean", "string", "level"];
 type Signals = [Value; 5];
 
-/// The rule in `docs/fmus.md`.
+/// The rule in `docs/examples.md`.
 #[derive(Clone)]
 pub struct Mixer {
     pub inputs: [Signals; 2],
