@@ -1,10 +1,11 @@
 //! An FMU archive, read but not loaded.
 
 use crate::archive::Archive;
-use crate::library::is_shared_library;
+use crate::binary::{Habits, Tables};
 use crate::{Error, ModelDescription};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 pub(crate) const DESCRIPTION: &str = "modelDescription.xml";
 /// The folder under `binaries` that holds code for this machine.
@@ -18,6 +19,7 @@ pub struct Fmu {
     /// Each file under `binaries`, as its platform and the rest of its name.
     binaries: Vec<(String, String)>,
     has_sources: bool,
+    habits: Arc<OnceLock<Habits>>,
 }
 
 impl Fmu {
@@ -28,6 +30,7 @@ impl Fmu {
             description,
             binaries: Vec::new(),
             has_sources: false,
+            habits: Arc::new(Habits::default().into()),
         }
     }
 
@@ -50,6 +53,7 @@ impl Fmu {
             description,
             binaries: binaries.collect(),
             has_sources: archive.files().any(|name| name.starts_with("sources/")),
+            habits: Arc::default(),
         })
     }
 
@@ -64,12 +68,20 @@ impl Fmu {
         self.library().map(drop)
     }
 
-    /// Whether each instance should have a process to itself: the FMU says so, or it brings
-    /// further libraries, whose static variables all instances in a process would share.
-    pub fn needs_own_process(&self) -> bool {
-        let co_simulation = self.description.co_simulation.as_ref();
-        let libraries = self.own_binaries().filter(|file| is_shared_library(file));
-        co_simulation.is_some_and(|c| c.once_per_process) || libraries.count() > 1
+    /// What the FMU's code may do beside computing. The first call reads its library's tables.
+    /// An FMU without a library for this machine may do anything.
+    pub fn habits(&self) -> &Habits {
+        self.habits.get_or_init(|| {
+            let read = |(name, _): (String, _)| Archive::open(&self.path).ok()?.read(&name).ok()?;
+            let bytes = self.library().ok().and_then(read).unwrap_or_default();
+            let is_shipped = |name: &str| self.own_binaries().any(|file| file == name);
+            let mut habits = Habits::of(Tables::read(&bytes).as_ref(), is_shipped);
+            let co_simulation = self.description.co_simulation.as_ref();
+            if co_simulation.is_some_and(|c| c.once_per_process) {
+                habits.own_process = Some("it allows only one instance in a process".into());
+            }
+            habits
+        })
     }
 
     fn own_binaries(&self) -> impl Iterator<Item = &str> {

@@ -4,6 +4,7 @@
 //! may do so in another process, from a serialized [`Unpacked`].
 
 pub mod archive;
+mod binary;
 mod call;
 mod description;
 mod error;
@@ -15,12 +16,13 @@ mod logger;
 mod parse;
 mod python;
 mod scratch;
-mod statics;
+
 mod steps;
 mod unpacked;
 mod value;
 mod variable;
 
+pub use binary::Habits;
 pub use call::{Call, CallError, Failure, State, Status};
 pub use description::{BaseUnit, CoSimulation, DefaultExperiment, ModelDescription};
 pub use error::{DescriptionError, Error};

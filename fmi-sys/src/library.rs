@@ -2,8 +2,8 @@
 
 #![allow(unsafe_code)]
 
+use crate::binary::may_have_statics;
 use crate::logger::Callbacks;
-use crate::statics::may_have_statics;
 use crate::{Call, Error, Unpacked, python};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 use std::collections::BTreeMap;

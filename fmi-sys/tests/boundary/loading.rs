@@ -159,7 +159,13 @@ fn with_companions(name: &str, answer: i32, flags: &[&str], packed: bool) -> Pro
 fn libraries_beside_the_binary_are_found() {
     for (name, flags) in [("plain", &[][..]), ("origin", &["-Wl,-rpath,$ORIGIN"])] {
         let probe = with_companions(name, 42, flags, true);
-        assert!(Fmu::open(&probe.path).unwrap().needs_own_process());
+        assert!(
+            Fmu::open(&probe.path)
+                .unwrap()
+                .habits()
+                .own_process
+                .is_some()
+        );
         let unpacked = probe.unpack().unwrap();
         for name in ["a", "b"] {
             assert_eq!(

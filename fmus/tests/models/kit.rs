@@ -80,7 +80,7 @@ fn archives_can_be_edited() {
         .once_per_process()
         .without_binary();
     let fmu = open(&edited.zip(), &scratch);
-    assert!(fmu.needs_own_process() && fmu.platforms().is_empty());
+    assert!(fmu.habits().own_process.is_some() && fmu.platforms().is_empty());
     assert!(!fmu.description.co_simulation.unwrap().can_vary_step);
 
     let stranger = open(

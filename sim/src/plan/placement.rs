@@ -119,7 +119,8 @@ pub fn assign(
     for index in 0..nodes.len() {
         let mut has_loner = false;
         let (moved, kept): (Vec<usize>, _) = nodes[index].models.iter().partition(|&&model| {
-            system.models[model].fmu.needs_own_process() && std::mem::replace(&mut has_loner, true)
+            system.models[model].fmu.habits().own_process.is_some()
+                && std::mem::replace(&mut has_loner, true)
         });
         if let Some(&model) = moved.first().filter(|_| nodes[index].is_remote) {
             let (model, node) = (&system.models[model].name, &nodes[index].name);
