@@ -181,7 +181,7 @@ impl Generated {
 
     /// The FMU's archive.
     pub fn compile(&self) -> Result<Vec<u8>, Error> {
-        fmus::build(
+        fmus::build_without_std(
             &self.description,
             &(self.source.clone() + &generate::runtime()),
         )

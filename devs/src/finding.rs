@@ -23,6 +23,7 @@ pub enum Rule {
     Typed,
     Select,
     Unreachable,
+    Unconnected,
 }
 
 impl fmt::Display for Rule {
@@ -39,6 +40,7 @@ impl fmt::Display for Rule {
             Self::Typed => "CK1.6",
             Self::Select => "CK1.7",
             Self::Unreachable => "reach",
+            Self::Unconnected => "unconnected",
         })
     }
 }

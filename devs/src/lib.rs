@@ -1,5 +1,8 @@
 //! DEVS and DEV&DESS models as tables that are checked, tabulated, drawn and compiled to FMUs.
 
+#[cfg(test)]
+extern crate alloc;
+
 mod cache;
 mod check;
 mod command;

@@ -144,6 +144,10 @@ impl Variable {
         &self.value.tree.ty
     }
 
+    pub fn is_changing_queue(&self) -> bool {
+        self.role == Role::State && matches!(self.ty(), Type::Queue(_))
+    }
+
     /// Whether the value follows from other variables, so that it cannot be set.
     pub fn is_computed(&self) -> bool {
         self.role == Role::Formula || !self.value.tree.is_constant()

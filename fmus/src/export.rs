@@ -5,7 +5,9 @@ use crate::kit::{Description, Start, Variable};
 use std::{collections::HashSet, env, fs, io, process::Command};
 
 /// The files, by path, that a model is compiled with.
-const KIT_SOURCE: [(&str, &str); 4] = [
+const KIT_SOURCE: &[(&str, &str)] = &[
+    ("freestanding.rs", include_str!("freestanding.rs")),
+    ("kit/prelude.rs", include_str!("kit/prelude.rs")),
     ("kit/mod.rs", include_str!("kit/mod.rs")),
     ("kit/description.rs", include_str!("kit/description.rs")),
     ("runtime/mod.rs", include_str!("runtime/mod.rs")),
@@ -21,7 +23,7 @@ pub fn fingerprint() -> Vec<u8> {
         include_str!("rustc.rs"),
         include_str!("xml.rs"),
     ];
-    let sources = KIT_SOURCE.map(|(_, source)| source).concat() + &exporter.concat();
+    let sources = String::from_iter(KIT_SOURCE.iter().map(|file| file.1).chain(exporter));
     // Without a compiler nothing is found, and building then says what to install.
     let version = rustc().arg("-vV").output().map(|output| output.stdout);
     [sources.into_bytes(), version.unwrap_or_default()].concat()
@@ -36,11 +38,28 @@ fn rustc() -> Command {
 /// `source` is a module that defines `pub fn model() -> impl crate::kit::Model`, and may use
 /// `std`. It finds each variable in its `Context`, at the reference that `description.add` gave.
 pub fn build(description: &Description, source: &str) -> io::Result<Vec<u8>> {
+    build_crate(description, source, "", &["-Cstrip=symbols"])
+}
+
+/// As [`build`], for a source that uses `crate::kit::prelude` in place of `std`. Its FMU is a
+/// fraction of the size, and shows an importer that it can share a process with others.
+pub fn build_without_std(description: &Description, source: &str) -> io::Result<Vec<u8>> {
+    let preamble = "#![no_std]\nmod freestanding;\n";
+    build_crate(description, source, preamble, &crate::rustc::FREESTANDING)
+}
+
+fn build_crate(
+    description: &Description,
+    source: &str,
+    preamble: &str,
+    flags: &[&str],
+) -> io::Result<Vec<u8>> {
     check_names(description.variables())?;
     let folder = tempfile::Builder::new().prefix("fmi-build-").tempdir()?;
-    let root = crate_root(description);
+    let root = preamble.to_owned() + &crate_root(description);
     for (name, text) in KIT_SOURCE
-        .into_iter()
+        .iter()
+        .copied()
         .chain([("model.rs", source), ("lib.rs", &root)])
     {
         let path = folder.path().join(name);
@@ -48,7 +67,7 @@ pub fn build(description: &Description, source: &str) -> io::Result<Vec<u8>> {
         fs::write(path, text)?;
     }
     let mut rustc = rustc();
-    rustc.arg("-Cstrip=symbols");
+    rustc.args(flags);
     // The folder's random name would make two builds of one model differ.
     rustc.arg(format!("--remap-path-prefix={}=", folder.path().display()));
     let library = folder.path().join("model.so");
@@ -63,7 +82,8 @@ fn check_names(variables: &[Variable]) -> io::Result<()> {
         return refuse(format!("two variables are called {}", twice.name));
     }
     for variable in variables {
-        let mut named = variable.feedthrough.iter().chain(&variable.derivative_of);
+        let named = variable.feedthrough.iter().chain(&variable.derivative_of);
+        let mut named = named.chain(variable.calculated_from.iter().flatten());
         if let Some(absent) = named.find(|name| !names.contains(name)) {
             return refuse(format!(
                 "{} refers to {absent}, which is no variable",
@@ -89,7 +109,7 @@ fn crate_root(description: &Description) -> String {
 mod kit;
 mod model;
 mod runtime;
-use kit::{{Settable, Slot, Start}};
+use kit::{{Settable, Slot, Start, prelude::*}};
 fn instantiate(guid: &str) -> Option<kit::Definition> {{
     if guid != {guid:?} {{ return None; }}
     static SLOTS: [Slot; {count}] = [{slots}];

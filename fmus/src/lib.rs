@@ -15,7 +15,7 @@ mod rustc;
 mod xml;
 
 pub use examples::{EXAMPLES, Example};
-pub use export::{build, fingerprint};
+pub use export::{build, build_without_std, fingerprint};
 #[cfg(test)]
 use models::instantiate;
 pub use parts::Parts;

@@ -1,6 +1,8 @@
 //! Drives one FMU through the real C API, for the tests of a model. Whatever fails, panics.
 
-use fmi_sys::{Fmu, Instance, ModelDescription, Options, Scratch, Stepped, Value, Variable};
+use fmi_sys::{
+    Causality, Fmu, Instance, ModelDescription, Options, Scratch, Stepped, Value, Variable,
+};
 use std::sync::{Arc, Mutex};
 
 /// An instance whose variables are reached by name.
@@ -95,6 +97,38 @@ impl Rig {
             parts.iter().all(|part| why.contains(part)),
             "{parts:?} in {why}"
         );
+    }
+
+    /// Changes each numeric start value in turn. The variable must then begin with that value,
+    /// and every output that changes with it must list it among its initial dependencies.
+    pub fn assert_start_values_are_declared(archive: &[u8]) {
+        let mut usual = Rig::new(archive, &[]);
+        let variables = usual.description.variables.clone();
+        let outputs = variables
+            .iter()
+            .filter(|v| v.causality == Causality::Output);
+        for (index, given) in variables.iter().enumerate() {
+            let value = match given.start {
+                Some(Value::Real(start)) => Value::Real(start + 0.25),
+                Some(Value::Integer(start)) if given.kind.items().is_empty() => {
+                    Value::Integer(if start == 0 { 1 } else { -start })
+                }
+                Some(Value::Boolean(start)) => Value::Boolean(!start),
+                _ => continue,
+            };
+            let mut changed = Rig::new(archive, &[(&given.name, value.clone())]);
+            assert_eq!(changed.get(&given.name), value, "{}", given.name);
+            for output in outputs.clone().filter(|output| output.name != given.name) {
+                let declared = output.initial_dependencies.as_ref();
+                assert!(
+                    declared.is_none_or(|known| known.contains(&index))
+                        || changed.get(&output.name) == usual.get(&output.name),
+                    "{} depends on {}",
+                    output.name,
+                    given.name
+                );
+            }
+        }
     }
 
     pub fn messages(&self) -> Vec<String> {

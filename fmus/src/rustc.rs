@@ -2,6 +2,16 @@
 
 use std::{io, path::Path, process::Command};
 
+/// The flags for a crate without `std`.
+pub const FREESTANDING: [&str; 4] = [
+    "-Clto",
+    // The symbols stay: they show an importer that the library has no static variables.
+    "-Cstrip=debuginfo",
+    "-Clink-arg=-Wl,--no-undefined",
+    // `alloc` names the unwinder, which a library that aborts on panic never reaches.
+    "-Clink-arg=-Wl,--defsym=rust_eh_personality=0,--defsym=_Unwind_Resume=0",
+];
+
 /// Compiles the crate at `root` into an optimised shared library.
 pub fn compile(mut rustc: Command, root: &Path, library: &Path) -> io::Result<()> {
     rustc.args([

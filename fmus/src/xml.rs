@@ -230,15 +230,15 @@ impl Tables<'_> {
         f.write_str("/>")
     }
 
+    fn indices_of(&self, names: &[String]) -> Vec<usize> {
+        Vec::from_iter(names.iter().map(|name| self.indices[name.as_str()]))
+    }
+
     fn structure(&self, f: &mut Formatter) -> fmt::Result {
         let all = || self.variables.iter().zip(1..);
         let is_output = |variable: &Variable| variable.causality == Causality::Output;
         let on_inputs = |(variable, index): (&Variable, usize)| {
-            let inputs = variable.feedthrough.iter();
-            unknown(
-                index,
-                Some(inputs.map(|name| self.indices[name.as_str()]).collect()),
-            )
+            unknown(index, Some(self.indices_of(&variable.feedthrough)))
         };
         writeln!(f, "  <ModelStructure>")?;
         section(
@@ -254,13 +254,20 @@ impl Tables<'_> {
             "Derivatives",
             derivatives.map(|(_, index)| unknown(index, None)),
         )?;
-        // A calculated output may depend on any start value. Listing them all for every output
-        // would be quadratic, and an importer orders initialization by the inputs alone.
+        let has_start = |v: &Variable| !v.calculated && v.causality != Causality::Input;
+        let given = Vec::from_iter(all().filter(|(v, _)| has_start(v)).map(|(_, index)| index));
+        let on_start_values = |variable: &Variable| {
+            let mut known = match &variable.calculated_from {
+                Some(names) => self.indices_of(names),
+                None => given.clone(),
+            };
+            known.extend(self.indices_of(&variable.feedthrough));
+            known
+        };
         let initial = all().filter_map(|(variable, index)| match variable.derivative_of {
             Some(_) => Some(unknown(index, None)),
-            None => {
-                (is_output(variable) && variable.calculated).then(|| on_inputs((variable, index)))
-            }
+            None => (is_output(variable) && variable.calculated)
+                .then(|| unknown(index, Some(on_start_values(variable)))),
         });
         section(f, "    ", "InitialUnknowns", initial)?;
         writeln!(f, "  </ModelStructure>")
@@ -272,6 +279,7 @@ fn unknown(index: usize, dependencies: Option<Vec<usize>>) -> String {
         return format!(r#"<Unknown index="{index}"/>"#);
     };
     dependencies.sort_unstable();
+    dependencies.dedup();
     let words: Vec<_> = dependencies.iter().map(usize::to_string).collect();
     format!(
         r#"<Unknown index="{index}" dependencies="{}"/>"#,

@@ -6,6 +6,7 @@
 mod csv;
 mod diagnostic;
 mod draft;
+mod events;
 mod experiment;
 mod formats;
 mod input_table;
@@ -23,6 +24,7 @@ pub use diagnostic::{
     Diagnostic, Diagnostics, Field, Location, Severity, Source, Suggester, Text, parse_toml,
 };
 pub use draft::{Draft, DraftConnection, DraftModel, Endpoint, FmuSource};
+pub use events::{EventPort, MessageField};
 pub use experiment::{Algorithm, Experiment, Transport};
 pub use formats::{FILES_IN_FOLDER, load, load_despite_mistakes};
 pub use input_table::{ColumnValues, InputColumn, InputTable, read_input_table};

@@ -7,6 +7,7 @@ use fmi_sys::{Causality, Fmu, Value, Variable};
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatchPattern;
 
+use crate::events::{EventPort, MessageField};
 use crate::names::Names;
 use crate::units::Linear;
 use crate::value::parse_start_value;
@@ -53,6 +54,9 @@ pub struct Connection {
     pub to: Port,
     pub terms: Vec<Term>,
     pub offset: f64,
+    /// Between event ports, each term is a sender, and this has the message that its events bring.
+    /// Otherwise it is empty.
+    pub messages: Vec<Vec<MessageField>>,
     /// The target is not an FMI input.
     pub overwrite: bool,
     /// The change of unit, such as `mm -> m`, if there is one.
@@ -153,6 +157,7 @@ impl System {
         let description = &self.models[model].fmu.description;
         let mut variables: Vec<usize> = (0..description.variables.len())
             .filter(|&index| description.variables[index].causality == Causality::Output)
+            .filter(|&index| !EventPort::is_carrier(description, index))
             .collect();
         if variables.is_empty() {
             variables = description.states();

@@ -82,17 +82,23 @@ impl<'a> Writer<'a> {
                 .iter()
                 .any(|v| v.value.tree.any(variables, is_clock));
         let Crossings { room, switches, .. } = self.crossings;
-        structure::model(code, &self.model.interface, self.rust.library, |code| {
-            code.line(match flows {
+        structure::model(
+            code,
+            &self.model.interface,
+            self.rust.library,
+            self.model.phases.len() > 1,
+            |code| {
+                code.line(match flows {
                 true => format!(
                     "flow: Some(rt::Flow {{ states: &{states:?}, crossings: {room}, switches: {switches} }}),"
                 ),
                 false => "flow: None,".into(),
             });
-            for field in ["parts", "couplings", "select"] {
-                code.line(format!("{field}: &[],"));
-            }
-        });
+                for field in ["parts", "couplings", "select"] {
+                    code.line(format!("{field}: &[],"));
+                }
+            },
+        );
         code.line("");
     }
 
@@ -102,6 +108,7 @@ impl<'a> Writer<'a> {
                 .map(|(_, v)| v)
                 .filter(|v| v.role != Role::Formula)
         };
+        code.line("#[derive(Clone, Copy)]");
         code.block("pub enum Phase", |code| {
             for phase in &self.model.phases {
                 code.mark(&phase.id, &phase.name);
@@ -185,7 +192,11 @@ impl<'a> Writer<'a> {
                             pack(variable.ty(), &value)
                         ));
                     }
-                    code.line("_ => unreachable!(),");
+                    for (index, _) in self.variables().filter(|(_, v)| v.is_changing_queue()) {
+                        let queue = self.rust.variable(index);
+                        code.line(format!("{index} => Ok(Value::Int({queue}.length())),"));
+                    }
+                    code.line("_ => Ok(Value::Int(self.phase as i64 + 1)),");
                 });
             },
         );
@@ -345,7 +356,7 @@ impl<'a> Writer<'a> {
             code,
             signature,
             "Ok(Reaction::Ignored)",
-            |code, phase, _| {
+            |code, phase, Phase { id, .. }| {
                 for first in self.events(phase) {
                     let Trigger::Input(port) = first.trigger else {
                         continue;
@@ -362,6 +373,7 @@ impl<'a> Writer<'a> {
                         self.event(code, phase, &first.trigger);
                     });
                 }
+                code.line(format!("cx.at({id:?});"));
             },
         );
     }

@@ -1,12 +1,12 @@
 //! The FMU's variables, in the order that the runtime binds them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use fmus::kit::{self, Description, Start};
 
 use crate::finding::{Finding, Rule};
-use crate::language::{Expr, Kind, Type};
-use crate::model::{Coupled, Design, ModelRef, Pin, Role, Settings, start_of};
+use crate::language::{Expr, Function, Kind, Type};
+use crate::model::{Coupled, Design, ModelRef, Part, Pin, Role, Settings, start_of};
 
 /// Keeps a build to seconds: rustc has to compile the FMU's table of start values.
 const MAX_VARIABLES: usize = 50_000;
@@ -17,8 +17,8 @@ enum Source {
     /// Nothing is coupled to it, so it is an input of the FMU.
     Own,
     Input(String),
-    /// A variable of another instance.
-    Inner,
+    /// This variable of another instance.
+    Inner(String),
 }
 
 /// The description, without its guid.
@@ -27,11 +27,11 @@ pub fn describe(design: &Design) -> Result<Description, Finding> {
     let experiment = &design.experiment;
     let mut builder = Builder {
         design,
-        description: Description::new(&top.name, ""),
+        variables: Vec::new(),
+        observed: Vec::new(),
+        reads: HashMap::new(),
     };
-    builder.description.about.clone_from(&top.description);
-    builder.description.experiment = experiment.times;
-    for setting in [
+    builder.variables.extend([
         kit::Variable::parameter("devs.seed", experiment.seed).about("Selects the random streams"),
         kit::Variable::parameter("devs.trace", false)
             .about("Logs each transition's time, model and trace ID"),
@@ -39,9 +39,7 @@ pub fn describe(design: &Design) -> Result<Description, Finding> {
             .about("Integrates by forward Euler, at the communication step"),
         kit::Variable::parameter("devs.tolerance", experiment.tolerance)
             .about("The relative error allowed in each step of the default integrator"),
-    ] {
-        builder.description.add(setting);
-    }
+    ]);
     builder.instance(
         "",
         design.top,
@@ -51,7 +49,7 @@ pub fn describe(design: &Design) -> Result<Description, Finding> {
     builder.ports();
 
     let refuse = |why: String| Err(Finding::error(Rule::Format, top.span.clone(), why).of(&top.id));
-    let variables = builder.description.variables();
+    let variables = &builder.variables;
     if variables.len() > MAX_VARIABLES {
         return refuse(format!(
             "its FMU would have more than {MAX_VARIABLES} variables"
@@ -66,16 +64,79 @@ pub fn describe(design: &Design) -> Result<Description, Finding> {
             "its FMU would have two variables called `{}`; rename a port or a model",
             twice.name
         )),
-        None => Ok(builder.description),
+        None => {
+            let mut description = Description::new(&top.name, "");
+            description.about.clone_from(&top.description);
+            description.experiment = experiment.times;
+            for variable in builder.finish() {
+                description.add(variable);
+            }
+            Ok(description)
+        }
     }
 }
 
 struct Builder<'a> {
     design: &'a Design,
-    description: Description,
+    variables: Vec<kit::Variable>,
+    /// Phases and the lengths of queues.
+    observed: Vec<kit::Variable>,
+    /// The names that each computed variable reads at the start, inputs aside.
+    reads: HashMap<String, Vec<String>>,
+}
+
+fn instance_prefix(outer: &str, part: &Part, instance: usize) -> String {
+    match part.count {
+        Some(_) => format!("{outer}{}[{instance}].", part.name),
+        None => format!("{outer}{}.", part.name),
+    }
 }
 
 impl Builder<'_> {
+    /// Says which start values each computed variable follows from, and adds the variables whose
+    /// names are never the user's.
+    fn finish(mut self) -> Vec<kit::Variable> {
+        let mut names = HashSet::<_>::from_iter(self.variables.iter().map(|v| v.name.clone()));
+        for variable in self.variables.iter_mut().filter(|v| v.calculated) {
+            let (mut given, mut seen) = (Vec::new(), HashSet::new());
+            let mut pending = Vec::from_iter(self.reads.get(&variable.name).into_iter().flatten());
+            while let Some(name) = pending.pop() {
+                match self.reads.get(name) {
+                    _ if !seen.insert(name) => {}
+                    Some(further) => pending.extend(further),
+                    None => given.extend(names.get(name).cloned()),
+                }
+            }
+            variable.calculated_from = Some(given);
+        }
+        self.observed.truncate(MAX_VARIABLES - self.variables.len());
+        for mut variable in self.observed {
+            while !names.insert(variable.name.clone()) {
+                variable.name.push('_');
+            }
+            self.variables.push(variable.calculated());
+        }
+        let top = self.design.interface(self.design.top);
+        for port in &top.inputs {
+            let events = kit::Variable::input(&format!("events({})", port.name), "");
+            self.variables
+                .push(events.about("Events to deliver, with their times"));
+        }
+        for port in &top.outputs {
+            let events = kit::Variable::output(&format!("events({})", port.name), "");
+            let events = events.about("The events of the last step, with their times");
+            self.variables.push(events.calculated_from(&[""; 0]));
+        }
+        self.variables
+    }
+
+    fn observe(&mut self, name: String, items: &[&str], about: &str) {
+        if self.observed.len() < MAX_VARIABLES {
+            let variable = kit::Variable::local(&name, i32::from(!items.is_empty()));
+            self.observed.push(variable.items(items).about(about));
+        }
+    }
+
     fn scalar(
         &self,
         make: fn(&str, Start) -> kit::Variable,
@@ -107,12 +168,39 @@ impl Builder<'_> {
             ModelRef::Coupled(_) => Vec::new(),
         };
         for (index, variable) in interface.variables.iter().enumerate() {
-            let is_full = self.description.variables().len() > MAX_VARIABLES;
-            if is_full || !variable.ty().is_scalar() || !matches!(sources[index], Source::Own) {
+            if self.variables.len() > MAX_VARIABLES || !matches!(sources[index], Source::Own) {
                 continue;
             }
             let name = format!("{prefix}{}", variable.name);
             let start = start_of(interface, settings, index);
+            let (mut inputs, mut reads) = (Vec::new(), Vec::new());
+            start.walk(&interface.variables, &mut |node| match node.kind {
+                Kind::Variable(read) | Kind::Item(read, _) | Kind::Length(read) => {
+                    match &sources[read] {
+                        Source::Input(input) if inputs.contains(input) => {}
+                        Source::Input(input) => inputs.push(input.clone()),
+                        Source::Inner(source) => reads.push(source.clone()),
+                        Source::Own => {
+                            reads.push(format!("{prefix}{}", interface.variables[read].name))
+                        }
+                    }
+                }
+                Kind::Call(Function::Draw(_), _) => reads.push("devs.seed".into()),
+                _ => {}
+            });
+            if variable.is_computed() {
+                self.reads.insert(name.clone(), reads);
+            }
+            if variable.is_changing_queue() {
+                self.observe(
+                    format!("{name}.len"),
+                    &[],
+                    "The number of items in the queue",
+                );
+            }
+            if !variable.ty().is_scalar() {
+                continue;
+            }
             let output = || self.scalar(kit::Variable::output, &name, start);
             let exposed = match variable.role {
                 Role::Parameter => self.scalar(kit::Variable::parameter, &name, start),
@@ -122,23 +210,19 @@ impl Builder<'_> {
                 }
                 Role::State if continuous.contains(&index) => output(),
                 Role::State => output().discrete(),
-                Role::Formula => {
-                    let mut inputs = Vec::new();
-                    start.walk(&interface.variables, &mut |node| {
-                        if let Kind::Variable(read) = node.kind
-                            && let Source::Input(input) = &sources[read]
-                            && !inputs.contains(&input)
-                        {
-                            inputs.push(input);
-                        }
-                    });
-                    output().feedthrough(&inputs)
-                }
+                Role::Formula => output().feedthrough(&inputs),
             };
-            self.description.add(exposed.about(&variable.description));
+            self.variables.push(exposed.about(&variable.description));
         }
-        if let ModelRef::Coupled(index) = model {
-            self.parts(prefix, &self.design.coupleds[index], &sources);
+        match model {
+            ModelRef::Coupled(index) => self.parts(prefix, &self.design.coupleds[index], &sources),
+            ModelRef::Atomic(index) => {
+                let phases = &self.design.atomics[index].phases;
+                if phases.len() > 1 {
+                    let names = Vec::from_iter(phases.iter().map(|phase| phase.name.as_str()));
+                    self.observe(format!("{prefix}phase"), &names, "The present phase");
+                }
+            }
         }
     }
 
@@ -154,20 +238,23 @@ impl Builder<'_> {
                 if let (Pin::Variable(from), Pin::Variable(to)) =
                     (coupling.from.pin, coupling.to.pin)
                 {
-                    let source = coupling
-                        .from
-                        .part
-                        .map_or_else(|| outer[from].clone(), |_| Source::Inner);
-                    for instance in coupling.to.instances.clone() {
-                        sources[instance][to] = source.clone();
+                    let senders = coupling.from.instances.clone().cycle();
+                    for (instance, sender) in coupling.to.instances.clone().zip(senders) {
+                        sources[instance][to] = match coupling.from.part {
+                            None => outer[from].clone(),
+                            Some(owner) => {
+                                let owner = &coupled.parts[owner];
+                                let variable = &self.design.interface(owner.model).variables[from];
+                                Source::Inner(
+                                    instance_prefix(prefix, owner, sender) + &variable.name,
+                                )
+                            }
+                        };
                     }
                 }
             }
             for (instance, sources) in sources.into_iter().enumerate() {
-                let prefix = match part.count {
-                    Some(_) => format!("{prefix}{}[{instance}].", part.name),
-                    None => format!("{prefix}{}.", part.name),
-                };
+                let prefix = instance_prefix(prefix, part, instance);
                 self.instance(&prefix, part.model, part.settings_of(instance), sources);
             }
         }
@@ -191,14 +278,13 @@ impl Builder<'_> {
         }
         for port in &top.outputs {
             let name = &port.name;
-            variables
-                .push(kit::Variable::output(&format!("{name}.count"), 0).about("Events so far"));
+            let count = kit::Variable::output(&format!("{name}.count"), 0);
+            variables.push(count.calculated().about("Events so far"));
             let time = kit::Variable::output(&format!("{name}.time"), 0.0);
             variables.push(time.calculated().about("The time of the latest event"));
             variables.extend(message(kit::Variable::output, name, &port.ty));
         }
-        for variable in variables {
-            self.description.add(variable.discrete());
-        }
+        self.variables
+            .extend(variables.into_iter().map(kit::Variable::discrete));
     }
 }

@@ -27,13 +27,13 @@ pub fn source(design: &Design) -> String {
     code.line(
         "use self::rt::{Context, End, Outbox, Pin, Reaction, Result, Scalar, Value, Variable};",
     );
+    code.line("use crate::kit::prelude::*;");
     code.line("");
     code.block("pub fn model() -> rt::Fmu", |code| {
         code.line("static TOP: rt::Part = rt::Part {");
         structure::part(code, design, &top.name, design.top, None, &[]);
         code.line("};");
-        let inputs = top.inputs.iter().map(|port| format!("{:?}", port.name));
-        code.line(format!("rt::Fmu::new(&TOP, &[{}])", list(inputs)));
+        code.line("rt::Fmu::new(&TOP)");
     });
     library(&mut code, &design.library);
     for index in 0..design.atomics.len() {
@@ -49,17 +49,24 @@ pub fn source(design: &Design) -> String {
 
 /// The simulator as one module, to follow [`source`].
 pub fn runtime() -> String {
+    macro_rules! modules {
+        ($($name:literal),+) => { [$(($name, include_str!(concat!("../runtime/", $name, ".rs")))),+] };
+    }
     let mut text = include_str!("../runtime/mod.rs").to_owned();
-    for (name, body) in [
-        ("agenda", include_str!("../runtime/agenda.rs")),
-        ("builtins", include_str!("../runtime/builtins.rs")),
-        ("context", include_str!("../runtime/context.rs")),
-        ("engine", include_str!("../runtime/engine.rs")),
-        ("flow", include_str!("../runtime/flow.rs")),
-        ("fmu", include_str!("../runtime/fmu.rs")),
-        ("network", include_str!("../runtime/network.rs")),
-        ("stepper", include_str!("../runtime/stepper.rs")),
-    ] {
+    for (name, body) in modules!(
+        "agenda",
+        "arrivals",
+        "builtins",
+        "context",
+        "departures",
+        "engine",
+        "flow",
+        "fmu",
+        "network",
+        "slots",
+        "stepper",
+        "trace"
+    ) {
         text = text.replacen(
             &format!("mod {name};"),
             &format!("mod {name} {{\n{body}}}"),
@@ -71,6 +78,13 @@ pub fn runtime() -> String {
 
 fn library(code: &mut Code, library: &Library) {
     let rust = Translator::new(library, &[]);
+    for (index, declared) in library.enums.iter().enumerate() {
+        code.line("");
+        code.line(format!(
+            "const ENUM{index}: Scalar = Scalar::Enum(&{:?});",
+            declared.variants
+        ));
+    }
     for (index, message) in library.messages.iter().enumerate() {
         let name = rust.ty(&Type::Message(index));
         let fields = || {

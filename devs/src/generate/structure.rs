@@ -10,24 +10,41 @@ pub fn module_name(model: &Interface) -> String {
     format!("{}_{}", model.id, model.name).to_lowercase()
 }
 
-fn scalar(ty: &Type, library: &Library) -> String {
+fn scalar(ty: &Type) -> String {
     match ty {
-        Type::Enum(index) => format!("Scalar::Enum({})", library.enums[*index].variants.len()),
+        Type::Enum(index) => format!("ENUM{index}"),
         other => format!("Scalar::{other:?}"),
     }
 }
 
 /// The static `MODEL`, with its last fields written by `rest`.
-pub fn model(code: &mut Code, model: &Interface, library: &Library, rest: impl FnOnce(&mut Code)) {
+pub fn model(
+    code: &mut Code,
+    model: &Interface,
+    library: &Library,
+    has_phases: bool,
+    rest: impl FnOnce(&mut Code),
+) {
     code.line("pub static MODEL: rt::Model = rt::Model {");
     for (field, ports) in [("inputs", &model.inputs), ("outputs", &model.outputs)] {
         code.line(format!("{field}: &["));
         for port in ports {
             code.mark(&port.id, notation::typed(&port.name, &port.ty, library));
-            let scalars = library.scalars("", &port.ty).into_iter();
+            let scalars = library
+                .scalars("", &port.ty)
+                .into_iter()
+                .map(|(field, start)| {
+                    format!(
+                        "({:?}, {})",
+                        field.trim_start_matches('.'),
+                        scalar(&start.ty)
+                    )
+                });
+            let message = matches!(port.ty, Type::Message(_)).then(|| library.type_name(&port.ty));
             code.line(format!(
-                "&[{}],",
-                list(scalars.map(|(_, start)| scalar(&start.ty, library)))
+                "rt::Port {{ name: {:?}, message: {message:?}, scalars: &[{}] }},",
+                port.name,
+                list(scalars)
             ));
         }
         code.line("],");
@@ -45,9 +62,13 @@ pub fn model(code: &mut Code, model: &Interface, library: &Library, rest: impl F
             _ => "State",
         };
         code.line(match variable.ty().is_scalar() {
-            true => format!("Variable::{kind}({}),", scalar(variable.ty(), library)),
+            true => format!("Variable::{kind}({}),", scalar(variable.ty())),
+            false if variable.is_changing_queue() => "Variable::Observed,".into(),
             false => "Variable::Compound,".into(),
         });
+    }
+    if has_phases {
+        code.line("Variable::Observed, // the phase");
     }
     code.line("],");
     rest(code);
@@ -133,6 +154,6 @@ pub fn coupled(code: &mut Code, coupled: &Coupled, design: &Design) {
     code.block(format!("mod {}", module_name(&coupled.interface)), |code| {
         code.line("use super::*;");
         code.line("");
-        model(code, &coupled.interface, &design.library, contents);
+        model(code, &coupled.interface, &design.library, false, contents);
     });
 }

@@ -1,6 +1,6 @@
 //! Reads couplings, and applies the rules about their ends (CIR4, CIR5).
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::document::{Node, Read, one_line, position};
@@ -25,9 +25,13 @@ pub fn read(
         couplings: Vec::new(),
         arriving: HashMap::new(),
     };
+    let count = list.len();
     for node in list {
         let id = ids.next("CR");
         findings.extend(reader.add(node, &id).err().map(|f| f.of(&id)));
+    }
+    if reader.couplings.len() == count {
+        findings.extend(reader.unconnected_ports());
     }
     reader.couplings
 }
@@ -46,6 +50,31 @@ impl Reader<'_> {
         part.map_or(self.own, |part| {
             self.design.interface(self.parts[part].model)
         })
+    }
+
+    /// One coupling serves a whole array, since the ends of a chain are open on purpose.
+    fn unconnected_ports(&self) -> Vec<Finding> {
+        let ends = self.couplings.iter().flat_map(|c| [&c.from, &c.to]);
+        let connected: HashSet<_> = ends.map(|end| (end.part, end.pin)).collect();
+        let mut warnings = Vec::new();
+        for part in [None].into_iter().chain((0..self.parts.len()).map(Some)) {
+            let interface = self.interface(part);
+            let inputs = (0..interface.inputs.len()).map(Pin::Input);
+            let pins = inputs.chain((0..interface.outputs.len()).map(Pin::Output));
+            for pin in pins.filter(|pin| !connected.contains(&(part, *pin))) {
+                let port = pin.name_and_type(interface).0;
+                let (id, span, name) = match part.map(|part| &self.parts[part]) {
+                    Some(part) => (&part.id, &part.span, format!("{}.{port}", part.name)),
+                    None => (&interface.id, &interface.span, port.to_owned()),
+                };
+                let message = match matches!(pin, Pin::Input(_)) == part.is_some() {
+                    true => format!("no coupling leads to `{name}`, so it never has an event"),
+                    false => format!("no coupling leads from `{name}`, so its events are dropped"),
+                };
+                warnings.push(Finding::warning(Rule::Unconnected, span.clone(), message).of(id));
+            }
+        }
+        warnings
     }
 
     fn add(&mut self, node: Node, id: &str) -> Read<()> {

@@ -1,6 +1,8 @@
 //! Who fires next. Instances are numbered by priority, so among those that are due it is the
 //! lowest set bit; the rest wait in a heap.
 
+use crate::kit::prelude::*;
+
 const ABSENT: u32 = u32::MAX;
 
 pub struct Agenda {
@@ -69,7 +71,7 @@ impl Agenda {
 
     #[inline(never)]
     fn remove(&mut self, instance: usize) {
-        let at = std::mem::replace(&mut self.positions[instance], ABSENT) as usize;
+        let at = core::mem::replace(&mut self.positions[instance], ABSENT) as usize;
         self.heap.swap_remove(at);
         if at < self.heap.len() {
             self.restore(at);

@@ -1,8 +1,9 @@
 //! What generated expressions call: arithmetic that reports faults, queues and tables.
 
-use std::collections::VecDeque;
+use alloc::collections::VecDeque;
 
 use super::Result;
+use crate::kit::prelude::*;
 
 /// The result of one of `i64`'s checked operations.
 #[inline]
@@ -43,7 +44,7 @@ pub fn gap(a: f64, b: f64) -> f64 {
 
 /// The crossing function of rounding: it is zero at each whole number.
 pub fn ripple(x: f64) -> f64 {
-    (std::f64::consts::PI * x).sin()
+    (core::f64::consts::PI * x).sin()
 }
 
 /// Rises unevenly with each point of a table's axis, so that no step can pass points unnoticed.

@@ -1,9 +1,22 @@
 //! What an instance knows beyond its own variables: its clock, its random stream, and which
 //! element of its table is running.
 
-use std::cell::Cell;
+use core::cell::Cell;
 
 use super::Result;
+use crate::kit::prelude::*;
+
+/// `time + wait`, and what rounding took from that sum.
+#[inline(always)]
+pub fn later(time: f64, wait: f64) -> (f64, f64) {
+    let sum = time + wait;
+    (sum, wait - (sum - time))
+}
+
+/// The last time that counts as `time`: three advances of 0.1 tie with one of 0.3.
+pub fn instant_of(time: f64) -> f64 {
+    time + 4.0 * f64::EPSILON * time.abs()
+}
 
 #[derive(Default)]
 pub struct Context {
@@ -52,9 +65,8 @@ impl Context {
             self.lost = lost;
             return self.now + advance;
         }
-        let wait = advance + lost;
-        let due = self.now + wait;
-        self.lost = wait - (due - self.now);
+        let due;
+        (due, self.lost) = later(self.now, advance + lost);
         due
     }
 
@@ -134,7 +146,9 @@ impl Context {
     pub fn normal(&self, mean: f64, deviation: f64) -> Result<f64> {
         let radius = (-2.0 * self.fraction().ln()).sqrt();
         match deviation >= 0.0 {
-            true => Ok(mean + deviation * radius * (std::f64::consts::TAU * self.fraction()).cos()),
+            true => {
+                Ok(mean + deviation * radius * (core::f64::consts::TAU * self.fraction()).cos())
+            }
             false => {
                 Err(format!("normal({mean}, {deviation}) needs a deviation of zero or more").into())
             }

@@ -1,11 +1,11 @@
 //! Classic DEVS over a flat network: one imminent instance fires at a time, by priority.
 
 use super::agenda::Agenda;
+use super::departures::{Departures, Stamp};
 use super::network::{Network, Target};
+use super::trace::{self, Trace};
 use super::{Atomic, Context, Outbox, Pin, Result, Value};
-
-/// Receives the lines of the event trace.
-pub type Trace<'a> = Option<&'a dyn Fn(&str)>;
+use crate::kit::prelude::*;
 
 pub struct Instance {
     model: Box<dyn Atomic>,
@@ -21,29 +21,24 @@ pub struct Instance {
     wires: Box<[(usize, usize)]>,
 }
 
-/// What the top model has sent on one port.
-#[derive(Clone, Default)]
-pub struct Sent {
-    pub count: i64,
-    pub time: f64,
-    pub message: Vec<Value>,
-}
-
 pub struct Engine {
     pub now: f64,
     /// The length of the communication step, which gives "no time at all" a scale.
     pub span: f64,
     pub agenda: Agenda,
-    pub sent: Vec<Sent>,
+    pub sent: Vec<Departures>,
+    /// How many internal transitions have fired, and the latest event that left the FMU.
+    transitions: u64,
+    latest: Stamp,
     instances: Vec<Instance>,
-    /// The last time that counts as now: three advances of 0.1 tie with one of 0.3.
+    /// The last time that counts as now.
     instant: f64,
     /// When time last moved noticeably, and how many transitions have fired since.
     standstill: (f64, usize),
 }
 
 impl Engine {
-    pub fn new(network: &Network, outputs: usize, now: f64, seed: i32) -> Self {
+    pub fn new(network: &Network, now: f64, seed: i32) -> Self {
         let instances = network.members.iter().map(|member| {
             let place = member.place;
             let variables =
@@ -68,7 +63,13 @@ impl Engine {
             now,
             span: 0.0,
             agenda: Agenda::new(network.members.len()),
-            sent: vec![Sent::default(); outputs],
+            sent: network
+                .outputs
+                .iter()
+                .map(|_| Departures::default())
+                .collect(),
+            transitions: 0,
+            latest: Stamp::default(),
             instances: instances.collect(),
             instant: now,
             standstill: (now, 0),
@@ -154,15 +155,21 @@ impl Engine {
         self.standstill = (self.now, 0);
     }
 
-    /// Fires everything that is due at the present time.
-    pub fn settle(&mut self, network: &Network, outbox: &mut Outbox, trace: Trace) -> Result<()> {
+    /// Fires, at the present time, everything that is due up to `instant`.
+    pub fn settle(
+        &mut self,
+        network: &Network,
+        instant: f64,
+        outbox: &mut Outbox,
+        trace: Trace,
+    ) -> Result<()> {
         // Events that crowd ever closer together never get past a point either.
         if self.now - self.standstill.0 > (1e-9 * self.span).max(1e-12 * self.now.abs()) {
             self.excuse_standstill();
         }
         let limit = 1_000_000 + 1000 * self.instances.len();
         let watched = 1000 + 10 * self.instances.len();
-        self.instant = self.now + 4.0 * f64::EPSILON * self.now.abs();
+        self.instant = instant;
         self.agenda.release(self.instant);
         while let Some(id) = self.agenda.first_due() {
             self.standstill.1 += 1;
@@ -198,7 +205,11 @@ impl Engine {
         let due = self.with(network, id, |model, cx| {
             model.fire(cx, lost, timed_out, outbox)
         })?;
-        self.conclude(network, id, due, trace)?;
+        self.transitions += 1;
+        if let Some(log) = trace {
+            trace::internal(log, &network.members[id], &self.instances[id].cx, outbox);
+        }
+        self.conclude(network, id, due)?;
         for (port, values) in &outbox.sent {
             self.deliver(
                 network,
@@ -224,28 +235,40 @@ impl Engine {
         for target in network.targets(pin) {
             let (id, port) = (target.instance as usize, target.index as usize);
             if target.instance == Target::OUTSIDE {
-                let sent = &mut self.sent[port];
-                (sent.count, sent.time) = (sent.count + 1, self.now);
-                message.clone_into(&mut sent.message);
+                self.depart(port, &message[..network.outputs[port].scalars.len()], lost);
                 continue;
             }
             let due = self.instances[id].due;
-            if let Some(due) = self.with(network, id, |model, cx| {
+            let due = self.with(network, id, |model, cx| {
                 model.receive(cx, lost, due, port, message)
-            })? {
-                self.conclude(network, id, due, trace)?;
+            })?;
+            if let Some(log) = trace {
+                let (member, cx) = (&network.members[id], &self.instances[id].cx);
+                trace::external(log, member, cx, (port, message), due.is_none());
+            }
+            if let Some(due) = due {
+                self.conclude(network, id, due)?;
             }
         }
         Ok(())
     }
 
+    #[inline(never)]
+    fn depart(&mut self, port: usize, message: &[Value], lost: f64) {
+        let is_further = self.latest.transition == self.transitions;
+        self.latest = Stamp {
+            time: self.now,
+            lost,
+            transition: self.transitions,
+            part: if is_further { self.latest.part + 1 } else { 0 },
+        };
+        self.sent[port].add(self.latest, message);
+    }
+
     #[inline(always)]
-    fn conclude(&mut self, network: &Network, id: usize, due: f64, trace: Trace) -> Result<()> {
+    fn conclude(&mut self, network: &Network, id: usize, due: f64) -> Result<()> {
         let instance = &mut self.instances[id];
         instance.due = due;
-        if let Some(trace) = trace {
-            trace_line(trace, &network.members[id].name, &instance.cx);
-        }
         if instance.is_hybrid {
             return self.conclude_hybrid(network, id);
         }
@@ -289,11 +312,6 @@ impl Engine {
         )
         .into()
     }
-}
-
-#[cold]
-fn trace_line(trace: &dyn Fn(&str), name: &str, cx: &Context) {
-    trace(&format!("trace {} {name} {}", cx.now, cx.fired.get()));
 }
 
 #[cold]

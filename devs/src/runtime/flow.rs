@@ -5,6 +5,7 @@ use super::engine::Engine;
 use super::network::{Network, Target};
 use super::stepper::Stepper;
 use super::{Flow, Result, Value};
+use crate::kit::prelude::*;
 
 /// How many points of each step are searched for state events.
 const SAMPLES: usize = 8;
@@ -126,7 +127,7 @@ impl Integrator {
             }
             steps += 1;
             if steps % PATIENCE == 0
-                && engine.now - std::mem::replace(&mut milestone, engine.now) < 1e-2 * engine.span
+                && engine.now - core::mem::replace(&mut milestone, engine.now) < 1e-2 * engine.span
             {
                 return Err(format!(
                     "at t = {} the rates need steps of {:e}: they are too stiff, or switch back \
@@ -150,6 +151,48 @@ impl Integrator {
         self.system
             .load(engine, network, self.stepper.start, &self.stepper.origin)?;
         Ok(false)
+    }
+
+    /// Moves on to the last state event that begins to hold before `until`, and makes it due.
+    /// Without one, nothing moves.
+    pub fn reach_state_events(
+        &mut self,
+        engine: &mut Engine,
+        network: &Network,
+        until: f64,
+    ) -> Result<()> {
+        let mut before = engine.now;
+        // The phase may be about to end because its rates do.
+        if self.crossings.is_empty() || until <= before || self.begin(engine, network).is_err() {
+            return Ok(());
+        }
+        let due = self.count_state_events(engine, network);
+        self.stepper.euler(until);
+        let mut count_at = |time: f64| {
+            self.stepper.state_at(time, &mut self.state);
+            let loaded = self.system.load(engine, network, time, &self.state);
+            loaded.map_or(0, |()| self.count_state_events(engine, network))
+        };
+        let (all, mut after) = (count_at(until), until);
+        if all <= due {
+            return (self.system).load(engine, network, before, &self.stepper.origin);
+        }
+        while before.next_up() < after {
+            let middle = before.midpoint(after);
+            match count_at(middle) < all {
+                true => before = middle,
+                false => after = middle,
+            }
+        }
+        count_at(after);
+        engine.located(network, self.system.members.iter().map(|member| member.0))
+    }
+
+    fn count_state_events(&self, engine: &mut Engine, network: &Network) -> usize {
+        let holds = |(id, _): &&(usize, Flow)| {
+            engine.with(network, *id, |model, cx| model.has_state_event(cx)) == Ok(true)
+        };
+        self.system.members.iter().filter(holds).count()
     }
 
     fn begin(&mut self, engine: &mut Engine, network: &Network) -> Result<()> {

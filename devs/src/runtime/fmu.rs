@@ -1,68 +1,37 @@
 //! A DEVS model behind the export kit. Its FMI variables come in this order: the settings, the
-//! variables of every instance, then the top model's input and output ports.
+//! variables of every instance, the top model's input and output ports, and what can be observed.
 
-use super::engine::{Engine, Trace};
+use super::arrivals::Arrivals;
+use super::context::instant_of;
+use super::engine::Engine;
 use super::flow::Integrator;
-use super::network::{Network, Target};
+use super::network::{Network, Place, Target};
+use super::slots::{Slot, Slots};
+use super::trace::Trace;
 use super::{Outbox, Part, Pin, Result, Scalar, Value, Variable};
+use crate::kit::prelude::*;
 use crate::kit::{Context, Model, Outcome, Severity};
 
-/// Where a scalar is among the FMI variables of its type.
-#[derive(Clone, Copy)]
-struct Slot(Scalar, usize);
-
-impl Slot {
-    fn read(self, host: &Context) -> Result<Value> {
-        Ok(match self {
-            Self(Scalar::Bool, at) => Value::Bool(host.booleans[at]),
-            Self(Scalar::Real, at) => Value::Real(host.reals[at]),
-            Self(Scalar::Enum(last), at) if !(1..=last).contains(&host.integers[at]) => {
-                let value = host.integers[at];
-                return Err(
-                    format!("an enumeration with items 1 to {last} was set to {value}").into(),
-                );
-            }
-            Self(_, at) => Value::Int(host.integers[at].into()),
-        })
-    }
-
-    /// `None` if it is an integer beyond 32 bits.
-    fn write(self, host: &mut Context, value: Value) -> Option<()> {
-        match self {
-            Self(Scalar::Bool, at) => host.booleans[at] = value.bool(),
-            Self(Scalar::Real, at) => host.reals[at] = value.real(),
-            Self(_, at) => host.integers[at] = value.int().try_into().ok()?,
-        }
-        Some(())
-    }
-}
-
-/// How many references have been handed out, of reals, integers and booleans.
-#[derive(Default)]
-struct Slots([usize; 3]);
-
-impl Slots {
-    fn next(&mut self, scalar: Scalar) -> Slot {
-        let count = match scalar {
-            Scalar::Real => &mut self.0[0],
-            Scalar::Int | Scalar::Enum(_) => &mut self.0[1],
-            Scalar::Bool => &mut self.0[2],
-        };
-        *count += 1;
-        Slot(scalar, *count - 1)
-    }
-
-    fn message(&mut self, scalars: &[Scalar]) -> Vec<Slot> {
-        scalars.iter().map(|scalar| self.next(*scalar)).collect()
-    }
-}
+/// A state event ties with what is this close to it, as a share of the time since the start. The
+/// integrator knows its time no better.
+const TIE: f64 = 1e-10;
 
 struct InputPort {
-    name: &'static str,
-    pin: usize,
     count: Slot,
     message: Vec<Slot>,
     delivered: i64,
+    /// The events last read. A master that holds a value gives the same ones again.
+    events: String,
+}
+
+impl InputPort {
+    fn read_message(&self, host: &Context, message: &mut Vec<Value>) -> Result<()> {
+        message.clear();
+        for slot in &self.message {
+            message.push(slot.read(host)?);
+        }
+        Ok(())
+    }
 }
 
 struct OutputPort {
@@ -73,6 +42,8 @@ struct OutputPort {
 
 struct Simulation {
     network: Network,
+    top: Place,
+    start_time: f64,
     engine: Engine,
     integrator: Option<Integrator>,
     is_tracing: bool,
@@ -81,13 +52,14 @@ struct Simulation {
     results: Vec<(Slot, Target)>,
     inputs: Vec<InputPort>,
     outputs: Vec<OutputPort>,
+    arrivals: Arrivals,
     outbox: Outbox,
     message: Vec<Value>,
 }
 
 impl Simulation {
-    fn start(fmu: &Fmu, host: &mut Context, time: f64) -> Result<Self> {
-        let (network, top) = Network::new(fmu.top)?;
+    fn start(top: &'static Part, host: &mut Context, time: f64) -> Result<Self> {
+        let (network, top) = Network::new(top)?;
         let mut slots = Slots::default();
         let seed = slots.next(Scalar::Int).read(host)?.int() as i32;
         let is_tracing = slots.next(Scalar::Bool).read(host)?.bool();
@@ -99,9 +71,12 @@ impl Simulation {
             );
         }
         let mut simulation = Self {
-            engine: Engine::new(&network, top.model.outputs.len(), time, seed),
+            engine: Engine::new(&network, time, seed),
             integrator: Integrator::new(&network, (!euler).then_some(tolerance)),
             network,
+            top,
+            start_time: time,
+            arrivals: Arrivals::default(),
             is_tracing,
             signals: Vec::new(),
             results: Vec::new(),
@@ -129,24 +104,32 @@ impl Simulation {
                     results.push((slot, exposed.home));
                 }
                 Variable::Computed(scalar) => results.push((slots.next(scalar), exposed.home)),
-                Variable::Compound => {}
+                Variable::Observed | Variable::Compound => {}
             }
         }
-        for (index, scalars) in top.model.inputs.iter().enumerate() {
+        for port in top.model.inputs {
             simulation.inputs.push(InputPort {
-                name: fmu.input_names[index],
-                pin: top.pin(Pin::Input(index)),
                 count: slots.next(Scalar::Int),
-                message: slots.message(scalars),
+                message: slots.message(port),
                 delivered: 0,
+                events: String::new(),
             });
         }
-        for scalars in top.model.outputs {
+        for port in top.model.outputs {
             simulation.outputs.push(OutputPort {
                 count: slots.next(Scalar::Int),
                 time: slots.next(Scalar::Real),
-                message: slots.message(scalars),
+                message: slots.message(port),
             });
+        }
+        let observed = simulation.network.variables.iter();
+        let observed = observed.filter(|exposed| matches!(exposed.variable, Variable::Observed));
+        // An FMU at its limit of variables lacks the last of these.
+        let room = slots.integers_left(host);
+        for exposed in observed.take(room) {
+            simulation
+                .results
+                .push((slots.next(Scalar::Int), exposed.home));
         }
         simulation.read_signals(host)?;
         simulation.engine.start(&simulation.network)?;
@@ -163,23 +146,40 @@ impl Simulation {
             }
         }
         self.engine.span = step;
+        self.engine
+            .sent
+            .iter_mut()
+            .for_each(|port| port.begin_step());
+        self.read_events(host)?;
         let log = |line: &str| host.log(Severity::Info, line);
         let trace: Trace = if self.is_tracing { Some(&log) } else { None };
-        self.engine.settle(&self.network, &mut self.outbox, trace)?;
-        self.deliver_inputs(host, trace)?;
+        self.settle(trace)?;
+        self.deliver_counted(host, trace)?;
         self.run_until(time + step, trace)?;
         self.write_outputs(host)
     }
 
+    fn next_time(&self) -> f64 {
+        self.engine
+            .agenda
+            .next_time()
+            .min(self.arrivals.next_time())
+    }
+
+    /// By how much an event may miss a communication point through rounding.
+    fn slack(&self, time: f64) -> f64 {
+        let span = self.engine.span;
+        (1e-9 * span + 1e-13 * time.abs()).min(1e-3 * span)
+    }
+
     fn run_until(&mut self, end: f64, trace: Trace) -> Result<()> {
-        let Self {
-            engine, network, ..
-        } = self;
-        // An event that misses the end of the step by a rounding error belongs to this step.
-        let horizon = end + (1e-9 * engine.span + 1e-13 * end.abs()).min(1e-3 * engine.span);
+        let horizon = end + self.slack(end);
         loop {
-            let next = engine.agenda.next_time();
+            let next = self.next_time();
             let goal = if next <= horizon { next } else { end };
+            let Self {
+                engine, network, ..
+            } = self;
             match &mut self.integrator {
                 Some(integrator) if engine.now < goal => {
                     integrator.advance(engine, network, goal)?
@@ -192,8 +192,54 @@ impl Simulation {
                 }
                 _ => return Ok(()),
             }
-            engine.settle(network, &mut self.outbox, trace)?;
+            self.settle(trace)?;
         }
+    }
+
+    /// Fires all that is due now. The FMU's own events go before those that arrive.
+    fn settle(&mut self, trace: Trace) -> Result<()> {
+        let instant = instant_of(self.join_ties()?);
+        let earliest = self.engine.now - self.slack(self.engine.now);
+        let Self {
+            engine, network, ..
+        } = self;
+        engine.settle(network, instant, &mut self.outbox, trace)?;
+        while self.arrivals.next_time() <= instant {
+            let Some(event) = self.arrivals.0.pop_front() else {
+                break;
+            };
+            let lost = match event.stamp.time < earliest {
+                true => 0.0,
+                false => event.stamp.time - engine.now + event.stamp.lost,
+            };
+            let pin = self.top.pin(Pin::Input(event.port));
+            engine.deliver(network, pin, &event.message, lost, trace)?;
+            if !(self.arrivals.0.front()).is_some_and(|next| next.is_sent_with(&event)) {
+                engine.excuse_standstill();
+                engine.settle(network, instant, &mut self.outbox, trace)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes due the state events that tie with what is due now, and returns the time of the last
+    /// timeout or arrival that ties with a state event.
+    fn join_ties(&mut self) -> Result<f64> {
+        let (now, next) = (self.engine.now, self.next_time());
+        let is_any_due = |engine: &Engine| engine.agenda.first_due().is_some();
+        let Some(integrator) = &mut self.integrator else {
+            return Ok(now);
+        };
+        if !is_any_due(&self.engine) && next > instant_of(now) {
+            return Ok(now);
+        }
+        let window = (TIE * (now - self.start_time)).min(1e-3 * self.engine.span);
+        let until = instant_of(now + window);
+        integrator.reach_state_events(&mut self.engine, &self.network, until)?;
+        Ok(match is_any_due(&self.engine) && next <= until {
+            true => next.max(self.engine.now),
+            false => self.engine.now,
+        })
     }
 
     fn read_signals(&mut self, host: &Context) -> Result<()> {
@@ -207,9 +253,27 @@ impl Simulation {
         Ok(())
     }
 
-    fn deliver_inputs(&mut self, host: &Context, trace: Trace) -> Result<()> {
-        for port in &mut self.inputs {
-            let (name, before, count) = (port.name, port.delivered, port.count.read(host)?.int());
+    fn read_events(&mut self, host: &Context) -> Result<()> {
+        let waiting = self.arrivals.0.len();
+        for (index, (port, text)) in self.inputs.iter_mut().zip(&host.strings).enumerate() {
+            if port.events != *text {
+                port.events.clone_from(text);
+                port.read_message(host, &mut self.message)?;
+                let declared = &self.top.model.inputs[index];
+                self.arrivals.read(text, index, declared, &self.message)?;
+            }
+        }
+        if self.arrivals.0.len() > waiting {
+            self.arrivals.sort();
+        }
+        Ok(())
+    }
+
+    /// Delivers an event for each rise of an input port's count.
+    fn deliver_counted(&mut self, host: &Context, trace: Trace) -> Result<()> {
+        for (index, port) in self.inputs.iter_mut().enumerate() {
+            let name = self.top.model.inputs[index].name;
+            let (before, count) = (port.delivered, port.count.read(host)?.int());
             if count < before {
                 return Err(format!(
                     "{name}.count fell from {before} to {count}; it counts events, so it only rises"
@@ -218,22 +282,24 @@ impl Simulation {
             }
             if count > before + 1 && !port.message.is_empty() {
                 return Err(format!(
-                    "{name}.count rose by {} in one step, but a step brings only one message; use a \
-                     shorter step, or put the sender in the same DEVS file",
+                    "{name}.count rose by {} in one step, but a count brings only one message; use a \
+                     shorter step, or connect events({name})",
                     count - before
                 )
                 .into());
             }
             port.delivered = count;
             for _ in before..count {
-                self.message.clear();
-                for slot in &port.message {
-                    self.message.push(slot.read(host)?);
-                }
-                self.engine
-                    .deliver(&self.network, port.pin, &self.message, 0.0, trace)?;
-                self.engine.excuse_standstill();
-                self.engine.settle(&self.network, &mut self.outbox, trace)?;
+                port.read_message(host, &mut self.message)?;
+                let (engine, pin) = (&mut self.engine, self.top.pin(Pin::Input(index)));
+                engine.deliver(&self.network, pin, &self.message, 0.0, trace)?;
+                engine.excuse_standstill();
+                engine.settle(
+                    &self.network,
+                    instant_of(engine.now),
+                    &mut self.outbox,
+                    trace,
+                )?;
             }
         }
         Ok(())
@@ -277,15 +343,13 @@ impl Simulation {
 
 pub struct Fmu {
     top: &'static Part,
-    input_names: &'static [&'static str],
     simulation: Option<Simulation>,
 }
 
 impl Fmu {
-    pub fn new(top: &'static Part, input_names: &'static [&'static str]) -> Self {
+    pub fn new(top: &'static Part) -> Self {
         Self {
             top,
-            input_names,
             simulation: None,
         }
     }
@@ -293,7 +357,7 @@ impl Fmu {
 
 impl Model for Fmu {
     fn initialize(&mut self, host: &mut Context, start_time: f64) -> Outcome {
-        let started = Simulation::start(self, host, start_time);
+        let started = Simulation::start(self.top, host, start_time);
         let started = started.map(|simulation| self.simulation = Some(simulation));
         started.map_or_else(|why| host.fail(&why), |()| Outcome::Done)
     }
@@ -303,5 +367,14 @@ impl Model for Fmu {
         simulation
             .step(host, time, step)
             .map_or_else(|why| host.fail(&why), |()| Outcome::Done)
+    }
+
+    fn write_strings(&mut self, host: &mut Context) {
+        let texts = &mut host.strings[self.top.model.inputs.len()..];
+        let ports = self.simulation.iter().flat_map(|run| &run.engine.sent);
+        for (port, text) in ports.zip(texts) {
+            text.clear();
+            port.write(text).expect("a string takes any text");
+        }
     }
 }

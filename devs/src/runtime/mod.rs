@@ -1,23 +1,29 @@
 //! The simulator inside every generated FMU. It is compiled with the model by a bare `rustc`,
-//! so it uses nothing but `std` and the export kit.
+//! so it uses nothing but `core`, `alloc` and the export kit.
 
 mod agenda;
+mod arrivals;
 mod builtins;
 mod context;
+mod departures;
 mod engine;
 mod flow;
 mod fmu;
 mod network;
+mod slots;
 mod stepper;
+mod trace;
 
 pub use builtins::*;
 pub use context::Context;
 pub use fmu::Fmu;
 
-use std::ops::Range;
+use core::ops::Range;
+
+use crate::kit::prelude::*;
 
 /// Why a model cannot go on.
-pub type Result<T> = std::result::Result<T, Box<str>>;
+pub type Result<T> = core::result::Result<T, Box<str>>;
 
 /// A scalar on its way between models. An enum is its variant's number, from 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -138,8 +144,16 @@ pub enum Scalar {
     Bool,
     Int,
     Real,
-    /// With its number of variants.
-    Enum(i32),
+    /// With the names of its variants.
+    Enum(&'static [&'static str]),
+}
+
+pub struct Port {
+    pub name: &'static str,
+    /// The name of its type, if that is a message with fields.
+    pub message: Option<&'static str>,
+    /// The scalars that an event carries, each with its name as a field.
+    pub scalars: &'static [(&'static str, Scalar)],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -149,15 +163,16 @@ pub enum Variable {
     State(Scalar),
     /// A formula, or a state variable whose start value is computed.
     Computed(Scalar),
-    /// A message or a queue, which stays inside its model.
+    /// The phase or the length of a queue, as an integer that can be recorded.
+    Observed,
+    /// A message or a constant queue, which stays inside its model.
     Compound,
 }
 
 /// The structure of an atomic or coupled model.
 pub struct Model {
-    /// Each port as the scalars of its message.
-    pub inputs: &'static [&'static [Scalar]],
-    pub outputs: &'static [&'static [Scalar]],
+    pub inputs: &'static [Port],
+    pub outputs: &'static [Port],
     pub variables: &'static [Variable],
     /// `None` unless something in it changes between events.
     pub flow: Option<Flow>,

@@ -1,6 +1,7 @@
 //! Flattens the hierarchy once, so that an event goes straight from one atomic model to another.
 
-use super::{Create, End, Model, Part, Pin, Result, Variable};
+use super::{Create, End, Model, Part, Pin, Port, Result, Variable};
+use crate::kit::prelude::*;
 
 /// Of the paths through couplings, which broadcasts between arrays multiply.
 const MAX_HOPS: usize = 50_000_000;
@@ -56,6 +57,8 @@ pub struct Network {
     pub members: Vec<Member>,
     /// In the order of declaration, without the signals that a coupling feeds.
     pub variables: Vec<Exposed>,
+    /// The top model's.
+    pub outputs: &'static [Port],
     /// Where each pin's targets begin.
     offsets: Vec<u32>,
     targets: Vec<Target>,
@@ -79,7 +82,7 @@ impl Network {
             };
             pins[place.pin(Pin::Output(index))].end = Some(end);
         }
-        network.variables = variables;
+        (network.variables, network.outputs) = (variables, top.model.outputs);
         network
             .variables
             .retain(|variable| !pins[variable.pin].is_fed);

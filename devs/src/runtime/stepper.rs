@@ -1,6 +1,7 @@
 //! One step of Dormand and Prince's 5(4) method, or of Euler's, and the curve through it.
 
 use super::Result;
+use crate::kit::prelude::*;
 
 const NODES: [f64; 7] = [0.0, 1.0 / 5.0, 3.0 / 10.0, 4.0 / 5.0, 8.0 / 9.0, 1.0, 1.0];
 
@@ -52,7 +53,7 @@ impl Stepper {
             start: 0.0,
             end: 0.0,
             origin: vec![0.0; states],
-            stages: std::array::from_fn(|_| vec![0.0; states + crossings]),
+            stages: core::array::from_fn(|_| vec![0.0; states + crossings]),
             peaks: vec![f64::MIN_POSITIVE; crossings],
             trial: vec![0.0; states],
             curve: vec![[0.0; 4]; states],

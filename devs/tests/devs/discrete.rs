@@ -2,11 +2,7 @@
 
 use fmi_sys::Value::{Boolean, Integer};
 
-use crate::{SKETCH, assert_near, example, started};
-
-fn bank() -> String {
-    SKETCH.replace("top = \"Barrel\"", "top = \"Bank\"")
-}
+use crate::{assert_near, bank, example, started};
 
 #[test]
 fn the_bank_waits_as_long_as_an_mm1_queue() {
@@ -76,16 +72,16 @@ fn ports_count_their_events_and_the_trace_names_each_transition() {
     let outputs = ["t.served", "out.count", "out.time", "out.msg.id"].map(|name| run.number(name));
     assert_eq!(outputs, [2.0, 2.0, 6.0, 41.0]);
     let trace = [
-        "0 q AM2.TX1",
-        "0 q AM2.TY1",
-        "0 t AM1.TX1",
-        "1 q AM2.TX1",
-        "3 t AM1.TY1",
-        "3 q AM2.TX2",
-        "3 q AM2.TY1",
-        "3 t AM1.TX1",
-        "6 t AM1.TY1",
-        "6 q AM2.TX2",
+        "0 q AM2.TX1 in?Job { id: 40 }",
+        "0 q AM2.TY1 out!Job { id: 40 }",
+        "0 t AM1.TX1 in?Job { id: 40 }",
+        "1 q AM2.TX1 in?Job { id: 41 }",
+        "3 t AM1.TY1 done!Job { id: 40 }",
+        "3 q AM2.TX2 ready?Job { id: 40 }",
+        "3 q AM2.TY1 out!Job { id: 41 }",
+        "3 t AM1.TX1 in?Job { id: 41 }",
+        "6 t AM1.TY1 done!Job { id: 41 }",
+        "6 q AM2.TX2 ready?Job { id: 41 }",
     ];
     assert_eq!(run.messages(), trace.map(|line| format!("trace {line}")));
 }

@@ -3,6 +3,7 @@
 mod continuous;
 mod discrete;
 mod documents;
+mod events;
 mod format;
 mod properties;
 mod rules;
@@ -50,6 +51,10 @@ fn assert_near(found: f64, expected: f64, tolerance: f64) {
     );
 }
 
+fn bank() -> String {
+    SKETCH.replace("top = \"Barrel\"", "top = \"Bank\"")
+}
+
 fn example(file: &str) -> String {
     let mut files = EXAMPLES.iter().flat_map(|example| example.files());
     String::from_utf8(files.find(|(name, _)| name == file).unwrap().1).unwrap()
@@ -57,9 +62,12 @@ fn example(file: &str) -> String {
 
 /// A model's FMU, ready to step.
 fn started(source: &str, start_values: &[(&str, Value)]) -> Rig {
+    Rig::new(&built(source), start_values)
+}
+
+fn built(source: &str) -> Vec<u8> {
     let generated = parse(source).and_then(|model| model.generate());
     let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("devs");
     let path = generated.and_then(|generated| generated.cached_in(&cache));
-    let archive = std::fs::read(path.unwrap_or_else(|error| panic!("{error}"))).unwrap();
-    Rig::new(&archive, start_values)
+    std::fs::read(path.unwrap_or_else(|error| panic!("{error}"))).unwrap()
 }

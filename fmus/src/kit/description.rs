@@ -86,6 +86,8 @@ pub struct Variable {
     pub overwritable: bool,
     /// The names of the inputs that reach this output without a step between.
     pub feedthrough: Vec<String>,
+    /// The other variables whose start values decide its first value. `None` stands for all.
+    pub calculated_from: Option<Vec<String>>,
     /// The name of the state whose derivative this is.
     pub derivative_of: Option<String>,
 }
@@ -108,6 +110,7 @@ impl Variable {
             calculated: false,
             overwritable: false,
             feedthrough: Vec::new(),
+            calculated_from: None,
             derivative_of: None,
         }
     }
@@ -169,6 +172,12 @@ impl Variable {
     pub fn calculated(mut self) -> Variable {
         self.calculated = true;
         self
+    }
+
+    /// As [`Variable::calculated`], from the start values of these variables alone.
+    pub fn calculated_from(mut self, variables: &[impl AsRef<str>]) -> Variable {
+        self.calculated_from = Some(variables.iter().map(|name| name.as_ref().into()).collect());
+        self.calculated()
     }
 
     /// Marks an output as calculated directly from these inputs.

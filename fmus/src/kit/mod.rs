@@ -4,6 +4,7 @@
 //! It uses only `core` and `alloc`, so that a bare `rustc` can compile it.
 
 mod description;
+pub mod prelude;
 
 pub use description::{Causality, Description, Experiment, Start, Unit, Variability, Variable};
 
@@ -19,6 +20,9 @@ pub trait Model {
 
     /// Advances from `time` by `step`, which is positive.
     fn step(&mut self, context: &mut Context, time: f64, step: f64) -> Outcome;
+
+    /// Called before the importer reads strings, so that a costly one is written only if wanted.
+    fn write_strings(&mut self, _context: &mut Context) {}
 }
 
 /// How a call to a model ended.

@@ -130,11 +130,12 @@ extern "C" fn fmi2SetupExperiment(
     _has_tolerance: c_int,
     _tolerance: f64,
     start: f64,
-    _has_stop: c_int,
-    _stop: f64,
+    has_stop: c_int,
+    stop: f64,
 ) -> Status {
     serve(handle, Call::SetupExperiment, |component| {
         component.time = start;
+        component.stop_time = if has_stop != 0 { stop } else { f64::INFINITY };
         Status::Ok
     })
 }
@@ -229,6 +230,7 @@ unsafe extern "C" fn fmi2GetString(
     // SAFETY: there are `count` references.
     let references = unsafe { array(references, count) };
     serve(handle, Call::Get, |component| {
+        component.model.write_strings(&mut component.context);
         let mut texts = Vec::with_capacity(count);
         let status = component.get(references, |_, text: &String| texts.push(c_string(text)));
         component.returned_strings = texts;

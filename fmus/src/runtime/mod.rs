@@ -60,8 +60,8 @@ impl Call {
     }
 }
 
-/// A step may start this fraction of its size away from the last one's end, for importers that
-/// round their times.
+/// A step may start this fraction of its size away from the last one's end, and end as far past
+/// the stop time, for importers that round their times.
 const TIME_SLACK: f64 = 1e-3;
 
 type Log = dyn Fn(Severity, &str);
@@ -69,6 +69,7 @@ type Log = dyn Fn(Severity, &str);
 struct Component {
     state: State,
     time: f64,
+    stop_time: f64,
     context: Context,
     model: Box<dyn Model>,
     /// By type index, then by value reference.
@@ -101,6 +102,7 @@ impl Component {
         Some(Component {
             state: State::Instantiated,
             time: 0.0,
+            stop_time: f64::INFINITY,
             context: Context::new(
                 &slots,
                 Box::new(move |severity, text| model_log(severity, text)),
@@ -142,10 +144,11 @@ impl Component {
 
     #[cold]
     fn refuse_step(&mut self, time: f64, step: f64) -> Status {
-        let now = self.time;
-        self.fail(&format!(
-            "cannot step by {step} from {time}: the model is at {now}"
-        ))
+        let reason = match time + step > self.stop_time {
+            true => format!("the stop time is {}", self.stop_time),
+            false => format!("the model is at {}", self.time),
+        };
+        self.fail(&format!("cannot step by {step} from {time}: {reason}"))
     }
 
     #[cold]
@@ -193,9 +196,9 @@ impl Component {
 
     #[inline(always)]
     fn do_step(&mut self, time: f64, step: f64) -> Status {
-        let follows_on =
-            (time - self.time).abs() <= TIME_SLACK * step + 4.0 * f64::EPSILON * time.abs();
-        if !(follows_on && step > 0.0 && step.is_finite()) {
+        let slack = TIME_SLACK * step + 4.0 * f64::EPSILON * time.abs();
+        let is_in_time = (time - self.time).abs() <= slack && time + step <= self.stop_time + slack;
+        if !(is_in_time && step > 0.0 && step.is_finite()) {
             return self.refuse_step(time, step);
         }
         let outcome = self.model.step(&mut self.context, time, step);

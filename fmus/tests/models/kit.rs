@@ -2,7 +2,7 @@
 
 use crate::{Rig, started};
 use fmi_master_fmus::kit::{Description, Variable};
-use fmi_master_fmus::{EXAMPLES, archive, build, names, parts};
+use fmi_master_fmus::{EXAMPLES, archive, build, build_without_std, names, parts};
 use fmi_sys::{Fmu, Instance, Options, Scratch, Value};
 
 fn open(archive: &[u8], scratch: &Scratch) -> Fmu {
@@ -157,4 +157,46 @@ fn a_mistyped_or_repeated_name_is_an_error() {
         let error = build(&description, "").unwrap_err();
         assert!(error.to_string().starts_with(why), "{error}");
     }
+}
+
+#[test]
+fn a_step_past_the_stop_time_is_refused() {
+    let scratch = Scratch::new().unwrap();
+    let unpacked = open(&archive("gain"), &scratch).unpack(&scratch).unwrap();
+    let mut gain = Instance::new(&unpacked, "m", Options::default()).unwrap();
+    gain.setup_experiment(None, 0.0, Some(0.3)).unwrap();
+    gain.enter_initialization().unwrap();
+    gain.exit_initialization().unwrap();
+    // The last of these ends a rounding error after 0.3.
+    for time in [0.0, 0.1, 0.2] {
+        gain.do_step(time, 0.1).unwrap();
+    }
+    assert!(gain.do_step(0.3, 0.1).is_err());
+}
+
+#[test]
+fn every_start_value_takes_effect_and_is_declared_where_it_does() {
+    for name in names() {
+        Rig::assert_start_values_are_declared(&archive(name));
+    }
+}
+
+#[test]
+fn a_model_without_std_has_the_same_maths_and_always_the_same_bytes() {
+    let mut description = Description::new("m", "m");
+    description.add(Variable::output("y", 0.0));
+    let source = "use crate::kit::{prelude::*, *};
+        struct Maths;
+        impl Model for Maths {
+            fn step(&mut self, context: &mut Context, _: f64, x: f64) -> Outcome {
+                context.reals[0] = x.sin().atan2(x.ln()).powf(x.sqrt()) + (9.0 * x).round() % 4.0;
+                Outcome::Done
+            }
+        }
+        pub fn model() -> impl Model { Maths }";
+    let [first, second] = [(); 2].map(|()| build_without_std(&description, source).unwrap());
+    assert!(first == second);
+    let x = std::hint::black_box(0.7_f64);
+    let expected = x.sin().atan2(x.ln()).powf(x.sqrt()) + 2.0;
+    assert_eq!(Rig::new(&first, &[]).steps(1, x).number("y"), expected);
 }

@@ -7,7 +7,7 @@ use fmi_sys::Value::{self, Boolean, Integer, Real};
 fn direct_models_feed_through_in_initialization_and_in_a_step() {
     for (name, offset) in [("passThrough", 0.0), ("gain", 0.0), ("load", 1.0)] {
         let mut rig = Rig::initializing(&fmi_master_fmus::archive(name));
-        assert_eq!(rig.variable("y").initial_dependencies, Some(vec![0]));
+        assert_eq!(rig.variable("y").dependencies, Some(vec![0]));
         for u in [2.0, 3.0] {
             rig.set("u", Real(u));
             assert_eq!(rig.number("y"), u + offset);

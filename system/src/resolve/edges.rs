@@ -31,8 +31,7 @@ impl<'a> Resolver<'a> {
         let mut edges = Vec::new();
         let mut sources: HashMap<Target, &DraftConnection> = HashMap::new();
         for draft in &self.draft.connections {
-            let (Some(mut from), Some(mut to)) = (self.end(&draft.from), self.end(&draft.to))
-            else {
+            let Some([mut from, mut to]) = self.ends(draft) else {
                 continue;
             };
             if !draft.directed && self.eagerness_to_send(to) > self.eagerness_to_send(from) {
@@ -62,6 +61,14 @@ impl<'a> Resolver<'a> {
             End::Port(port) => self.name(port),
             End::Junction(junction) => self.draft.junctions[junction].name.text.clone(),
         }
+    }
+
+    fn ends(&mut self, draft: &DraftConnection) -> Option<[End; 2]> {
+        if let Some(ports) = self.whole_ports(draft) {
+            return self.problems.keep(ports);
+        }
+        let (from, to) = (self.end(&draft.from), self.end(&draft.to));
+        Some([from?, to?])
     }
 
     fn end(&mut self, endpoint: &Endpoint) -> Option<End> {
@@ -109,6 +116,7 @@ impl<'a> Resolver<'a> {
 
     fn target(&self, end: End) -> Option<Target> {
         match end {
+            End::Port(port) if self.carries_events(port) => None,
             End::Port(port) => {
                 let variable = self.variable(port);
                 Some(Target::Value(

@@ -184,6 +184,7 @@ impl Resolver<'_> {
         let mut connection = Connection {
             to,
             terms: Vec::new(),
+            messages: Vec::new(),
             offset: flows
                 .iter()
                 .fold(0.0, |sum, flow| sum + flow.transformation.offset),

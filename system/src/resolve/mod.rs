@@ -1,6 +1,7 @@
 //! From a draft to a system, with every mistake reported.
 
 mod edges;
+mod events;
 mod flows;
 mod start_values;
 
@@ -37,6 +38,7 @@ pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>,
     let mut start_values = resolver.start_values();
     let edges = resolver.edges();
     let connections = resolver.connections(&edges, &mut start_values);
+    let connections = resolver.join_events(&edges, connections);
     let mut models = Vec::new();
     for (index, (model, fmu)) in draft.models.iter().zip(&fmus).enumerate() {
         let position = resolver.position(index);
