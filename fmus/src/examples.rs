@@ -43,6 +43,8 @@ pub const EXAMPLES: &[Example] = &[
             "faulty",
             "gain",
             "mixer",
+            "mass",
+            "basicMass",
             "load",
             "wide2",
             "wide1000",

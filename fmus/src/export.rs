@@ -7,6 +7,10 @@ use std::{collections::HashSet, env, fs, io, process::Command};
 /// The files, by path, that a model is compiled with.
 const KIT_SOURCE: &[(&str, &str)] = &[
     ("freestanding.rs", include_str!("freestanding.rs")),
+    ("kit/context.rs", include_str!("kit/context.rs")),
+    ("kit/snapshot.rs", include_str!("kit/snapshot.rs")),
+    ("runtime/component.rs", include_str!("runtime/component.rs")),
+    ("runtime/state.rs", include_str!("runtime/state.rs")),
     ("kit/prelude.rs", include_str!("kit/prelude.rs")),
     ("kit/mod.rs", include_str!("kit/mod.rs")),
     ("kit/description.rs", include_str!("kit/description.rs")),
@@ -103,7 +107,7 @@ fn crate_root(description: &Description) -> String {
         _ => String::new(),
     });
     let (strings, count) = (String::from_iter(strings), variables.len());
-    let guid = &description.guid;
+    let (guid, capabilities) = (&description.guid, description.capabilities);
     format!(
         "extern crate alloc;
 mod kit;
@@ -115,7 +119,7 @@ fn instantiate(guid: &str) -> Option<kit::Definition> {{
     static SLOTS: [Slot; {count}] = [{slots}];
     let mut slots = SLOTS.to_vec();
     {strings}
-    Some((slots, Box::new(model::model())))
+    Some((slots, kit::{capabilities:?}, Box::new(model::model())))
 }}"
     )
 }

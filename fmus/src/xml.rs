@@ -55,6 +55,23 @@ impl Display for Xml<'_> {
             identifier(model)
         )?;
         write!(f, r#" canHandleVariableCommunicationStepSize="true""#)?;
+        let can = model.capabilities;
+        if can.interpolates_inputs {
+            write!(f, r#" canInterpolateInputs="true""#)?;
+        }
+        if can.output_derivatives > 0 {
+            write!(
+                f,
+                r#" maxOutputDerivativeOrder="{}""#,
+                can.output_derivatives
+            )?;
+        }
+        if can.saves_state {
+            write!(
+                f,
+                r#" canGetAndSetFMUstate="true" canSerializeFMUstate="true""#
+            )?;
+        }
         writeln!(f, r#" canNotUseMemoryManagementFunctions="true"/>"#)?;
         section(f, "  ", "UnitDefinitions", units(variables))?;
         let enumerations = enumerations(variables);

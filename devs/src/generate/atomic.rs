@@ -1,6 +1,6 @@
 //! An atomic model as a Rust module: its state, and the functions of the formalism.
 
-use super::code::{Code, identifier};
+use super::code::{Code, identifier, list};
 use super::crossings::Crossings;
 use super::expression::{Translator, pack, unpack};
 use super::structure;
@@ -25,6 +25,7 @@ pub fn module(code: &mut Code, design: &Design, index: usize) {
             writer.state(code);
             code.block("impl rt::Atomic for State", |code| {
                 writer.access(code);
+                writer.snapshot(code);
                 writer.phase_functions(code);
                 writer.external(code);
                 writer.internal(code);
@@ -213,6 +214,26 @@ impl<'a> Writer<'a> {
                 code.line("_ => unreachable!(),");
             });
         });
+    }
+
+    fn snapshot(&self, code: &mut Code) {
+        code.line("");
+        code.block(
+            "fn visit_state(&mut self, snapshot: &mut Snapshot)",
+            |code| {
+                let phases = (0..self.model.phases.len()).map(|index| self.phase(index));
+                code.line(format!("let phases = [{}];", list(phases)));
+                code.line(
+                    "self.phase = phases[snapshot.choice(self.phase as usize, phases.len())];",
+                );
+                for (index, _) in self.variables().filter(|(_, v)| v.role != Role::Formula) {
+                    code.line(format!(
+                        "snapshot.visit(&mut {});",
+                        self.rust.variable(index)
+                    ));
+                }
+            },
+        );
     }
 
     /// Runs the body of the one alternative whose guard holds, if any does.

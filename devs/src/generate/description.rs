@@ -68,6 +68,8 @@ pub fn describe(design: &Design) -> Result<Description, Finding> {
             let mut description = Description::new(&top.name, "");
             description.about.clone_from(&top.description);
             description.experiment = experiment.times;
+            description.capabilities.saves_state = true;
+            description.capabilities.interpolates_inputs = true;
             for variable in builder.finish() {
                 description.add(variable);
             }

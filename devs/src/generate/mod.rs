@@ -27,7 +27,7 @@ pub fn source(design: &Design) -> String {
     code.line(
         "use self::rt::{Context, End, Outbox, Pin, Reaction, Result, Scalar, Value, Variable};",
     );
-    code.line("use crate::kit::prelude::*;");
+    code.line("use crate::kit::{Saved, Snapshot, prelude::*};");
     code.line("");
     code.block("pub fn model() -> rt::Fmu", |code| {
         code.line("static TOP: rt::Part = rt::Part {");
@@ -94,9 +94,17 @@ fn library(code: &mut Code, library: &Library) {
                 .map(|field| (identifier(&field.name), &field.start.ty))
         };
         code.line("");
-        code.line("#[derive(Clone, Copy)]");
+        code.line("#[derive(Clone, Copy, Default)]");
         code.block(format!("pub struct {name}"), |code| {
             fields().for_each(|(field, ty)| code.line(format!("{field}: {},", rust.ty(ty))));
+        });
+        code.line("");
+        code.block(format!("impl Saved for {name}"), |code| {
+            code.block("fn visit(&mut self, snapshot: &mut Snapshot)", |code| {
+                fields().for_each(|(field, _)| {
+                    code.line(format!("snapshot.visit(&mut self.{field});"))
+                });
+            });
         });
         code.line("");
         code.block(format!("impl {name}"), |code| {

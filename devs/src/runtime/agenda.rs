@@ -2,6 +2,7 @@
 //! lowest set bit; the rest wait in a heap.
 
 use crate::kit::prelude::*;
+use crate::kit::{Saved, Snapshot};
 
 const ABSENT: u32 = u32::MAX;
 
@@ -103,5 +104,14 @@ impl Agenda {
     fn place(&mut self, at: usize, entry: (f64, u32)) {
         self.heap[at] = entry;
         self.positions[entry.1 as usize] = at as u32;
+    }
+}
+
+impl Saved for Agenda {
+    fn visit(&mut self, snapshot: &mut Snapshot) {
+        snapshot.visit(&mut self.due[..]);
+        snapshot.visit(&mut self.summary[..]);
+        snapshot.visit(&mut self.heap);
+        snapshot.visit(&mut self.positions[..]);
     }
 }

@@ -11,7 +11,9 @@ use super::context::{instant_of, later};
 use super::departures::{MAX_EVENTS, OVERFLOW, Stamp};
 use super::{Port, Result, Scalar, Value};
 use crate::kit::prelude::*;
+use crate::kit::{Saved, Snapshot};
 
+#[derive(Default)]
 pub struct Arrival {
     /// With the sender's delay added to the time.
     pub stamp: Stamp,
@@ -165,5 +167,14 @@ impl Arrivals {
         for instant in all.chunk_by_mut(|a, b| b.stamp.time <= instant_of(a.stamp.time)) {
             instant.sort_by_key(|at| (at.rank, at.stamp.transition, at.stamp.part, at.port));
         }
+    }
+}
+
+impl Saved for Arrival {
+    fn visit(&mut self, snapshot: &mut Snapshot) {
+        snapshot.visit(&mut self.stamp);
+        snapshot.visit(&mut self.rank);
+        snapshot.visit(&mut self.port);
+        snapshot.visit(&mut self.message);
     }
 }

@@ -4,6 +4,7 @@ use alloc::collections::VecDeque;
 
 use super::Result;
 use crate::kit::prelude::*;
+use crate::kit::{Saved, Snapshot};
 
 /// The result of one of `i64`'s checked operations.
 #[inline]
@@ -55,6 +56,12 @@ pub fn progress(axis: &[f64], at: f64) -> f64 {
 
 #[derive(Clone)]
 pub struct Queue<T>(VecDeque<T>);
+
+impl<T: Saved + Default> Saved for Queue<T> {
+    fn visit(&mut self, snapshot: &mut Snapshot) {
+        snapshot.visit(&mut self.0);
+    }
+}
 
 impl<T: Copy> Queue<T> {
     /// Stops a runaway model before it takes the machine's memory.

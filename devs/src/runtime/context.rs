@@ -5,6 +5,7 @@ use core::cell::Cell;
 
 use super::Result;
 use crate::kit::prelude::*;
+use crate::kit::{Saved, Snapshot};
 
 /// `time + wait`, and what rounding took from that sum.
 #[inline(always)]
@@ -152,6 +153,18 @@ impl Context {
             false => {
                 Err(format!("normal({mean}, {deviation}) needs a deviation of zero or more").into())
             }
+        }
+    }
+}
+
+impl Saved for Context {
+    fn visit(&mut self, snapshot: &mut Snapshot) {
+        snapshot.visit(&mut self.now);
+        snapshot.visit(&mut self.entered);
+        snapshot.visit(&mut self.lost);
+        snapshot.visit(self.random.get_mut());
+        if snapshot.is_restoring() {
+            self.fired.set("the state was restored");
         }
     }
 }

@@ -8,6 +8,7 @@ use core::fmt::Write;
 
 use super::Value;
 use crate::kit::prelude::*;
+use crate::kit::{Saved, Snapshot};
 
 /// Bounds the memory of a long step, whose events may have no reader.
 pub const MAX_EVENTS: usize = 1_000_000;
@@ -71,5 +72,24 @@ impl Departures {
             text.push(';');
         }
         Ok(())
+    }
+}
+
+impl Saved for Stamp {
+    fn visit(&mut self, snapshot: &mut Snapshot) {
+        snapshot.visit(&mut self.time);
+        snapshot.visit(&mut self.lost);
+        snapshot.visit(&mut self.transition);
+        snapshot.visit(&mut self.part);
+    }
+}
+
+impl Saved for Departures {
+    fn visit(&mut self, snapshot: &mut Snapshot) {
+        snapshot.visit(&mut self.count);
+        snapshot.visit(&mut self.time);
+        snapshot.visit(&mut self.message);
+        snapshot.visit(&mut self.stamps);
+        snapshot.visit(&mut self.messages);
     }
 }

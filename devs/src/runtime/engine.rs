@@ -6,6 +6,7 @@ use super::network::{Network, Target};
 use super::trace::{self, Trace};
 use super::{Atomic, Context, Outbox, Pin, Result, Value};
 use crate::kit::prelude::*;
+use crate::kit::{Saved, Snapshot, Trend};
 
 pub struct Instance {
     model: Box<dyn Atomic>,
@@ -30,6 +31,9 @@ pub struct Engine {
     /// How many internal transitions have fired, and the latest event that left the FMU.
     transitions: u64,
     latest: Stamp,
+    /// The pins of the signals that change during this step, with their trends at its start.
+    pub trends: Vec<(usize, Trend)>,
+    pub step_start: f64,
     instances: Vec<Instance>,
     /// The last time that counts as now.
     instant: f64,
@@ -70,6 +74,8 @@ impl Engine {
                 .collect(),
             transitions: 0,
             latest: Stamp::default(),
+            trends: Vec::new(),
+            step_start: now,
             instances: instances.collect(),
             instant: now,
             standstill: (now, 0),
@@ -115,14 +121,31 @@ impl Engine {
             .set(at.index as usize, value);
     }
 
+    /// Sets the clock, and the signals that follow it.
+    #[inline]
+    pub fn move_to(&mut self, network: &Network, time: f64) {
+        self.now = time;
+        for at in 0..self.trends.len() {
+            let (pin, trend) = self.trends[at];
+            self.feed(
+                network,
+                pin,
+                Value::Real(trend.value_after(time - self.step_start)),
+            );
+        }
+    }
+
+    pub fn feed(&mut self, network: &Network, pin: usize, value: Value) {
+        for target in network.targets(pin) {
+            self.set(*target, value);
+        }
+    }
+
     pub fn feed_signals(&mut self, network: &Network, id: usize) -> Result<()> {
         for wire in 0..self.instances[id].wires.len() {
             let (variable, pin) = self.instances[id].wires[wire];
             let value = self.with(network, id, |model, cx| model.get(cx, variable))?;
-            network
-                .targets(pin)
-                .iter()
-                .for_each(|target| self.set(*target, value));
+            self.feed(network, pin, value);
         }
         Ok(())
     }
@@ -317,4 +340,23 @@ impl Engine {
 #[cold]
 fn blame(name: &str, cx: &Context, why: &str) -> Box<str> {
     format!("{name} at t = {}, in {}: {why}", cx.now, cx.element.get()).into()
+}
+
+impl Saved for Engine {
+    fn visit(&mut self, snapshot: &mut Snapshot) {
+        snapshot.visit(&mut self.now);
+        snapshot.visit(&mut self.span);
+        snapshot.visit(&mut self.agenda);
+        snapshot.visit(&mut self.sent[..]);
+        snapshot.visit(&mut self.transitions);
+        snapshot.visit(&mut self.latest);
+        snapshot.visit(&mut self.instant);
+        snapshot.visit(&mut self.standstill);
+        for instance in &mut self.instances {
+            instance.model.visit_state(snapshot);
+            snapshot.visit(&mut instance.cx);
+            snapshot.visit(&mut instance.due);
+            snapshot.visit(&mut instance.is_looping);
+        }
+    }
 }

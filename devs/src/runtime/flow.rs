@@ -6,6 +6,7 @@ use super::network::{Network, Target};
 use super::stepper::Stepper;
 use super::{Flow, Result, Value};
 use crate::kit::prelude::*;
+use crate::kit::{Saved, Snapshot};
 
 /// How many points of each step are searched for state events.
 const SAMPLES: usize = 8;
@@ -18,7 +19,7 @@ struct System {
 
 impl System {
     fn load(&self, engine: &mut Engine, network: &Network, time: f64, state: &[f64]) -> Result<()> {
-        engine.now = time;
+        engine.move_to(network, time);
         for (target, value) in self.states.iter().zip(state) {
             engine.set(*target, Value::Real(*value));
         }
@@ -55,7 +56,7 @@ enum Found {
 pub struct Integrator {
     system: System,
     /// `None` is forward Euler, with steps as long as they can be.
-    tolerance: Option<f64>,
+    pub tolerance: Option<f64>,
     stepper: Stepper,
     step: f64,
     state: Vec<f64>,
@@ -72,7 +73,7 @@ pub struct Integrator {
 
 impl Integrator {
     /// `None` if nothing flows.
-    pub fn new(network: &Network, tolerance: Option<f64>) -> Option<Self> {
+    pub fn new(network: &Network) -> Option<Self> {
         let mut system = System {
             members: Vec::new(),
             states: Vec::new(),
@@ -94,7 +95,7 @@ impl Integrator {
         let states = system.states.len();
         (!system.members.is_empty()).then(|| Self {
             system,
-            tolerance,
+            tolerance: None,
             stepper: Stepper::new(states, crossings),
             step: 0.0,
             state: vec![0.0; states],
@@ -374,5 +375,12 @@ impl Integrator {
         }
         self.suspects.push(end);
         Ok(())
+    }
+}
+
+impl Saved for Integrator {
+    fn visit(&mut self, snapshot: &mut Snapshot) {
+        snapshot.visit(&mut self.step);
+        snapshot.visit(&mut self.stepper.peaks[..]);
     }
 }

@@ -10,7 +10,7 @@ use super::slots::{Slot, Slots};
 use super::trace::Trace;
 use super::{Outbox, Part, Pin, Result, Scalar, Value, Variable};
 use crate::kit::prelude::*;
-use crate::kit::{Context, Model, Outcome, Severity};
+use crate::kit::{Context, Model, Outcome, Severity, Snapshot};
 
 /// A state event ties with what is this close to it, as a share of the time since the start. The
 /// integrator knows its time no better.
@@ -40,15 +40,24 @@ struct OutputPort {
     message: Vec<Slot>,
 }
 
+struct Settings {
+    seed: Slot,
+    trace: Slot,
+    euler: Slot,
+    tolerance: Slot,
+}
+
 struct Simulation {
     network: Network,
     top: Place,
     start_time: f64,
     engine: Engine,
     integrator: Option<Integrator>,
-    is_tracing: bool,
+    settings: Settings,
     /// Each unconnected signal's pin.
     signals: Vec<(Slot, usize)>,
+    /// Parameters, and the state variables that have a plain start value.
+    given: Vec<(Slot, Target)>,
     results: Vec<(Slot, Target)>,
     inputs: Vec<InputPort>,
     outputs: Vec<OutputPort>,
@@ -58,52 +67,45 @@ struct Simulation {
 }
 
 impl Simulation {
-    fn start(top: &'static Part, host: &mut Context, time: f64) -> Result<Self> {
+    /// A simulation that is to be started or restored.
+    fn new(top: &'static Part, host: &Context, time: f64) -> Result<Self> {
         let (network, top) = Network::new(top)?;
         let mut slots = Slots::default();
-        let seed = slots.next(Scalar::Int).read(host)?.int() as i32;
-        let is_tracing = slots.next(Scalar::Bool).read(host)?.bool();
-        let euler = slots.next(Scalar::Bool).read(host)?.bool();
-        let tolerance = slots.next(Scalar::Real).read(host)?.real();
-        if !(1e-14..=1.0).contains(&tolerance) {
-            return Err(
-                format!("devs.tolerance is {tolerance:e}, and must be from 1e-14 to 1").into(),
-            );
-        }
+        let settings = Settings {
+            seed: slots.next(Scalar::Int),
+            trace: slots.next(Scalar::Bool),
+            euler: slots.next(Scalar::Bool),
+            tolerance: slots.next(Scalar::Real),
+        };
         let mut simulation = Self {
-            engine: Engine::new(&network, time, seed),
-            integrator: Integrator::new(&network, (!euler).then_some(tolerance)),
+            engine: Engine::new(&network, time, settings.seed.read(host)?.int() as i32),
+            integrator: Integrator::new(&network),
             network,
             top,
             start_time: time,
             arrivals: Arrivals::default(),
-            is_tracing,
+            settings,
             signals: Vec::new(),
+            given: Vec::new(),
             results: Vec::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),
             outbox: Outbox::default(),
             message: Vec::new(),
         };
-        let Self {
-            network,
-            engine,
-            signals,
-            results,
-            ..
-        } = &mut simulation;
-        for exposed in &network.variables {
+        for exposed in &simulation.network.variables {
+            let home = exposed.home;
             match exposed.variable {
-                Variable::Parameter(scalar) => {
-                    engine.set(exposed.home, slots.next(scalar).read(host)?)
+                Variable::Parameter(scalar) => simulation.given.push((slots.next(scalar), home)),
+                Variable::Signal(scalar) => {
+                    simulation.signals.push((slots.next(scalar), exposed.pin))
                 }
-                Variable::Signal(scalar) => signals.push((slots.next(scalar), exposed.pin)),
                 Variable::State(scalar) => {
                     let slot = slots.next(scalar);
-                    engine.set(exposed.home, slot.read(host)?);
-                    results.push((slot, exposed.home));
+                    simulation.given.push((slot, home));
+                    simulation.results.push((slot, home));
                 }
-                Variable::Computed(scalar) => results.push((slots.next(scalar), exposed.home)),
+                Variable::Computed(scalar) => simulation.results.push((slots.next(scalar), home)),
                 Variable::Observed | Variable::Compound => {}
             }
         }
@@ -131,10 +133,33 @@ impl Simulation {
                 .results
                 .push((slots.next(Scalar::Int), exposed.home));
         }
-        simulation.read_signals(host)?;
-        simulation.engine.start(&simulation.network)?;
-        simulation.write_outputs(host)?;
         Ok(simulation)
+    }
+
+    fn start(&mut self, host: &mut Context) -> Result<()> {
+        let tolerance = self.settings.tolerance.read(host)?.real();
+        if !(1e-14..=1.0).contains(&tolerance) {
+            return Err(
+                format!("devs.tolerance is {tolerance:e}, and must be from 1e-14 to 1").into(),
+            );
+        }
+        for (slot, home) in &self.given {
+            self.engine.set(*home, slot.read(host)?);
+        }
+        self.read_signals(host)?;
+        self.engine.start(&self.network)?;
+        self.write_outputs(host)
+    }
+
+    fn visit_state(&mut self, snapshot: &mut Snapshot) {
+        snapshot.visit(&mut self.start_time);
+        snapshot.visit(&mut self.engine);
+        snapshot.visit(self.integrator.as_mut_slice());
+        snapshot.visit(&mut self.arrivals.0);
+        for port in &mut self.inputs {
+            snapshot.visit(&mut port.delivered);
+            snapshot.visit(&mut port.events);
+        }
     }
 
     fn step(&mut self, host: &mut Context, time: f64, step: f64) -> Result<()> {
@@ -145,14 +170,23 @@ impl Simulation {
                     .reconsider(&self.network, target.instance as usize)?;
             }
         }
-        self.engine.span = step;
+        (self.engine.span, self.engine.step_start) = (step, time);
+        let trend = |&(slot, pin): &(Slot, usize)| Some((pin, slot.trend(host)?));
+        self.engine.trends.clear();
+        self.engine
+            .trends
+            .extend(self.signals.iter().filter_map(trend));
+        if let Some(integrator) = &mut self.integrator {
+            let tolerance = self.settings.tolerance.read(host)?.real();
+            integrator.tolerance = (!self.settings.euler.read(host)?.bool()).then_some(tolerance);
+        }
         self.engine
             .sent
             .iter_mut()
             .for_each(|port| port.begin_step());
         self.read_events(host)?;
         let log = |line: &str| host.log(Severity::Info, line);
-        let trace: Trace = if self.is_tracing { Some(&log) } else { None };
+        let trace: Trace = self.settings.trace.read(host)?.bool().then_some(&log);
         self.settle(trace)?;
         self.deliver_counted(host, trace)?;
         self.run_until(time + step, trace)?;
@@ -184,7 +218,7 @@ impl Simulation {
                 Some(integrator) if engine.now < goal => {
                     integrator.advance(engine, network, goal)?
                 }
-                None if engine.now < goal => engine.now = goal,
+                None if engine.now < goal => engine.move_to(network, goal),
                 Some(integrator) if engine.now < horizon => {
                     if !integrator.peek(engine, network, horizon)? {
                         return Ok(());
@@ -244,11 +278,7 @@ impl Simulation {
 
     fn read_signals(&mut self, host: &Context) -> Result<()> {
         for (slot, pin) in &self.signals {
-            let value = slot.read(host)?;
-            self.network
-                .targets(*pin)
-                .iter()
-                .for_each(|target| self.engine.set(*target, value));
+            self.engine.feed(&self.network, *pin, slot.read(host)?);
         }
         Ok(())
     }
@@ -357,8 +387,8 @@ impl Fmu {
 
 impl Model for Fmu {
     fn initialize(&mut self, host: &mut Context, start_time: f64) -> Outcome {
-        let started = Simulation::start(self.top, host, start_time);
-        let started = started.map(|simulation| self.simulation = Some(simulation));
+        let started = Simulation::new(self.top, host, start_time)
+            .and_then(|simulation| self.simulation.insert(simulation).start(host));
         started.map_or_else(|why| host.fail(&why), |()| Outcome::Done)
     }
 
@@ -367,6 +397,18 @@ impl Model for Fmu {
         simulation
             .step(host, time, step)
             .map_or_else(|why| host.fail(&why), |()| Outcome::Done)
+    }
+
+    fn visit_state(&mut self, host: &Context, snapshot: &mut Snapshot) {
+        let mut has_started = self.simulation.is_some();
+        snapshot.visit(&mut has_started);
+        let fresh = || Simulation::new(self.top, host, 0.0).ok();
+        self.simulation = has_started
+            .then(|| self.simulation.take().or_else(fresh))
+            .flatten();
+        if let Some(simulation) = &mut self.simulation {
+            simulation.visit_state(snapshot);
+        }
     }
 
     fn write_strings(&mut self, host: &mut Context) {

@@ -21,6 +21,7 @@ pub use fmu::Fmu;
 use core::ops::Range;
 
 use crate::kit::prelude::*;
+use crate::kit::{Saved, Snapshot};
 
 /// Why a model cannot go on.
 pub type Result<T> = core::result::Result<T, Box<str>>;
@@ -31,6 +32,29 @@ pub enum Value {
     Bool(bool),
     Int(i64),
     Real(f64),
+}
+
+impl Default for Value {
+    fn default() -> Self {
+        Self::Int(0)
+    }
+}
+
+impl Saved for Value {
+    fn visit(&mut self, snapshot: &mut Snapshot) {
+        let (kind, mut bits) = match *self {
+            Self::Bool(flag) => (0, flag.into()),
+            Self::Int(number) => (1, number as u64),
+            Self::Real(number) => (2, number.to_bits()),
+        };
+        snapshot.visit(&mut bits);
+        let values = [
+            Self::Bool(bits != 0),
+            Self::Int(bits as i64),
+            Self::Real(f64::from_bits(bits)),
+        ];
+        *self = values[snapshot.choice(kind, values.len())];
+    }
 }
 
 impl Value {
@@ -83,6 +107,7 @@ pub trait Atomic {
     fn start(&mut self, cx: &Context) -> Result<()>;
     fn get(&self, cx: &Context, variable: usize) -> Result<Value>;
     fn set(&mut self, variable: usize, value: Value);
+    fn visit_state(&mut self, snapshot: &mut Snapshot);
     fn invariant(&self, cx: &Context) -> Result<()>;
     fn advance(&self, cx: &Context) -> Result<f64>;
     fn external(&mut self, cx: &Context, port: usize, message: &[Value]) -> Result<Reaction>;

@@ -1,8 +1,8 @@
 //! The model's scalars as FMI variables.
 
 use super::{Port, Result, Scalar, Value};
-use crate::kit::Context;
 use crate::kit::prelude::*;
+use crate::kit::{Context, Trend};
 
 /// Where a scalar is among the FMI variables of its type.
 #[derive(Clone, Copy)]
@@ -23,6 +23,12 @@ impl Slot {
             }
             Self(_, at) => Value::Int(host.integers[at].into()),
         })
+    }
+
+    /// `None` unless it is a real that changes during the step.
+    pub fn trend(self, host: &Context) -> Option<Trend> {
+        let trend = matches!(self.0, Scalar::Real).then(|| host.input(self.1));
+        trend.filter(|trend| !trend.is_constant())
     }
 
     /// `None` if it is an integer beyond 32 bits.

@@ -41,7 +41,7 @@ pub struct Stepper {
     /// The stages' rates and crossing functions.
     pub stages: [Vec<f64>; 7],
     /// The largest magnitude that each crossing function has had.
-    peaks: Vec<f64>,
+    pub peaks: Vec<f64>,
     trial: Vec<f64>,
     /// Each state's coefficients between `start` and `end`.
     curve: Vec<[f64; 4]>,

@@ -1,6 +1,5 @@
 //! The table of variables from which both an FMU's XML and its storage come.
 
-use super::{Settable, Slot};
 use alloc::{format, string::String, vec::Vec};
 
 /// A variable's type and first value.
@@ -196,7 +195,9 @@ impl Variable {
         let between_steps = self.causality == Causality::Input
             || self.variability == Variability::Tunable
             || self.overwritable;
+        let kind = (self.causality, self.variability);
         let settable = match (between_steps, self.calculated) {
+            _ if kind == (Causality::Input, Variability::Continuous) => Settable::WithDerivatives,
             (true, _) => Settable::Always,
             (false, false) => Settable::UntilInitialized,
             (false, true) => Settable::Never,
@@ -204,6 +205,34 @@ impl Variable {
         let start = self.start.clone();
         Slot { start, settable }
     }
+}
+
+/// When an importer may set a variable.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Settable {
+    Never,
+    UntilInitialized,
+    Always,
+    /// Always, and so may its derivatives.
+    WithDerivatives,
+}
+
+/// All that a running FMU needs to know about one variable.
+#[derive(Clone, Debug)]
+pub struct Slot {
+    pub start: Start,
+    pub settable: Settable,
+}
+
+/// What a model offers beyond setting, stepping and getting. The default is nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Capabilities {
+    /// Its `visit_state` covers all that it keeps outside its context.
+    pub saves_state: bool,
+    /// It reads its continuous inputs through `Context::input`.
+    pub interpolates_inputs: bool,
+    /// The highest order, up to 2, that its `output_trend` gives for every real output.
+    pub output_derivatives: usize,
 }
 
 /// The experiment that a model suggests. It starts at time 0.
@@ -221,6 +250,7 @@ pub struct Description {
     pub guid: String,
     pub about: String,
     pub experiment: Experiment,
+    pub capabilities: Capabilities,
     variables: Vec<Variable>,
     counts: [usize; 4],
 }
@@ -232,6 +262,20 @@ impl Description {
             guid: guid.into(),
             ..Description::default()
         }
+    }
+
+    /// Sets the default experiment.
+    pub fn suggest(&mut self, stop_time: f64, step_size: f64) {
+        self.experiment = Experiment {
+            stop_time: Some(stop_time),
+            step_size: Some(step_size),
+        };
+    }
+
+    /// Declares that the model takes and gives derivatives up to the second.
+    pub fn offer_derivatives(&mut self) {
+        self.capabilities.interpolates_inputs = true;
+        self.capabilities.output_derivatives = 2;
     }
 
     /// Adds a variable and returns its value reference: its place among those of its type.

@@ -3,12 +3,19 @@
 //!
 //! It uses only `core` and `alloc`, so that a bare `rustc` can compile it.
 
+mod context;
 mod description;
 pub mod prelude;
+mod snapshot;
 
-pub use description::{Causality, Description, Experiment, Start, Unit, Variability, Variable};
+pub use context::{Context, Outcome, Severity, Trend};
+pub use description::{
+    Capabilities, Causality, Description, Experiment, Settable, Slot, Start, Unit, Variability,
+    Variable,
+};
+pub use snapshot::{Saved, Snapshot};
 
-use alloc::{boxed::Box, string::String, vec::Vec};
+use alloc::{boxed::Box, vec::Vec};
 
 /// A model's behaviour. Its variables live in the [`Context`].
 pub trait Model {
@@ -23,91 +30,16 @@ pub trait Model {
 
     /// Called before the importer reads strings, so that a costly one is written only if wanted.
     fn write_strings(&mut self, _context: &mut Context) {}
-}
 
-/// How a call to a model ended.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
-    Done,
-    /// Done, with something that the user should know.
-    Warning,
-    /// The model got as far as `time`, and asks to end the simulation.
-    Terminate {
-        time: f64,
-    },
-    /// The step could not be completed.
-    Discard,
-    Error,
-    Fatal,
-}
+    /// Visits each field that changes, for a model that declares [`Capabilities::saves_state`].
+    /// The context is saved without its help, and has already been restored.
+    fn visit_state(&mut self, _context: &Context, _snapshot: &mut Snapshot) {}
 
-/// How serious a message is. The numbers are those of `fmi2Status`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Severity {
-    Info = 0,
-    Warning = 1,
-    Error = 3,
-}
-
-type Logger = Box<dyn Fn(Severity, &str)>;
-
-/// A model's values, each at the reference that [`Description::add`] returned, and its log.
-pub struct Context {
-    pub reals: Vec<f64>,
-    /// Integers and enumerations.
-    pub integers: Vec<i32>,
-    pub booleans: Vec<bool>,
-    pub strings: Vec<String>,
-    logger: Logger,
-}
-
-impl Context {
-    /// Holds the start values of `slots`.
-    pub fn new(slots: &[Slot], logger: Logger) -> Context {
-        let mut context = Context {
-            reals: Vec::new(),
-            integers: Vec::new(),
-            booleans: Vec::new(),
-            strings: Vec::new(),
-            logger,
-        };
-        for slot in slots {
-            match &slot.start {
-                Start::Real(x) => context.reals.push(*x),
-                Start::Integer(n) => context.integers.push(*n),
-                Start::Boolean(flag) => context.booleans.push(*flag),
-                Start::String(text) => context.strings.push(text.clone()),
-            }
-        }
-        context
+    /// A real output with its derivatives, up to [`Capabilities::output_derivatives`].
+    fn output_trend(&self, _context: &Context, _reference: usize) -> Option<Trend> {
+        None
     }
-
-    /// Passes a message to the importer.
-    pub fn log(&self, severity: Severity, message: &str) {
-        (self.logger)(severity, message);
-    }
-
-    /// Logs why the model cannot go on, and returns [`Outcome::Error`].
-    pub fn fail(&self, message: &str) -> Outcome {
-        self.log(Severity::Error, message);
-        Outcome::Error
-    }
-}
-
-/// When an importer may set a variable.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub enum Settable {
-    Never,
-    UntilInitialized,
-    Always,
-}
-
-/// All that a running FMU needs to know about one variable.
-#[derive(Clone, Debug)]
-pub struct Slot {
-    pub start: Start,
-    pub settable: Settable,
 }
 
 /// A fresh model with its variables.
-pub type Definition = (Vec<Slot>, Box<dyn Model>);
+pub type Definition = (Vec<Slot>, Capabilities, Box<dyn Model>);

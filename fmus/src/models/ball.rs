@@ -1,7 +1,7 @@
 //! A bouncing ball with the variables and numerics of FMU SDK's, which also stays above the floor.
 
 use super::mechanics::{METRE, METRE_PER_SECOND, METRE_PER_SECOND_SQUARED};
-use crate::kit::{Context, Description, Model, Outcome, Variable};
+use crate::kit::{Context, Description, Model, Outcome, Trend, Variable};
 use alloc::boxed::Box;
 
 const SUBSTEPS: u32 = 10;
@@ -19,6 +19,7 @@ struct Ball {
 
 pub fn define(model: &mut Description) -> Box<dyn Model> {
     model.about = "A ball that bounces on the floor".into();
+    model.capabilities.output_derivatives = 2;
     Box::new(Ball {
         h: model.add(
             Variable::output("h", 1.0)
@@ -48,6 +49,11 @@ pub fn define(model: &mut Description) -> Box<dyn Model> {
 }
 
 impl Model for Ball {
+    fn output_trend(&self, context: &Context, reference: usize) -> Option<Trend> {
+        let trend = [self.h, self.v, self.der_v].map(|i| context.reals[i]);
+        (reference == self.h).then_some(Trend(trend))
+    }
+
     fn initialize(&mut self, Context { reals, .. }: &mut Context, _: f64) -> Outcome {
         (reals[self.der_h], reals[self.der_v]) = (reals[self.v], -reals[self.g]);
         Outcome::Done

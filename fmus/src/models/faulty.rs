@@ -1,7 +1,7 @@
 //! A model that goes wrong on request, in each way that real FMUs do.
 
 use super::os;
-use crate::kit::{Context, Description, Model, Outcome, Severity, Variable};
+use crate::kit::{Context, Description, Model, Outcome, Severity, Snapshot, Variable};
 use alloc::{boxed::Box, format};
 
 const FAULTS: [&str; 13] = [
@@ -77,6 +77,10 @@ impl Faulty {
 }
 
 impl Model for Faulty {
+    fn visit_state(&mut self, _: &Context, snapshot: &mut Snapshot) {
+        snapshot.visit(&mut self.armed);
+    }
+
     fn initialize(&mut self, context: &mut Context, time: f64) -> Outcome {
         let fault = context.strings[self.fault].as_str();
         if !FAULTS.contains(&fault) {

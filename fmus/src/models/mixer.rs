@@ -1,6 +1,6 @@
 //! A model with every variable type, and a rule that a plain loop can repeat exactly.
 
-use crate::kit::{Context, Description, Model, Outcome, Variable};
+use crate::kit::{Context, Description, Model, Outcome, Snapshot, Variable};
 use alloc::{boxed::Box, format, string::String};
 
 const LEVELS: [&str; 3] = ["low", "medium", "high"];
@@ -67,6 +67,11 @@ impl Mixer {
 }
 
 impl Model for Mixer {
+    fn visit_state(&mut self, _: &Context, snapshot: &mut Snapshot) {
+        snapshot.visit(&mut self.sum);
+        snapshot.visit(&mut self.flag);
+    }
+
     fn initialize(&mut self, context: &mut Context, _: f64) -> Outcome {
         self.sum = context.integers[self.seed].into();
         self.feed_through(context)

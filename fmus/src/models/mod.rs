@@ -2,6 +2,7 @@
 
 mod ball;
 mod faulty;
+mod mass;
 mod mechanics;
 mod mixer;
 mod os;
@@ -10,7 +11,7 @@ mod quarter_car;
 mod signals;
 mod table;
 
-use crate::kit::{Description, Experiment, Model};
+use crate::kit::{Description, Model};
 use alloc::{boxed::Box, format};
 
 const GUID_PREFIX: &str = "fmi-master/";
@@ -30,6 +31,8 @@ pub const ALL: &[(&str, Define)] = &[
     ("gain", signals::gain),
     ("load", signals::load),
     ("wide", |description| signals::wide(description, 10)),
+    ("mass", mass::capable),
+    ("basicMass", mass::basic),
     ("mixer", mixer::define),
     ("faulty", faulty::define),
 ];
@@ -37,7 +40,8 @@ pub const ALL: &[(&str, Define)] = &[
 /// The model called `name`: one of [`ALL`], or `wide` followed by a width.
 pub fn define(name: &str) -> Option<(Description, Box<dyn Model>)> {
     let mut description = Description::new(name, &format!("{GUID_PREFIX}{name}"));
-    suggest(&mut description, 10.0, 0.1);
+    description.suggest(10.0, 0.1);
+    description.capabilities.saves_state = true;
     let model = match ALL.iter().find(|&&(known, _)| known == name) {
         Some((_, define)) => define(&mut description),
         None => {
@@ -58,12 +62,5 @@ pub fn instantiate(guid: &str) -> Option<crate::kit::Definition> {
         .variables()
         .iter()
         .map(|variable| variable.slot());
-    Some((slots.collect(), model))
-}
-
-fn suggest(description: &mut Description, stop_time: f64, step_size: f64) {
-    description.experiment = Experiment {
-        stop_time: Some(stop_time),
-        step_size: Some(step_size),
-    };
+    Some((slots.collect(), description.capabilities, model))
 }

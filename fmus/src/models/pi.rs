@@ -1,7 +1,7 @@
 //! A mass on a spring, and a PI controller for its position.
 
 use super::mechanics::*;
-use crate::kit::{Context, Description, Model, Outcome, Variable};
+use crate::kit::{Context, Description, Model, Outcome, Trend, Variable};
 use alloc::boxed::Box;
 
 struct Plant {
@@ -15,7 +15,8 @@ struct Plant {
 
 pub fn plant(model: &mut Description) -> Box<dyn Model> {
     model.about = "A mass on a spring and a damper: m x'' = F - c x - d x'".into();
-    super::suggest(model, 10.0, 0.01);
+    model.suggest(10.0, 0.01);
+    model.offer_derivatives();
     Box::new(Plant {
         force: model.add(
             Variable::input("F", 0.0)
@@ -42,17 +43,26 @@ pub fn plant(model: &mut Description) -> Box<dyn Model> {
     })
 }
 
-impl Model for Plant {
-    fn step(&mut self, context: &mut Context, _: f64, step: f64) -> Outcome {
-        let [mass, stiffness, damping, force] =
-            [self.m, self.c, self.d, self.force].map(|i| context.reals[i]);
-        let oscillator = Oscillator {
+impl Plant {
+    fn oscillator(&self, context: &Context) -> Oscillator {
+        let [mass, stiffness, damping] = [self.m, self.c, self.d].map(|i| context.reals[i]);
+        Oscillator {
             mass,
             stiffness,
             damping,
-            force,
-        };
-        integrate(context, &oscillator, [self.x, self.v], step)
+            force: context.input(self.force),
+        }
+    }
+}
+
+impl Model for Plant {
+    fn step(&mut self, context: &mut Context, _: f64, step: f64) -> Outcome {
+        integrate(context, &self.oscillator(context), [self.x, self.v], step)
+    }
+
+    fn output_trend(&self, context: &Context, reference: usize) -> Option<Trend> {
+        self.oscillator(context)
+            .trend(context, [self.x, self.v], reference)
     }
 }
 
@@ -67,7 +77,8 @@ struct Controller {
 
 pub fn controller(model: &mut Description) -> Box<dyn Model> {
     model.about = "A PI controller: F = kp (r - x) + ki i, where i' = r - x".into();
-    super::suggest(model, 10.0, 0.01);
+    model.suggest(10.0, 0.01);
+    model.offer_derivatives();
     let setting = |name, start, unit| Variable::parameter(name, start).tunable().unit(unit);
     Box::new(Controller {
         x: model.add(
@@ -97,10 +108,18 @@ impl Model for Controller {
         self.step(context, time, 0.0)
     }
 
-    fn step(&mut self, Context { reals, .. }: &mut Context, _: f64, step: f64) -> Outcome {
-        let error = reals[self.r] - reals[self.x];
-        reals[self.integral] += step * error;
+    fn step(&mut self, context: &mut Context, _: f64, step: f64) -> Outcome {
+        let (x, reals) = (context.input(self.x), &mut context.reals);
+        let error = reals[self.r] - x.value_after(step);
+        reals[self.integral] += step * (reals[self.r] - x.mean_over(step));
         reals[self.force] = reals[self.kp] * error + reals[self.ki] * reals[self.integral];
         Outcome::Done
+    }
+
+    fn output_trend(&self, context: &Context, reference: usize) -> Option<Trend> {
+        let [force, r, kp, ki] = [self.force, self.r, self.kp, self.ki].map(|i| context.reals[i]);
+        let [x, v, a] = context.input(self.x).0;
+        let trend = Trend([force, ki * (r - x) - kp * v, -ki * v - kp * a]);
+        (reference == self.force).then_some(trend)
     }
 }

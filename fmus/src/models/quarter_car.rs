@@ -1,12 +1,13 @@
 //! One corner of a car, split at the suspension. Heights are measured from rest.
 
 use super::mechanics::*;
-use crate::kit::{Context, Description, Model, Outcome, Variable};
+use crate::kit::{Context, Description, Model, Outcome, Trend, Variable};
 use alloc::boxed::Box;
 
 /// Adds the outputs `z` and `v` of a body that moves up and down.
 fn body(model: &mut Description) -> [usize; 2] {
-    super::suggest(model, 4.0, 0.001);
+    model.suggest(4.0, 0.001);
+    model.offer_derivatives();
     [
         model.add(Variable::output("z", 0.0).unit(METRE).about("Height")),
         model.add(
@@ -62,29 +63,45 @@ pub fn chassis(model: &mut Description) -> Box<dyn Model> {
     })
 }
 
+impl Chassis {
+    fn oscillator(&self, context: &Context) -> Oscillator {
+        let [mass, stiffness, damping] = [self.m, self.c, self.d].map(|i| context.reals[i]);
+        let [zw, vw] = [self.zw, self.vw].map(|i| context.input(i));
+        Oscillator {
+            mass,
+            stiffness,
+            damping,
+            force: Trend::sum(&[(stiffness, zw), (damping, vw)]),
+        }
+    }
+
+    /// The force on the wheel, `later` than the context's inputs.
+    fn suspension(&self, context: &Context, later: f64) -> Trend {
+        let spring = self.oscillator(context);
+        let wheel = [self.zw, self.vw].map(|i| context.input(i).after(later));
+        let own = spring.trends(context, self.body);
+        link_force(spring.stiffness, spring.damping, own, wheel)
+    }
+}
+
 impl Model for Chassis {
     fn initialize(&mut self, context: &mut Context, time: f64) -> Outcome {
         self.step(context, time, 0.0)
     }
 
     fn step(&mut self, context: &mut Context, _: f64, step: f64) -> Outcome {
-        let [mass, stiffness, damping, zw, vw] =
-            [self.m, self.c, self.d, self.zw, self.vw].map(|i| context.reals[i]);
-        let force = stiffness * zw + damping * vw;
-        let outcome = integrate(
-            context,
-            &Oscillator {
-                mass,
-                stiffness,
-                damping,
-                force,
-            },
-            self.body,
-            step,
-        );
-        let [z, v] = self.body.map(|i| context.reals[i]);
-        context.reals[self.force] = stiffness * (z - zw) + damping * (v - vw);
+        let outcome = integrate(context, &self.oscillator(context), self.body, step);
+        context.reals[self.force] = self.suspension(context, step).0[0];
         outcome
+    }
+
+    fn output_trend(&self, context: &Context, reference: usize) -> Option<Trend> {
+        match reference == self.force {
+            true => Some(self.suspension(context, 0.0)),
+            false => self
+                .oscillator(context)
+                .trend(context, self.body, reference),
+        }
     }
 }
 
@@ -123,21 +140,26 @@ pub fn wheel(model: &mut Description) -> Box<dyn Model> {
     })
 }
 
+impl Wheel {
+    fn oscillator(&self, context: &Context) -> Oscillator {
+        let [mass, stiffness] = [self.m, self.c].map(|i| context.reals[i]);
+        let [suspension, road] = [self.force, self.road].map(|i| context.input(i));
+        Oscillator {
+            mass,
+            stiffness,
+            damping: 0.0,
+            force: Trend::sum(&[(1.0, suspension), (stiffness, road)]),
+        }
+    }
+}
+
 impl Model for Wheel {
     fn step(&mut self, context: &mut Context, _: f64, step: f64) -> Outcome {
-        let [mass, stiffness, suspension, road] =
-            [self.m, self.c, self.force, self.road].map(|i| context.reals[i]);
-        let force = suspension + stiffness * road;
-        integrate(
-            context,
-            &Oscillator {
-                mass,
-                stiffness,
-                damping: 0.0,
-                force,
-            },
-            self.body,
-            step,
-        )
+        integrate(context, &self.oscillator(context), self.body, step)
+    }
+
+    fn output_trend(&self, context: &Context, reference: usize) -> Option<Trend> {
+        self.oscillator(context)
+            .trend(context, self.body, reference)
     }
 }

@@ -1,18 +1,55 @@
 //! Models without state, for benchmarks and tests.
 
-use crate::kit::{Context, Description, Model, Outcome, Variable};
+use crate::kit::{Context, Description, Model, Outcome, Trend, Variable};
 use alloc::{boxed::Box, format};
 
-/// A model whose outputs follow from its inputs, in initialization as in a step.
-struct Direct<F>(F);
+/// `y = u`, or `y = k u + b` with the references of `k` and `b`.
+struct Gain {
+    u: usize,
+    y: usize,
+    line: Option<[usize; 2]>,
+}
 
-impl<F: Fn(&mut [f64])> Model for Direct<F> {
+impl Gain {
+    fn output(&self, context: &Context, later: f64) -> Trend {
+        let u = context.input(self.u).after(later);
+        self.line.map_or(u, |line| {
+            let ([k, b], [u, slope, bend]) = (line.map(|i| context.reals[i]), u.0);
+            Trend([k * u + b, k * slope, k * bend])
+        })
+    }
+}
+
+impl Model for Gain {
     fn initialize(&mut self, context: &mut Context, time: f64) -> Outcome {
         self.step(context, time, 0.0)
     }
 
-    fn step(&mut self, context: &mut Context, _: f64, _: f64) -> Outcome {
-        self.0(&mut context.reals);
+    fn step(&mut self, context: &mut Context, _: f64, step: f64) -> Outcome {
+        context.reals[self.y] = self.output(context, step).0[0];
+        Outcome::Done
+    }
+
+    fn output_trend(&self, context: &Context, reference: usize) -> Option<Trend> {
+        (reference == self.y).then(|| self.output(context, 0.0))
+    }
+}
+
+/// Its reals are its inputs, followed by as many outputs.
+struct Wide;
+
+impl Model for Wide {
+    fn initialize(&mut self, context: &mut Context, time: f64) -> Outcome {
+        self.step(context, time, 0.0)
+    }
+
+    fn step(&mut self, Context { reals, .. }: &mut Context, _: f64, _: f64) -> Outcome {
+        let width = reals.len() / 2;
+        let (inputs, outputs) = reals.split_at_mut(width);
+        outputs
+            .iter_mut()
+            .zip(inputs)
+            .for_each(|(y, u)| *y = *u + 1.0);
         Outcome::Done
     }
 }
@@ -26,7 +63,8 @@ pub fn input_and_output(model: &mut Description) -> (usize, usize) {
 pub fn pass_through(model: &mut Description) -> Box<dyn Model> {
     model.about = "y = u".into();
     let (u, y) = input_and_output(model);
-    Box::new(Direct(move |reals: &mut [f64]| reals[y] = reals[u]))
+    model.offer_derivatives();
+    Box::new(Gain { u, y, line: None })
 }
 
 pub fn gain(model: &mut Description) -> Box<dyn Model> {
@@ -34,9 +72,12 @@ pub fn gain(model: &mut Description) -> Box<dyn Model> {
     let (u, y) = input_and_output(model);
     let k = model.add(Variable::parameter("k", 1.0).tunable());
     let b = model.add(Variable::parameter("b", 0.0).tunable());
-    Box::new(Direct(move |reals: &mut [f64]| {
-        reals[y] = reals[k] * reals[u] + reals[b]
-    }))
+    model.offer_derivatives();
+    Box::new(Gain {
+        u,
+        y,
+        line: Some([k, b]),
+    })
 }
 
 pub fn wide(model: &mut Description, width: usize) -> Box<dyn Model> {
@@ -47,13 +88,7 @@ pub fn wide(model: &mut Description, width: usize) -> Box<dyn Model> {
     for i in 1..=width {
         model.add(Variable::output(&format!("y[{i}]"), 0.0).feedthrough(&[format!("u[{i}]")]));
     }
-    Box::new(Direct(move |reals: &mut [f64]| {
-        let (inputs, outputs) = reals.split_at_mut(width);
-        outputs
-            .iter_mut()
-            .zip(inputs)
-            .for_each(|(y, u)| *y = *u + 1.0);
-    }))
+    Box::new(Wide)
 }
 
 struct Load {

@@ -4,7 +4,7 @@
 //! twice does no harm.
 
 use super::mechanics::{METRE, METRE_PER_SECOND};
-use crate::kit::{Context, Description, Model, Outcome, Variable};
+use crate::kit::{Context, Description, Model, Outcome, Snapshot, Variable};
 use alloc::{boxed::Box, format};
 
 const COMMAND: &str = "Direction to take: 1, -1, or 0 to carry on";
@@ -20,7 +20,7 @@ struct Ball {
 
 pub fn ball(model: &mut Description) -> Box<dyn Model> {
     model.about = "A ball that rolls along a table at a steady speed".into();
-    super::suggest(model, 60.0, 0.02);
+    model.suggest(60.0, 0.02);
     let x = model.add(
         Variable::output("x", 5.0)
             .unit(METRE)
@@ -47,6 +47,10 @@ pub fn ball(model: &mut Description) -> Box<dyn Model> {
 }
 
 impl Model for Ball {
+    fn visit_state(&mut self, _: &Context, snapshot: &mut Snapshot) {
+        snapshot.visit(&mut self.last_reverse);
+    }
+
     fn initialize(&mut self, context: &mut Context, _: f64) -> Outcome {
         self.last_reverse = context.booleans[self.reverse];
         match context.integers[self.direction] {
@@ -83,7 +87,7 @@ struct Table {
 
 pub fn table(model: &mut Description) -> Box<dyn Model> {
     model.about = "A table that sends two balls back from its walls".into();
-    super::suggest(model, 60.0, 0.02);
+    model.suggest(60.0, 0.02);
     let lanes = [1, 2].map(|ball| {
         let [x, direction, command] =
             ["x", "direction", "command"].map(|name| format!("{name}{ball}"));

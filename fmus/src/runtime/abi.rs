@@ -5,7 +5,8 @@
 
 #![allow(unsafe_code, non_snake_case)]
 
-use super::{Call, Component, State, Status};
+use super::component::{Call, Component, State, Status};
+use super::state::SavedState;
 use crate::kit::Severity;
 use alloc::{boxed::Box, ffi::CString, format, rc::Rc, string::String, vec::Vec};
 use core::ffi::{CStr, c_char, c_int, c_void};
@@ -242,6 +243,133 @@ unsafe extern "C" fn fmi2GetString(
     })
 }
 
+#[unsafe(no_mangle)]
+unsafe extern "C" fn fmi2SetRealInputDerivatives(
+    handle: Handle,
+    references: *const u32,
+    count: usize,
+    orders: *const c_int,
+    values: *const f64,
+) -> Status {
+    // SAFETY: the three arrays have `count` elements.
+    let (references, orders, values) = unsafe {
+        (
+            array(references, count),
+            array(orders, count),
+            array(values, count),
+        )
+    };
+    serve(handle, Call::Set, |c| {
+        let mut each =
+            (0..count).map(|i| c.set_input_derivative(references[i], orders[i], values[i]));
+        each.find(|status| *status != Status::Ok)
+            .unwrap_or(Status::Ok)
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn fmi2GetRealOutputDerivatives(
+    handle: Handle,
+    references: *const u32,
+    count: usize,
+    orders: *const c_int,
+    values: *mut f64,
+) -> Status {
+    // SAFETY: both arrays have `count` elements.
+    let (references, orders) = unsafe { (array(references, count), array(orders, count)) };
+    serve(handle, Call::GetOutputDerivatives, |c| {
+        for i in 0..count {
+            match c.output_derivative(references[i], orders[i]) {
+                // SAFETY: there is room for a value at each reference's position.
+                Ok(value) => unsafe { values.add(i).write(value) },
+                Err(status) => return status,
+            }
+        }
+        Status::Ok
+    })
+}
+
+/// Serves a call about saved states. Its body gives `None` if a pointer that it needs is null.
+fn serve_state(handle: Handle, body: impl FnOnce(&mut Component) -> Option<Status>) -> Status {
+    serve(handle, Call::FmuState, |c| {
+        match c.capabilities.saves_state {
+            true => body(c).unwrap_or_else(|| c.fail("a null pointer was given for a state")),
+            false => c.fail("this model cannot save its state"),
+        }
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn fmi2GetFMUstate(
+    handle: Handle,
+    state: Option<&mut Option<Box<SavedState>>>,
+) -> Status {
+    serve_state(handle, |c| {
+        c.save(state?.get_or_insert_default());
+        Some(Status::Ok)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn fmi2SetFMUstate(handle: Handle, state: Option<&SavedState>) -> Status {
+    serve_state(handle, |c| Some(c.restore(state?)))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn fmi2FreeFMUstate(_: Handle, state: Option<&mut Option<Box<SavedState>>>) -> Status {
+    drop(state.and_then(Option::take));
+    Status::Ok
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn fmi2SerializedFMUstateSize(
+    handle: Handle,
+    state: Option<&SavedState>,
+    size: Answer<usize>,
+) -> Status {
+    serve_state(handle, |_| {
+        size?.write(state?.serialized_size());
+        Some(Status::Ok)
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn fmi2SerializeFMUstate(
+    handle: Handle,
+    state: Option<&SavedState>,
+    bytes: *mut u8,
+    size: usize,
+) -> Status {
+    serve_state(handle, |c| {
+        if size < state?.serialized_size() {
+            return Some(c.fail("the buffer is too small for this state"));
+        }
+        for (i, byte) in state?.serialized().enumerate() {
+            // SAFETY: there is room for `size` bytes.
+            unsafe { bytes.add(i).write(byte) }
+        }
+        Some(Status::Ok)
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn fmi2DeSerializeFMUstate(
+    handle: Handle,
+    bytes: *const u8,
+    size: usize,
+    state: Answer<Box<SavedState>>,
+) -> Status {
+    // SAFETY: there are `size` bytes.
+    let bytes = unsafe { array(bytes, size) };
+    serve_state(handle, |c| {
+        match c.deserialize(bytes) {
+            Ok(saved) => state?.write(Box::new(saved)),
+            Err(status) => return Some(status),
+        };
+        Some(Status::Ok)
+    })
+}
+
 /// Answers a status query, or discards it if this FMU has no such status.
 fn answer<T>(
     handle: Handle,
@@ -294,15 +422,4 @@ macro_rules! undeclared {
     )+};
 }
 
-undeclared!(
-    fmi2GetFMUstate,
-    fmi2SetFMUstate,
-    fmi2FreeFMUstate,
-    fmi2SerializedFMUstateSize,
-    fmi2SerializeFMUstate,
-    fmi2DeSerializeFMUstate,
-    fmi2GetDirectionalDerivative,
-    fmi2SetRealInputDerivatives,
-    fmi2GetRealOutputDerivatives,
-    fmi2CancelStep
-);
+undeclared!(fmi2GetDirectionalDerivative, fmi2CancelStep);

@@ -1,7 +1,5 @@
 //! DEVS files through the command line: their own commands, and `run`.
 
-use std::process::Command;
-
 use crate::common::{Folder, MASTER, column};
 
 const FIGURE_6: &str = r#"[atomic.M]
@@ -124,10 +122,29 @@ fn the_field_runs_on_four_nodes_and_is_replayed() {
 }
 
 #[test]
-fn fmpy_accepts_the_fmus_and_gets_our_results() {
-    if Command::new("fmpy").arg("--help").output().is_err() {
-        return eprintln!("skipped: fmpy is not on PATH");
+#[ignore = "needs FMPy on PATH"]
+fn fmpy_saves_states_and_passes_derivatives() {
+    let folder = Folder::with(&Vec::from_iter(fmus::names()));
+    let sketch = include_str!("../../../devs/tests/devs/models/sketch.devs.toml");
+    for model in [
+        sketch,
+        &sketch.replace(r#"top = "Barrel""#, r#"top = "Bank""#),
+        include_str!("../../../devs/models/bank.devs.toml"),
+        include_str!("../../../devs/models/field/unit.devs.toml"),
+        include_str!("../../../devs/models/thermostat/room.devs.toml"),
+        include_str!("../../../devs/tests/devs/models/tenths.devs.toml"),
+    ] {
+        folder.write("m.devs.toml", model);
+        folder.master("devs build m.devs.toml").ok();
     }
+    folder.write("capabilities.py", include_str!("devs/capabilities.py"));
+    let said = folder.start("python3", "capabilities.py").wait().ok();
+    assert!(said.contains("20 models restore their state"), "{said}");
+}
+
+#[test]
+#[ignore = "needs FMPy on PATH"]
+fn fmpy_accepts_the_fmus_and_gets_our_results() {
     for (name, grid) in [
         ("bank", "--stop-time 1000 --output-interval 10"),
         ("barrel", "--stop-time 30 --output-interval 0.5"),
