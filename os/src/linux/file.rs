@@ -1,0 +1,54 @@
+use std::fs::{self, DirBuilder, File, Metadata, Permissions};
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, PermissionsExt};
+use std::path::Path;
+
+/// Equal for all the names and links of one file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Identity(u64, u64);
+
+pub fn identity(path: &Path) -> io::Result<Identity> {
+    fs::metadata(path).map(|file| Identity(file.dev(), file.ino()))
+}
+
+/// Whether the path names a terminal, or another device that is written like one.
+pub fn is_device(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.file_type().is_char_device())
+}
+
+/// Whether this entry of the temporary folder belongs to this user.
+pub fn is_own(entry: &Metadata) -> bool {
+    entry.uid() == rustix::process::geteuid().as_raw()
+}
+
+/// Makes a folder, with its parents, that only this user can enter. One that exists is made so,
+/// which fails if it is somebody else's.
+pub fn make_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+    fs::set_permissions(path, Permissions::from_mode(0o700))
+}
+
+pub fn make_executable(file: &File) -> io::Result<()> {
+    file.set_permissions(Permissions::from_mode(0o755))
+}
+
+/// Makes an existing file or folder readable under a second path, without a copy if possible.
+pub fn link(original: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(original, link)
+}
+
+/// A file whose lock stands for the folder. The system lets go of a lock when its process dies.
+pub fn lockable(folder: &Path) -> io::Result<File> {
+    File::open(folder)
+}
+
+/// Standard output, without the standard library's buffer.
+pub fn standard_output() -> io::Result<File> {
+    Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
+}
+
+pub fn standard_output_is_pipe() -> bool {
+    let metadata = standard_output().and_then(|file| file.metadata());
+    metadata.is_ok_and(|file| file.file_type().is_fifo())
+}

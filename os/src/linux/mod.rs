@@ -1,0 +1,11 @@
+//! The interface on Linux.
+
+pub mod clock;
+pub mod cores;
+pub mod file;
+pub mod host;
+pub mod local;
+pub mod memory;
+pub mod process;
+pub mod signals;
+pub mod socket;

@@ -1,0 +1,50 @@
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::process::Stdio;
+
+use rustix::event::{PollFd, PollFlags};
+use socket2::{Domain, Socket, Type};
+
+/// Both ends of a stream.
+pub fn pair() -> io::Result<(Socket, Socket)> {
+    Socket::pair(Domain::UNIX, Type::STREAM, None)
+}
+
+/// Hands a socket to a child process as one of its standard streams.
+pub fn as_stream(socket: Socket) -> Stdio {
+    OwnedFd::from(socket).into()
+}
+
+/// The socket that this process was given as its standard input.
+pub fn from_input() -> io::Result<Socket> {
+    Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
+}
+
+/// The socket that this process was given as its standard output.
+pub fn from_output() -> io::Result<Socket> {
+    Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
+}
+
+/// Sends all the bytes. A closed socket is an error, and never a signal.
+pub fn send(socket: &Socket, mut bytes: &[u8]) -> io::Result<()> {
+    while !bytes.is_empty() {
+        let flags = rustix::net::SendFlags::NOSIGNAL;
+        bytes = &bytes[rustix::io::retry_on_intr(|| rustix::net::send(socket, bytes, flags))?..];
+    }
+    Ok(())
+}
+
+/// Waits until any socket can be read, or be written if its flag is set, and tells which.
+pub fn ready<'a>(sockets: impl Iterator<Item = (&'a Socket, bool)>) -> io::Result<Vec<bool>> {
+    let interest = |(socket, writes)| match writes {
+        true => PollFd::new(socket, PollFlags::IN | PollFlags::OUT),
+        false => PollFd::new(socket, PollFlags::IN),
+    };
+    let mut interests: Vec<_> = sockets.map(interest).collect();
+    rustix::io::retry_on_intr(|| rustix::event::poll(&mut interests, None))?;
+    Ok(Vec::from_iter(interests.iter().map(is_ready)))
+}
+
+pub(super) fn is_ready(interest: &PollFd) -> bool {
+    !interest.revents().is_empty()
+}
