@@ -6,7 +6,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use crate::{Error, Finding, ModelFile, Severity};
+use fmi_system::{Diagnostics, Severity};
+
+use crate::file::ModelFile;
 
 #[derive(Clone, Debug, clap::Subcommand)]
 pub enum Command {
@@ -64,19 +66,19 @@ impl Command {
     pub fn run(self) -> ExitCode {
         match self.execute() {
             Ok(()) => ExitCode::SUCCESS,
-            Err(error) => {
-                eprintln!("error: {error}");
-                ExitCode::from(error.exit_status())
+            Err(findings) => {
+                show(&findings);
+                let is_bad_input = findings.iter().any(|finding| finding.code.is_none());
+                ExitCode::from(1 + u8::from(is_bad_input))
             }
         }
     }
 
-    fn execute(self) -> Result<(), Error> {
+    fn execute(self) -> Result<(), Diagnostics> {
         match self {
             Self::Check { file } => {
-                let model = ModelFile::open(&file)?;
-                let findings = model.check()?;
-                show(&model, &findings);
+                let findings = ModelFile::open(&file)?.check()?;
+                show(&findings);
                 write(
                     None,
                     format!("{}: {}\n", file.display(), summary(&findings)).as_bytes(),
@@ -103,7 +105,7 @@ impl Command {
             } => {
                 let model = ModelFile::open(&file)?;
                 let generated = model.generate()?;
-                show(&model, &generated.findings);
+                show(&generated.findings);
                 if let Some(path) = &source_file {
                     write(Some(path), generated.source.as_bytes(), &file)?;
                 }
@@ -116,13 +118,13 @@ impl Command {
     }
 }
 
-fn show(model: &ModelFile, findings: &[Finding]) {
+fn show(findings: &Diagnostics) {
     if !findings.is_empty() {
-        eprintln!("{}\n", model.render(findings));
+        eprintln!("{findings}\n");
     }
 }
 
-fn summary(findings: &[Finding]) -> String {
+fn summary(findings: &Diagnostics) -> String {
     let undecided = findings
         .iter()
         .filter(|f| f.severity == Severity::Undecided)
@@ -138,17 +140,20 @@ fn summary(findings: &[Finding]) -> String {
 }
 
 /// Writes to `path` or standard output, but never over the model.
-fn write(path: Option<&Path>, bytes: &[u8], model: &Path) -> Result<(), Error> {
+fn write(path: Option<&Path>, bytes: &[u8], model: &Path) -> Result<(), Diagnostics> {
     let identity = |path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
-    match path {
-        Some(path) if identity(path) == identity(model) => Err(Error::Usage(format!(
-            "{} is the model itself; choose another file to write",
-            path.display()
-        ))),
-        Some(path) => fs::write(path, bytes).map_err(Error::file("write", path)),
-        None => match io::stdout().write_all(bytes) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            written => written.map_err(Error::file("write", Path::new("standard output"))),
-        },
+    let (name, written) = match path {
+        Some(path) if identity(path) == identity(model) => {
+            let why = "is the model itself; choose another file to write";
+            return Err(format!("{} {why}", path.display()).into());
+        }
+        Some(path) => (path, fs::write(path, bytes)),
+        None => (Path::new("standard output"), io::stdout().write_all(bytes)),
+    };
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot write {}: {error}", name.display()).into())
+        }
+        _ => Ok(()),
     }
 }

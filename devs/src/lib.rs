@@ -7,16 +7,15 @@ mod cache;
 mod check;
 mod command;
 mod diagram;
-mod error;
 mod examples;
 mod file;
-mod finding;
 mod generate;
 mod language;
 mod model;
 mod notation;
 mod read;
 // Only a generated FMU runs this; as part of the tests, the lints see it too.
+mod rule;
 #[cfg(test)]
 pub mod runtime;
 mod solver;
@@ -24,9 +23,7 @@ mod table;
 
 pub use cache::cached_fmu;
 pub use command::Command;
-pub use error::Error;
 pub use examples::EXAMPLES;
 pub use file::{Generated, ModelFile};
-pub use finding::{Finding, Rule, Severity};
 #[cfg(test)]
 use fmus::kit;

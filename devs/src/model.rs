@@ -3,8 +3,9 @@
 
 use std::ops::Range;
 
-use crate::finding::Span;
-use crate::language::{Expr, Statement, Type};
+use fmi_system::Location;
+
+use crate::language::{Expr, Library, Statement, Type, Variable, Written};
 
 #[derive(Debug)]
 pub struct Design {
@@ -38,75 +39,13 @@ pub struct Experiment {
     pub euler: bool,
 }
 
-/// What all the models of a file share.
-#[derive(Debug, Default)]
-pub struct Library {
-    pub enums: Vec<Enum>,
-    pub messages: Vec<Message>,
-    pub tables: Vec<Table>,
-}
-
-impl Library {
-    pub fn type_name(&self, ty: &Type) -> String {
-        match ty {
-            Type::Event => "event".into(),
-            Type::Bool => "bool".into(),
-            Type::Int => "int".into(),
-            Type::Real => "real".into(),
-            Type::Enum(index) => self.enums[*index].name.clone(),
-            Type::Message(index) => self.messages[*index].name.clone(),
-            Type::Queue(item) => format!("queue<{}>", self.type_name(item)),
-        }
-    }
-
-    /// The scalars of a value called `name`: itself, or the fields of a message.
-    pub fn scalars(&self, name: &str, ty: &Type) -> Vec<(String, Expr)> {
-        match ty {
-            Type::Event => Vec::new(),
-            Type::Message(index) => (self.messages[*index].fields.iter())
-                .map(|field| (format!("{name}.{}", field.name), field.start.clone()))
-                .collect(),
-            _ => vec![(name.to_owned(), Expr::default_of(ty, self))],
-        }
-    }
-}
-
-#[derive(Debug)]
-pub struct Enum {
-    pub name: String,
-    pub variants: Vec<String>,
-}
-
-#[derive(Debug)]
-pub struct Message {
-    pub name: String,
-    pub fields: Vec<Field>,
-}
-
-#[derive(Debug)]
-pub struct Field {
-    pub name: String,
-    pub start: Expr,
-}
-
-#[derive(Debug)]
-pub struct Table {
-    pub id: String,
-    pub name: String,
-    pub x: Vec<f64>,
-    /// Empty in a table of one dimension.
-    pub y: Vec<f64>,
-    /// One row for each `y`, laid end to end.
-    pub values: Vec<f64>,
-}
-
 /// What atomic and coupled models have in common.
 #[derive(Debug)]
 pub struct Interface {
     pub id: String,
     pub name: String,
     pub description: String,
-    pub span: Span,
+    pub at: Location,
     pub inputs: Vec<Port>,
     pub outputs: Vec<Port>,
     pub variables: Vec<Variable>,
@@ -117,49 +56,6 @@ pub struct Port {
     pub id: String,
     pub name: String,
     pub ty: Type,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Parameter,
-    /// A continuous input.
-    Signal,
-    State,
-    /// A continuous output, computed from the other variables.
-    Formula,
-}
-
-#[derive(Debug)]
-pub struct Variable {
-    pub id: String,
-    pub name: String,
-    pub role: Role,
-    /// The start value, or the formula.
-    pub value: Written<Expr>,
-    pub description: String,
-}
-
-impl Variable {
-    pub fn ty(&self) -> &Type {
-        &self.value.tree.ty
-    }
-
-    pub fn is_changing_queue(&self) -> bool {
-        self.role == Role::State && matches!(self.ty(), Type::Queue(_))
-    }
-
-    /// Whether the value follows from other variables, so that it cannot be set.
-    pub fn is_computed(&self) -> bool {
-        self.role == Role::Formula || !self.value.tree.is_constant()
-    }
-}
-
-/// A piece of the expression language, with the text that it came from on one line.
-#[derive(Clone, Debug)]
-pub struct Written<T> {
-    pub tree: T,
-    pub text: String,
-    pub span: Span,
 }
 
 /// The text of something optional.
@@ -205,7 +101,7 @@ pub struct Phase {
     pub id: String,
     pub name: String,
     pub description: String,
-    pub span: Span,
+    pub at: Location,
     pub invariant: Option<Written<Expr>>,
     /// Never empty: a phase that waits for ever has one infinite advance.
     pub advances: Vec<Advance>,
@@ -245,7 +141,7 @@ impl Trigger {
 pub struct Transition {
     pub id: String,
     pub description: String,
-    pub span: Span,
+    pub at: Location,
     pub from: usize,
     pub trigger: Trigger,
     pub guard: Option<Written<Expr>>,
@@ -289,7 +185,7 @@ pub type Settings = Vec<(usize, Written<Expr>)>;
 pub struct Part {
     pub id: String,
     pub name: String,
-    pub span: Span,
+    pub at: Location,
     pub model: ModelRef,
     /// The length, if it is an array.
     pub count: Option<usize>,

@@ -1,9 +1,7 @@
 //! The DEVS diagram's way of writing each element, shared by tables, diagrams and code comments.
 
-use crate::language::Type;
-use crate::model::{
-    Atomic, Coupled, Design, Library, Part, Phase, Transition, Trigger, Variable, text_of,
-};
+use crate::language::{Library, Type, Variable};
+use crate::model::{Atomic, Coupled, Design, Part, Phase, Transition, Trigger, text_of};
 
 /// `in:Job`
 pub fn typed(name: &str, ty: &Type, library: &Library) -> String {

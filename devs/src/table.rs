@@ -1,7 +1,7 @@
 //! The tabular DEVS model, in Markdown: one row for each element, under its trace ID.
 
-use crate::language::Type;
-use crate::model::{Atomic, Coupled, Design, Interface, Library, Part, Role, Variable, text_of};
+use crate::language::{Library, Role, Type, Variable};
+use crate::model::{Atomic, Coupled, Design, Interface, Part, text_of};
 use crate::notation;
 
 pub fn markdown(design: &Design) -> String {

@@ -1,7 +1,7 @@
 //! Turns a model's description and Rust source into an FMU archive.
 
-use crate::Parts;
 use crate::kit::{Description, Start, Variable};
+use crate::parts::Parts;
 use std::{collections::HashSet, env, fs, io, process::Command};
 
 /// The files, by path, that a model is compiled with.
@@ -18,8 +18,8 @@ const KIT_SOURCE: &[(&str, &str)] = &[
     ("runtime/abi.rs", include_str!("runtime/abi.rs")),
 ];
 
-/// Whatever decides an FMU's bytes beside its description and source, for those who cache builds.
-pub fn fingerprint() -> Vec<u8> {
+/// What goes into an FMU beside its description and source, for those who cache builds.
+pub fn exporter_source() -> String {
     let exporter = [
         env!("CARGO_PKG_VERSION"),
         include_str!("export.rs"),
@@ -27,14 +27,7 @@ pub fn fingerprint() -> Vec<u8> {
         include_str!("rustc.rs"),
         include_str!("xml.rs"),
     ];
-    let sources = String::from_iter(KIT_SOURCE.iter().map(|file| file.1).chain(exporter));
-    // Without a compiler nothing is found, and building then says what to install.
-    let version = rustc().arg("-vV").output().map(|output| output.stdout);
-    [sources.into_bytes(), version.unwrap_or_default()].concat()
-}
-
-fn rustc() -> Command {
-    Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
+    String::from_iter(KIT_SOURCE.iter().map(|file| file.1).chain(exporter))
 }
 
 /// Compiles a model with `$RUSTC`, or else `rustc`, and returns its FMU archive.
@@ -70,7 +63,7 @@ fn build_crate(
         fs::create_dir_all(path.parent().unwrap_or(&path))?;
         fs::write(path, text)?;
     }
-    let mut rustc = rustc();
+    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
     rustc.args(flags);
     // The folder's random name would make two builds of one model differ.
     rustc.arg(format!("--remap-path-prefix={}=", folder.path().display()));

@@ -15,7 +15,7 @@ mod rustc;
 mod xml;
 
 pub use examples::{EXAMPLES, Example};
-pub use export::{build, build_without_std, fingerprint};
+pub use export::{build, build_without_std, exporter_source};
 #[cfg(test)]
 use models::instantiate;
 pub use parts::Parts;

@@ -1,18 +1,20 @@
 //! Whether the guards of a phase overlap (CIR1, CIR2) or leave gaps (CK1.2, CK1.3).
 
+use fmi_system::Location;
+
 use super::Inspection;
 use super::prover::Verdict;
 use super::symbolic::Machine;
-use crate::finding::{Finding, Rule, Span};
-use crate::language::Expr;
-use crate::model::{Phase, Transition, Trigger, Written};
+use crate::language::{Expr, Written};
+use crate::model::{Phase, Transition, Trigger};
+use crate::rule::Rule;
 use crate::solver::Formula;
 
 /// One of a phase's alternatives.
 struct Guarded<'a> {
     id: &'a str,
     guard: &'a Option<Written<Expr>>,
-    span: &'a Span,
+    at: &'a Location,
 }
 
 impl<'a> From<&'a Transition> for Guarded<'a> {
@@ -20,16 +22,16 @@ impl<'a> From<&'a Transition> for Guarded<'a> {
         Self {
             id: &transition.id,
             guard: &transition.guard,
-            span: &transition.span,
+            at: &transition.at,
         }
     }
 }
 
 impl Guarded<'_> {
-    fn span(&self) -> Span {
+    fn at(&self) -> Location {
         self.guard
             .as_ref()
-            .map_or(self.span, |guard| &guard.span)
+            .map_or(self.at, |guard| &guard.at)
             .clone()
     }
 }
@@ -60,10 +62,10 @@ impl Inspection<'_> {
                 let pair = [first.into(), second.into()];
                 let verdict = self.overlap(phase, &pair, Some(first));
                 let what = format!("two transitions from {} on {event}", phase.name);
-                self.report_overlap(&verdict, Rule::Functional, &pair, &what);
+                self.report_overlap(&verdict, Rule::FUNCTIONAL, &pair, &what);
                 if !first.sends.is_empty() || !second.sends.is_empty() {
                     let what = format!("two outputs of {}", phase.name);
-                    self.report_overlap(&verdict, Rule::Unique, &pair, &what);
+                    self.report_overlap(&verdict, Rule::UNIQUE, &pair, &what);
                 }
                 // One conflict is enough to send the author to this guard.
                 if let Verdict::Possible(_) = verdict {
@@ -79,11 +81,11 @@ impl Inspection<'_> {
                 let pair = [first, second].map(|a| Guarded {
                     id: &a.id,
                     guard: &a.guard,
-                    span: &a.time.span,
+                    at: &a.time.at,
                 });
                 let verdict = self.overlap(phase, &pair, None);
                 let what = format!("two time advances of {}", phase.name);
-                self.report_overlap(&verdict, Rule::Unique, &pair, &what);
+                self.report_overlap(&verdict, Rule::UNIQUE, &pair, &what);
                 if let Verdict::Possible(_) = verdict {
                     break;
                 }
@@ -108,11 +110,10 @@ impl Inspection<'_> {
     }
 
     fn report_overlap(&mut self, verdict: &Verdict, rule: Rule, [a, b]: &[Guarded; 2], what: &str) {
-        let finding = Finding {
-            id: format!("{} and {}", a.id, b.id),
-            other: Some(a.span()),
-            ..Finding::error(rule, b.span(), format!("the guards of {what} both hold"))
-        };
+        let finding = rule.error(&b.at(), format!("the guards of {what} both hold"));
+        let finding = finding
+            .related(a.at())
+            .of(&format!("{} and {}", a.id, b.id));
         self.report(verdict, finding, "make them exclude each other");
     }
 
@@ -144,7 +145,7 @@ impl Inspection<'_> {
                 false => Verdict::Possible(String::new()),
             };
             let fault = format!("{} ignores input `{}`", phase.name, port.name);
-            let finding = Finding::warning(Rule::IgnoredInput, phase.span.clone(), fault);
+            let finding = Rule::IGNORED_INPUT.warning(&phase.at, fault);
             let advice = format!(
                 "add a transition, or ignore = [\"{}\"] to the phase",
                 port.name
@@ -171,25 +172,24 @@ impl Inspection<'_> {
         if let (Some(transition), None) = (timeouts.first(), finite.first()) {
             let message =
                 format!("this never fires, because {name} has no `advance`; add one, or a `when`");
-            let finding =
-                Finding::warning(Rule::MissingTransition, transition.span.clone(), message);
+            let finding = Rule::MISSING_TRANSITION.warning(&transition.at, message);
             self.findings.push(finding.of(&transition.id));
         }
         for advance in finite {
-            let span = advance.time.span.clone();
+            let at = advance.time.at.clone();
             if timeouts.is_empty() {
                 let message = format!(
                     "{name} has a finite time advance, but no internal transition to take then"
                 );
                 self.findings
-                    .push(Finding::error(Rule::MissingTransition, span, message).of(&advance.id));
+                    .push(Rule::MISSING_TRANSITION.error(&at, message).of(&advance.id));
                 continue;
             }
             let mut machine = self.machine();
             let gap = Self::gap(&mut machine, phase, leaving, &Trigger::Timeout);
             let gap = gap & machine.optional(&advance.guard);
             let fault = format!("{name} times out with no internal transition enabled");
-            let finding = Finding::warning(Rule::MissingTransition, span, fault).of(&advance.id);
+            let finding = Rule::MISSING_TRANSITION.warning(&at, fault).of(&advance.id);
             let advice = "that stops the run, so cover the case or exclude it in `invariant`";
             self.report(&machine.decide(gap), finding, advice);
         }

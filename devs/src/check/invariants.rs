@@ -3,9 +3,9 @@
 use super::Inspection;
 use super::prover::Verdict;
 use super::symbolic::Machine;
-use crate::finding::{Finding, Rule};
 use crate::language::Expr;
 use crate::model::Transition;
+use crate::rule::Rule;
 use crate::solver::Formula;
 
 /// What is known in each phase.
@@ -18,7 +18,7 @@ impl<'a> Inspection<'a> {
         let initial = &model.phases[model.initial];
         if let Some(invariant) = &initial.invariant {
             let fault = format!("the start values break the invariant of {}", initial.name);
-            let finding = Finding::error(Rule::Consistent, invariant.span.clone(), fault);
+            let finding = Rule::CONSISTENT.error(&invariant.at, fault);
             let verdict = self.can_break(None, &invariant.tree, &facts);
             self.report(
                 &verdict,
@@ -35,10 +35,10 @@ impl<'a> Inspection<'a> {
                 "it lands outside `{}`, the invariant of {},",
                 invariant.text, target.name
             );
-            let span = transition
+            let at = transition
                 .action
                 .as_ref()
-                .map_or(&transition.span, |action| &action.span);
+                .map_or(&transition.at, |action| &action.at);
             let verdict = self.can_break(Some(transition), &invariant.tree, &facts);
             let fault = match &verdict {
                 Verdict::Impossible => continue,
@@ -48,10 +48,9 @@ impl<'a> Inspection<'a> {
                 Verdict::Possible(witness) if !witness.is_empty() => &fault,
                 _ => fault.trim_end_matches(','),
             };
-            let finding = Finding {
-                other: Some(invariant.span.clone()),
-                ..Finding::error(Rule::Consistent, span.clone(), fault)
-            };
+            let finding = Rule::CONSISTENT
+                .error(at, fault)
+                .related(invariant.at.clone());
             let advice = format!(
                 "add a guard, or say more in the invariant of {}",
                 model.phases[transition.from].name

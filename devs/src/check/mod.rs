@@ -10,9 +10,11 @@ mod symbolic;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::finding::{Finding, Rule, Severity};
-use crate::language::{Expr, Kind};
-use crate::model::{Atomic, Design, Library, ModelRef, Phase, Role, Settings, Transition, Trigger};
+use fmi_system::{Diagnostic, Severity};
+
+use crate::language::{Expr, Kind, Library, Role};
+use crate::model::{Atomic, Design, ModelRef, Phase, Settings, Transition, Trigger};
+use crate::rule::Rule;
 use crate::solver::Formula;
 use prover::Verdict;
 use symbolic::Machine;
@@ -20,7 +22,7 @@ use symbolic::Machine;
 const MAX_QUESTIONS: usize = 500_000;
 
 /// Checks an atomic model once for each set of values that the file gives its instances.
-pub fn atomic(design: &Design, index: usize) -> Vec<Finding> {
+pub fn atomic(design: &Design, index: usize) -> Vec<Diagnostic> {
     let model = &design.atomics[index];
     let parts = design.coupleds.iter().flat_map(|coupled| &coupled.parts);
     let mut uses: Vec<(&Settings, Range<usize>)> = Vec::new();
@@ -52,9 +54,7 @@ pub fn atomic(design: &Design, index: usize) -> Vec<Finding> {
         let why = format!(
             "this model is too large to check: its guards and invariants raise more than {MAX_QUESTIONS} questions; split it up, or use a table"
         );
-        return vec![
-            Finding::error(Rule::Format, model.interface.span.clone(), why).of(&model.interface.id),
-        ];
+        return vec![model.interface.at.error(why).of(&model.interface.id)];
     }
     let mut findings = unreachable_phases(model);
     for (settings, indices) in uses {
@@ -71,7 +71,7 @@ pub fn atomic(design: &Design, index: usize) -> Vec<Finding> {
         inspection.invariants();
     }
     let mut seen = HashSet::new();
-    findings.retain(|f| seen.insert((f.severity, f.rule, f.id.clone())));
+    findings.retain(|f| seen.insert((f.severity, f.code, f.subject.clone())));
     findings
 }
 
@@ -98,7 +98,7 @@ struct Inspection<'a> {
     settings: &'a Settings,
     /// Where the instances with these settings are in their array.
     indices: Range<usize>,
-    findings: &'a mut Vec<Finding>,
+    findings: &'a mut Vec<Diagnostic>,
 }
 
 impl<'a> Inspection<'a> {
@@ -164,15 +164,15 @@ impl<'a> Inspection<'a> {
     }
 
     /// Reports `finding` unless its fault is impossible. Its message ends where a witness fits.
-    fn report(&mut self, verdict: &Verdict, mut finding: Finding, advice: &str) {
+    fn report(&mut self, verdict: &Verdict, mut finding: Diagnostic, advice: &str) {
         let fault = &finding.message;
         finding.message = match verdict {
             Verdict::Impossible => return,
             Verdict::Possible(witness) => format!("{fault}{witness}; {advice}"),
             Verdict::Undecided(why) => {
                 finding.severity = Severity::Undecided;
-                let then = match finding.rule {
-                    Rule::IgnoredInput => advice,
+                let then = match finding.code.map(Rule) {
+                    Some(Rule::IGNORED_INPUT) => advice,
                     _ => "it is checked when the model runs",
                 };
                 format!("cannot decide whether {fault}, because {why}; {then}")
@@ -182,7 +182,7 @@ impl<'a> Inspection<'a> {
     }
 }
 
-fn unreachable_phases(model: &Atomic) -> Vec<Finding> {
+fn unreachable_phases(model: &Atomic) -> Vec<Diagnostic> {
     let mut reached = vec![false; model.phases.len()];
     let mut pending = vec![model.initial];
     while let Some(phase) = pending.pop() {
@@ -201,7 +201,7 @@ fn unreachable_phases(model: &Atomic) -> Vec<Finding> {
             "phase {} is unreachable: no transitions lead to it from {initial}",
             phase.name
         );
-        Finding::warning(Rule::Unreachable, phase.span.clone(), message).of(&phase.id)
+        Rule::UNREACHABLE.warning(&phase.at, message).of(&phase.id)
     })
     .collect()
 }

@@ -5,8 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use num_bigint::BigInt;
 use num_traits::{Pow, ToPrimitive, Zero};
 
-use crate::language::Type;
-use crate::model::Library;
+use crate::language::{Library, Type};
 use crate::solver::{Formula, Linear, Number, Unknown};
 
 pub enum Verdict {

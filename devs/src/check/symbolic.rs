@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::prover::{Prover, Verdict, anything, decimal, not_negative};
-use crate::language::{Expr, Kind, Operator, Statement, Type};
-use crate::model::{Interface, Library, Role, Settings, Written, start_of};
+use crate::language::{Expr, Kind, Library, Operator, Role, Statement, Type, Written};
+use crate::model::{Interface, Settings, start_of};
 use crate::solver::{Formula, Linear};
 
 /// A value as its scalars: one, or a message's fields. A queue is its length and then a

@@ -3,7 +3,8 @@
 
 use super::canvas::{Canvas, Label, Stroke, lanes};
 use super::{Body, PADDING};
-use crate::model::{Atomic, Library, Phase, Role, text_of};
+use crate::language::{Library, Role};
+use crate::model::{Atomic, Phase, text_of};
 use crate::notation;
 
 const LEFT: i32 = 44;

@@ -4,9 +4,10 @@ mod atomic;
 mod canvas;
 mod coupled;
 
-use crate::finding::unknown;
-use crate::model::{Design, Interface, Library, ModelRef, Pin, Role};
+use crate::language::{Library, Role};
+use crate::model::{Design, Interface, ModelRef, Pin};
 use crate::notation;
+use crate::rule::unknown;
 use canvas::{Canvas, LINE, Label, Point, Stroke};
 
 const MARGIN: i32 = 20;

@@ -4,8 +4,8 @@ use super::code::{Code, identifier, list};
 use super::crossings::Crossings;
 use super::expression::{Translator, pack, unpack};
 use super::structure;
-use crate::language::{Expr, Kind, Type};
-use crate::model::{Atomic, Design, Phase, Role, Transition, Trigger, Variable, Written, text_of};
+use crate::language::{Expr, Kind, Role, Type, Variable, Written};
+use crate::model::{Atomic, Design, Phase, Transition, Trigger, text_of};
 
 pub fn module(code: &mut Code, design: &Design, index: usize) {
     let model = &design.atomics[index];

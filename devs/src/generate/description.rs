@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use fmus::kit::{self, Description, Start};
 
-use crate::finding::{Finding, Rule};
-use crate::language::{Expr, Function, Kind, Type};
-use crate::model::{Coupled, Design, ModelRef, Part, Pin, Role, Settings, start_of};
+use fmi_system::Diagnostic;
+
+use crate::language::{Expr, Function, Kind, Role, Type};
+use crate::model::{Coupled, Design, ModelRef, Part, Pin, Settings, start_of};
 
 /// Keeps a build to seconds: rustc has to compile the FMU's table of start values.
 const MAX_VARIABLES: usize = 50_000;
@@ -22,7 +23,7 @@ enum Source {
 }
 
 /// The description, without its guid.
-pub fn describe(design: &Design) -> Result<Description, Finding> {
+pub fn describe(design: &Design) -> Result<Description, Diagnostic> {
     let top = design.interface(design.top);
     let experiment = &design.experiment;
     let mut builder = Builder {
@@ -48,7 +49,7 @@ pub fn describe(design: &Design) -> Result<Description, Finding> {
     );
     builder.ports();
 
-    let refuse = |why: String| Err(Finding::error(Rule::Format, top.span.clone(), why).of(&top.id));
+    let refuse = |why: String| Err(top.at.error(why).of(&top.id));
     let variables = &builder.variables;
     if variables.len() > MAX_VARIABLES {
         return refuse(format!(

@@ -1,8 +1,7 @@
 //! Expressions and actions as Rust.
 
 use super::code::{Code, identifier, list};
-use crate::language::{Expr, Function, Kind, Operator, Statement, Type};
-use crate::model::{Library, Role, Variable};
+use crate::language::{Expr, Function, Kind, Library, Operator, Role, Statement, Type, Variable};
 
 #[derive(Clone, Copy)]
 pub struct Translator<'a> {

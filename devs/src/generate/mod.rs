@@ -10,8 +10,8 @@ mod structure;
 pub use code::marked_ids;
 pub use description::describe;
 
-use crate::language::Type;
-use crate::model::{Design, Library};
+use crate::language::{Library, Type};
+use crate::model::Design;
 use code::{Code, identifier, list};
 use expression::{Translator, pack, unpack};
 

@@ -2,8 +2,8 @@
 
 use super::code::{Code, identifier, list};
 use super::expression::Translator;
-use crate::language::Type;
-use crate::model::{Coupled, Design, End, Interface, Library, ModelRef, Role, Settings};
+use crate::language::{Library, Role, Type};
+use crate::model::{Coupled, Design, End, Interface, ModelRef, Settings};
 use crate::notation;
 
 pub fn module_name(model: &Interface) -> String {

@@ -2,8 +2,9 @@
 
 use super::lexer::Token;
 use super::parser::{Parsed, Parser, Usage};
-use super::{Expr, Function, Kind, Operator, Type, typing};
-use crate::finding::unknown;
+use super::tree::{Expr, Function, Kind, Operator, Type};
+use super::typing;
+use crate::rule::unknown;
 
 /// Each function's name and number of arguments.
 const FUNCTIONS: [(&str, usize, Function); 23] = [

@@ -1,6 +1,8 @@
 //! Splits an expression into words, numbers and symbols.
 
-use crate::finding::{Finding, Rule, Span};
+use std::ops::Range;
+
+use fmi_system::{Diagnostic, Field};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -18,7 +20,7 @@ pub struct Token<'a> {
 }
 
 impl Token<'_> {
-    pub fn span(&self) -> Span {
+    pub fn span(&self) -> Range<usize> {
         self.start..self.start + self.text.len()
     }
 }
@@ -38,15 +40,17 @@ pub fn is_word_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
-/// The tokens of `text`, the last of them an `End`.
-pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, Finding> {
+/// The tokens of a string, the last of them an `End`.
+pub fn tokens(string: Field<'_>) -> Result<Vec<Token<'_>>, Diagnostic> {
+    let text = string.value.get_ref().as_str();
+    let text = text.ok_or_else(|| string.expected("text in quotes"))?;
     let mut tokens = Vec::new();
     let mut rest = text.trim_start();
     while let Some(first) = rest.chars().next() {
         let start = text.len() - rest.len();
         if let Some((pair, hint)) = FOREIGN.iter().find(|(pair, _)| rest.starts_with(pair)) {
             let message = format!("`{pair}` has no meaning in an expression; {hint}");
-            return Err(Finding::error(Rule::Format, start..start + 2, message));
+            return Err(string.at_part(start..start + 2).error(message));
         }
         let (class, length) = if first.is_ascii_digit() {
             (Class::Number, number_length(rest))
@@ -65,7 +69,7 @@ pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, Finding> {
             };
             let message = format!("`{first}` has no meaning in an expression{hint}");
             let span = start..start + first.len_utf8();
-            return Err(Finding::error(Rule::Format, span, message));
+            return Err(string.at_part(span).error(message));
         };
         let (text, after) = rest.split_at(length);
         tokens.push(Token { class, text, start });
@@ -97,3 +101,14 @@ fn number_length(text: &str) -> usize {
     }
     end
 }
+
+/// Whether `name` can name something in a model.
+pub fn is_identifier(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(is_word_character)
+}
+
+/// Words that mean something in an expression, and so cannot name a variable.
+pub const RESERVED: [&str; 10] = [
+    "msg", "now", "elapsed", "true", "false", "inf", "if", "else", "let", "for",
+];

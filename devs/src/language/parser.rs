@@ -1,9 +1,11 @@
 //! Parses expressions, resolving names and checking types on the way.
 
+use fmi_system::{Diagnostic, Field};
+
 use super::lexer::{self, Class, Token};
-use super::{Expr, Kind, Operator, Type, typing};
-use crate::finding::{Finding, Rule, unknown};
-use crate::model::{Library, Role, Variable};
+use super::tree::{Expr, Kind, Library, Operator, Role, Type, Variable};
+use super::typing;
+use crate::rule::{Rule, unknown};
 
 /// Keeps every recursive pass over a tree, and rustc's, within its stack.
 const MAX_DEPTH: usize = 120;
@@ -31,23 +33,24 @@ pub struct Scope<'a> {
     pub usage: Usage,
 }
 
-/// The spans of its findings count from the start of the text.
 pub struct Parser<'a> {
     pub(super) scope: Scope<'a>,
     pub(super) locals: Vec<(&'a str, Type)>,
+    string: Field<'a>,
     tokens: Vec<Token<'a>>,
     position: usize,
     depth: usize,
 }
 
-pub(super) type Parsed<T> = Result<T, Finding>;
+pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
 impl<'a> Parser<'a> {
-    pub fn new(text: &'a str, scope: Scope<'a>) -> Parsed<Self> {
+    pub fn new(string: Field<'a>, scope: Scope<'a>) -> Parsed<Self> {
         Ok(Self {
             scope,
             locals: Vec::new(),
-            tokens: lexer::tokens(text)?,
+            string,
+            tokens: lexer::tokens(string)?,
             position: 0,
             depth: 0,
         })
@@ -91,7 +94,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub(super) fn unexpected(&self, wanted: &str) -> Finding {
+    pub(super) fn unexpected(&self, wanted: &str) -> Diagnostic {
         let token = self.peek();
         let found = match token.text {
             "" => "the end".to_owned(),
@@ -100,13 +103,16 @@ impl<'a> Parser<'a> {
             text => format!("`{text}`"),
         };
         let message = format!("expected {wanted}, found {found}");
-        Finding::error(Rule::Format, token.span(), message)
+        self.string.at_part(token.span()).error(message)
     }
 
     /// A typing error in what has been read since `first`.
-    pub(super) fn mistake(&self, first: Token, message: impl Into<String>) -> Finding {
+    pub(super) fn mistake(&self, first: Token, message: impl Into<String>) -> Diagnostic {
         let end = self.tokens[self.position.saturating_sub(1)].span().end;
-        Finding::error(Rule::Typed, first.start..end.max(first.start), message)
+        Rule::TYPED.error(
+            &self.string.at_part(first.start..end.max(first.start)),
+            message,
+        )
     }
 
     fn descend(&mut self) -> Parsed<()> {
@@ -115,7 +121,7 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         let message = format!("more than {MAX_DEPTH} nested operations; split them up with `let`");
-        Err(Finding::error(Rule::Format, self.peek().span(), message))
+        Err(self.string.at_part(self.peek().span()).error(message))
     }
 
     pub(super) fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
@@ -222,7 +228,7 @@ impl<'a> Parser<'a> {
             return self.expect(")").map(|()| expr);
         }
         match self.peek().class {
-            Class::Number => number(self.advance()),
+            Class::Number => number(self.string, self.advance()),
             Class::Word if self.peek().text == "if" => self.conditional(),
             Class::Word => {
                 let name = self.advance();
@@ -373,12 +379,12 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn number(token: Token) -> Parsed<Expr> {
+fn number(string: Field, token: Token) -> Parsed<Expr> {
     let digits = token.text.replace('_', "");
     let expr = match digits.contains(['.', 'e', 'E']) {
         true => (digits.parse().ok().filter(|x: &f64| x.is_finite())).map(Expr::real),
         false => digits.parse().ok().map(Expr::int),
     };
     let message = || format!("`{}` is not a number, or is too large", token.text);
-    expr.ok_or_else(|| Finding::error(Rule::Format, token.span(), message()))
+    expr.ok_or_else(|| string.at_part(token.span()).error(message()))
 }

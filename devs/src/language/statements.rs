@@ -1,9 +1,10 @@
 //! Parses actions.
 
+use super::lexer::RESERVED;
 use super::lexer::{Class, Token};
 use super::parser::{Parsed, Parser};
-use super::{Expr, Function, Kind, Operator, RESERVED, Statement, Type, typing};
-use crate::model::Role;
+use super::tree::{Expr, Function, Kind, Operator, Role, Statement, Type};
+use super::typing;
 
 impl<'a> Parser<'a> {
     pub fn whole_action(mut self) -> Parsed<Vec<Statement>> {

@@ -1,7 +1,6 @@
 //! The types of operators, and the one implicit conversion: from integer to real.
 
-use super::{Expr, Function, Kind, Operator, Type};
-use crate::model::Library;
+use super::tree::{Expr, Function, Kind, Library, Operator, Type};
 
 /// Whether a value of type `from` serves where `to` is expected.
 pub fn fits(from: &Type, to: &Type) -> bool {

@@ -1,23 +1,23 @@
 //! Reads an atomic model.
 
-use super::document::{Node, Read, declarations, elements, prose};
+use fmi_system::{Diagnostic, Field};
+
+use super::document::{Read, choice, declarations, elements, fields, key_choice, prose};
 use super::interface::{self, Ids};
 use super::values;
-use crate::finding::{Finding, Rule};
-use crate::language::{Expr, Kind, Operator, Scope, Type, Usage};
-use crate::model::{
-    Advance, Atomic, Interface, Library, Output, Phase, Role, Transition, Trigger, Written,
-};
+use crate::language::{Expr, Kind, Library, Operator, Role, Scope, Type, Usage, Written};
+use crate::model::{Advance, Atomic, Interface, Output, Phase, Transition, Trigger};
+use crate::rule::Rule;
 
 /// A faulty transition goes to `findings` and is left out, so that one run shows them all.
 pub fn read(
-    node: Node,
+    node: Field,
     mut ids: Ids,
     library: &Library,
-    findings: &mut Vec<Finding>,
+    findings: &mut Vec<Diagnostic>,
 ) -> Read<Atomic> {
     #[rustfmt::skip]
-    let [description, inputs, outputs, parameters, signals, state, formulas, initial, phases, external, internal] = node.fields([
+    let [description, inputs, outputs, parameters, signals, state, formulas, initial, phases, external, internal] = fields(node, [
         "description", "inputs", "outputs", "parameters", "signals", "state", "formulas",
         "initial", "phases", "external", "internal",
     ])?;
@@ -33,7 +33,7 @@ pub fn read(
     let reader = Reader {
         library,
         interface: &interface,
-        phase_names: phases.iter().map(|phase| phase.key).collect(),
+        phase_names: phases.iter().map(|phase| phase.key()).collect(),
     };
     let initial = reader.phase_named(node.require(initial, "initial")?)?;
     let phases = (phases.into_iter())
@@ -80,20 +80,27 @@ impl Reader<'_> {
         }
     }
 
-    fn phase_named(&self, node: Node) -> Read<usize> {
-        node.choice(Rule::Declared, "phase", self.phase_names.iter().copied())
+    fn phase_named(&self, node: Field) -> Read<usize> {
+        choice(
+            node,
+            Rule::DECLARED,
+            "phase",
+            self.phase_names.iter().copied(),
+        )
     }
 
-    fn input_named(&self, node: Node) -> Read<usize> {
+    fn input_named(&self, node: Field) -> Read<usize> {
         let names = self.interface.inputs.iter().map(|port| port.name.as_str());
-        node.choice(Rule::Declared, "input port", names)
+        choice(node, Rule::DECLARED, "input port", names)
     }
 
-    fn phase(&self, node: Node, id: &str, ids: &mut Ids) -> Read<Phase> {
-        let [invariant, advance, rates, ignore, description] =
-            node.fields(["invariant", "advance", "rates", "ignore", "description"])?;
+    fn phase(&self, node: Field, id: &str, ids: &mut Ids) -> Read<Phase> {
+        let [invariant, advance, rates, ignore, description] = fields(
+            node,
+            ["invariant", "advance", "rates", "ignore", "description"],
+        )?;
         let entries = match advance {
-            Some(list) if list.value().is_array() => elements(advance)?,
+            Some(list) if list.is_array() => elements(advance)?,
             one => one.into_iter().collect(),
         };
         let mut advances = Vec::new();
@@ -105,7 +112,7 @@ impl Reader<'_> {
             let time = Written {
                 tree: Expr::real(f64::INFINITY),
                 text: "inf".into(),
-                span: node.key_span(),
+                at: node.key_at(),
             };
             advances.push(Advance {
                 id: ids.next("TA"),
@@ -119,9 +126,9 @@ impl Reader<'_> {
         let rates = declarations(rates)?.into_iter().map(|rate| self.rate(rate));
         Ok(Phase {
             id: id.into(),
-            name: node.key.into(),
+            name: node.key().into(),
             description: prose(description)?,
-            span: node.key_span(),
+            at: node.key_at(),
             invariant: condition(invariant, self.scope(Usage::Invariant))?,
             advances,
             rates: rates.collect::<Read<_>>()?,
@@ -129,19 +136,15 @@ impl Reader<'_> {
         })
     }
 
-    fn advance(&self, node: Node, id: &str) -> Read<Advance> {
-        let [guard, time] = match node.value().is_table() {
-            true => node.fields(["guard", "time"])?,
+    fn advance(&self, node: Field, id: &str) -> Read<Advance> {
+        let [guard, time] = match node.is_table() {
+            true => fields(node, ["guard", "time"])?,
             false => [None, Some(node)],
         };
         let time = node.require(time, "time")?;
         let time = values::value(time, Some(&Type::Real), self.scope(Usage::Once))?;
         if matches!(time.tree.kind, Kind::Real(value) if value < 0.0) {
-            return Err(Finding::error(
-                Rule::Typed,
-                time.span,
-                "a time advance cannot be negative",
-            ));
+            return Err(Rule::TYPED.error(&time.at, "a time advance cannot be negative"));
         }
         let guard = condition(guard, self.scope(Usage::Pure))?;
         Ok(Advance {
@@ -151,13 +154,13 @@ impl Reader<'_> {
         })
     }
 
-    fn rate(&self, node: Node) -> Read<(usize, Written<Expr>)> {
+    fn rate(&self, node: Field) -> Read<(usize, Written<Expr>)> {
         let variables = &self.interface.variables;
         let names = variables.iter().map(|variable| variable.name.as_str());
-        let index = node.key_choice(Rule::Typed, "state variable", names)?;
+        let index = key_choice(node, Rule::TYPED, "state variable", names)?;
         if variables[index].role != Role::State || *variables[index].ty() != Type::Real {
             let why = "wrong type: only a real state variable has a rate; start it at 0.0, not 0";
-            return Err(Finding::error(Rule::Typed, node.key_span(), why));
+            return Err(Rule::TYPED.error(&node.key_at(), why));
         }
         Ok((
             index,
@@ -165,22 +168,24 @@ impl Reader<'_> {
         ))
     }
 
-    fn external(&self, node: Node) -> Read<Transition> {
-        let [on, common @ ..] = node.fields(["on", "from", "guard", "do", "to", "description"])?;
+    fn external(&self, node: Field) -> Read<Transition> {
+        let [on, common @ ..] = fields(node, ["on", "from", "guard", "do", "to", "description"])?;
         let port = self.input_named(node.require(on, "on")?)?;
         self.transition(node, Trigger::Input(port), common)
     }
 
-    fn internal(&self, node: Node) -> Read<Transition> {
-        let [when, send, common @ ..] =
-            node.fields(["when", "send", "from", "guard", "do", "to", "description"])?;
+    fn internal(&self, node: Field) -> Read<Transition> {
+        let [when, send, common @ ..] = fields(
+            node,
+            ["when", "send", "from", "guard", "do", "to", "description"],
+        )?;
         let trigger = match condition(when, self.scope(Usage::Pure))? {
             Some(when) => Trigger::When(self.locatable(when)?),
             None => Trigger::Timeout,
         };
         let mut transition = self.transition(node, trigger, common)?;
         if transition.to.is_none() {
-            return Err(node.error(Rule::Format, "an internal transition needs `to`"));
+            return Err(node.at().error("an internal transition needs `to`"));
         }
         for output in declarations(send)? {
             transition.sends.push(self.output(output)?);
@@ -194,34 +199,33 @@ impl Reader<'_> {
         match when.tree.any(&self.interface.variables, is_equality) {
             true => {
                 let why = "a state event cannot wait for two reals to be equal; use >= or <=";
-                Err(Finding::error(Rule::Typed, when.span, why))
+                Err(Rule::TYPED.error(&when.at, why))
             }
             false => Ok(when),
         }
     }
 
-    fn output(&self, node: Node) -> Read<Output> {
+    fn output(&self, node: Field) -> Read<Output> {
         let ports = &self.interface.outputs;
         let names = ports.iter().map(|port| port.name.as_str());
-        let port = node.key_choice(Rule::Declared, "output port", names)?;
+        let port = key_choice(node, Rule::DECLARED, "output port", names)?;
         let message = match &ports[port].ty {
-            Type::Event if node.value().as_str().is_some_and(str::is_empty) => None,
+            Type::Event if node.value.get_ref().as_str().is_some_and(str::is_empty) => None,
             Type::Event => {
                 let why = format!(
                     "a port of type event carries nothing; write {} = \"\"",
-                    node.key
+                    node.key()
                 );
-                return Err(node.error(Rule::Declared, why));
+                return Err(Rule::DECLARED.error(&node.at(), why));
             }
             ty => Some(
                 values::value(node, Some(ty), self.scope(Usage::Once)).map_err(|f| {
                     // Only a mismatch with the port concerns the value as a whole.
-                    let rule = if f.span == node.span() && f.rule == Rule::Typed {
-                        Rule::Declared
-                    } else {
-                        f.rule
-                    };
-                    Finding { rule, ..f }
+                    let is_whole = f.at.span() == node.at().span();
+                    match is_whole && f.code == Some(Rule::TYPED.0) {
+                        true => f.code(Rule::DECLARED.0),
+                        false => f,
+                    }
                 })?,
             ),
         };
@@ -230,9 +234,9 @@ impl Reader<'_> {
 
     fn transition(
         &self,
-        node: Node,
+        node: Field,
         trigger: Trigger,
-        [from, guard, action, to, description]: [Option<Node>; 5],
+        [from, guard, action, to, description]: [Option<Field>; 5],
     ) -> Read<Transition> {
         let message = match trigger {
             Trigger::Input(port) => Some(&self.interface.inputs[port].ty),
@@ -245,7 +249,7 @@ impl Reader<'_> {
         Ok(Transition {
             id: String::new(),
             description: prose(description)?,
-            span: node.span(),
+            at: node.at(),
             from: self.phase_named(node.require(from, "from")?)?,
             trigger,
             guard: condition(guard, scope(Usage::Pure))?,
@@ -256,6 +260,6 @@ impl Reader<'_> {
     }
 }
 
-fn condition(node: Option<Node>, scope: Scope) -> Read<Option<Written<Expr>>> {
+fn condition(node: Option<Field>, scope: Scope) -> Read<Option<Written<Expr>>> {
     (node.map(|node| values::value(node, Some(&Type::Bool), scope))).transpose()
 }

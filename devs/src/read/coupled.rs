@@ -1,26 +1,29 @@
 //! Reads a coupled model: its parts and their priorities.
 
-use super::document::{Node, Read, declarations, elements};
+use fmi_system::{Diagnostic, Field};
+
+use super::document::{Read, choice, declarations, elements, fields, key_choice, must_be};
 use super::interface::{self, Ids};
 use super::{couplings, values};
-use crate::finding::{Finding, Rule};
-use crate::model::{Coupled, Design, Interface, Library, ModelRef, Part, Role, Settings};
+use crate::language::{Library, Role};
+use crate::model::{Coupled, Design, Interface, ModelRef, Part, Settings};
+use crate::rule::Rule;
 
 /// A coupled model's contents, which are read once every model's interface is known.
 pub struct Contents<'a> {
     ids: Ids,
-    models: Node<'a>,
-    couplings: Option<Node<'a>>,
-    select: Option<Node<'a>>,
+    models: Field<'a>,
+    couplings: Option<Field<'a>>,
+    select: Option<Field<'a>>,
 }
 
 pub fn outline<'a>(
-    node: Node<'a>,
+    node: Field<'a>,
     mut ids: Ids,
     library: &Library,
 ) -> Read<(Coupled, Contents<'a>)> {
     #[rustfmt::skip]
-    let [signals, models, couplings, select, common @ ..] = node.fields([
+    let [signals, models, couplings, select, common @ ..] = fields(node, [
         "signals", "models", "couplings", "select", "description", "inputs", "outputs",
     ])?;
     let coupled = Coupled {
@@ -46,7 +49,7 @@ pub fn fill(
     design: &mut Design,
     index: usize,
     mut contents: Contents,
-    findings: &mut Vec<Finding>,
+    findings: &mut Vec<Diagnostic>,
 ) -> Read<()> {
     let mut parts = Vec::new();
     for node in declarations(Some(contents.models))? {
@@ -63,35 +66,35 @@ pub fn fill(
     Ok(())
 }
 
-pub fn model_named(node: Node, design: &Design) -> Read<ModelRef> {
+pub fn model_named(node: Field, design: &Design) -> Read<ModelRef> {
     let atomics = design.atomics.iter().map(|m| m.interface.name.as_str());
     let coupleds = design.coupleds.iter().map(|m| m.interface.name.as_str());
-    let index = node.choice(Rule::Declared, "model", atomics.chain(coupleds))?;
+    let index = choice(node, Rule::DECLARED, "model", atomics.chain(coupleds))?;
     Ok(match index.checked_sub(design.atomics.len()) {
         Some(index) => ModelRef::Coupled(index),
         None => ModelRef::Atomic(index),
     })
 }
 
-fn part(node: Node, id: &str, design: &Design) -> Read<Part> {
-    let [model, count, set] = match node.value().is_table() {
-        true => node.fields(["model", "count", "set"])?,
+fn part(node: Field, id: &str, design: &Design) -> Read<Part> {
+    let [model, count, set] = match node.is_table() {
+        true => fields(node, ["model", "count", "set"])?,
         false => [Some(node), None, None],
     };
     let model = model_named(node.require(model, "model")?, design)?;
-    let length = |node: Node| {
+    let length = |node: Field| {
         let length = usize::try_from(node.integer()?).ok().filter(|n| *n > 0);
-        length.ok_or_else(|| node.expected("at least 1"))
+        length.ok_or_else(|| must_be(node, "at least 1"))
     };
     let count = count.map(length).transpose()?;
     let tables = match set {
         None => Vec::new(),
         Some(set) if matches!(model, ModelRef::Coupled(_)) => {
-            return Err(set.error(Rule::Format, "`set` gives values to an atomic model only"));
+            return Err(set.at().error("`set` gives values to an atomic model only"));
         }
-        Some(list) if list.value().is_array() => match elements(set)? {
+        Some(list) if list.is_array() => match elements(set)? {
             items if Some(items.len()) == count => items,
-            _ => return Err(list.expected("one table, or a list of `count` tables")),
+            _ => return Err(must_be(list, "one table, or a list of `count` tables")),
         },
         Some(table) => vec![table],
     };
@@ -101,37 +104,46 @@ fn part(node: Node, id: &str, design: &Design) -> Read<Part> {
     settings.resize(settings.len().max(1), Vec::new());
     Ok(Part {
         id: id.into(),
-        name: node.key.into(),
-        span: node.span(),
+        name: node.key().into(),
+        at: node.at(),
         model,
         count,
         settings,
     })
 }
 
-fn settings(table: Node, model: &Interface, library: &Library) -> Read<Settings> {
-    let setting = |node: Node| {
+fn settings(table: Field, model: &Interface, library: &Library) -> Read<Settings> {
+    let setting = |node: Field| {
         let names = model.variables.iter().map(|v| v.name.as_str());
-        let index = node.key_choice(Rule::Typed, "variable", names)?;
+        let index = key_choice(node, Rule::TYPED, "variable", names)?;
         let variable = &model.variables[index];
         if variable.is_computed() {
-            let why = format!("`{}` is computed; set what it is computed from", node.key);
-            return Err(Finding::error(Rule::Typed, node.key_span(), why));
+            let why = format!("`{}` is computed; set what it is computed from", node.key());
+            return Err(Rule::TYPED.error(&node.key_at(), why));
         }
         let value = values::value(node, Some(variable.ty()), values::constant_scope(library))?;
         values::require_constant(&value).map(|()| (index, value))
     };
-    table.entries()?.into_iter().map(setting).collect()
+    table
+        .entries()?
+        .into_iter()
+        .map(|(_, node)| setting(node))
+        .collect()
 }
 
 /// Every part by priority, and a warning if the list left some out.
-fn select(contents: &Contents, parts: &[Part]) -> Read<(Vec<usize>, Option<Finding>)> {
+fn select(contents: &Contents, parts: &[Part]) -> Read<(Vec<usize>, Option<Diagnostic>)> {
     let mut order = Vec::new();
     for node in elements(contents.select)? {
-        let part = node.choice(Rule::Select, "model", parts.iter().map(|p| p.name.as_str()))?;
+        let part = choice(
+            node,
+            Rule::SELECT,
+            "model",
+            parts.iter().map(|p| p.name.as_str()),
+        )?;
         if order.contains(&part) {
-            return Err(node.error(
-                Rule::Select,
+            return Err(Rule::SELECT.error(
+                &node.at(),
                 format!("`{}` is listed twice", parts[part].name),
             ));
         }
@@ -144,9 +156,8 @@ fn select(contents: &Contents, parts: &[Part]) -> Read<(Vec<usize>, Option<Findi
             "`select` is incomplete: it leaves out {}, so ties follow the order of `models`",
             names.join(", ")
         );
-        Finding::warning(
-            Rule::Select,
-            contents.select.unwrap_or(contents.models).key_span(),
+        Rule::SELECT.warning(
+            &contents.select.unwrap_or(contents.models).key_at(),
             message,
         )
     });

@@ -3,20 +3,22 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::document::{Node, Read, one_line, position};
+use fmi_system::{Diagnostic, Field, Location};
+
+use super::document::{Read, one_line, position};
 use super::interface::Ids;
-use crate::finding::{Finding, Rule, Span};
-use crate::language::{Expr, Kind, Type, fits};
-use crate::model::{Coupling, Design, End, Interface, Part, Pin, Role};
+use crate::language::{Expr, Kind, Role, Type, fits};
+use crate::model::{Coupling, Design, End, Interface, Part, Pin};
+use crate::rule::Rule;
 
 /// A faulty coupling goes to `findings` and is left out, so that one run shows them all.
 pub fn read(
-    list: Vec<Node>,
+    list: Vec<Field>,
     own: &Interface,
     parts: &[Part],
     design: &Design,
     ids: &mut Ids,
-    findings: &mut Vec<Finding>,
+    findings: &mut Vec<Diagnostic>,
 ) -> Vec<Coupling> {
     let mut reader = Reader {
         design,
@@ -53,7 +55,7 @@ impl Reader<'_> {
     }
 
     /// One coupling serves a whole array, since the ends of a chain are open on purpose.
-    fn unconnected_ports(&self) -> Vec<Finding> {
+    fn unconnected_ports(&self) -> Vec<Diagnostic> {
         let ends = self.couplings.iter().flat_map(|c| [&c.from, &c.to]);
         let connected: HashSet<_> = ends.map(|end| (end.part, end.pin)).collect();
         let mut warnings = Vec::new();
@@ -63,26 +65,27 @@ impl Reader<'_> {
             let pins = inputs.chain((0..interface.outputs.len()).map(Pin::Output));
             for pin in pins.filter(|pin| !connected.contains(&(part, *pin))) {
                 let port = pin.name_and_type(interface).0;
-                let (id, span, name) = match part.map(|part| &self.parts[part]) {
-                    Some(part) => (&part.id, &part.span, format!("{}.{port}", part.name)),
-                    None => (&interface.id, &interface.span, port.to_owned()),
+                let (id, at, name) = match part.map(|part| &self.parts[part]) {
+                    Some(part) => (&part.id, &part.at, format!("{}.{port}", part.name)),
+                    None => (&interface.id, &interface.at, port.to_owned()),
                 };
                 let message = match matches!(pin, Pin::Input(_)) == part.is_some() {
                     true => format!("no coupling leads to `{name}`, so it never has an event"),
                     false => format!("no coupling leads from `{name}`, so its events are dropped"),
                 };
-                warnings.push(Finding::warning(Rule::Unconnected, span.clone(), message).of(id));
+                warnings.push(Rule::UNCONNECTED.warning(at, message).of(id));
             }
         }
         warnings
     }
 
-    fn add(&mut self, node: Node, id: &str) -> Read<()> {
-        let Some((from, to)) = node.string()?.split_once("->") else {
-            return Err(node.error(Rule::Format, "write a coupling as \"a.out -> b.in\""));
+    fn add(&mut self, node: Field, id: &str) -> Read<()> {
+        let text = node.string()?;
+        let Some((from, to)) = text.text.split_once("->") else {
+            return Err(node.at().error("write a coupling as \"a.out -> b.in\""));
         };
-        let source = |as_signal| self.end(from.trim(), true, as_signal, node.span());
-        let target = |as_signal| self.end(to.trim(), false, as_signal, node.span());
+        let source = |as_signal| self.end(from.trim(), true, as_signal, &text.at);
+        let target = |as_signal| self.end(to.trim(), false, as_signal, &text.at);
         // A port and a variable may share a name: then the other end says which is meant.
         let is_signal = |end: End| matches!(end.pin, Pin::Variable(_));
         let as_signal = is_signal(source(false)?) || is_signal(target(false)?);
@@ -92,7 +95,7 @@ impl Reader<'_> {
             to: target(as_signal)?,
         };
         self.inspect(&coupling)
-            .map_err(|(rule, why)| node.error(rule, why))?;
+            .map_err(|(rule, why)| rule.error(&node.at(), why))?;
         let arriving = self.arriving.entry((coupling.to.part, coupling.to.pin));
         arriving.or_default().push(self.couplings.len());
         self.couplings.push(coupling);
@@ -100,17 +103,17 @@ impl Reader<'_> {
     }
 
     /// Reads `port`, `model.port` or `model[range].port`. A variable goes first `as_signal`.
-    fn end(&self, text: &str, is_source: bool, as_signal: bool, span: Span) -> Read<End> {
+    fn end(&self, text: &str, is_source: bool, as_signal: bool, place: &Location) -> Read<End> {
         let (part, instances, name) = match text.rsplit_once('.') {
             None => (None, 0..1, text),
             Some((owner, name)) => {
                 let (owner, range) = owner.split_once('[').unwrap_or((owner, "*]"));
                 let names = self.parts.iter().map(|part| part.name.as_str());
-                let part = position(owner, span.clone(), Rule::Declared, "model", names)?;
+                let part = position(owner, place, Rule::DECLARED, "model", names)?;
                 let count = self.parts[part].instances();
                 let instances = instance_range(range, count).ok_or_else(|| {
                     let why = format!("`{text}` needs an index or a range within 0..{count}");
-                    Finding::error(Rule::Declared, span.clone(), why)
+                    Rule::DECLARED.error(place, why)
                 })?;
                 (Some(part), instances, name)
             }
@@ -135,13 +138,13 @@ impl Reader<'_> {
         let is_part = self.parts.iter().any(|part| part.name == text);
         if is_part && pins.iter().all(|pin| pin.0 != name) {
             let why = format!("`{text}` is a model; name its port too, as in {text}.PORT");
-            return Err(Finding::error(Rule::Declared, span, why));
+            return Err(Rule::DECLARED.error(place, why));
         }
         let what = format!("{side} port of {}", interface.name);
         let at = position(
             name,
-            span,
-            Rule::Declared,
+            place,
+            Rule::DECLARED,
             &what,
             pins.iter().map(|pin| pin.0),
         )?;
@@ -155,10 +158,10 @@ impl Reader<'_> {
 
     fn inspect(&self, Coupling { from, to, .. }: &Coupling) -> Result<(), (Rule, String)> {
         let (source, target) = (&from.text, &to.text);
-        let incompatible = |why: String| Err((Rule::Compatible, why));
+        let incompatible = |why: String| Err((Rule::COMPATIBLE, why));
         if from.part.is_none() && to.part.is_none() {
             let why = "an input cannot pass straight to an output; put a model between them";
-            return Err((Rule::Declared, why.into()));
+            return Err((Rule::DECLARED, why.into()));
         }
         let is_signal = matches!(to.pin, Pin::Variable(_));
         if is_signal != matches!(from.pin, Pin::Variable(_)) {
@@ -194,7 +197,7 @@ impl Reader<'_> {
                     "{} already couples `{}` to `{target}`",
                     other.id, other.from.text
                 );
-                return Err((Rule::Declared, why));
+                return Err((Rule::DECLARED, why));
             }
         }
         Ok(())

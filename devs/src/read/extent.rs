@@ -1,7 +1,6 @@
 //! Refuses a hierarchy that contains itself, or expands beyond the limits.
 
 use super::document::Read;
-use crate::finding::{Finding, Rule};
 use crate::model::{Design, ModelRef};
 
 const MAX_DEPTH: usize = 500;
@@ -42,8 +41,7 @@ fn extent(
     }
     path.push(model);
     for part in &design.coupleds[index].parts {
-        let refuse =
-            |why: String| Err(Finding::error(Rule::Format, part.span.clone(), why).of(&part.id));
+        let refuse = |why: String| Err(part.at.error(why).of(&part.id));
         let too_deep = || refuse(format!("models are nested more than {MAX_DEPTH} deep"));
         if path.contains(&part.model) {
             return refuse(format!(

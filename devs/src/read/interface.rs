@@ -4,11 +4,13 @@ use std::collections::HashMap;
 
 use toml::de::DeValue;
 
-use super::document::{Node, Read, declarations, prose};
+use fmi_system::Field;
+
+use super::document::{Read, declarations, fields, prose};
 use super::values::{constant_scope, require_constant, value};
-use crate::finding::{Finding, Rule, unknown};
-use crate::language::{Expr, RESERVED, Scope, Type, Usage};
-use crate::model::{Interface, Library, Port, Role, Variable, Written};
+use crate::language::{Expr, Library, RESERVED, Role, Scope, Type, Usage, Variable, Written};
+use crate::model::{Interface, Port};
+use crate::rule::{Rule, unknown};
 
 /// Formulas are expanded wherever they are used, so their full size is bounded.
 const MAX_FORMULA_NODES: usize = 10_000;
@@ -34,8 +36,9 @@ impl Ids {
     }
 }
 
-fn named_type(node: Node, rule: Rule, library: &Library) -> Read<Type> {
-    let text = node.string()?.trim();
+fn named_type(node: Field, rule: Rule, library: &Library) -> Read<Type> {
+    let text = node.string()?.text;
+    let text = text.trim();
     let item = text
         .strip_prefix("queue<")
         .and_then(|rest| rest.strip_suffix('>'));
@@ -53,7 +56,7 @@ fn named_type(node: Node, rule: Rule, library: &Library) -> Read<Type> {
         _ => {
             let known = ["int", "real", "bool", "event"].into_iter();
             let message = unknown("type", name, known.chain(messages).chain(enums));
-            return Err(node.error(rule, message));
+            return Err(rule.error(&node.at(), message));
         }
     };
     Ok(match item {
@@ -63,23 +66,25 @@ fn named_type(node: Node, rule: Rule, library: &Library) -> Read<Type> {
 }
 
 /// `name = START` or `name = { type, start, description }`.
-pub fn variable(node: Node, role: Role, scope: Scope) -> Read<Variable> {
+pub fn variable(node: Field, role: Role, scope: Scope) -> Read<Variable> {
     let start_key = if role == Role::Formula {
         "value"
     } else {
         "start"
     };
-    let [ty, start, description] = match node.value() {
-        DeValue::Table(_) => node.fields(["type", start_key, "description"])?,
+    let [ty, start, description] = match node.value.get_ref() {
+        DeValue::Table(_) => fields(node, ["type", start_key, "description"])?,
         _ => [None, Some(node), None],
     };
-    let ty = (ty.map(|ty| named_type(ty, Rule::Typed, scope.library))).transpose()?;
+    let ty = (ty.map(|ty| named_type(ty, Rule::TYPED, scope.library))).transpose()?;
     let value = match &ty {
-        Some(Type::Event) => return Err(node.error(Rule::Typed, "only a port has type event")),
+        Some(Type::Event) => {
+            return Err(Rule::TYPED.error(&node.at(), "only a port has type event"));
+        }
         Some(ty) if start.is_none() && role != Role::Formula => Written {
             tree: Expr::default_of(ty, scope.library),
             text: String::new(),
-            span: node.span(),
+            at: node.at(),
         },
         _ => value(node.require(start, start_key)?, ty.as_ref(), scope)?,
     };
@@ -87,17 +92,17 @@ pub fn variable(node: Node, role: Role, scope: Scope) -> Read<Variable> {
         require_constant(&value)?;
     }
     if matches!(role, Role::Signal | Role::Formula) && !value.tree.ty.is_scalar() {
-        return Err(node.error(Rule::Typed, "this must be a number, a boolean or an enum"));
+        return Err(Rule::TYPED.error(&node.at(), "this must be a number, a boolean or an enum"));
     }
     let mut nodes = 0;
     value.tree.walk(scope.variables, &mut |_| nodes += 1);
     if role == Role::Formula && nodes > MAX_FORMULA_NODES {
         let why = format!("this formula expands to more than {MAX_FORMULA_NODES} operations");
-        return Err(node.error(Rule::Format, why));
+        return Err(node.at().error(why));
     }
     Ok(Variable {
         id: String::new(),
-        name: node.key.into(),
+        name: node.key().into(),
         role,
         value,
         description: prose(description)?,
@@ -105,20 +110,20 @@ pub fn variable(node: Node, role: Role, scope: Scope) -> Read<Variable> {
 }
 
 fn ports(
-    table: Option<Node>,
+    table: Option<Field>,
     kind: &'static str,
     ids: &mut Ids,
     library: &Library,
 ) -> Read<Vec<Port>> {
-    let port = |node: Node| {
+    let port = |node: Field| {
         let id = ids.next(kind);
-        match named_type(node, Rule::Declared, library).map_err(|f| f.of(&id))? {
-            Type::Queue(_) => Err(node
-                .error(Rule::Declared, "a port cannot carry a queue")
+        match named_type(node, Rule::DECLARED, library).map_err(|f| f.of(&id))? {
+            Type::Queue(_) => Err(Rule::DECLARED
+                .error(&node.at(), "a port cannot carry a queue")
                 .of(&id)),
             ty => Ok(Port {
                 id,
-                name: node.key.into(),
+                name: node.key().into(),
                 ty,
             }),
         }
@@ -128,9 +133,9 @@ fn ports(
 
 /// Reads what atomic and coupled models have in common.
 pub fn read(
-    model: Node,
-    [description, inputs, outputs]: [Option<Node>; 3],
-    tables: &[(Role, Option<Node>)],
+    model: Field,
+    [description, inputs, outputs]: [Option<Field>; 3],
+    tables: &[(Role, Option<Field>)],
     ids: &mut Ids,
     library: &Library,
 ) -> Read<Interface> {
@@ -160,9 +165,9 @@ pub fn read(
                 }
                 _ => "SV",
             });
-            if RESERVED.contains(&node.key) || variables.iter().any(|v| v.name == node.key) {
-                let message = format!("the name `{}` is taken; choose another", node.key);
-                return Err(Finding::error(Rule::Typed, node.key_span(), message).of(&id));
+            if RESERVED.contains(&node.key()) || variables.iter().any(|v| v.name == node.key()) {
+                let message = format!("the name `{}` is taken; choose another", node.key());
+                return Err(Rule::TYPED.error(&node.key_at(), message).of(&id));
             }
             let read = read.map_err(|finding| finding.of(&id))?;
             variables.push(Variable { id, ..read });
@@ -170,9 +175,9 @@ pub fn read(
     }
     Ok(Interface {
         id: ids.model.clone(),
-        name: model.key.into(),
+        name: model.key().into(),
         description: prose(description)?,
-        span: model.key_span(),
+        at: model.key_at(),
         inputs,
         outputs,
         variables,

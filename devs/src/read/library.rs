@@ -1,18 +1,21 @@
 //! Reads enums, messages and look-up tables.
 
-use super::document::{Node, Read, declarations, elements, require_identifier};
-use super::{interface, values};
-use crate::finding::Rule;
-use crate::model::{Enum, Field, Library, Message, Role, Table};
+use fmi_system::Field;
 
-pub fn read([enums, messages, tables]: [Option<Node>; 3]) -> Read<Library> {
+use super::document::{Read, declarations, elements, fields, must_be, require_identifier};
+use super::{interface, values};
+use crate::language::{Enum, Library, Message, MessageField, Role, Table};
+
+pub fn read([enums, messages, tables]: [Option<Field>; 3]) -> Read<Library> {
     let mut library = Library::default();
     for node in declarations(enums)? {
         library.enums.push(enumeration(node)?);
     }
     for node in declarations(messages)? {
-        if library.enums.iter().any(|e| e.name == node.key) {
-            return Err(node.error(Rule::Format, format!("`{}` is an enum already", node.key)));
+        if library.enums.iter().any(|e| e.name == node.key()) {
+            return Err(node
+                .at()
+                .error(format!("`{}` is an enum already", node.key())));
         }
         library.messages.push(message(node, &library)?);
     }
@@ -25,35 +28,35 @@ pub fn read([enums, messages, tables]: [Option<Node>; 3]) -> Read<Library> {
     Ok(library)
 }
 
-fn enumeration(node: Node) -> Read<Enum> {
+fn enumeration(node: Field) -> Read<Enum> {
     let mut variants: Vec<String> = Vec::new();
     for item in elements(Some(node))? {
-        let name = item.string()?;
-        require_identifier(name, item.span())?;
+        let name = &item.string()?.text;
+        require_identifier(name, &item.at())?;
         if variants.iter().any(|variant| variant == name) {
-            return Err(item.error(Rule::Format, format!("`{name}` is listed twice")));
+            return Err(item.at().error(format!("`{name}` is listed twice")));
         }
         variants.push(name.into());
     }
     match variants.is_empty() {
-        true => Err(node.expected("a list of at least one name")),
+        true => Err(must_be(node, "a list of at least one name")),
         false => Ok(Enum {
-            name: node.key.into(),
+            name: node.key().into(),
             variants,
         }),
     }
 }
 
-fn message(node: Node, library: &Library) -> Read<Message> {
-    let field = |node: Node| {
+fn message(node: Field, library: &Library) -> Read<Message> {
+    let field = |node: Field| {
         let field = interface::variable(node, Role::Signal, values::constant_scope(library))?;
-        Ok(Field {
+        Ok(MessageField {
             name: field.name,
             start: field.value.tree,
         })
     };
     Ok(Message {
-        name: node.key.into(),
+        name: node.key().into(),
         fields: declarations(Some(node))?
             .into_iter()
             .map(field)
@@ -61,48 +64,53 @@ fn message(node: Node, library: &Library) -> Read<Message> {
     })
 }
 
-fn table(node: Node, id: &str) -> Read<Table> {
-    let [x, y, values] = node.fields(["x", "y", "values"])?;
+fn table(node: Field, id: &str) -> Read<Table> {
+    let [x, y, values] = fields(node, ["x", "y", "values"])?;
     let x = axis(node.require(x, "x")?)?;
     let y = y.map_or(Ok(Vec::new()), axis)?;
     let values = node.require(values, "values")?;
     let rows = if y.is_empty() {
         vec![values]
     } else {
-        values.items()?
+        values.items("a list")?
     };
     if rows.len() != y.len().max(1) {
-        return Err(values.expected(&format!("{} rows, one for each y", y.len())));
+        return Err(must_be(
+            values,
+            &format!("{} rows, one for each y", y.len()),
+        ));
     }
     let mut values = Vec::new();
     for row in rows {
         let numbers = numbers(row)?;
         if numbers.len() != x.len() {
-            return Err(row.expected(&format!("{} numbers, one for each x", x.len())));
+            return Err(must_be(
+                row,
+                &format!("{} numbers, one for each x", x.len()),
+            ));
         }
         values.extend(numbers);
     }
     Ok(Table {
         id: id.into(),
-        name: node.key.into(),
+        name: node.key().into(),
         x,
         y,
         values,
     })
 }
 
-fn numbers(node: Node) -> Read<Vec<f64>> {
-    let finite = |item: &Node| match item.number()? {
-        number if number.is_finite() => Ok(number),
-        _ => Err(item.expected("finite")),
-    };
-    node.items()?.iter().map(finite).collect()
+fn numbers(node: Field) -> Read<Vec<f64>> {
+    node.items("a list")?
+        .into_iter()
+        .map(Field::number)
+        .collect()
 }
 
-fn axis(node: Node) -> Read<Vec<f64>> {
+fn axis(node: Field) -> Read<Vec<f64>> {
     let points = numbers(node)?;
     match points.len() >= 2 && points.is_sorted_by(|a, b| a < b) {
         true => Ok(points),
-        false => Err(node.expected("two or more numbers, each above the last")),
+        false => Err(must_be(node, "two or more numbers, each above the last")),
     }
 }

@@ -2,10 +2,13 @@
 
 use toml::de::DeValue;
 
-use super::document::{Node, Read, one_line};
-use crate::finding::{Finding, Rule};
-use crate::language::{Expr, Kind, Parser, Scope, Statement, Type, Usage, coerce};
-use crate::model::{Library, Written};
+use fmi_system::Field;
+
+use super::document::{Read, key_choice, must_be, one_line};
+use crate::language::{
+    Expr, Kind, Library, Parser, Scope, Statement, Type, Usage, Written, coerce,
+};
+use crate::rule::Rule;
 
 pub fn constant_scope(library: &Library) -> Scope<'_> {
     Scope {
@@ -16,46 +19,38 @@ pub fn constant_scope(library: &Library) -> Scope<'_> {
     }
 }
 
-fn parsed<'a, T>(
-    node: Node<'a>,
-    scope: Scope<'a>,
-    parse: impl FnOnce(Parser<'a>) -> Read<T>,
-) -> Read<T> {
-    (Parser::new(node.string()?, scope).and_then(parse)).map_err(|finding| Finding {
-        span: node.span_within(finding.span),
-        ..finding
-    })
-}
-
-fn written<T>(node: Node, tree: T) -> Written<T> {
+fn written<T>(node: Field, tree: T) -> Written<T> {
     Written {
         tree,
-        text: one_line(node.value().as_str().unwrap_or(node.raw())),
-        span: node.span(),
+        text: one_line(node.value.get_ref().as_str().unwrap_or(node.raw())),
+        at: node.at(),
     }
 }
 
-pub fn action(node: Node, scope: Scope) -> Read<Written<Vec<Statement>>> {
-    Ok(written(node, parsed(node, scope, Parser::whole_action)?))
+pub fn action(node: Field, scope: Scope) -> Read<Written<Vec<Statement>>> {
+    Ok(written(node, Parser::new(node, scope)?.whole_action()?))
 }
 
 /// A plain TOML value or an expression in quotes, of type `ty` if that is given.
-pub fn value(node: Node, ty: Option<&Type>, scope: Scope) -> Read<Written<Expr>> {
+pub fn value(node: Field, ty: Option<&Type>, scope: Scope) -> Read<Written<Expr>> {
     let library = scope.library;
-    let tree = match (node.value(), ty) {
-        (DeValue::String(_), _) => parsed(node, scope, Parser::whole_expression)?,
+    let tree = match (node.value.get_ref(), ty) {
+        (DeValue::String(_), _) => Parser::new(node, scope)?.whole_expression()?,
         (DeValue::Boolean(value), _) => Expr::bool(*value),
         (DeValue::Integer(_), _) => Expr::int(node.integer()?),
-        (DeValue::Float(_), _) => Expr::real(node.number()?),
+        (DeValue::Float(float), _) => {
+            let number = float.as_str().parse().ok().filter(|x: &f64| !x.is_nan());
+            Expr::real(number.ok_or_else(|| must_be(node, "a number"))?)
+        }
         (DeValue::Array(_), Some(ty @ Type::Queue(item))) => {
-            let items = node.items()?.into_iter();
+            let items = node.items("a list")?.into_iter();
             let items = items.map(|node| Ok(value(node, Some(item), scope)?.tree));
             let queue = Expr::new(Kind::Compound(items.collect::<Read<_>>()?), ty.clone());
             let text = format!("[{} items]", queue.operands().len());
             return Ok(Written {
                 tree: queue,
                 text,
-                span: node.span(),
+                at: node.at(),
             });
         }
         (DeValue::Table(_), Some(ty @ Type::Message(index))) => {
@@ -65,16 +60,16 @@ pub fn value(node: Node, ty: Option<&Type>, scope: Scope) -> Read<Written<Expr>>
                 .map(|f| f.name.as_str());
             let mut fields = Expr::default_of(ty, library).operands().to_vec();
             let mut texts = Vec::new();
-            for entry in node.entries()? {
-                let at = entry.key_choice(Rule::Typed, "field", names.clone())?;
+            for (_, entry) in node.entries()? {
+                let at = key_choice(entry, Rule::TYPED, "field", names.clone())?;
                 let field = value(entry, Some(&fields[at].ty), scope)?;
-                texts.push(format!("{}: {}", entry.key, field.text));
+                texts.push(format!("{}: {}", entry.key(), field.text));
                 fields[at] = field.tree;
             }
             return Ok(Written {
                 tree: Expr::new(Kind::Compound(fields), ty.clone()),
                 text: format!("{{ {} }}", texts.join(", ")),
-                span: node.span(),
+                at: node.at(),
             });
         }
         (found, _) => {
@@ -86,11 +81,11 @@ pub fn value(node: Node, ty: Option<&Type>, scope: Scope) -> Read<Written<Expr>>
                 "wrong type: expected {expected}, found {}",
                 found.type_str()
             );
-            return Err(node.error(Rule::Typed, message));
+            return Err(Rule::TYPED.error(&node.at(), message));
         }
     };
     let tree = match ty {
-        Some(ty) => coerce(tree, ty, library).map_err(|why| node.error(Rule::Typed, why))?,
+        Some(ty) => coerce(tree, ty, library).map_err(|why| Rule::TYPED.error(&node.at(), why))?,
         None => tree,
     };
     Ok(written(node, tree))
@@ -107,5 +102,5 @@ pub fn require_constant(value: &Written<Expr>) -> Read<()> {
         }
         _ => return Ok(()),
     };
-    Err(Finding::error(Rule::Typed, value.span.clone(), why))
+    Err(Rule::TYPED.error(&value.at, why))
 }

@@ -10,21 +10,25 @@ mod rules;
 
 use std::path::Path;
 
-use fmi_master_devs::{EXAMPLES, Error, ModelFile};
+use fmi_master_devs::{EXAMPLES, ModelFile};
 use fmi_sys::Value;
+use fmi_system::{Diagnostics, Source};
 use fmus::Rig;
 
 const SKETCH: &str = include_str!("models/sketch.devs.toml");
 
-fn parse(source: &str) -> Result<ModelFile, Error> {
-    ModelFile::parse(Path::new("model.devs.toml"), source)
+fn parse(source: &str) -> Result<ModelFile, Diagnostics> {
+    ModelFile::parse(&Source::new("model.devs.toml", source))
 }
 
 /// The exit status of `devs check`, and its findings.
 fn check(source: &str) -> (u8, String) {
-    match parse(source).and_then(|model| Ok(model.render(&model.check()?))) {
-        Ok(findings) => (0, findings),
-        Err(error) => (error.exit_status(), error.to_string()),
+    match parse(source).and_then(|model| model.check()) {
+        Ok(findings) => (0, findings.to_string()),
+        Err(errors) => {
+            let is_malformed = errors.iter().any(|error| error.code.is_none());
+            (1 + u8::from(is_malformed), errors.to_string())
+        }
     }
 }
 
@@ -68,6 +72,6 @@ fn started(source: &str, start_values: &[(&str, Value)]) -> Rig {
 fn built(source: &str) -> Vec<u8> {
     let generated = parse(source).and_then(|model| model.generate());
     let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("devs");
-    let path = generated.and_then(|generated| generated.cached_in(&cache));
+    let path = generated.and_then(|generated| Ok(generated.cached_in(&cache)?));
     std::fs::read(path.unwrap_or_else(|error| panic!("{error}"))).unwrap()
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::{DeString, DeTable, DeValue};
 
 use super::report::{Diagnostic, Diagnostics};
 use super::source::{Location, Source, Text};
@@ -41,11 +41,25 @@ pub fn parse_toml(source: &Arc<Source>) -> Result<Spanned<DeValue<'_>>, Diagnost
 pub struct Field<'a> {
     pub source: &'a Arc<Source>,
     pub value: &'a Spanned<DeValue<'a>>,
+    /// What it stands under, or its array does.
+    key: Option<&'a Spanned<DeString<'a>>>,
 }
 
 impl<'a> Field<'a> {
     pub fn root(source: &'a Arc<Source>, value: &'a Spanned<DeValue<'a>>) -> Self {
-        Self { source, value }
+        Self {
+            source,
+            value,
+            key: None,
+        }
+    }
+
+    pub fn key(self) -> &'a str {
+        self.key.map_or("", |key| key.get_ref())
+    }
+
+    pub fn key_at(self) -> Location {
+        self.source.at(self.key.map_or(0..0, Spanned::span))
     }
 
     pub fn at(self) -> Location {
@@ -91,8 +105,12 @@ impl<'a> Field<'a> {
             .as_table()
             .ok_or_else(|| self.expected("a table"))?;
         let entries = table.iter().map(|(key, value)| {
-            let key = Text::new(key.get_ref().as_ref(), self.source.at(key.span()));
-            (key, Self { value, ..self })
+            let field = Self {
+                value,
+                key: Some(key),
+                ..self
+            };
+            (Text::new(field.key(), field.key_at()), field)
         });
         Ok(entries.collect())
     }
