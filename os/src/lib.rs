@@ -46,7 +46,8 @@ pub mod host {
 
 /// Ways for this user's processes on this host to meet. No other user or host can take part.
 pub mod local {
-    pub use crate::sys::local::{Claim, Listener, Mailbox, connect};
+    pub use crate::sys::local::{Claim, Listener, connect};
+    pub use crate::sys::mailbox::Mailbox;
 }
 
 /// Memory that several processes share.
@@ -72,6 +73,13 @@ pub mod signals {
 pub mod socket {
     pub use crate::sys::socket::{as_stream, from_input, from_output, pair, ready, send};
     pub use socket2::Socket;
+}
+
+/// What DDS needs of UDP sockets, beyond the standard library.
+pub mod udp {
+    pub use crate::sys::udp::{
+        await_datagram, confine, offload_segmentation, opened_by, receive, send,
+    };
 }
 
 /// A number from the system's random source. It is never 0.
