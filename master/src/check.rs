@@ -1,54 +1,15 @@
 //! Explains what a run would do, without running it.
 
 use std::collections::HashMap;
-use std::path::Path;
 
-use fmi_sys::Causality;
-use fmi_system::{Algorithm, Connection, Context, Port, is_driven_while_stepping};
-
-use crate::Failure;
-use crate::cli::flags::{RunFlags, SystemFlags};
-use crate::control;
-use crate::summary::shape;
 use fmi_sim::plan::dependencies::{Phase, describe, describe_loop, waves};
+use fmi_sim::plan::initial::InitialOrder;
 use fmi_sim::plan::{Plan, carrier_name};
-use fmi_sim::settings::Settings;
-use fmi_sim::words::count;
-use fmi_sim::words::list;
+use fmi_sim::words::{count, list};
+use fmi_sys::Causality;
+use fmi_system::{Algorithm, Connection, Port, is_driven_while_stepping};
 
-/// The plan and its settings, or all the mistakes of the system, the input file, flags and log.
-pub fn plan(
-    file: &Path,
-    system_flags: &SystemFlags,
-    flags: &RunFlags,
-    context: &Context,
-) -> Result<(Plan, Settings), Failure> {
-    let (system, problems) = fmi_system::load_despite_mistakes(file, context);
-    let mut failures = Vec::from_iter(problems.or_value(()).err().map(Failure::from));
-    let plan = system.map(|system| {
-        let settings = system_flags.settings(flags, &system).or_else(|failure| {
-            failures.push(failure);
-            let mut flags = flags.clone();
-            flags.models.input_file = None;
-            system_flags.settings(&flags, &system)
-        })?;
-        let plan = Plan::new(system, &settings)?;
-        if let Some(log) = &flags.control.replay {
-            control::log::read(log, &plan)?;
-        }
-        Ok((plan, settings))
-    });
-    match plan {
-        Some(Ok(planned)) if failures.is_empty() => return Ok(planned),
-        Some(Err(failure)) => failures.push(failure),
-        _ => {}
-    }
-    let messages: Vec<String> = failures
-        .into_iter()
-        .map(|failure| failure.message)
-        .collect();
-    Err(Failure::input(messages.join("\n\nerror: ")))
-}
+use crate::summary::shape;
 
 pub fn explain(plan: &Plan) -> String {
     let sections = [
@@ -116,13 +77,13 @@ fn stepping_order(plan: &Plan) -> Vec<String> {
             "gauss-seidel: one after another, each with its sources' latest values"
         }
     };
-    let line = |(place, &model): (usize, &usize)| {
+    let line = |(position, &model): (usize, &usize)| {
         let pace = Some(plan.timing.multiples[model])
             .filter(|&multiple| multiple > 1)
             .map(|multiple| format!(", once every {multiple} steps"));
         format!(
             "{}. {}{}",
-            place + 1,
+            position + 1,
             plan.system.models[model].name,
             pace.unwrap_or_default()
         )
@@ -135,9 +96,9 @@ fn stepping_order(plan: &Plan) -> Vec<String> {
 
 fn placement(plan: &Plan) -> Vec<String> {
     let nodes = plan.nodes.iter().map(|node| {
-        let place = if node.is_remote { " (remote)" } else { "" };
+        let remote = if node.is_remote { " (remote)" } else { "" };
         format!(
-            "{}{place}: {}",
+            "{}{remote}: {}",
             node.name,
             list(
                 node.models.iter().map(|model| model.name.clone()),
@@ -158,7 +119,19 @@ fn placement(plan: &Plan) -> Vec<String> {
             carrier_name(channel.carrier)
         )
     });
-    nodes.chain(channels).collect()
+    let alone = plan
+        .system
+        .models
+        .iter()
+        .filter(|_| plan.system.models.len() > 1);
+    let alone = alone.filter_map(|model| {
+        let reason = model.fmu.habits().own_process.as_ref()?;
+        Some(format!(
+            "{} has a process of its own, since {reason}",
+            model.name
+        ))
+    });
+    nodes.chain(alone).chain(channels).collect()
 }
 
 /// The least and most base steps by which the value that a model steps with is older than the
@@ -250,18 +223,15 @@ fn algebraic_loops(plan: &Plan) -> Vec<String> {
     let system = &plan.system;
     let is_input =
         |connection: &Connection| is_driven_while_stepping(system.variable(connection.to));
-    let loops = |phase| {
-        waves(system, is_input, phase)
-            .into_iter()
-            .flat_map(|wave| wave.loops)
-    };
-    let stepping = loops(Phase::Stepping).map(|found| {
+    let stepping = waves(system, is_input, Phase::Stepping, |_| false).into_iter();
+    let initial = InitialOrder::new(plan, |_| true).waves.into_iter();
+    let stepping = stepping.flat_map(|wave| wave.loops).map(|found| {
         format!(
             "{}: not solved within a step, where a signal of it is late",
             describe_loop(system, &found)
         )
     });
-    let initial = loops(Phase::Initialization).map(|found| {
+    let initial = initial.flat_map(|wave| wave.loops).map(|found| {
         format!(
             "{}: iterated to a fixed point in initialization",
             describe_loop(system, &found)

@@ -9,7 +9,7 @@ use fmi_system::{
     Transport,
 };
 
-use crate::Failure;
+use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use fmi_sim::settings::Settings;
 use fmi_sim::words::list;

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use fmi_node::protocol::Timing;
+use fmi_sim::stepper::Timing;
 use fmi_sim::words::count;
 use fmi_system::write_text_cell;
 
+use crate::messages::Listener;
 use crate::record::{Recorded, write_number};
 use crate::supervise::{Ending, Outcome};
-use crate::{Failure, say};
+use fmi_sim::Failure;
 use fmi_sim::plan::{Plan, carrier_name};
 
 /// The seconds in which a node had begun to step and no model of its was computing.
@@ -43,6 +44,7 @@ pub fn tell(
     outcome: &Outcome,
     csv: Option<(Recorded, String)>,
     took: Duration,
+    listener: &Listener,
 ) -> Result<(), Failure> {
     for (node, timing) in plan
         .nodes
@@ -59,25 +61,34 @@ pub fn tell(
             .map(|seconds| seconds * 1e3);
             let missed = count(timing.missed_deadlines, "missed deadline");
             let (name, steps) = (&node.name, count(timing.steps, "step"));
-            say!(
+            listener.note(format_args!(
                 "{name}: {missed} in {steps}; lateness: median {median:.3} ms, p99 {p99:.3} ms, worst {worst:.3} ms"
-            );
+            ));
         }
         if timing.dropped_samples > 0 {
-            say!(
+            listener.note(format_args!(
                 "{}: dropped {}",
                 node.name,
                 count(timing.dropped_samples, "malformed or foreign sample")
-            );
+            ));
         }
     }
-    let kept = csv.and_then(|(written, place)| {
+    outcome
+        .warning(plan)
+        .inspect(|warning| listener.warn(warning));
+    if let Some(log) = &outcome.command_log {
+        listener.note(format_args!(
+            "the commands are logged: repeat the run with --replay {}",
+            log.display()
+        ));
+    }
+    let kept = csv.and_then(|(written, name)| {
         let (rows, time) = (written.rows, written.last_time?);
         Some(format!(
             "\n  {} up to t = {time} s {} in {}",
             count(rows, "row"),
             if rows == 1 { "is" } else { "are" },
-            place
+            name
         ))
     });
     let kept = kept.unwrap_or_default();
@@ -96,7 +107,11 @@ pub fn tell(
     } else {
         format!("ended early: {why}")
     };
-    say!("{how}; {}, {:.3} s{kept}", shape(plan), took.as_secs_f64());
+    listener.note(format_args!(
+        "{how}; {}, {:.3} s{kept}",
+        shape(plan),
+        took.as_secs_f64()
+    ));
     Ok(())
 }
 
@@ -120,9 +135,9 @@ pub fn write_timings(
         ("stepping", &|timing| timing.stepping),
         ("computing", &|timing| timing.computing),
         ("waiting", &waiting),
-        ("lap_median", &|timing| timing.lap.median),
-        ("lap_p99", &|timing| timing.lap.p99),
-        ("lap_worst", &|timing| timing.lap.worst),
+        ("lap_median", &|timing| timing.cycle.median),
+        ("lap_p99", &|timing| timing.cycle.p99),
+        ("lap_worst", &|timing| timing.cycle.worst),
         ("lateness_median", &|timing| timing.lateness.median),
         ("lateness_p99", &|timing| timing.lateness.p99),
         ("lateness_worst", &|timing| timing.lateness.worst),

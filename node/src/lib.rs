@@ -4,6 +4,7 @@
 //! time it is. [`worker`] drives them with real FMUs and transports.
 
 pub mod cores;
+pub mod models;
 pub mod peers;
 pub mod protocol;
 pub mod roles;

@@ -6,10 +6,14 @@ use std::time::Duration;
 use fmi_sys::{Unpacked, Value};
 use serde::{Deserialize, Serialize};
 
+use crate::models::Logging;
 use crate::shm::Layout;
 use crate::transport::Routes;
 use fmi_sim::engine::GlobalTime;
-use fmi_sim::schedule::{Key, ModelPlan, Schedule, Table};
+use fmi_sim::proxy::{Reply, Request};
+use fmi_sim::schedule::{ModelPlan, Schedule, Table};
+use fmi_sim::stepper::Timing;
+use fmi_sim::{Fault, Key, NotFinite};
 
 /// Everything that a launched node needs. It comes over the node's standard input, never a network.
 #[derive(Debug, Serialize, Deserialize)]
@@ -32,24 +36,19 @@ pub struct Job {
     pub timed: bool,
     /// Whether any samples of the run travel by a way that can stop delivering.
     pub can_stall: bool,
-    pub trace_calls: bool,
+    pub logging: Logging,
     pub join_timeout: Duration,
     /// Removed by the node if its supervisor is killed.
     pub scratch: PathBuf,
 }
 
-/// From the supervisor that leads the run to a node. `model` is a position in the system.
+/// From the run's coordinator to a node. `model` is a position in the system.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Order {
-    /// During initialization.
-    Set {
+    /// From the model's proxy, before the node steps by itself. [`Notice::Reply`] answers it.
+    Request {
         model: usize,
-        values: Vec<(Key, Value)>,
-    },
-    /// During initialization; answered by [`Notice::Values`].
-    Get {
-        model: usize,
-        keys: Vec<Key>,
+        request: Request,
     },
     /// Leave initialization, and step as far as this point of the grid.
     Start {
@@ -73,12 +72,15 @@ pub enum Order {
     Exit,
 }
 
-/// From a node to the supervisor that leads the run.
+/// From a node to the run's coordinator.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Notice {
     /// Connected to its neighbours, with every model in initialization.
     Loaded,
-    Values(Vec<Value>),
+    Reply {
+        model: usize,
+        reply: Reply,
+    },
     Started,
     Scheduled {
         model: usize,
@@ -86,6 +88,7 @@ pub enum Notice {
     },
     Timing(Timing),
     Starved(Starvation),
+    NotFinite(NotFinite),
     /// A model asked to end the run at `time`, so the last row is at `point`.
     Terminated {
         model: usize,
@@ -110,45 +113,6 @@ pub struct Starvation {
 impl Starvation {
     /// How often a node looks.
     pub const PERIOD: Duration = Duration::from_millis(200);
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Fault {
-    pub model: Option<usize>,
-    /// The simulation time, once stepping has begun.
-    pub time: Option<f64>,
-    /// The last point of the grid that the node reached.
-    pub point: u64,
-    pub cause: String,
-    pub last_messages: Vec<String>,
-    /// The cause lies in what the user gave, not in the run.
-    pub bad_input: bool,
-}
-
-/// A node's figures from the first step up to `time`. Durations are in seconds.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Timing {
-    pub time: f64,
-    pub steps: u64,
-    pub step_size: f64,
-    /// How far the node was behind the clock as its latest step began, in simulated seconds.
-    pub lag: f64,
-    pub stepping: f64,
-    pub computing: f64,
-    /// Each model's position in the system and its time computing, at the end only.
-    pub models: Vec<(usize, f64)>,
-    /// From the end of one step to the end of the next.
-    pub lap: Spread,
-    pub lateness: Spread,
-    pub missed_deadlines: u64,
-    pub dropped_samples: u64,
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Spread {
-    pub median: f64,
-    pub p99: f64,
-    pub worst: f64,
 }
 
 /// Appends a message's bytes.

@@ -61,6 +61,8 @@ impl Display for Failure {
     }
 }
 
+impl std::error::Error for Failure {}
+
 impl From<Problems> for Failure {
     fn from(problems: Problems) -> Failure {
         let text = problems.to_string();

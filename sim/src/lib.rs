@@ -3,13 +3,24 @@
 
 pub mod engine;
 mod failure;
+mod fault;
 pub mod grid;
+pub mod initialization;
+pub mod model;
 pub mod plan;
+pub mod proxy;
 pub mod samples;
 pub mod schedule;
 pub mod settings;
-pub mod settling;
+mod settling;
+mod simulation;
+pub mod stepper;
 pub mod time_server;
+pub mod values;
 pub mod words;
 
 pub use failure::Failure;
+pub use fault::{Fault, NotFinite};
+pub use model::{Model, Stepped};
+pub use simulation::Simulation;
+pub use values::{Key, Values};

@@ -1,21 +1,22 @@
-//! Values as they travel: every number as a double, every text ended by a NUL.
+//! Values as they travel between nodes: every number as a double, every text ended by a NUL.
 
 use serde::{Deserialize, Serialize};
 
-/// A node's values, in flat slots. Integers and booleans are held exactly, as doubles.
-#[derive(Clone, Debug, Default)]
-pub struct Values {
-    pub numbers: Vec<f64>,
-    pub texts: Vec<String>,
-}
+use crate::values::Values;
 
-impl Values {
-    pub fn with_lengths(numbers: usize, texts: usize) -> Values {
-        Values {
-            numbers: vec![0.0; numbers],
-            texts: vec![Default::default(); texts],
-        }
+/// Stands before a byte that a text cannot hold as it is. UTF-8 never has it, so only binary
+/// values are changed.
+const ESCAPE: u8 = 0xC0;
+
+/// The byte string that one text of a sample stands for, without its NUL.
+pub fn unescape(text: &[u8]) -> Vec<u8> {
+    let mut parts = text.split(|&byte| byte == ESCAPE);
+    let mut bytes = parts.next().unwrap_or_default().to_vec();
+    for (escaped, rest) in parts.filter_map(<[u8]>::split_first) {
+        bytes.push(if *escaped == 0x80 { 0 } else { ESCAPE });
+        bytes.extend_from_slice(rest);
     }
+    bytes
 }
 
 /// The number slot that holds the node's own time.
@@ -45,7 +46,13 @@ impl Samples {
                 .map(|&slot| values.numbers[slot as usize]),
         );
         for &slot in &slots.texts {
-            self.text.extend(values.texts[slot as usize].as_bytes());
+            let text = &values.texts[slot as usize];
+            for part in text.split_inclusive(|&byte| byte == 0 || byte == ESCAPE) {
+                self.text.extend_from_slice(part);
+                if let Some(byte) = self.text.pop_if(|byte| *byte == 0 || *byte == ESCAPE) {
+                    self.text.extend([ESCAPE, 0x80 + u8::from(byte == ESCAPE)]);
+                }
+            }
             self.text.push(0);
         }
     }
@@ -88,5 +95,30 @@ impl Samples {
         );
         self.text.extend_from_slice(text);
         Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_bytes_travel_and_text_travels_as_it_is() {
+        let texts = [&b"\0\xC0\x80\xC0\0a\x81"[..], b"", "grün".as_bytes()];
+        let values = Values {
+            numbers: Vec::new(),
+            texts: texts.map(Vec::from).into(),
+        };
+        let mut samples = Samples::default();
+        samples.push(
+            &Slots {
+                numbers: Vec::new(),
+                texts: vec![0, 1, 2],
+            },
+            &values,
+        );
+        let sent = Vec::from_iter(samples.text.split(|&byte| byte == 0));
+        assert_eq!(sent[1..], [b"", "grün".as_bytes(), b""]);
+        assert_eq!(unescape(sent[0]), texts[0]);
     }
 }

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use fmi_sys::{BaseType, Value};
+use fmi_sys::Value;
 use serde::{Deserialize, Serialize};
 
 use crate::grid::Grid;
-use crate::samples::{Slots, TIME_SLOT, Values};
+use crate::samples::{Slots, TIME_SLOT};
+use crate::values::{Key, Values};
 
 /// What the engine does, and the slots that it does it on.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,6 +25,21 @@ pub struct Schedule {
 }
 
 impl Schedule {
+    /// For a node that only hosts models, and takes no step by itself.
+    pub fn idle(grid: Grid) -> Schedule {
+        Schedule {
+            grid,
+            operations: Vec::new(),
+            inlets: Vec::new(),
+            outlets: Vec::new(),
+            row: Slots::default(),
+            steps_per_row: 1,
+            number_slots: TIME_SLOT as usize + 1,
+            text_slots: 0,
+            pacing: None,
+        }
+    }
+
     /// The node's slots at its start time.
     pub fn new_slots(&self) -> Values {
         let mut slots = Values::with_lengths(self.number_slots, self.text_slots);
@@ -93,13 +109,6 @@ pub struct StepLimits {
     pub max: f64,
 }
 
-/// A variable as the FMU knows it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Key {
-    pub reference: u32,
-    pub base: BaseType,
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ModelPlan {
     /// Its position in the system.
@@ -109,13 +118,30 @@ pub struct ModelPlan {
     pub archive: usize,
     /// Base steps for each step of this model.
     pub multiple: u64,
+    pub start_time: f64,
+    /// No step of the model ends later, even by rounding.
+    pub stop_time: f64,
     pub tolerance: Option<f64>,
+    /// Whether NaN may travel along its connections.
+    pub allows_nan: bool,
+    /// It could tell one calling thread from another.
+    pub is_thread_bound: bool,
     /// Set before initialization.
     pub start_values: Vec<(Key, Value)>,
     /// Set on entering initialization.
     pub start_inputs: Vec<(Key, Value)>,
     pub inputs: Vec<(Key, Source)>,
     pub outputs: Vec<Output>,
+}
+
+impl ModelPlan {
+    pub fn input_keys(&self) -> Vec<Key> {
+        self.inputs.iter().map(|(key, _)| *key).collect()
+    }
+
+    pub fn output_keys(&self) -> Vec<Key> {
+        self.outputs.iter().map(|output| output.key).collect()
+    }
 }
 
 /// Where an input's value comes from.
@@ -153,6 +179,8 @@ pub struct Output {
     pub fresh: u32,
     /// Filled once the run has reached the end of that step. The same slot, if the multiple is 1.
     pub held: u32,
+    /// It is the source of a connection, and not only recorded.
+    pub is_connected: bool,
 }
 
 /// A node's columns of the input file.
@@ -193,7 +221,7 @@ impl Table {
             };
         }
         for (slot, texts) in &self.texts {
-            values.texts[*slot as usize].clone_from(&texts[*row]);
+            values.texts[*slot as usize].splice(.., texts[*row].bytes());
         }
     }
 }

@@ -11,8 +11,6 @@ pub struct Settings {
     pub experiment: Experiment,
     pub algorithm: Option<Algorithm>,
     pub transport: Option<Transport>,
-    /// Other programs are to find the run's DDS domain.
-    pub shares_domain: bool,
     /// How many processes share the models that name no node.
     pub nodes: Option<usize>,
     /// The cores that they may be spread over, where `nodes` does not say.
@@ -66,6 +64,7 @@ pub struct Experiment {
     pub stop_time: Option<f64>,
     pub step_size: Option<f64>,
     pub output_interval: Option<f64>,
+    pub allow_nan: bool,
     pub window: Option<u32>,
     pub real_time: Option<f64>,
     pub sync: Option<Sync>,

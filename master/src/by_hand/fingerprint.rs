@@ -7,8 +7,8 @@ use fmi_node::peers::status::describe;
 use fmi_system::System;
 use sha2::{Digest, Sha256};
 
-use crate::Failure;
 use crate::hashes::Hashes;
+use fmi_sim::Failure;
 use fmi_sim::plan::dependencies;
 
 /// Everything about a system that bears on its result, by what a user would call it.

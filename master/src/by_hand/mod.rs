@@ -18,8 +18,12 @@ use fmi_node::shm::Frames;
 use serde::de::DeserializeOwned;
 
 use crate::run::Discovery;
-use crate::supervise::{Hosting, Rendezvous, is_interrupted, random_id};
-use crate::{Failure, say};
+use crate::supervise::{Hosting, Rendezvous, Role, random_id};
+use fmi_sim::Failure;
+use fmi_sim::plan::Plan;
+
+/// Carries out this program's part, once the run has been agreed on.
+pub type Execute<'a> = &'a dyn Fn(&Plan, Role) -> Result<(), Failure>;
 
 const POLL: Duration = Duration::from_millis(5);
 /// Discovery alone takes a while, so waiting is only worth a word after this.
@@ -66,16 +70,16 @@ fn take_part(
                 _ => error.into(),
             }
         })?;
-    let result = wait_for_everyone(&peers, hosting.join_timeout).and_then(|()| part(&peers));
+    let result = wait_for_everyone(&peers, hosting).and_then(|()| part(&peers));
     let (has_ended, dropped) = {
         let shared = peers.lock();
         (shared.roster.own.state == State::Ended, shared.dropped)
     };
     if dropped > 0 {
-        say!(
+        hosting.listener.note(format_args!(
             "{name}: dropped {}",
             fmi_sim::words::count(dropped, "malformed control message")
-        );
+        ));
     }
     if let (Err(failure), false) = (&result, has_ended) {
         peers.leave(failure.clone().into());
@@ -83,9 +87,9 @@ fn take_part(
     result
 }
 
-fn check_ending(peers: &Peers) -> Result<(), Failure> {
+fn check_ending(peers: &Peers, hosting: &Hosting) -> Result<(), Failure> {
     match peers.lock().roster.verdict() {
-        _ if is_interrupted() => Err(Failure::interrupted()),
+        _ if hosting.is_interrupted() => Err(Failure::interrupted()),
         Some(verdict) => Err(Failure {
             exit_status: verdict.exit_status.max(1),
             message: verdict.message.clone(),
@@ -94,11 +98,11 @@ fn check_ending(peers: &Peers) -> Result<(), Failure> {
     }
 }
 
-fn wait_for_everyone(peers: &Peers, timeout: Duration) -> Result<(), Failure> {
-    let began = now();
+fn wait_for_everyone(peers: &Peers, hosting: &Hosting) -> Result<(), Failure> {
+    let (began, timeout) = (now(), hosting.join_timeout);
     let (mut said, mut quiet_until) = (String::new(), began + QUIET.min(timeout / 2));
     loop {
-        check_ending(peers)?;
+        check_ending(peers, hosting)?;
         let (own, awaited) = {
             let roster = &peers.lock().roster;
             (
@@ -109,7 +113,7 @@ fn wait_for_everyone(peers: &Peers, timeout: Duration) -> Result<(), Failure> {
             )
         };
         let Some(awaited) = awaited else {
-            return check_ending(peers);
+            return check_ending(peers, hosting);
         };
         if now() - began > timeout {
             return Err(Failure::run(format!(
@@ -119,7 +123,9 @@ fn wait_for_everyone(peers: &Peers, timeout: Duration) -> Result<(), Failure> {
             )));
         }
         if awaited != said && now() >= quiet_until {
-            say!("{own} is waiting for {awaited}");
+            hosting
+                .listener
+                .note(format_args!("{own} is waiting for {awaited}"));
             (said, quiet_until) = (awaited, now() + QUIET);
         }
         std::thread::sleep(POLL);
@@ -129,6 +135,7 @@ fn wait_for_everyone(peers: &Peers, timeout: Duration) -> Result<(), Failure> {
 /// The lead's first message, and whatever came after it.
 fn await_briefing<T: DeserializeOwned>(
     peers: &Peers,
+    hosting: &Hosting,
     lead: &str,
 ) -> Result<(Rendezvous, T, Frames), Failure> {
     let mut orders = Frames::default();
@@ -140,7 +147,7 @@ fn await_briefing<T: DeserializeOwned>(
             })?;
             return Ok((rendezvous, content, orders));
         }
-        check_ending(peers)?;
+        check_ending(peers, hosting)?;
         std::thread::sleep(POLL / 5);
     }
 }

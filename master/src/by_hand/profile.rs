@@ -25,6 +25,8 @@ pub struct Profile {
     receive: Signal,
     receives_as_input: bool,
     has_feedthrough: bool,
+    /// Whether what it sends can be read in initialization.
+    sends_output: bool,
     can_vary_step: bool,
     /// Start time, stop time and step.
     defaults: [Option<f64>; 3],
@@ -51,6 +53,8 @@ impl Profile {
                 .initial_dependencies
                 .as_ref()
                 .is_none_or(|inputs| inputs.contains(receive)),
+            sends_output: variables[*send].causality == Causality::Output
+                || fmu.description.states().contains(send),
             can_vary_step: fmu.description.can_vary_step(),
             defaults: [defaults.start_time, defaults.stop_time, defaults.step_size],
         }
@@ -69,6 +73,7 @@ impl Profile {
             receive: signal,
             receives_as_input: false,
             has_feedthrough: false,
+            sends_output: true,
             can_vary_step: false,
             defaults: [None; 3],
         }
@@ -110,6 +115,11 @@ impl Profile {
             (self.send.name != self.receive.name).then(|| variable(&self.send, Causality::Output)),
         );
         let send = variables.len() - 1;
+        match variables[send].causality {
+            Causality::Input => {}
+            _ if self.sends_output => variables[send].causality = Causality::Output,
+            _ => (variables[send].causality, variables[send].start) = (Causality::Local, None),
+        }
         let mut description = ModelDescription::from_variables("another node", variables);
         description.co_simulation = Some(CoSimulation {
             can_vary_step: self.can_vary_step,

@@ -1,25 +1,22 @@
 //! `fmi-node --rank`: one node of a ring. Rank 1 leads; each node records its own column.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use fmi_node::peers::Peers;
 use fmi_node::peers::status::rank_name;
 use fmi_node::transport::dds::MAX_PARTICIPANTS;
-use fmi_sys::Scratch;
-use fmi_system::Transport;
+use fmi_system::{Transport, read_input_table};
 use serde::{Deserialize, Serialize};
 
 use super::profile::Profile;
-use super::{Introduction, await_briefing, take_part};
-use crate::Failure;
-use crate::cli::context;
-use crate::cli::flags::{RingShape, RunFlags};
+use super::{Execute, Introduction, await_briefing, take_part};
 use crate::ring::{self, Rank};
-use crate::run::{Company, execute};
 use crate::supervise::remote::{self, GUEST};
-use crate::supervise::{Archives, Hosting, Rendezvous, Site, Uplink, random_id};
+use crate::supervise::{Hosting, Rendezvous, Role, Site, Uplink, random_id};
+use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
-use fmi_sim::settings::Experiment;
+use fmi_sim::settings::{Experiment, Settings};
 
 const PROFILE: &str = "profile";
 const TRANSPORT: &str = "transport";
@@ -81,36 +78,45 @@ fn addressee(assignment: &str) -> Option<usize> {
         .ok()
 }
 
-struct Node<'a> {
-    /// Its rank, less one.
-    index: usize,
-    own: Rank,
-    flags: &'a RunFlags,
-    scratch: &'a Scratch,
+/// One node of a ring, as its user gave it.
+pub struct Node<'a> {
+    pub rank: usize,
+    pub own: Rank,
+    /// The size of the ring, if this node was told it.
+    pub nodes: Option<usize>,
+    pub is_open: bool,
+    /// Without the input table, which can be read only for a whole system.
+    pub settings: Settings,
+    pub input_file: Option<&'a Path>,
+    pub hosting: &'a Hosting,
 }
 
-pub fn run(
-    own: Rank,
-    rank: usize,
-    shape: RingShape,
-    flags: &RunFlags,
-    scratch: &Scratch,
-) -> Result<(), Failure> {
-    let node = Node {
-        index: rank - 1,
-        own,
-        flags,
-        scratch,
-    };
-    let mut given = Terms {
-        experiment: flags.experiment.settings(),
-        nodes: shape.nodes,
-        open: shape.open,
+pub fn run(node: &Node, execute: Execute) -> Result<(), Failure> {
+    let Node {
+        rank,
+        hosting,
+        ref settings,
+        ..
+    } = *node;
+    let over_dds = matches!(settings.transport, None | Some(Transport::Dds));
+    let most = MAX_PARTICIPANTS / 2;
+    // A node started by hand is two participants: its supervisor and the process of its FMU.
+    if let Some(nodes) = node.nodes.or(Some(rank)).filter(|&nodes| nodes > most)
+        && over_dds
+        && hosting.domain.interface.is_none()
+    {
+        return Err(Failure::input(format!(
+            "DDS has room for {most} nodes started by hand on one host, not {nodes}\n  use --transport shm, or spread them over hosts with --interface"
+        )));
     }
-    .given();
-    let addressed = flags
-        .models
-        .start_value
+    let terms = Terms {
+        experiment: settings.experiment.clone(),
+        nodes: node.nodes,
+        open: node.is_open,
+    };
+    let mut given = terms.given();
+    let addressed = settings
+        .start_values
         .iter()
         .filter(|assignment| addressee(assignment).is_some());
     given.extend(
@@ -121,8 +127,7 @@ pub fn run(
 
     // Nodes on shm and on hla find each other in the same way.
     given.extend(
-        flags
-            .network
+        settings
             .transport
             .map(|transport| (TRANSPORT.into(), transport.to_string())),
     );
@@ -133,8 +138,8 @@ pub fn run(
         flag.starts_with(START_VALUE) && addressee(&flag[START_VALUE.len()..]) == Some(rank)
     });
     alone.insert("open".into(), "true".into());
-    let trial = node.plan(&(alone, vec![Profile::of(&node.own); rank]))?;
-    let archives = Archives::unpack(&trial.system, [node.index], scratch)?;
+    node.plan(&(alone, vec![Profile::of(&node.own); rank]))?;
+    hosting.unpack(&node.own.fmu)?;
 
     let facts = [(
         PROFILE.into(),
@@ -142,8 +147,7 @@ pub fn run(
     )]
     .into();
     let (name, lead) = (rank_name(rank), rank_name(1));
-    let over_dds = is_over_dds(flags);
-    if !over_dds && flags.network.interface.is_some() {
+    if !over_dds && hosting.domain.interface.is_some() {
         return Err(Failure::input(
             "only DDS crosses hosts, so a node with --interface needs --transport dds",
         ));
@@ -155,46 +159,28 @@ pub fn run(
         facts,
         over_dds,
     };
-    let hosting = &flags.hosting(scratch, &archives)?;
     take_part(introduction, hosting, |peers| {
         if rank == 1 {
-            return node.lead(peers, hosting, over_dds);
+            return node.coordinate(peers, execute, over_dds);
         }
         let (mut rendezvous, briefing, orders): (Rendezvous, Briefing, _) =
-            await_briefing(peers, &lead)?;
+            await_briefing(peers, hosting, &lead)?;
         rendezvous.segment.take_if(|_| over_dds);
         let uplink = Uplink {
             peers,
-            lead: &lead,
+            coordinator: &lead,
             orders,
             sends_rows: false,
         };
         execute(
             &node.plan(&briefing)?,
-            flags,
-            hosting,
-            Company::Follower {
+            Role::Follower {
                 uplink,
-                node: node.index,
+                nodes: vec![rank - 1],
                 rendezvous,
             },
         )
     })
-}
-
-fn is_over_dds(flags: &RunFlags) -> bool {
-    matches!(flags.network.transport, None | Some(Transport::Dds))
-}
-
-/// A node started by hand is two participants: its supervisor and the process of its FMU.
-pub fn check_size(nodes: usize, flags: &RunFlags) -> Result<(), Failure> {
-    let most = MAX_PARTICIPANTS / 2;
-    if is_over_dds(flags) && flags.network.interface.is_none() && nodes > most {
-        return Err(Failure::input(format!(
-            "DDS has room for {most} nodes started by hand on one host, not {nodes}\n  use --transport shm, or spread them over hosts with --interface"
-        )));
-    }
-    Ok(())
 }
 
 impl Node<'_> {
@@ -202,11 +188,15 @@ impl Node<'_> {
         let terms = Terms::agreed(agreed)?;
         let mut ranks: Vec<Rank> = profiles.iter().map(Profile::stand_in).collect();
         *ranks
-            .get_mut(self.index)
+            .get_mut(self.rank - 1)
             .ok_or_else(|| Failure::run("rank 1 left this node out of the ring"))? =
             self.own.clone();
-        let system = ring::system(&ranks, terms.open, &context(self.scratch))?;
-        let mut settings = self.flags.settings(&system)?;
+        let system = ring::system(&ranks, terms.open, &self.hosting.context())?;
+        let mut settings = self.settings.clone();
+        settings.inputs = self
+            .input_file
+            .map(|path| read_input_table(path, &system))
+            .transpose()?;
         settings.experiment = terms.experiment;
         settings
             .start_values
@@ -217,7 +207,7 @@ impl Node<'_> {
         {
             // One for a rank that the ring lacks is kept too, to be refused.
             if addressee(name)
-                .is_none_or(|rank| rank == self.index + 1 || !(1..=ranks.len()).contains(&rank))
+                .is_none_or(|rank| rank == self.rank || !(1..=ranks.len()).contains(&rank))
             {
                 settings.start_values.push(format!("{name}={value}"));
             }
@@ -225,12 +215,12 @@ impl Node<'_> {
         // Another host's nodes do not count towards this one's DDS participants.
         settings.remote = (1..=ranks.len())
             .map(rank_name)
-            .filter(|_| self.flags.network.interface.is_some())
+            .filter(|_| self.hosting.domain.interface.is_some())
             .collect();
-        ring::plan(system, &ranks, &settings, |model| model == self.index)
+        ring::plan(system, &ranks, &settings, |model| model == self.rank - 1)
     }
 
-    fn lead(&self, peers: &Peers, hosting: &Hosting, over_dds: bool) -> Result<(), Failure> {
+    fn coordinate(&self, peers: &Peers, execute: Execute, over_dds: bool) -> Result<(), Failure> {
         let (mut followers, mut profiles) = (Vec::new(), Vec::new());
         let (mut agreed, names) = {
             let roster = &peers.lock().roster;
@@ -284,9 +274,7 @@ impl Node<'_> {
         };
         execute(
             &plan,
-            self.flags,
-            hosting,
-            Company::Lead {
+            Role::Coordinator {
                 peers,
                 nodes: vec![0],
                 gathers_rows: false,

@@ -3,41 +3,36 @@
 use std::collections::BTreeSet;
 
 use fmi_node::peers::status::MASTER;
-use fmi_sys::Scratch;
 use fmi_system::System;
 
 use super::fingerprint::{Fingerprint, compare, fingerprint};
-use super::{Introduction, await_briefing, take_part};
-use crate::Failure;
-use crate::cli::flags::RunFlags;
-use crate::run::{Company, execute};
-use crate::supervise::{Archives, Rendezvous, Site, Uplink, random_id, remote};
+use super::{Execute, Introduction, await_briefing, take_part};
+use crate::supervise::{Hosting, Rendezvous, Role, Site, Uplink, random_id, remote};
+use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use fmi_sim::settings::Settings;
 use fmi_sim::words::list;
 
 /// `system` is as its file has it, and `plan` follows from it and the settings.
-pub fn lead(
+pub fn coordinate(
     system: &System,
     plan: &Plan,
     settings: &Settings,
-    flags: &RunFlags,
-    scratch: &Scratch,
+    hosting: &Hosting,
+    execute: Execute,
 ) -> Result<(), Failure> {
     let nodes: Vec<usize> = plan
         .all_nodes()
         .filter(|&node| !plan.nodes[node].is_remote)
         .collect();
-    let archives = Archives::unpack(
-        system,
-        (0..system.models.len()).filter(|&model| nodes.contains(&plan.node_of[model])),
-        scratch,
-    )?;
+    for model in nodes.iter().flat_map(|&node| &plan.nodes[node].models) {
+        hosting.unpack(&system.models[model.index].fmu)?;
+    }
     let briefing = (fingerprint(system)?, settings);
     let remotes = || {
         plan.nodes
             .iter()
-            .filter(|node| node.is_remote)
+            .filter(|node| node.is_remote && node.name == node.host)
             .map(|node| node.name.as_str())
     };
     let given = [("remote".into(), Vec::from_iter(remotes()).join("\n"))].into();
@@ -48,7 +43,6 @@ pub fn lead(
         over_dds: true,
         ..Introduction::default()
     };
-    let hosting = &flags.hosting(scratch, &archives)?;
     take_part(introduction, hosting, |peers| {
         peers.announce(|roster| roster.begin(random_id()));
         let brief = |site: &Site| {
@@ -56,9 +50,7 @@ pub fn lead(
         };
         execute(
             plan,
-            flags,
-            hosting,
-            Company::Lead {
+            Role::Coordinator {
                 peers,
                 nodes,
                 gathers_rows: true,
@@ -71,8 +63,8 @@ pub fn lead(
 pub fn follow(
     system: System,
     name: &str,
-    flags: &RunFlags,
-    scratch: &Scratch,
+    hosting: &Hosting,
+    execute: Execute,
 ) -> Result<(), Failure> {
     let models: Vec<usize> = (0..system.models.len())
         .filter(|&model| system.models[model].node.as_deref() == Some(name))
@@ -88,7 +80,9 @@ pub fn follow(
             list(known, 20)
         )));
     }
-    let archives = Archives::unpack(&system, models, scratch)?;
+    for model in models {
+        hosting.unpack(&system.models[model].fmu)?;
+    }
     let ours = fingerprint(&system)?;
     let introduction = Introduction {
         name,
@@ -96,36 +90,31 @@ pub fn follow(
         over_dds: true,
         ..Introduction::default()
     };
-    let hosting = &flags.hosting(scratch, &archives)?;
     take_part(introduction, hosting, |peers| {
         let (rendezvous, (masters, settings), orders): (Rendezvous, (Fingerprint, Settings), _) =
-            await_briefing(peers, MASTER)?;
+            await_briefing(peers, hosting, MASTER)?;
         compare(&ours, &masters, name)?;
         let plan = Some(&settings)
             .filter(|settings| settings.is_sound(&system))
             .map(|settings| Plan::new(system, settings))
             .transpose()?;
-        let node = plan.as_ref().and_then(|plan| {
+        let plan = plan.filter(|plan| {
             plan.nodes
                 .iter()
-                .position(|node| node.name == name && node.is_remote)
+                .any(|node| node.name == name && node.is_remote)
         });
-        let (plan, node) = plan
-            .zip(node)
-            .ok_or_else(|| Failure::run("the master gave a malformed briefing"))?;
+        let plan = plan.ok_or_else(|| Failure::run("the master gave a malformed briefing"))?;
         let uplink = Uplink {
             peers,
-            lead: MASTER,
+            coordinator: MASTER,
             orders,
             sends_rows: true,
         };
         execute(
             &plan,
-            flags,
-            hosting,
-            Company::Follower {
+            Role::Follower {
                 uplink,
-                node,
+                nodes: plan.nodes_of(name),
                 rendezvous: Rendezvous {
                     segment: None,
                     ..rendezvous

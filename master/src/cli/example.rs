@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use fmus::Example;
 
-use crate::{Failure, say};
+use crate::cli::console::say;
+use fmi_sim::Failure;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,7 +22,7 @@ fn examples() -> impl Iterator<Item = &'static Example> {
 }
 
 pub fn write(Arguments { name, output_dir }: Arguments) -> Result<(), Failure> {
-    let place = |file: &str| {
+    let path_of = |file: &str| {
         if output_dir == Path::new(".") {
             file.into()
         } else {
@@ -31,7 +32,8 @@ pub fn write(Arguments { name, output_dir }: Arguments) -> Result<(), Failure> {
     let files = examples()
         .filter(|example| example.name == name)
         .flat_map(Example::files);
-    let files: Vec<(PathBuf, Vec<u8>)> = files.map(|(file, bytes)| (place(&file), bytes)).collect();
+    let files: Vec<(PathBuf, Vec<u8>)> =
+        files.map(|(file, bytes)| (path_of(&file), bytes)).collect();
     if let Some((path, _)) = files
         .iter()
         .find(|(path, bytes)| std::fs::read(path).is_ok_and(|there| there != *bytes))

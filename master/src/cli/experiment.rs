@@ -19,6 +19,9 @@ pub struct ExperimentFlags {
     /// Time between rows, a multiple of the step [default: the step]
     #[arg(long, value_name = "S", value_parser = positive, allow_negative_numbers = true, help_heading = "Experiment")]
     pub output_interval: Option<f64>,
+    /// Let NaN travel along connections [default: it ends the run]
+    #[arg(long, help_heading = "Experiment")]
+    pub allow_nan: bool,
     /// How many steps a node may run ahead where no value flows back; 1 is one ack per step
     /// [default: 0.1 s of stepping, but at most 1024 steps or 1 MB]
     #[arg(long, value_name = "STEPS", value_parser = clap::value_parser!(u32).range(1..=MAX_WINDOW.into()), help_heading = "Experiment")]
@@ -50,6 +53,7 @@ impl ExperimentFlags {
             stop_time: self.stop_time,
             step_size: self.step_size,
             output_interval: self.output_interval,
+            allow_nan: self.allow_nan,
             window: self.window,
             real_time: self.real_time,
             sync: self.sync,

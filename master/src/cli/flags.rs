@@ -6,15 +6,17 @@ use std::time::Duration;
 use clap::Args;
 use fmi_node::peers::status::MAX_RANK;
 use fmi_node::transport::dds::{Domain, Interface};
-use fmi_sys::Scratch;
 use fmi_system::{Algorithm, System, Transport, read_input_table};
 
 use super::experiment::ExperimentFlags;
-use super::open_fmu;
 use super::outputs::check_outputs;
+use super::tips::open_fmu;
+use super::{console, watch};
+use crate::messages::Listener;
 use crate::ring::Rank;
-use crate::supervise::{Archives, Hosting};
-use crate::{Failure, watch};
+use crate::supervise::Hosting;
+use fmi_node::models::Logging;
+use fmi_sim::Failure;
 use fmi_sim::settings::{Settings, positive};
 
 /// RTPS derives its ports from the domain, and has none beyond this one's.
@@ -55,6 +57,12 @@ pub struct ModelFlags {
     /// Print every FMI call, with its arguments and status
     #[arg(long)]
     pub log_fmi_calls: bool,
+    /// Turn on the FMUs' own logging
+    #[arg(long)]
+    pub debug_logging: bool,
+    /// Show only warnings and errors
+    #[arg(long, conflicts_with_all = ["debug_logging", "log_fmi_calls"])]
+    pub quiet: bool,
 }
 
 #[derive(Args, Clone, Debug)]
@@ -196,25 +204,17 @@ impl ModelFlags {
         })
     }
 
-    pub fn hosting<'a>(
-        &self,
-        scratch: &'a Scratch,
-        archives: &'a Archives,
-        domain: Domain,
-        join_timeout: Duration,
-    ) -> Hosting<'a> {
-        Hosting {
-            scratch,
-            archives,
-            spares: None,
-            domain,
-            private_domains: Vec::new(),
-            join_timeout,
-            step_timeout: self.step_timeout,
-            trace_calls: self.log_fmi_calls,
-            timed: false,
-            cores: fmi_node::cores::available(),
-        }
+    /// The nodes are this same program, so the two can never be of different releases.
+    pub fn hosting(&self) -> Result<Hosting, Failure> {
+        console::set_quiet(self.quiet);
+        let mut hosting = Hosting::new(std::env::current_exe()?)?;
+        hosting.listener = Listener::new(console::tell);
+        hosting.step_timeout = self.step_timeout;
+        hosting.logging = Logging {
+            debug: self.debug_logging,
+            calls: self.log_fmi_calls,
+        };
+        Ok(hosting)
     }
 }
 
@@ -223,23 +223,33 @@ impl RunFlags {
         Ok(Settings {
             experiment: self.experiment.settings(),
             transport: self.network.transport,
-            shares_domain: self.network.domain.is_some()
-                || self.network.name_prefix.is_some()
-                || self.network.interface.is_some(),
             ..self.models.settings(system)?
         })
     }
 
-    pub fn hosting<'a>(
-        &self,
-        scratch: &'a Scratch,
-        archives: &'a Archives,
-    ) -> Result<Hosting<'a>, Failure> {
-        let (domain, timeout) = (self.network.domain()?, self.network.timeout);
-        Ok(Hosting {
-            timed: self.output.timings_file.is_some() || self.output.report.is_some(),
-            ..self.models.hosting(scratch, archives, domain, timeout)
-        })
+    pub fn hosting(&self) -> Result<Hosting, Failure> {
+        let (mut hosting, network) = (self.models.hosting()?, &self.network);
+        (hosting.domain, hosting.join_timeout) = (network.domain()?, network.timeout);
+        hosting.shares_domain = network.domain.is_some()
+            || network.name_prefix.is_some()
+            || network.interface.is_some();
+        hosting.timed = self.output.timings_file.is_some() || self.output.report.is_some();
+        Ok(hosting)
+    }
+
+    pub fn command_log(&self) -> PathBuf {
+        let result = self
+            .output
+            .output_file
+            .as_ref()
+            .filter(|path| !path.starts_with("/dev"));
+        let beside_result = result.map(|path| path.with_extension("commands.csv"));
+        let default = || format!("fmi-master-{}.commands.csv", std::process::id()).into();
+        self.control
+            .command_log
+            .clone()
+            .or(beside_result)
+            .unwrap_or_else(default)
     }
 
     /// Refuses outputs that would overwrite an FMU of the system.

@@ -3,17 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
-use fmi_sys::Scratch;
+use clap::{CommandFactory, Parser, Subcommand};
+use fmi_sim::Failure;
 
-use super::flags::{RingFlags, RunFlags, SystemFlags};
-use super::{answer, context, example, exit_code, internal_role, open_fmu, tips};
-use crate::control::{self, socket};
-use crate::supervise::catch_interrupts;
-use crate::{Failure, bench, by_hand, check, estimate, report, ring, run, sweep};
-use fmi_sim::plan::Plan;
-
-const DEFAULT_RING: usize = 3;
+use super::console::answer;
+use super::{bench, check, ctl, example, report, run, sweep, tips};
 
 /// Steps FMI 2.0 FMUs together: in one process, across hosts over DDS, or in real time.
 #[derive(Parser)]
@@ -42,7 +36,7 @@ enum Command {
 
   fmi-master example quarter-car --output-dir car
   fmi-master ring --fmu car/chassis.fmu --send z --receive zw --open --start-value node1.zw=0.1")]
-    Ring(Ring),
+    Ring(run::Ring),
     /// Run one FMU or a system
     #[command(after_help = "Examples:
   fmi-master example pi --output-dir pi
@@ -53,12 +47,12 @@ enum Command {
 
   fmi-master example table --output-dir table
   fmi-master run table/system.toml --watch --output-file table.csv")]
-    Run(Run),
+    Run(run::Arguments),
     /// Say what `run` would do or refuse, without running
     #[command(
         after_help = "Example:\n  fmi-master example pi --output-dir pi\n  fmi-master check pi/system.toml --algorithm gauss-seidel"
     )]
-    Check(Run),
+    Check(run::Arguments),
     /// Run a grid or a table of cases on every core
     #[command(after_help = "Examples:
   fmi-master example ball
@@ -99,12 +93,7 @@ enum Command {
   fmi-master ctl status
   fmi-master ctl set node2.e=0.9
   fmi-master ctl stop --pid $!")]
-    Ctl {
-        #[command(subcommand)]
-        command: control::Command,
-        #[command(flatten)]
-        run: socket::Identity,
-    },
+    Ctl(ctl::Arguments),
     /// Check, tabulate, draw or build a DEVS model
     #[command(
         subcommand,
@@ -119,114 +108,26 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-#[derive(Args)]
-struct Ring {
-    /// The FMU of every node [default: the built-in bouncing ball]
-    #[arg(long, value_name = "FILE", help_heading = "Ring")]
-    fmu: Option<PathBuf>,
-    #[command(flatten)]
-    ring: RingFlags,
-    #[command(flatten)]
-    flags: RunFlags,
-    #[command(flatten)]
-    estimate: estimate::Flags,
-}
-
-#[derive(Args)]
-struct Run {
-    /// An .fmu, .toml, .devs.toml, .ssp or .ssd file, or an OspSystemStructure.xml
-    file: PathBuf,
-    #[command(flatten)]
-    system: SystemFlags,
-    #[command(flatten)]
-    flags: RunFlags,
-    #[command(flatten)]
-    estimate: estimate::Flags,
-}
-
-pub fn master() -> ExitCode {
-    if let Some(result) = internal_role() {
-        return exit_code(result);
-    }
+pub fn run() -> Result<ExitCode, Failure> {
     let arguments = Arguments::try_parse().unwrap_or_else(|error| tips::exit_with_tip(error));
-    exit_code(match arguments.command {
-        Command::Ring(arguments) => report::even_if_unlaunched(&arguments.flags, ring(&arguments)),
-        Command::Run(arguments) => report::even_if_unlaunched(&arguments.flags, run(&arguments)),
-        Command::Sweep(arguments) => sweep::run(arguments),
+    match arguments.command {
+        Command::Ring(arguments) => run::ring(&arguments),
+        Command::Run(arguments) => run::system(&arguments),
+        Command::Sweep(arguments) => sweep::run(&arguments),
         Command::Report(arguments) => report::from_csv(arguments),
-        Command::Check(arguments) => check(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
         Command::Info { file, json } => info(&file, json),
         Command::Example(arguments) => example::write(arguments),
         Command::Bench(arguments) => bench::run(arguments),
-        Command::Ctl { command, run } => {
-            socket::send(&run, &command).and_then(|reply| answer(&reply))
-        }
-        Command::Devs(command) => return command.run(),
+        Command::Ctl(arguments) => ctl::run(arguments),
+        Command::Devs(command) => return Ok(command.run()),
         Command::Completions { shell } => completions(shell),
-    })
-}
-
-fn ring(arguments: &Ring) -> Result<(), Failure> {
-    let (fmu, shape, flags) = (
-        arguments.fmu.as_deref(),
-        &arguments.ring.shape,
-        &arguments.flags,
-    );
-    flags.check_outputs(fmu)?;
-    catch_interrupts()?;
-    let scratch = Scratch::new()?;
-    let built_in = scratch.path().join("bouncingBall.fmu");
-    if fmu.is_none() {
-        std::fs::write(&built_in, fmus::archive("bouncingBall"))?;
-    }
-    let rank = arguments.ring.rank(fmu.unwrap_or(&built_in))?;
-    let ranks = vec![rank; shape.nodes.unwrap_or(DEFAULT_RING)];
-    let system = ring::system(&ranks, shape.open, &context(&scratch))?;
-    let settings = flags.settings(&system)?;
-    let plan = ring::plan(system, &ranks, &settings, |_| true)?;
-    let estimate = arguments.estimate.prepare(&plan, &settings)?;
-    run::launch(&plan, &settings, flags, estimate, &scratch)
-}
-
-fn run(arguments: &Run) -> Result<(), Failure> {
-    let Run { file, flags, .. } = arguments;
-    flags.check_outputs([file.as_path()])?;
-    catch_interrupts()?;
-    let scratch = Scratch::new()?;
-    let system = fmi_system::load(file, &context(&scratch))?;
-    flags.protect_fmus(&system)?;
-    let settings = arguments.system.settings(flags, &system)?;
-    let plan = Plan::new(system.clone(), &settings)?;
-    let estimate = arguments.estimate.prepare(&plan, &settings)?;
-    if settings.remote.is_empty() {
-        return run::launch(&plan, &settings, flags, estimate, &scratch);
-    }
-    run::check_participants(&plan, true)?;
-    by_hand::system::lead(&system, &plan, &settings, flags, &scratch)
-}
-
-fn check(arguments: &Run) -> Result<(), Failure> {
-    let Run { file, flags, .. } = arguments;
-    flags.check_outputs([file.as_path()])?;
-    flags.network.domain()?;
-    let scratch = Scratch::new()?;
-    let planned = check::plan(file, &arguments.system, flags, &context(&scratch));
-    // Mistakes in the file are what a check is for: it has then failed, and was not misused.
-    let (plan, settings) = planned.map_err(|failure| {
-        if file.exists() {
-            Failure::run(failure.message)
-        } else {
-            failure
-        }
-    })?;
-    flags.protect_fmus(&plan.system)?;
-    run::check_participants(&plan, settings.shares_domain)?;
-    arguments.estimate.prepare(&plan, &settings)?;
-    answer(&check::explain(&plan))
+    }?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn info(file: &Path, json: bool) -> Result<(), Failure> {
-    let fmu = open_fmu(file)?;
+    let fmu = tips::open_fmu(file)?;
     answer(&if json {
         fmu.info_json()
     } else {

@@ -1,19 +1,21 @@
 //! `fmi-node`.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use clap::parser::ValueSource;
 use clap::{ArgGroup, ArgMatches, CommandFactory, FromArgMatches, Parser};
-use fmi_sys::Scratch;
+use fmi_sim::Failure;
+use fmi_sim::settings::Settings;
 
+use super::console::catch_interrupts;
 use super::flags::{RingFlags, RunFlags, node_count};
-use super::{context, exit_code, internal_role, tips};
-use crate::supervise::catch_interrupts;
-use crate::{Failure, by_hand, report};
+use super::report::even_if_unlaunched;
+use super::session::Session;
+use super::tips;
+use crate::by_hand::{self, Execute};
 
 /// The flags that concern a system's node alone. It takes the others from the master.
-const OF_A_SYSTEM_NODE: [&str; 11] = [
+const OF_A_SYSTEM_NODE: [&str; 13] = [
     "system",
     "name",
     "domain",
@@ -24,6 +26,8 @@ const OF_A_SYSTEM_NODE: [&str; 11] = [
     "timeout",
     "step_timeout",
     "log_fmi_calls",
+    "debug_logging",
+    "quiet",
     "timings_file",
 ];
 
@@ -76,13 +80,6 @@ pub(super) struct Arguments {
     flags: RunFlags,
 }
 
-pub fn node() -> ExitCode {
-    exit_code(internal_role().unwrap_or_else(|| {
-        let matches = Arguments::command().try_get_matches();
-        by_hand(&matches.unwrap_or_else(|error| tips::exit_with_tip(error)))
-    }))
-}
-
 /// Refuses the first of the given flags that `is_refused`, by its id: it is for `owner`.
 fn refuse(
     matches: &ArgMatches,
@@ -101,7 +98,9 @@ fn refuse(
     }
 }
 
-fn by_hand(matches: &ArgMatches) -> Result<(), Failure> {
+pub fn run() -> Result<(), Failure> {
+    let matches = Arguments::command().try_get_matches();
+    let matches = &matches.unwrap_or_else(|error| tips::exit_with_tip(error));
     let Arguments {
         fmu,
         rank,
@@ -111,8 +110,16 @@ fn by_hand(matches: &ArgMatches) -> Result<(), Failure> {
         flags,
     } = Arguments::from_arg_matches(matches).map_err(Failure::input)?;
     flags.check_outputs(fmu.as_deref().or(system.as_deref()))?;
-    catch_interrupts()?;
-    let scratch = Scratch::new()?;
+    let (flags, hosting) = (&flags, &flags.hosting()?);
+    catch_interrupts(&hosting.interrupt)?;
+    let execute: Execute = &|plan, role| {
+        Session {
+            plan,
+            flags,
+            hosting,
+        }
+        .run(role, None)
+    };
     if let Some((file, name)) = system.zip(name) {
         let is_dds = flags.network.transport == Some(fmi_system::Transport::Dds);
         let is_the_masters =
@@ -122,17 +129,17 @@ fn by_hand(matches: &ArgMatches) -> Result<(), Failure> {
             is_the_masters,
             "`fmi-master run`, which passes it on",
         )?;
-        let system = fmi_system::load(&file, &context(&scratch))?;
+        let system = hosting.load(file)?;
         flags.protect_fmus(&system)?;
-        return by_hand::system::follow(system, &name, &flags, &scratch);
+        return by_hand::system::follow(system, &name, hosting, execute);
     }
     let (fmu, rank) = fmu
         .zip(rank)
         .ok_or_else(|| Failure::input("give --fmu and --rank, or --system and --name"))?;
-    let is_the_leads = |id: &str| rank > 1 && ["replay", "command_log", "watch"].contains(&id);
+    let is_rank_ones = |id: &str| rank > 1 && ["replay", "command_log", "watch"].contains(&id);
     refuse(
         matches,
-        is_the_leads,
+        is_rank_ones,
         "rank 1, which takes the ring's commands",
     )?;
     if let Some(nodes) = ring.shape.nodes.filter(|&nodes| rank > nodes) {
@@ -140,8 +147,23 @@ fn by_hand(matches: &ArgMatches) -> Result<(), Failure> {
             "rank {rank} is past the end of a ring of {nodes}\n  ranks count from 1 to --nodes"
         )));
     }
-    by_hand::ring::check_size(ring.shape.nodes.unwrap_or(rank), &flags)?;
-    let own = ring.rank(&fmu)?;
-    let result = by_hand::ring::run(own, rank, ring.shape, &flags, &scratch);
-    report::even_if_unlaunched(&flags, result)
+    let settings = Settings {
+        experiment: flags.experiment.settings(),
+        transport: flags.network.transport,
+        start_values: flags.models.start_value.clone(),
+        output_variables: flags.models.output_variable.clone(),
+        ..Settings::default()
+    };
+    let node = by_hand::ring::Node {
+        rank,
+        own: ring.rank(&fmu)?,
+        nodes: ring.shape.nodes,
+        is_open: ring.shape.open,
+        settings,
+        input_file: flags.models.input_file.as_deref(),
+        hosting,
+    };
+    even_if_unlaunched(flags.output.report.as_deref(), || {
+        by_hand::ring::run(&node, execute)
+    })
 }

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::Failure;
+use fmi_sim::Failure;
 
 /// One name for all the ways to spell a path, whether or not its file exists yet. `None` for
 /// devices and pipes, which hold nothing that could be lost.
-fn place(path: &Path) -> Option<PathBuf> {
+fn real_path(path: &Path) -> Option<PathBuf> {
     if path
         .metadata()
         .is_ok_and(|it| !it.is_file() && !it.is_dir())
@@ -37,21 +37,23 @@ pub fn check_outputs<'a>(
             .to_vec(),
         false => vec![input.to_owned()],
     });
-    let mut taken: HashSet<PathBuf> = files.filter_map(|file| place(&file)).collect();
+    let mut taken: HashSet<PathBuf> = files.filter_map(|file| real_path(&file)).collect();
     for path in outputs {
         if path == Path::new("-") {
             return Err(Failure::input(
                 "`-` does not mean standard output here\n  give the name of a file; a run without --output-file prints its result",
             ));
         }
-        let Some(place) = place(path) else { continue };
-        if place.is_dir() || !place.parent().is_some_and(Path::is_dir) {
+        let Some(real_path) = real_path(path) else {
+            continue;
+        };
+        if real_path.is_dir() || !real_path.parent().is_some_and(Path::is_dir) {
             return Err(Failure::input(format!(
                 "cannot write {}\n  give the name of a file in a folder that exists",
                 path.display()
             )));
         }
-        if !taken.insert(place) {
+        if !taken.insert(real_path) {
             return Err(Failure::input(format!(
                 "{} is given twice, and would be overwritten\n  choose another name for the output",
                 path.display()

@@ -1,10 +1,25 @@
-//! Tips for the tips that come from the habits of other programs.
+//! Tips for the mistakes that come from the habits of other programs.
 
 use std::path::Path;
 
 use clap::error::{ContextKind, ContextValue};
+use fmi_sim::Failure;
+use fmi_sys::Fmu;
 
-pub fn names_a_system(path: &Path) -> bool {
+/// Says so if the file is a system, which would otherwise pass for a damaged FMU.
+pub fn open_fmu(path: &Path) -> Result<Fmu, Failure> {
+    Fmu::open(path).map_err(|error| {
+        if !(names_a_system(path) && path.exists()) {
+            return error.into();
+        }
+        Failure::input(format!(
+            "{} is not an FMU\n  give an .fmu file; a system is for `fmi-master check` and `fmi-master run`",
+            path.display()
+        ))
+    })
+}
+
+fn names_a_system(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     ["toml", "ssp", "ssd", "xml"]
         .iter()
@@ -50,10 +65,10 @@ pub fn exit_with_tip(mut error: clap::Error) -> ! {
         .get(ContextKind::InvalidArg)
         .or(error.get(ContextKind::InvalidSubcommand))
         .map(ContextValue::to_string);
-    if let Some(place) = words
+    if let Some(position) = words
         .iter()
         .rposition(|&word| Some(word) == stray.as_deref())
-        && let Some(tip) = tip(&words[..place], words[place])
+        && let Some(tip) = tip(&words[..position], words[position])
     {
         error.insert(
             ContextKind::Suggested,

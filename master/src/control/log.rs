@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use fmi_sys::Value;
 use fmi_system::{Port, Table, write_text_cell};
 
-use super::parse_changes;
-use crate::{Failure, say};
+use super::command::parse_changes;
+use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 
 const HEADER: [&str; 4] = ["time", "command", "name", "value"];
@@ -58,45 +58,55 @@ impl Entry {
     }
 }
 
-pub struct Log {
+pub(super) struct Log {
     path: PathBuf,
     file: Option<File>,
-    /// At first the header and the replayed commands, so that a log always repeats the whole run.
     unwritten: String,
 }
 
 impl Log {
-    pub fn new(path: PathBuf, plan: &Plan, replayed: &[Entry]) -> Log {
-        let lines: String = replayed.iter().map(|entry| entry.line(plan)).collect();
+    pub fn new(path: PathBuf) -> Log {
         Log {
             path,
             file: None,
-            unwritten: format!("{}\n{lines}", HEADER.join(",")),
+            unwritten: String::new(),
         }
     }
 
-    pub fn append(&mut self, entry: &Entry, plan: &Plan) {
+    /// The replayed commands come before the first, so that a log always repeats the whole run.
+    /// What cannot be written is kept for the next time.
+    pub fn append(
+        &mut self,
+        entry: &Entry,
+        replayed: &[Entry],
+        plan: &Plan,
+    ) -> Result<(), Failure> {
+        if self.file.is_none() && self.unwritten.is_empty() {
+            self.unwritten = HEADER.join(",") + "\n";
+            self.unwritten
+                .extend(replayed.iter().map(|entry| entry.line(plan)));
+        }
         self.unwritten += &entry.line(plan);
-        let file = self
-            .file
-            .take()
-            .map_or_else(|| File::create(&self.path), Ok);
-        match file.and_then(|mut file| file.write_all(self.unwritten.as_bytes()).map(|()| file)) {
-            Ok(file) => (self.file, self.unwritten) = (Some(file), String::new()),
-            Err(error) => say!(
-                "warning: cannot write the command log {}: {error}",
+        let unwritable = |error| {
+            Failure::run(format!(
+                "cannot write the command log {}: {error}",
                 self.path.display()
-            ),
-        }
+            ))
+        };
+        let file = match &mut self.file {
+            Some(file) => file,
+            None => self
+                .file
+                .insert(File::create(&self.path).map_err(unwritable)?),
+        };
+        file.write_all(self.unwritten.as_bytes())
+            .map_err(unwritable)?;
+        self.unwritten.clear();
+        Ok(())
     }
 
-    pub fn tell_how_to_replay(&self) {
-        if self.file.is_some() {
-            say!(
-                "the commands are logged: repeat the run with --replay {}",
-                self.path.display()
-            );
-        }
+    pub fn written(self) -> Option<PathBuf> {
+        self.file.map(|_| self.path)
     }
 }
 

@@ -12,8 +12,8 @@ use std::time::Duration;
 use fmi_sys::Scratch;
 use serde::{Deserialize, Serialize};
 
-use super::{Command, Controller, Reply, Snapshot};
-use crate::Failure;
+use super::command::{Command, Controller, Reply, Snapshot};
+use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 
 const SOCKET: &str = "control";
@@ -22,16 +22,10 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const MAX_REQUEST_BYTES: u64 = 1 << 20;
 
 /// What tells one of a user's runs from another.
-#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Identity {
-    /// Which run, if there are several: by the id of its process
-    #[arg(long, global = true)]
     pub pid: Option<u32>,
-    /// Which run: by the --domain that it was given
-    #[arg(long, global = true, value_name = "ID")]
     pub domain: Option<u16>,
-    /// Which run: by the --name-prefix that it was given
-    #[arg(long, global = true, value_name = "TEXT")]
     pub name_prefix: Option<String>,
 }
 

@@ -1,81 +1,20 @@
 //! `--estimate-error`: repeats a run with ever smaller steps, and compares the rows.
 
 mod convergence;
+mod rows;
 mod table;
 
-use std::io;
 use std::path::Path;
 
+use fmi_sim::Failure;
+use fmi_sim::plan::Plan;
+use fmi_sim::settings::{Experiment, Settings};
 use fmi_system::Transport;
 
-use crate::record::Sink;
+use crate::run::Run;
 use crate::supervise::{Ending, Hosting};
-use crate::{Failure, run, say};
-use convergence::{Differences, HALVINGS};
-use fmi_sim::plan::Plan;
-use fmi_sim::settings::{Experiment, Settings, positive};
-
-/// The most values that are kept of one run. A longer result is compared at every n-th row.
-const MOST_VALUES: u64 = 1 << 23;
-
-#[derive(clap::Args, Clone, Debug)]
-#[command(next_help_heading = "Error estimate")]
-pub struct Flags {
-    /// Repeat the run with 1/2, 1/4 and 1/8 of the step, and print each variable's error
-    #[arg(long)]
-    pub estimate_error: bool,
-    /// Suggest a step that keeps each error under this share of its variable's range
-    #[arg(long, value_name = "SHARE", default_value = "0.01", value_parser = positive, requires = "estimate_error")]
-    error_tolerance: f64,
-}
-
-/// The rows of one run that are compared.
-pub struct Rows {
-    stride: u64,
-    seen: u64,
-    times: Vec<f64>,
-    /// Row by row.
-    numbers: Vec<f64>,
-    width: usize,
-}
-
-impl Rows {
-    fn new(plan: &Plan) -> Rows {
-        let rows = plan.timing.grid.steps / plan.timing.steps_per_row + 1;
-        let values = rows.saturating_mul(plan.columns.len() as u64 + 1);
-        Rows::every(values.div_ceil(MOST_VALUES))
-    }
-
-    fn every(stride: u64) -> Rows {
-        Rows {
-            stride,
-            seen: 0,
-            times: Vec::new(),
-            numbers: Vec::new(),
-            width: 0,
-        }
-    }
-
-    fn column(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
-        self.numbers
-            .iter()
-            .skip(column)
-            .step_by(self.width)
-            .copied()
-    }
-}
-
-impl Sink for Rows {
-    fn row(&mut self, time: f64, numbers: &[f64], _: &[String]) -> io::Result<()> {
-        if self.seen.is_multiple_of(self.stride) {
-            self.times.push(time);
-            self.numbers.extend_from_slice(numbers);
-            self.width = numbers.len();
-        }
-        self.seen += 1;
-        Ok(())
-    }
-}
+use convergence::HALVINGS;
+use rows::{Rows, compare};
 
 pub struct Estimate<'a> {
     plan: &'a Plan,
@@ -85,16 +24,14 @@ pub struct Estimate<'a> {
     pub rows: Rows,
 }
 
-impl Flags {
-    /// Refuses, before the run, what could not be repeated.
-    pub fn prepare<'a>(
-        &self,
+impl<'a> Estimate<'a> {
+    /// Refuses, before the run, what could not be repeated. The suggested step is to keep each error
+    /// under the share `tolerance` of its variable's range.
+    pub fn new(
         plan: &'a Plan,
         settings: &'a Settings,
-    ) -> Result<Option<Estimate<'a>>, Failure> {
-        if !self.estimate_error {
-            return Ok(None);
-        }
+        tolerance: f64,
+    ) -> Result<Estimate<'a>, Failure> {
         if plan.timing.is_adaptive {
             return Err(Failure::input(
                 "--estimate-error needs a run that can be repeated, and adaptive steps depend on the clock\n  leave out --sync adaptive",
@@ -105,19 +42,21 @@ impl Flags {
                 "--estimate-error cannot start a remote node again\n  leave out --remote: where a model runs does not change the result",
             ));
         }
-        Ok(Some(Estimate {
+        Ok(Estimate {
             plan,
             settings,
-            tolerance: self.error_tolerance,
+            tolerance,
             rows: Rows::new(plan),
-        }))
+        })
     }
-}
 
-impl Estimate<'_> {
-    /// Makes the finer runs, with the commands of `replay`, and prints what they show. Returns
-    /// that in a few words.
-    pub fn finish(self, hosting: &Hosting, replay: Option<&Path>) -> Result<String, Failure> {
+    /// Makes the finer runs, with the commands of `replay`, and returns what they show, as a
+    /// table and in a few words.
+    pub fn finish(
+        self,
+        hosting: &Hosting,
+        replay: Option<&Path>,
+    ) -> Result<(String, String), Failure> {
         let &end = self
             .rows
             .times
@@ -130,9 +69,15 @@ impl Estimate<'_> {
         for halvings in 1..=HALVINGS {
             let plan = self.divided(f64::from(1 << halvings), end)?;
             let step = plan.timing.grid.step;
-            say!("repeating the run with a step of {step} s");
-            let mut rows = Rows::every(self.rows.stride);
-            match run::unattended(&plan, hosting, replay, &mut [&mut rows])?.ending {
+            hosting
+                .listener
+                .note(format_args!("repeating the run with a step of {step} s"));
+            let mut rows = self.rows.empty_twin();
+            match Run::new(&plan, hosting)
+                .replaying(replay)?
+                .execute(&mut [&mut rows])?
+                .ending
+            {
                 Ending::Failed(failure) if failure.is_interruption() => return Err(failure),
                 Ending::Failed(Failure { message, .. }) => {
                     return Err(Failure::run(format!(
@@ -158,8 +103,7 @@ impl Estimate<'_> {
             self.rows.times[shared - 1],
             self.tolerance,
         );
-        say!("{text}");
-        Ok(gist)
+        Ok((text, gist))
     }
 
     /// The same run up to `end`, with the same rows, unpaced, and with every step divided.
@@ -175,45 +119,12 @@ impl Estimate<'_> {
                 stop_time: Some(end),
                 step_size: Some(timing.grid.step / divisor),
                 output_interval: Some(timing.grid.step * timing.steps_per_row as f64),
+                allow_nan: self.settings.experiment.allow_nan,
                 ..Experiment::default()
             },
             transport: Some(Transport::Shm),
             ..self.settings.clone()
         };
-        Plan::recording(system, &settings, Ok(run::recorded(self.plan).collect()))
-    }
-}
-
-/// One numeric column over all runs.
-struct Comparison {
-    differences: Differences,
-    /// Of the finest run: highest less lowest, or the size of a value that does not move.
-    range: f64,
-    is_finite: bool,
-    /// The share of rows in which the first run and the finest differ.
-    differing: f64,
-}
-
-fn compare(runs: &[&Rows], column: usize, rows: usize, steps: f64) -> Comparison {
-    let values = |run: usize| runs[run].column(column).take(rows);
-    let gaps = |a: usize, b: usize| values(a).zip(values(b)).map(|(a, b)| (a - b).abs());
-    let low = values(HALVINGS).fold(f64::INFINITY, f64::min);
-    let high = values(HALVINGS).fold(f64::NEG_INFINITY, f64::max);
-    let size = low.abs().max(high.abs());
-    // Each step may round once, but over very many steps most of that cancels.
-    let rounding = size * f64::EPSILON * steps.clamp(64.0, 1e6);
-    let overall = gaps(0, HALVINGS).fold(0.0, f64::max);
-    Comparison {
-        differences: Differences {
-            successive: std::array::from_fn(|run| gaps(run, run + 1).fold(0.0, f64::max)),
-            overall,
-            rounding,
-        },
-        range: [high - low, size]
-            .into_iter()
-            .find(|&range| range > rounding)
-            .unwrap_or(overall),
-        is_finite: (0..runs.len()).flat_map(values).all(f64::is_finite),
-        differing: gaps(0, HALVINGS).filter(|&gap| gap != 0.0).count() as f64 / rows as f64,
+        Plan::recording(system, &settings, Ok(self.plan.recorded()))
     }
 }

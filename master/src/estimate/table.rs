@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use fmi_sys::BaseType;
 
-use super::Comparison;
 use super::convergence::{Errors, Verdict, divisors};
+use super::rows::Comparison;
 use fmi_sim::plan::{Column, Plan};
 use fmi_sim::words::list;
 use fmi_sim::words::rounded;
@@ -35,7 +35,7 @@ pub(super) fn explain(
     tolerance: f64,
 ) -> (String, String) {
     let (texts, numbers): (Vec<_>, Vec<_>) = plan
-        .columns
+        .result_columns()
         .iter()
         .partition(|column| column.base == BaseType::String);
     let (mut converged, mut unknown, mut others) = (Vec::new(), Vec::new(), Vec::new());
@@ -84,7 +84,7 @@ pub(super) fn explain(
         )
     });
     let width = plan
-        .columns
+        .result_columns()
         .iter()
         .map(|column| column.name.chars().count())
         .max()

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use fmi_sys::BaseType;
 use fmi_system::write_text_cell;
 
-use super::{Recorded, Sink};
-use crate::Failure;
+use super::sink::{Recorded, Sink};
+use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 
 const CHUNK_BYTES: usize = 128 << 10;
@@ -60,7 +60,7 @@ impl Csv {
             None => io::stdout().as_fd().try_clone_to_owned()?.into(),
         };
         let mut pending = b"time".to_vec();
-        for column in &plan.columns {
+        for column in plan.result_columns() {
             pending.push(b',');
             pending.extend_from_slice(write_text_cell(&column.name).as_bytes());
         }
@@ -76,7 +76,7 @@ impl Csv {
             path: path.map(Path::to_path_buf),
             is_unused,
             cells: plan
-                .columns
+                .result_columns()
                 .iter()
                 .map(|column| (column.base != BaseType::String).then_some(zero))
                 .collect(),

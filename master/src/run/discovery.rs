@@ -8,8 +8,8 @@ use fmi_node::transport::dds::{
 };
 use fmi_sim::plan::{Carrier, Plan};
 
-use crate::Failure;
 use crate::supervise::Hosting;
+use fmi_sim::Failure;
 
 #[derive(Default)]
 pub struct Discovery {

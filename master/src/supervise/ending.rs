@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use fmi_node::peers::status::Verdict;
-use fmi_node::protocol::Fault;
+use fmi_sim::Fault;
 
-use crate::Failure;
+use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 
 /// After a fault, the other nodes get this long to finish the rows that the failed one had.
@@ -23,7 +23,7 @@ pub enum Ending {
         model: usize,
         time: f64,
     },
-    /// Early and cleanly, for the reason that the lead gave.
+    /// Early and cleanly, for the reason that the coordinator gave.
     Told(String),
     Failed(Failure),
 }
@@ -84,31 +84,6 @@ pub struct WindDown {
     kill: Option<Duration>,
 }
 
-/// `pi (node "rig") stopped at t = 4.2 s: fmi2DoStep returned Error`, and its last messages.
-pub fn describe_fault(plan: &Plan, node: usize, fault: &Fault) -> Failure {
-    let model = fault
-        .model
-        .filter(|&model| model < plan.system.models.len());
-    let who = model.map_or_else(
-        || plan.describe_node(node),
-        |model| plan.describe_model(model),
-    );
-    let when = fault.time.map_or("before its first step".into(), |time| {
-        format!("at t = {time} s")
-    });
-    let messages = match fault.last_messages.as_slice() {
-        [] => String::new(),
-        [only] => format!("\n  its last message: {only}"),
-        several => format!("\n  its last messages:\n    {}", several.join("\n    ")),
-    };
-    let message = format!("{who} stopped {when}: {}{messages}", fault.cause);
-    if fault.bad_input {
-        Failure::input(message)
-    } else {
-        Failure::run(message)
-    }
-}
-
 impl WindDown {
     pub fn has_begun(&self) -> bool {
         self.limit.is_some()
@@ -140,13 +115,13 @@ impl WindDown {
         {
             return;
         }
-        let place = (fault.point, fault.model.unwrap_or(usize::MAX));
+        let order = (fault.point, fault.model.unwrap_or(usize::MAX));
         if self
             .fault
             .as_ref()
-            .is_none_or(|(first, _)| fault.model.is_some() && place < *first)
+            .is_none_or(|(first, _)| fault.model.is_some() && order < *first)
         {
-            self.fault = Some((place, failure));
+            self.fault = Some((order, failure));
         }
         self.limit(fault.point);
         self.stop_at_once.get_or_insert(now + CATCH_UP);

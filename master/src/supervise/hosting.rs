@@ -1,56 +1,102 @@
-//! How the nodes on this host are run. None of it changes the result.
+//! How the nodes on this host are run. None of it changes a result.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use fmi_node::models::Logging;
 use fmi_node::transport::dds::Domain;
-use fmi_sys::{Scratch, Unpacked};
-use fmi_system::{Model, System};
+use fmi_sim::Failure;
+use fmi_sys::{Fmu, Scratch, Unpacked};
+use fmi_system::{Context, System};
 
 use super::launch::Spares;
-use crate::{Failure, say};
+use crate::messages::Listener;
 
+/// What runs need from the program that starts them. Clones share the unpacked FMUs, which are
+/// removed with the last of them, so keep one for as long as its systems are used.
 #[derive(Clone)]
-pub struct Hosting<'a> {
-    pub scratch: &'a Scratch,
-    pub archives: &'a Archives,
-    pub spares: Option<&'a Spares>,
-    pub domain: Domain,
-    /// If the run has domains to itself, they take the place of that one, each for some nodes.
-    pub private_domains: Vec<u16>,
-    pub join_timeout: Duration,
+pub struct Hosting {
+    /// `fmi-node`, or any program that first calls [`serve_if_launched`](crate::serve_if_launched).
+    pub node_program: PathBuf,
+    pub listener: Listener,
+    /// Setting it ends the runs in order, as Ctrl-C does.
+    pub interrupt: Arc<AtomicBool>,
+    pub logging: Logging,
+    /// How long one FMI call may take.
     pub step_timeout: Option<Duration>,
-    pub trace_calls: bool,
-    /// Whether to time every step.
+    /// How long to wait for other nodes to join.
+    pub join_timeout: Duration,
+    /// Whether to time every step, and not only a sample of them.
     pub timed: bool,
-    /// The cores that this run may fill.
+    /// How many cores a run may fill.
     pub cores: usize,
+    pub domain: Domain,
+    /// Whether other programs are to find that domain.
+    pub shares_domain: bool,
+    pub scratch: Arc<Scratch>,
+    /// If the run has domains to itself, they replace `domain`, each for some nodes.
+    pub(crate) private_domains: Vec<u16>,
+    pub(crate) spares: Option<Arc<Spares>>,
+    /// By the paths of their archives.
+    unpacked: Arc<Mutex<HashMap<PathBuf, Unpacked>>>,
 }
 
-/// Unpacked FMUs, by the paths of their archives.
-#[derive(Default)]
-pub struct Archives(HashMap<PathBuf, Unpacked>);
-
-impl Archives {
-    /// Unpacks the FMUs of these models, each once.
-    pub fn unpack(
-        system: &System,
-        models: impl IntoIterator<Item = usize>,
-        scratch: &Scratch,
-    ) -> Result<Archives, Failure> {
-        let mut archives = Archives::default();
-        for fmu in models.into_iter().map(|model| &system.models[model].fmu) {
-            if !archives.0.contains_key(&fmu.path) {
-                let unpacked = fmu.unpack(scratch)?;
-                unpacked.notes.iter().for_each(|note| say!("note: {note}"));
-                archives.0.insert(fmu.path.clone(), unpacked);
-            }
-        }
-        Ok(archives)
+impl Hosting {
+    pub fn new(node_program: impl Into<PathBuf>) -> Result<Hosting, Failure> {
+        Ok(Hosting {
+            node_program: node_program.into(),
+            listener: Listener::default(),
+            interrupt: Arc::default(),
+            logging: Logging::default(),
+            step_timeout: None,
+            join_timeout: Duration::from_secs(60),
+            timed: false,
+            cores: fmi_node::cores::available(),
+            domain: Domain {
+                prefix: "fmi".into(),
+                ..Domain::default()
+            },
+            shares_domain: false,
+            scratch: Arc::new(Scratch::new()?),
+            private_domains: Vec::new(),
+            spares: None,
+            unpacked: Arc::default(),
+        })
     }
 
-    pub(super) fn of(&self, model: &Model) -> &Unpacked {
-        &self.0[&model.fmu.path]
+    /// Reads an FMU, or a system file of any format.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<System, Failure> {
+        Ok(fmi_system::load(path.as_ref(), &self.context())?)
+    }
+
+    /// What [`Draft::resolve`](crate::Draft::resolve) needs.
+    pub fn context(&self) -> Context<'_> {
+        Context {
+            scratch: &self.scratch,
+            build_devs: &|path: &Path| {
+                fmi_devs::cached_fmu(path).map_err(|error| error.to_string())
+            },
+        }
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupt.load(Relaxed)
+    }
+
+    /// Unpacks the FMU, unless that has been done.
+    pub(crate) fn unpack(&self, fmu: &Fmu) -> Result<Unpacked, Failure> {
+        let mut all = self.unpacked.lock().unwrap_or_else(PoisonError::into_inner);
+        if !all.contains_key(&fmu.path) {
+            let unpacked = fmu.unpack(&self.scratch)?;
+            unpacked
+                .notes
+                .iter()
+                .for_each(|note| self.listener.note(format_args!("note: {note}")));
+            all.insert(fmu.path.clone(), unpacked);
+        }
+        Ok(all[&fmu.path].clone())
     }
 }

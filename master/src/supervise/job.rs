@@ -1,17 +1,29 @@
 //! What a launched node is given: its share of the plan, and how to reach the others.
 
 use fmi_node::protocol::Job;
-use fmi_node::shm::Layout;
+use fmi_node::shm::{Layout, Segment};
 use fmi_node::transport::dds::{Domain, MAX_SECLUDED};
 use fmi_node::transport::{Carrier, Route, Routes};
 use fmi_sim::schedule::ModelPlan;
-use fmi_system::Transport;
 
-use super::{Hosting, Site};
+use super::hosting::Hosting;
+use fmi_sim::Failure;
 use fmi_sim::plan::{Channel, Plan};
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 
 /// With more nodes than this on a core, the scheduler takes too long to come round to the right one.
 const YIELDING_NODES_PER_CORE: usize = 12;
+
+/// How the nodes of a run find each other on the coordinator's host.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Rendezvous {
+    pub run: u64,
+    /// Only ever sent to this user's processes on this host.
+    pub segment: Option<PathBuf>,
+    pub rti_port: u16,
+    pub core: Option<usize>,
+}
 
 pub fn layout(plan: &Plan) -> Layout {
     let bytes = |channel: &Channel| match channel.carrier {
@@ -27,42 +39,72 @@ pub fn layout(plan: &Plan) -> Layout {
     }
 }
 
-/// `nodes_here` is how many nodes this supervisor launches.
-pub fn job(site: &Site, hosting: &Hosting, node: usize, nodes_here: usize) -> Job {
-    let (plan, own, core) = (site.plan, &site.plan.nodes[node], site.rendezvous.core);
-    let with_fmu = |model: &ModelPlan| {
-        let fmu = hosting.archives.of(&plan.system.models[model.index]);
-        (model.clone(), fmu.clone())
-    };
-    let routes = routes(site, hosting, node);
-    let cores_in_use = if core.is_some() { 1 } else { hosting.cores };
-    let computing_at_once = if plan.is_sequential { 1 } else { nodes_here };
-    Job {
-        first_node: site.first_node,
-        schedule: own.schedule.clone(),
-        models: own.models.iter().map(with_fmu).collect(),
-        table: own.table.clone(),
-        segment: site.segment.path(),
-        layout: site.segment.layout().clone(),
-        core,
-        yields: plan.nodes.len() <= YIELDING_NODES_PER_CORE * cores_in_use
-            && routes
-                .inlets
+/// Makes the jobs of one supervisor's nodes.
+pub struct Jobs<'a> {
+    pub plan: &'a Plan,
+    pub hosting: &'a Hosting,
+    pub nodes: &'a [usize],
+}
+
+impl Jobs<'_> {
+    pub fn of(
+        &self,
+        node: usize,
+        segment: &Segment,
+        rendezvous: &Rendezvous,
+    ) -> Result<Job, Failure> {
+        let Jobs {
+            plan,
+            hosting,
+            nodes,
+        } = *self;
+        let own = &plan.nodes[node];
+        let with_fmu = |model: &ModelPlan| {
+            Ok((
+                model.clone(),
+                hosting.unpack(&plan.system.models[model.index].fmu)?,
+            ))
+        };
+        // The followers of a ring know the habits of their own FMUs, which the coordinator does not.
+        let stays_alone =
+            |model: &ModelPlan| !plan.system.models[model.index].fmu.habits().starts_threads;
+        let core = rendezvous
+            .core
+            .filter(|_| own.models.iter().all(stays_alone));
+        let routes = routes(plan, hosting, rendezvous, node);
+        let cores_in_use = if core.is_some() { 1 } else { hosting.cores };
+        let computing_at_once = if plan.is_sequential { 1 } else { nodes.len() };
+        Ok(Job {
+            first_node: nodes[0],
+            schedule: own.schedule.clone(),
+            models: own
+                .models
                 .iter()
-                .all(|route| route.carrier == Carrier::Shm),
-        routes,
-        // Twice its share, since the others may have little to do.
-        threads: (2 * hosting.cores / computing_at_once).clamp(1, hosting.cores),
-        timed: hosting.timed,
-        can_stall: plan.uses(Carrier::Dds) || plan.uses(Carrier::Hla),
-        trace_calls: hosting.trace_calls,
-        join_timeout: hosting.join_timeout,
-        scratch: hosting.scratch.path().to_path_buf(),
+                .map(with_fmu)
+                .collect::<Result<_, Failure>>()?,
+            table: own.table.clone(),
+            segment: segment.path(),
+            layout: segment.layout().clone(),
+            core,
+            yields: plan.nodes.len() <= YIELDING_NODES_PER_CORE * cores_in_use
+                && routes
+                    .inlets
+                    .iter()
+                    .all(|route| route.carrier == Carrier::Shm),
+            routes,
+            // Twice its share, since the others may have little to do.
+            threads: (2 * hosting.cores / computing_at_once).clamp(1, hosting.cores),
+            timed: hosting.timed,
+            can_stall: plan.uses(Carrier::Dds) || plan.uses(Carrier::Hla),
+            logging: hosting.logging,
+            join_timeout: hosting.join_timeout,
+            scratch: hosting.scratch.path().to_path_buf(),
+        })
     }
 }
 
-fn routes(site: &Site, hosting: &Hosting, node: usize) -> Routes {
-    let (plan, schedule) = (site.plan, &site.plan.nodes[node].schedule);
+fn routes(plan: &Plan, hosting: &Hosting, rendezvous: &Rendezvous, node: usize) -> Routes {
+    let schedule = &plan.nodes[node].schedule;
     let route = |(end, channel): (usize, usize)| {
         let Channel {
             from,
@@ -88,7 +130,7 @@ fn routes(site: &Site, hosting: &Hosting, node: usize) -> Routes {
     let private = hosting.private_domains.get(node / MAX_SECLUDED);
     Routes {
         node,
-        run: site.rendezvous.run,
+        run: rendezvous.run,
         inlets: inlets.enumerate().map(route).collect(),
         outlets: outlets.enumerate().map(route).collect(),
         domain: Domain {
@@ -96,7 +138,7 @@ fn routes(site: &Site, hosting: &Hosting, node: usize) -> Routes {
             ..hosting.domain.clone()
         },
         publishes_time: plan.timing.pacing.is_some() && time_publisher(plan) == Some(node),
-        rti_port: site.rendezvous.rti_port,
+        rti_port: rendezvous.rti_port,
     }
 }
 
@@ -104,6 +146,6 @@ fn routes(site: &Site, hosting: &Hosting, node: usize) -> Routes {
 fn time_publisher(plan: &Plan) -> Option<usize> {
     let mut channels = plan.channels.iter();
     let on_dds = channels.find(|channel| channel.carrier == Carrier::Dds);
-    let alone = (plan.transport == Transport::Dds).then_some(0);
+    let alone = (plan.transport == Carrier::Dds).then_some(0);
     on_dds.map(|channel| channel.from).or(alone)
 }

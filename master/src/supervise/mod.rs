@@ -1,185 +1,155 @@
 //! Launches nodes, watches them, and records their rows. A supervisor never loads an FMU, so it
 //! outlives any of them and can say what happened.
 
-pub mod console;
+mod coordinator;
 pub mod ending;
 mod follower;
 mod hosting;
-mod initialization;
+mod hosts;
 mod job;
 pub mod lag;
 mod launch;
-mod lead;
+mod outcome;
+mod output;
 mod process;
-mod progress;
 pub mod remote;
 mod site;
 mod stall;
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock};
-use std::time::Duration;
-
 use fmi_node::peers::Peers;
-use fmi_node::protocol::Timing;
 use fmi_node::shm::Party;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use fmi_sim::Failure;
+use fmi_sim::plan::Plan;
 
-use crate::Failure;
 use crate::control::Controls;
 use crate::record::{Recorded, Recorder, Signals, Sink};
 pub use ending::Ending;
 pub use follower::Uplink;
-pub use hosting::{Archives, Hosting};
-pub use launch::Spares;
-use lead::Lead;
-pub use site::{Rendezvous, Site, random_id};
+pub use hosting::Hosting;
+pub use hosts::Hosts;
+pub use job::Rendezvous;
+pub use outcome::{History, Outcome};
+use remote::Remote;
+pub use site::{Site, random_id};
 
-static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-
-/// From now on Ctrl-C and SIGTERM end a run in order. A second Ctrl-C ends the process at once.
-pub fn catch_interrupts() -> std::io::Result<()> {
-    signal_hook::flag::register_conditional_shutdown(SIGINT, 130, INTERRUPTED.clone())?;
-    // A file that reaches its size limit is then a failed write, like a full disk.
-    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-    // Under nohup, a hang-up is to be ignored.
-    let hang_up = console::is_interactive().then_some(SIGHUP);
-    [SIGINT, SIGTERM]
-        .into_iter()
-        .chain(hang_up)
-        .try_for_each(|signal| signal_hook::flag::register(signal, INTERRUPTED.clone()).map(drop))
-}
-
-pub fn is_interrupted() -> bool {
-    INTERRUPTED.load(Relaxed)
-}
-
-/// A node's figures over the run.
-#[derive(Clone, Default)]
-pub struct History {
-    /// One for each global time; in a long run, for every second one, then every fourth.
-    pub series: Vec<Timing>,
-    received: usize,
-    thinning: u32,
-    latest: Option<Timing>,
-}
-
-impl History {
-    const MOST: usize = 20_000;
-
-    fn push(&mut self, timing: Timing) {
-        if self.series.len() == Self::MOST {
-            self.series = self.series.drain(..).step_by(2).collect();
-            self.thinning += 1;
-        }
-        if self.received.is_multiple_of(1 << self.thinning) {
-            self.series.push(timing.clone());
-        }
-        self.received += 1;
-        self.latest = Some(timing);
-    }
-
-    fn finish(&mut self, timing: Timing) {
-        self.series.pop_if(|last| last.steps == timing.steps);
-        self.series.push(timing.clone());
-        self.latest = Some(timing);
-    }
-
-    pub fn latest(&self) -> Option<&Timing> {
-        self.latest.as_ref()
-    }
-}
-
-pub struct Outcome {
-    pub ending: Ending,
-    pub recorded: Recorded,
-    /// For each node. A follower knows only its own.
-    pub histories: Vec<History>,
-    /// When the nodes were told to step, by [`fmi_node::now`].
-    pub started_at: Option<Duration>,
-}
-
-/// This supervisor's part in the run.
-pub enum Role<'a, 'b> {
-    Lead {
-        controls: &'b mut Controls<'a>,
-        shows_progress: bool,
-        /// The other supervisors, and whether they send their rows here.
-        peers: Option<(&'a Peers, bool)>,
+/// A supervisor's part in a run. One supervisor coordinates it: it initializes the models, keeps
+/// the clock, takes commands and decides how the run ends.
+pub enum Role<'a> {
+    /// It launches every node itself.
+    Alone,
+    /// It coordinates followers, which are started by hand.
+    Coordinator {
+        peers: &'a Peers,
+        /// The nodes to launch here.
+        nodes: Vec<usize>,
+        /// Whether the followers send their rows here.
+        gathers_rows: bool,
+        /// Tells the followers how to find the run.
+        brief: &'a dyn Fn(&Site),
     },
-    Follower(Uplink<'a>),
+    Follower {
+        uplink: Uplink<'a>,
+        nodes: Vec<usize>,
+        rendezvous: Rendezvous,
+    },
 }
 
-/// Runs the site's nodes to the end, with their rows going to the sinks.
-pub fn supervise<'a>(
-    mut site: Site<'a>,
-    role: Role<'a, '_>,
-    sinks: &mut [&mut dyn Sink],
-) -> Outcome {
-    let (plan, first_node) = (site.plan, site.first_node);
-    let is_here = |node: usize| site.processes.iter().any(|process| process.node == node);
-    let (peers, records_here, records_all) = match &role {
-        Role::Lead { peers, .. } => (
-            peers.map(|(peers, _)| peers),
-            true,
-            peers.is_some_and(|(_, gathers)| gathers),
-        ),
-        Role::Follower(uplink) => (Some(uplink.peers), !uplink.sends_rows, false),
-    };
-    let source = |node| {
-        if is_here(node) {
-            Some((node, Party::Node(node)))
-        } else {
-            records_all.then_some((node, Party::Supervisor(first_node)))
+impl<'a> Role<'a> {
+    /// Whether this supervisor has rows to record, and does not send them to another.
+    pub fn records(&self) -> bool {
+        !matches!(self, Role::Follower { uplink, .. } if uplink.sends_rows)
+    }
+
+    fn peers(&self) -> Option<&'a Peers> {
+        match self {
+            Role::Alone => None,
+            Role::Coordinator { peers, .. } => Some(peers),
+            Role::Follower { uplink, .. } => Some(uplink.peers),
         }
-    };
-    let sources: Vec<_> = plan.all_nodes().filter_map(source).collect();
-    let signals = Signals::new(plan, &site.segment, first_node);
+    }
+
+    fn launch(&self, plan: &Plan, hosting: &Hosting) -> Result<Site, Failure> {
+        match self {
+            Role::Alone => Site::found(
+                plan,
+                hosting,
+                random_id(),
+                &Vec::from_iter(plan.all_nodes()),
+            ),
+            Role::Coordinator {
+                peers,
+                nodes,
+                brief,
+                ..
+            } => {
+                let run = peers.lock().roster.own.run;
+                Site::found(plan, hosting, run, nodes).inspect(brief)
+            }
+            Role::Follower {
+                nodes, rendezvous, ..
+            } => Site::join(plan, hosting, rendezvous.clone(), nodes),
+        }
+    }
+}
+
+/// Runs this supervisor's nodes to the end, with their rows going to the sinks.
+pub fn supervise(
+    plan: &Plan,
+    hosting: &Hosting,
+    role: Role,
+    controls: &mut Controls,
+    sinks: &mut [&mut dyn Sink],
+) -> Result<Outcome, Failure> {
+    let (mut site, peers) = (role.launch(plan, hosting)?, role.peers());
+    let nodes = site.processes.iter().map(|process| process.node);
+    let mut sources = Vec::from_iter(nodes.map(|node| (vec![node], Party::Node(node))));
+    let mut remotes = Vec::new();
+    if let Role::Coordinator {
+        peers,
+        gathers_rows,
+        ..
+    } = role
+    {
+        remotes = Remote::all(plan, &site, peers, gathers_rows);
+        let gathered = remotes.iter().filter(|_| gathers_rows);
+        sources.extend(gathered.map(|it| (it.nodes.clone(), Party::Supervisor(site.first_node))));
+    }
+    let signals = Signals::new(plan, &site.segment, site.first_node);
     if let Some(peers) = peers {
         peers.lock().notify = Some(site.waker());
     }
-    std::thread::scope(|scope| {
-        let recorder = records_here
-            .then(|| scope.spawn(|| Recorder::new(plan, &signals, &sources).run(sinks)));
-        let (mut ending, histories, started_at) = match role {
-            Role::Lead {
+    controls.wake_with(site.waker());
+    Ok(std::thread::scope(|scope| {
+        let record = || Recorder::new(plan, &signals, &sources).run(sinks);
+        let recorder = role.records().then(|| scope.spawn(record));
+        let mut outcome = match role {
+            Role::Follower { uplink, .. } => {
+                follower::follow(plan, hosting, &mut site, &signals, uplink)
+            }
+            _ => coordinator::coordinate(
+                plan,
+                hosting,
+                &mut site,
+                &signals,
+                (peers, remotes),
                 controls,
-                shows_progress,
-                ..
-            } => {
-                controls.wake_with(site.waker());
-                let mut lead = Lead::new(&mut site, &signals, peers, records_all, shows_progress);
-                let (ending, histories) = lead.run(controls);
-                (ending, histories, lead.started_at)
-            }
-            Role::Follower(uplink) => {
-                let mut histories = vec![History::default(); plan.nodes.len()];
-                let ending;
-                (ending, histories[first_node]) = follower::follow(&mut site, &signals, uplink);
-                (ending, histories, None)
-            }
+            ),
         };
         // A slow reader of the result is not to keep a failure from the others.
-        if let (Some(peers), Ending::Failed(failure)) = (peers, &ending)
-            && !signals.has_failed()
-        {
-            peers.announce(|roster| roster.end(failure.clone().into()));
+        if let (Some(peers), Err(failure), false) = (peers, outcome.check(), signals.has_failed()) {
+            peers.announce(|roster| roster.end(failure.into()));
         }
         site.close();
-        let (recorded, written) = recorder
-            .and_then(|recorder| recorder.join().ok())
-            .unwrap_or((Recorded::default(), Ok(())));
+        let joined = recorder.map(|it| {
+            it.join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        let (recorded, written) = joined.unwrap_or((Recorded::default(), Ok(())));
+        outcome.recorded = recorded;
         if let Err(error) = written {
-            ending = Ending::Failed(Failure::run(error));
+            outcome.ending = Ending::Failed(Failure::run(error));
         }
-        if let Some(peers) = peers {
-            peers.leave(ending.verdict(plan));
-        }
-        Outcome {
-            ending,
-            recorded,
-            histories,
-            started_at,
-        }
-    })
+        peers.inspect(|peers| peers.leave(outcome.ending.verdict(plan)));
+        outcome
+    }))
 }

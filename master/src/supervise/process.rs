@@ -6,14 +6,15 @@ use std::process::ExitStatus;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use fmi_node::protocol::{Fault, Job, Notice, Order, decode, encode};
+use fmi_node::protocol::{Job, Notice, Order, decode, encode};
 use fmi_node::shm::{Lane, Party, PipeReader, PipeWriter, Segment, frame};
+use fmi_sim::Fault;
 use fmi_sys::Call;
 use rustix::process::{WaitId, WaitIdOptions, waitid};
 
-use super::console::Output;
 use super::launch::Child;
-use fmi_sim::plan::Node;
+use super::output::Output;
+use crate::messages::Listener;
 
 /// How long a node may stay stopped by a signal.
 const FROZEN: Duration = Duration::from_millis(1500);
@@ -26,9 +27,11 @@ struct Busy {
     since: Duration,
 }
 
-pub struct Process<'a> {
+pub struct Process {
     pub node: usize,
-    plan: &'a Node,
+    /// The position in the system and the name of each of its models.
+    models: Vec<(usize, String)>,
+    start_time: f64,
     segment: Segment,
     child: Child,
     orders: PipeWriter,
@@ -45,24 +48,29 @@ pub struct Process<'a> {
     found: Option<Fault>,
 }
 
-impl<'a> Process<'a> {
+impl Process {
     /// Gives a launched process its job.
     pub fn new(
-        plan: &'a Node,
         job: &Job,
+        listener: Listener,
         segment: &Segment,
         (child, output): (Child, io::PipeReader),
-    ) -> io::Result<Process<'a>> {
+    ) -> io::Result<Process> {
         let node = job.routes.node;
         let process = Process {
             node,
-            plan,
+            models: job
+                .models
+                .iter()
+                .map(|(it, _)| (it.index, it.name.clone()))
+                .collect(),
+            start_time: job.schedule.grid.start,
             segment: segment.clone(),
             child,
             orders: PipeWriter::new(segment, Lane::Orders(node), Party::Node(node)),
             notices: PipeReader::new(segment, Lane::Notices(node), Party::Node(node)),
-            output: Output::new(output)?,
-            busy: vec![None; plan.models.len()],
+            output: Output::new(output, listener)?,
+            busy: vec![None; job.models.len()],
             stopped_since: None,
             has_started: false,
             is_done: false,
@@ -96,23 +104,18 @@ impl<'a> Process<'a> {
         if let Notice::Failed(fault) = &mut notice {
             self.is_watched = false;
             self.output.forward();
-            let names: Vec<&str> = self
-                .plan
-                .models
-                .iter()
-                .map(|model| model.name.as_str())
-                .collect();
-            let model = self
-                .plan
-                .models
-                .iter()
-                .find(|model| Some(model.index) == fault.model);
-            fault.last_messages = self
-                .output
-                .last_messages(model.map(|model| model.name.as_str()), &names);
+            let names = Vec::from_iter(self.models.iter().map(|(_, name)| name.as_str()));
+            let model = self.position(fault.model).map(|position| names[position]);
+            fault.last_messages = self.output.last_messages(model, &names);
             fault.time = fault.time.filter(|_| self.has_started);
         }
         Some(notice)
+    }
+
+    fn position(&self, model: Option<usize>) -> Option<usize> {
+        self.models
+            .iter()
+            .position(|(index, _)| Some(*index) == model)
     }
 
     /// Looks for a death, a freeze, or a call that has passed the timeout. `suspended` is time
@@ -123,10 +126,10 @@ impl<'a> Process<'a> {
         }
         let exited = self.child.exit_status();
         let steps = self.segment.node(self.node).steps.load(Relaxed);
-        for (model, busy) in self.plan.models.iter().zip(&mut self.busy) {
+        for ((model, _), busy) in self.models.iter().zip(&mut self.busy) {
             let call = self
                 .segment
-                .model(model.index)
+                .model(*model)
                 .call
                 .load(Relaxed)
                 .checked_sub(1)
@@ -145,12 +148,7 @@ impl<'a> Process<'a> {
                 .culprit
                 .load(Relaxed)
                 .checked_sub(1);
-            let position = culprit.and_then(|culprit| {
-                self.plan
-                    .models
-                    .iter()
-                    .position(|model| model.index == culprit as usize)
-            });
+            let position = self.position(culprit.map(|culprit| culprit as usize));
             return self.blame(position, |call| format!("{}{call}", describe_death(status)));
         }
         let changes = WaitIdOptions::NOHANG | WaitIdOptions::STOPPED | WaitIdOptions::NOWAIT;
@@ -188,9 +186,9 @@ impl<'a> Process<'a> {
         let board = self.segment.node(self.node);
         let point = board.point.load(Relaxed);
         self.found.get_or_insert(Fault {
-            model: position.map(|position| self.plan.models[position].index),
+            model: position.map(|position| self.models[position].0),
             time: Some(if board.steps.load(Relaxed) == 0 {
-                self.plan.schedule.grid.start
+                self.start_time
             } else {
                 board.time.get()
             }),

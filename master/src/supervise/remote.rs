@@ -1,18 +1,24 @@
-//! The lead's line to a node that another supervisor has launched.
+//! The coordinator's end of the nodes that other supervisors have launched.
+
+use std::collections::HashMap;
 
 use fmi_node::peers::{Peers, Stream};
-use fmi_node::protocol::{Fault, Notice, Order, decode, encode};
-use fmi_node::shm::{Frames, PipeWriter, frame};
+use fmi_node::protocol::{Notice, Order, decode, encode};
+use fmi_node::shm::{Frames, Lane, Party, PipeWriter, frame};
+use fmi_sim::Fault;
+use fmi_sim::plan::Plan;
 use serde::{Deserialize, Serialize};
+
+use super::site::Site;
 
 /// The fact by which another DDS program says that it takes no orders.
 pub const GUEST: &str = "guest";
 
-/// From a supervisor that follows to the one that leads.
+/// From a follower to the coordinator, together with the node that it is about.
 #[derive(Serialize, Deserialize)]
 pub enum Report {
     Notice(Box<Notice>),
-    /// The simulation time that its node has reached.
+    /// The simulation time that the node has reached.
     Reached(f64),
 }
 
@@ -22,55 +28,72 @@ pub fn send(peers: &Peers, member: &str, message: &impl Serialize) {
     peers.send(member, Stream::Control, &bytes);
 }
 
+/// A follower, or another DDS program.
 pub struct Remote<'a> {
     peers: &'a Peers,
     name: &'a str,
+    pub nodes: Vec<usize>,
     /// Another DDS program, which only exchanges samples.
     pub is_guest: bool,
-    pub reached: Option<f64>,
+    /// By node.
+    pub reached: HashMap<usize, f64>,
     reports: Frames,
     /// Where its rows go, if it does not record them itself.
     rows: Option<PipeWriter>,
 }
 
 impl<'a> Remote<'a> {
-    pub fn new(peers: &'a Peers, name: &'a str, rows: Option<PipeWriter>) -> Remote<'a> {
-        let is_guest = peers
-            .lock()
-            .roster
-            .member(name)
-            .is_some_and(|status| status.facts.contains_key(GUEST));
-        Remote {
-            peers,
-            name,
-            is_guest,
-            reached: None,
-            reports: Frames::default(),
-            rows,
-        }
+    /// One for each supervisor whose nodes are not in `site`.
+    pub fn all(
+        plan: &'a Plan,
+        site: &Site,
+        peers: &'a Peers,
+        gathers_rows: bool,
+    ) -> Vec<Remote<'a>> {
+        let is_elsewhere = |&node: &usize| site.position(node).is_none();
+        let named = plan
+            .all_nodes()
+            .filter(|&node| plan.nodes[node].name == plan.nodes[node].host);
+        let remote = |node: usize| {
+            let (name, recorder) = (
+                plan.nodes[node].name.as_str(),
+                Party::Recorder(site.first_node),
+            );
+            let member = peers.lock().roster.member(name).cloned();
+            Remote {
+                peers,
+                name,
+                nodes: plan.nodes_of(name),
+                is_guest: member.is_some_and(|status| status.facts.contains_key(GUEST)),
+                reached: HashMap::new(),
+                reports: Frames::default(),
+                rows: gathers_rows
+                    .then(|| PipeWriter::new(&site.segment, Lane::Rows(node), recorder)),
+            }
+        };
+        named.filter(is_elsewhere).map(remote).collect()
     }
 
-    pub fn order(&self, order: &Order) {
+    pub fn order(&self, node: usize, order: &Order) {
         if !self.is_guest {
-            send(self.peers, self.name, order);
+            send(self.peers, self.name, &(node, order));
         }
     }
 
-    pub fn poll(&mut self) -> Option<Notice> {
+    /// The next notice, and the node that it is from.
+    pub fn poll(&mut self) -> Option<(usize, Notice)> {
         if self.is_guest {
             return None;
         }
         self.peers
             .receive(self.name, Stream::Control, self.reports.input());
         loop {
-            match decode(self.reports.pop()?) {
-                Some(Report::Notice(notice)) => return Some(*notice),
-                Some(Report::Reached(time)) => self.reached = Some(time),
+            match decode(self.reports.pop()?).filter(|(node, _)| self.nodes.contains(node)) {
+                Some((node, Report::Notice(notice))) => return Some((node, *notice)),
+                Some((node, Report::Reached(time))) => drop(self.reached.insert(node, time)),
                 None => {
-                    return Some(Notice::Failed(Fault {
-                        cause: "its supervisor gave a malformed report".into(),
-                        ..Fault::default()
-                    }));
+                    let fault = Fault::new("its supervisor gave a malformed report");
+                    return Some((self.nodes[0], Notice::Failed(fault)));
                 }
             }
         }

@@ -1,7 +1,6 @@
 //! One supervisor's share of a run: the shared memory, and the processes that it has launched.
 
 use std::io;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,12 +12,12 @@ use fmi_node::transport::hla::RtiProcess;
 use fmi_node::transport::{Carrier, Notify};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Resource, getrlimit, setrlimit};
-use serde::{Deserialize, Serialize};
 
-use super::Hosting;
-use super::job::{job, layout};
+use super::hosting::Hosting;
+use super::job::{Jobs, Rendezvous, layout};
 use super::launch::launch;
 use super::process::Process;
+use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 
 const INSPECT_EVERY: Duration = Duration::from_millis(20);
@@ -26,27 +25,17 @@ const INSPECT_EVERY: Duration = Duration::from_millis(20);
 const SUSPENDED: Duration = Duration::from_secs(1);
 const EXIT_GRACE: Duration = Duration::from_millis(500);
 
-/// How the nodes of a run find each other on the lead's host.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Rendezvous {
-    pub run: u64,
-    /// Only ever sent to this user's processes on this host.
-    pub segment: Option<PathBuf>,
-    pub rti_port: u16,
-    pub core: Option<usize>,
-}
-
 pub fn random_id() -> u64 {
     let mut bytes = [0; 8];
     let _ = rustix::rand::getrandom(&mut bytes, rustix::rand::GetRandomFlags::empty());
     u64::from_ne_bytes(bytes).max(1)
 }
 
-pub struct Site<'a> {
-    pub plan: &'a Plan,
+pub struct Site {
     pub segment: Segment,
     pub rendezvous: Rendezvous,
-    pub processes: Vec<Process<'a>>,
+    /// In the order of their nodes.
+    pub processes: Vec<Process>,
     /// The node whose bells this supervisor uses.
     pub first_node: usize,
     step_timeout: Option<Duration>,
@@ -56,15 +45,22 @@ pub struct Site<'a> {
     _core: Option<Claim>,
 }
 
-impl<'a> Site<'a> {
+impl Site {
     /// Sets up what the nodes of a new run share, and launches those of this supervisor.
     pub fn found(
-        plan: &'a Plan,
+        plan: &Plan,
         hosting: &Hosting,
         run: u64,
         nodes: &[usize],
-    ) -> io::Result<Site<'a>> {
-        let (core, claim) = (plan.is_sequential && hosting.domain.is_on_loopback())
+    ) -> Result<Site, Failure> {
+        // A thread or a process that an FMU starts would inherit the one core.
+        let can_pin = || {
+            plan.system
+                .models
+                .iter()
+                .all(|model| !model.fmu.habits().starts_threads)
+        };
+        let (core, claim) = (plan.is_sequential && hosting.domain.is_on_loopback() && can_pin())
             .then(claim_core)
             .flatten()
             .unzip();
@@ -91,17 +87,16 @@ impl<'a> Site<'a> {
 
     /// Launches these nodes of a run that has been founded.
     pub fn join(
-        plan: &'a Plan,
+        plan: &Plan,
         hosting: &Hosting,
         rendezvous: Rendezvous,
         nodes: &[usize],
-    ) -> io::Result<Site<'a>> {
+    ) -> Result<Site, Failure> {
         let segment = match &rendezvous.segment {
             Some(path) => Segment::open(path, layout(plan)),
             None => Segment::create(layout(plan)),
         };
         let mut site = Site {
-            plan,
             segment: segment.map_err(|error| {
                 io::Error::other(format!("cannot set up shared memory: {error}"))
             })?,
@@ -124,20 +119,28 @@ impl<'a> Site<'a> {
             .iter()
             .map(|&node| plan.nodes[node].name.as_str())
             .collect();
-        let launched = match (hosting.spares, names.as_slice()) {
+        let launched = match (&hosting.spares, names.as_slice()) {
             (Some(spares), [name]) => spares.take(name)?,
             _ => launch(&names)?,
         };
+        let jobs = Jobs {
+            plan,
+            hosting,
+            nodes,
+        };
         for (&node, launched) in nodes.iter().zip(launched) {
-            let job = job(&site, hosting, node, nodes.len());
-            site.processes.push(Process::new(
-                &plan.nodes[node],
-                &job,
-                &site.segment,
-                launched,
-            )?);
+            let job = jobs.of(node, &site.segment, &site.rendezvous)?;
+            let process = Process::new(&job, hosting.listener.clone(), &site.segment, launched)?;
+            site.processes.push(process);
         }
         Ok(site)
+    }
+
+    /// The position of a node's process, if it was launched here.
+    pub fn position(&self, node: usize) -> Option<usize> {
+        self.processes
+            .binary_search_by_key(&node, |process| process.node)
+            .ok()
     }
 
     pub fn bell(&self) -> &Bell {

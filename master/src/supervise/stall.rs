@@ -7,7 +7,7 @@ use fmi_node::peers::roster::BLOCKED_LINK;
 use fmi_node::protocol::Starvation;
 use fmi_node::transport::Carrier;
 
-use crate::Failure;
+use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 
 /// With the wait before the first, they take 2 s or a little less.

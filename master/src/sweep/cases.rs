@@ -5,7 +5,7 @@ use std::path::Path;
 use fmi_sys::BaseType;
 use fmi_system::{Problems, System, Table};
 
-use crate::Failure;
+use fmi_sim::Failure;
 use fmi_sim::settings::{Settings, finite, positive};
 
 const MOST_CASES: usize = 100_000;

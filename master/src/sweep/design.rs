@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 use super::cases::Cases;
 use super::folder::label;
 use crate::hashes::Hashes;
-use crate::{Failure, say};
+use crate::messages::Listener;
+use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use fmi_sim::settings::Settings;
 
@@ -48,15 +49,20 @@ fn fingerprint(system: &System, settings: &Settings) -> Result<Sha256, Failure> 
 }
 
 impl Design {
-    /// Checks every case, and prints their warnings.
-    pub fn new(system: System, settings: Settings, cases: Cases) -> Result<Design, Failure> {
+    /// Checks every case, and tells their warnings.
+    pub fn new(
+        system: System,
+        settings: Settings,
+        cases: Cases,
+        listener: &Listener,
+    ) -> Result<Design, Failure> {
         let design = Design {
             common: fingerprint(&system, &settings)?,
             system,
             settings,
             cases,
         };
-        design.check()?;
+        design.check(listener)?;
         Ok(design)
     }
 
@@ -81,7 +87,7 @@ impl Design {
     }
 
     /// A mistake in the last case is not to wait for all the others.
-    fn check(&self) -> Result<(), Failure> {
+    fn check(&self, listener: &Listener) -> Result<(), Failure> {
         let mut told = HashSet::new();
         for case in 0..self.cases.values.len() {
             let plan = self.plan(case).map_err(|failure| {
@@ -92,7 +98,7 @@ impl Design {
                 .into_iter()
                 .filter(|warning| told.insert(warning.clone()))
             {
-                say!("warning: {warning}");
+                listener.warn(warning);
             }
         }
         Ok(())

@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::hashes::sha256;
-use crate::{Failure, say};
+use crate::messages::Listener;
+use fmi_sim::Failure;
 use fmi_sim::words::count;
 
 const JOURNAL: &str = ".journal";
@@ -63,14 +64,19 @@ fn remove(path: &Path) -> Result<(), Failure> {
 impl Folder {
     /// Takes the folder for this many cases, unless that would destroy one of the `inputs`, or a
     /// file that no sweep wrote.
-    pub fn open(path: &Path, cases: usize, inputs: &[&Path]) -> Result<Folder, Failure> {
+    pub fn open(
+        path: &Path,
+        cases: usize,
+        inputs: &[&Path],
+        listener: &Listener,
+    ) -> Result<Folder, Failure> {
         let unwritable = |error| Failure::cannot_write(path, error);
         fs::create_dir_all(path).map_err(unwritable)?;
         let entries = fs::read_dir(path).map_err(unwritable)?.flatten();
         let names: Vec<String> = entries
             .filter_map(|entry| entry.file_name().into_string().ok())
             .collect();
-        let (is_ours, place) = (path.join(JOURNAL).exists(), path.canonicalize()?);
+        let (is_ours, folder) = (path.join(JOURNAL).exists(), path.canonicalize()?);
         let inputs: Vec<PathBuf> = inputs
             .iter()
             .flat_map(|input| input.canonicalize())
@@ -78,7 +84,7 @@ impl Folder {
         let mut outputs = names
             .iter()
             .filter(|name| is_result(name) || [SUMMARY, PAGE].contains(&name.as_str()));
-        if let Some(name) = outputs.find(|name| !is_ours || inputs.contains(&place.join(name))) {
+        if let Some(name) = outputs.find(|name| !is_ours || inputs.contains(&folder.join(name))) {
             return Err(Failure::input(format!(
                 "the sweep would overwrite {}\n  move it, or choose another --output-dir",
                 path.join(name).display()
@@ -113,12 +119,12 @@ impl Folder {
             .filter(|name| is_result(name) && !own.contains(*name))
             .count();
         if others > 0 {
-            say!(
+            listener.note(format_args!(
                 "warning: {} still holds {} of a larger sweep, after {}",
                 path.display(),
                 count(others, "case"),
                 label(cases - 1)
-            );
+            ));
         }
         Ok(Folder {
             path: path.into(),

@@ -1,4 +1,4 @@
-//! `fmi-master sweep`: many runs of one system, on every core. Each case has processes of its own,
+//! Many runs of one system, on every core. Each case has processes of its own,
 //! so nothing that an FMU does in one can reach another.
 
 mod cases;
@@ -6,117 +6,67 @@ mod design;
 mod folder;
 mod overview;
 
-use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::Duration;
+use std::sync::{Arc, OnceLock};
 
-use clap::{Arg, ArgGroup};
 use fmi_node::now;
-use fmi_node::transport::dds::Domain;
 use fmi_report::Outcome;
-use fmi_sys::Scratch;
-use fmi_system::{Algorithm, Transport};
-
-use crate::cli::context;
-use crate::cli::experiment::ExperimentFlags;
-use crate::cli::flags::{ModelFlags, node_count};
-use crate::record::Csv;
-use crate::supervise::{Archives, Hosting, Spares, catch_interrupts, console, is_interrupted};
-use crate::{Failure, report, run, say};
-use cases::Cases;
-use design::Design;
+use fmi_sim::Failure;
 use fmi_sim::settings::Settings;
 use fmi_sim::words::count;
+use fmi_system::{System, Transport};
+
+use crate::messages::{Listener, Message};
+use crate::record::Csv;
+use crate::report;
+use crate::run::Run;
+use crate::supervise::Hosting;
+pub use cases::Cases;
+use design::Design;
 use folder::{Folder, PAGE, SUMMARY};
 use overview::Excerpt;
 
-#[derive(clap::Args)]
-#[command(group = ArgGroup::new("what").required(true).multiple(true), mut_args = hide_real_time)]
-pub struct Arguments {
-    /// An FMU or a system, as for `run`
-    file: PathBuf,
-    /// A start value, or one of start-time, stop-time, step-size, output-interval and algorithm;
-    /// repeat it for a grid
-    #[arg(long, value_name = "NAME=V1,V2,...", group = "what")]
-    vary: Vec<String>,
-    /// A CSV with such names in its header, and a case in each row
-    #[arg(long, value_name = "FILE", group = "what")]
-    cases: Option<PathBuf>,
-    /// Where each case's CSV, summary.csv and sweep.html go; finished cases in it are not run again
-    #[arg(long, value_name = "DIR")]
-    output_dir: PathBuf,
-    /// How many cases run at once [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    jobs: Option<u16>,
-    /// jacobi or gauss-seidel [default: the system file's, or jacobi]
-    #[arg(long, value_name = "NAME", help_heading = "System")]
-    algorithm: Option<Algorithm>,
-    /// How many processes share the models of a case [default: one]
-    #[arg(long, value_name = "N", value_parser = node_count, help_heading = "System")]
-    nodes: Option<usize>,
-    #[command(flatten)]
-    experiment: ExperimentFlags,
-    #[command(flatten)]
-    models: ModelFlags,
+/// Where a sweep goes, and how it is run.
+pub struct Options<'a> {
+    pub title: String,
+    pub folder: &'a Path,
+    /// The files that the sweep was made from, which it must not overwrite.
+    pub inputs: Vec<&'a Path>,
+    /// How many cases run at once. The default is one for each core.
+    pub jobs: Option<usize>,
 }
 
-fn hide_real_time(flag: Arg) -> Arg {
-    let is_hidden = flag.get_help_heading() == Some("Real time");
-    flag.hide(is_hidden)
-}
-
-pub fn run(arguments: Arguments) -> Result<(), Failure> {
+/// Runs the cases that the folder does not have yet, and writes the summary and the page.
+pub fn run(
+    mut system: System,
+    mut settings: Settings,
+    cases: Cases,
+    options: Options,
+    hosting: &Hosting,
+) -> Result<(), Failure> {
     let began = now();
-    let Arguments {
-        file,
-        models,
-        experiment,
-        ..
-    } = &arguments;
-    if experiment.real_time.is_some() || experiment.sync.is_some() {
+    if settings.experiment.real_time.is_some() || settings.experiment.sync.is_some() {
         return Err(Failure::input(
             "a sweep does not keep to the wall clock\n  leave out --real-time and --sync",
         ));
     }
-    catch_interrupts()?;
-    let scratch = Scratch::new()?;
-    let mut system = fmi_system::load(file, &context(&scratch))?;
-    system.experiment.real_time = None;
-    let settings = Settings {
-        experiment: experiment.settings(),
-        algorithm: arguments.algorithm,
-        nodes: arguments.nodes,
-        transport: Some(Transport::Shm),
-        ..models.settings(&system)?
-    };
-    let cases = Cases::new(&system, arguments.cases.as_deref(), &arguments.vary)?;
+    (system.experiment.real_time, settings.transport) = (None, Some(Transport::Shm));
     let total = cases.values.len();
-    let design = Design::new(system, settings, cases)?;
-
-    let archives = Archives::unpack(&design.system, 0..design.system.models.len(), &scratch)?;
-    let cores = fmi_node::cores::available();
-    let jobs = arguments.jobs.map_or(cores, usize::from).min(total);
-    let inputs = [
-        Some(file),
-        arguments.cases.as_ref(),
-        models.input_file.as_ref(),
-    ];
-    let inputs: Vec<_> = inputs.into_iter().flatten().map(PathBuf::as_path).collect();
-    let spares = Spares::default();
+    let design = Design::new(system, settings, cases, &hosting.listener)?;
+    for model in &design.system.models {
+        hosting.unpack(&model.fmu)?;
+    }
+    let jobs = options.jobs.unwrap_or(hosting.cores).min(total);
+    let mut of_cases = hosting.clone();
+    of_cases.spares = Some(Arc::default());
+    of_cases.cores = (hosting.cores / jobs).max(1);
+    of_cases.listener = hosting.listener.without_progress();
     let sweep = Sweep {
         design: &design,
-        folder: Folder::open(&arguments.output_dir, total, &inputs)?,
-        hosting: Hosting {
-            spares: Some(&spares),
-            cores: (cores / jobs).max(1),
-            ..models.hosting(
-                &scratch,
-                &archives,
-                Domain::default(),
-                Duration::from_secs(60),
-            )
-        },
+        folder: Folder::open(options.folder, total, &options.inputs, &hosting.listener)?,
+        hosting: of_cases,
+        listener: &hosting.listener,
         resumed: AtomicUsize::new(0),
     };
     let results = sweep.run_all(jobs)?;
@@ -125,10 +75,10 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         |is: fn(&Outcome) -> bool| results.iter().filter(|(outcome, _)| is(outcome)).count();
     let failed = number(|outcome| matches!(outcome, Outcome::Failed(_)));
     let left = number(|outcome| *outcome == Outcome::Interrupted);
-    let (folder, title) = (&sweep.folder.path, format!("Sweep of {}", file.display()));
+    let folder = &sweep.folder.path;
     overview::write(
         folder,
-        &title,
+        &options.title,
         &design.cases,
         &design.plan(0)?.columns,
         results,
@@ -154,17 +104,18 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         0 => String::new(),
         resumed => format!(", {resumed} of them finished earlier"),
     };
-    say!(
+    hosting.listener.note(format_args!(
         "done: {all}{earlier}; {jobs} at a time, {:.3} s\n  {files}",
         (now() - began).as_secs_f64()
-    );
+    ));
     Ok(())
 }
 
 struct Sweep<'a> {
     design: &'a Design,
     folder: Folder,
-    hosting: Hosting<'a>,
+    hosting: Hosting,
+    listener: &'a Listener,
     resumed: AtomicUsize,
 }
 
@@ -174,13 +125,11 @@ impl Sweep<'_> {
         let total = self.design.cases.values.len();
         let results: Vec<OnceLock<_>> = (0..total).map(|_| OnceLock::new()).collect();
         let (next, error) = (AtomicUsize::new(0), OnceLock::new());
-        let shows_progress = console::is_interactive();
         let work = || {
             let cases = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
             for case in cases.take_while(|&case| case < total && error.get().is_none()) {
-                if shows_progress && !is_interrupted() {
-                    console::progress(&format!("case {} of {total}", case + 1));
-                }
+                let progress = format!("case {} of {total}", case + 1);
+                self.listener.tell(Message::Progress(&progress));
                 match self.case(case) {
                     Ok(result) => drop(results[case].set(result)),
                     Err(failure) => drop(error.set(failure)),
@@ -208,17 +157,18 @@ impl Sweep<'_> {
             return Ok((early.map_or(Outcome::Done, Outcome::Early), excerpt));
         }
         let mut excerpt = Excerpt::new(&plan, total);
-        if is_interrupted() {
+        if self.hosting.is_interrupted() {
             return Ok((Outcome::Interrupted, excerpt));
         }
         folder.clear(case)?;
         let mut csv = Csv::create(&plan, Some(&folder.partial(case)))?;
-        let ending =
-            run::unattended(&plan, &self.hosting, None, &mut [&mut csv, &mut excerpt])?.ending;
+        let ending = Run::new(&plan, &self.hosting)
+            .execute(&mut [&mut csv, &mut excerpt])?
+            .ending;
         drop(csv);
         let outcome = report::outcome(&plan, &ending);
         // Ctrl-C also kills a node that has only just been launched, which is no fault of the case.
-        if is_interrupted() && outcome != Outcome::Done {
+        if self.hosting.is_interrupted() && outcome != Outcome::Done {
             folder.clear(case)?;
             return Ok((Outcome::Interrupted, Excerpt::new(&plan, total)));
         }
@@ -226,7 +176,9 @@ impl Sweep<'_> {
         match &outcome {
             Outcome::Done => folder.note_finished(case, recipe, None)?,
             Outcome::Early(reason) => folder.note_finished(case, recipe, Some(reason.clone()))?,
-            Outcome::Failed(message) => say!("{} failed: {message}", design.describe(case)),
+            Outcome::Failed(message) => self
+                .listener
+                .warn(format_args!("{} failed: {message}", design.describe(case))),
             Outcome::Interrupted => {}
         }
         Ok((outcome, excerpt))

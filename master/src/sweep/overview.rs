@@ -11,7 +11,8 @@ use fmi_system::{Table, write_text_cell};
 use super::cases::Cases;
 use super::folder::{PAGE, SUMMARY, label};
 use crate::record::{Sink, write_number};
-use crate::{Failure, report};
+use crate::report;
+use fmi_sim::Failure;
 use fmi_sim::plan::{Column, Plan};
 
 /// A case's curves, thinned, and its last row.

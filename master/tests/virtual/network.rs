@@ -1,17 +1,15 @@
 //! A network that loses, repeats and reorders, and a node on it whose models are plain mixers.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
 use std::time::Duration;
 
 use fastrand::Rng;
-use fmi_node::protocol::{Fault, Notice, Timing};
+use fmi_node::protocol::Notice;
 use fmi_node::transport::link::{Frame, Receipt, Receiver, Sender, Shape};
-use fmi_sim::engine::{Action, Engine};
-use fmi_sim::plan::{Plan, key};
-use fmi_sim::samples::{Samples, Values};
-use fmi_sim::schedule::{Key, Output, Source};
-use fmi_sys::{BaseType, Value};
+use fmi_sim::plan::Plan;
+use fmi_sim::samples::Samples;
+use fmi_sim::stepper::{Event, Member, Progress, Stepper, Timing};
+use fmi_sim::{Fault, Key, Model, Stepped, Values};
 
 use crate::mixers::{Mixer, SIGNALS};
 
@@ -66,42 +64,76 @@ pub enum Mishap {
     Terminate,
 }
 
-pub struct Node<'a> {
-    plan: &'a Plan,
-    index: usize,
-    pub engine: Engine,
-    /// All of the system's, of which it steps its own.
-    mixers: Vec<Mixer>,
+/// A plain mixer behind the interface that the engine steps.
+struct MixerModel {
+    mixer: Mixer,
     /// For each variable: which signal it is, and which input unless it is the output.
     signals: HashMap<Key, (usize, Option<usize>)>,
+    inputs: Vec<Key>,
+    outputs: Vec<Key>,
+    /// With the time of the step that it strikes in.
+    mishap: Option<(Mishap, f64)>,
+}
+
+impl Model for MixerModel {
+    fn set(&mut self, keys: &[Key], values: &Values) -> Result<(), Fault> {
+        for (key, value) in keys.iter().zip(values.typed(keys)) {
+            let (signal, input) = self.signals[key];
+            self.mixer.inputs[input.unwrap()][signal] = value;
+        }
+        Ok(())
+    }
+
+    fn get(&mut self, keys: &[Key], values: &mut Values) -> Result<(), Fault> {
+        *values = keys
+            .iter()
+            .map(|key| &self.mixer.outputs[self.signals[key].0])
+            .collect();
+        Ok(())
+    }
+
+    fn exit_initialization(&mut self) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    fn step(
+        &mut self,
+        time: f64,
+        size: f64,
+        inputs: &Values,
+        outputs: &mut Values,
+    ) -> Result<Stepped, Fault> {
+        match self.mishap.filter(|&(_, at)| at == time) {
+            Some((Mishap::Error, _)) => return Err(Fault::new("fmi2DoStep returned Error")),
+            Some((Mishap::Terminate, _)) => return Ok(Stepped::Terminated { time }),
+            None => self.set(&self.inputs.clone(), inputs)?,
+        }
+        self.mixer.step(size);
+        self.get(&self.outputs.clone(), outputs)
+            .map(|()| Stepped::Done)
+    }
+}
+
+pub struct Node<'a> {
+    plan: &'a Plan,
+    pub stepper: Stepper,
     senders: Vec<(usize, Sender)>,
     receivers: Vec<(usize, Receiver)>,
-    pub mishap: Option<(Mishap, usize, u64)>,
     pub rows: Vec<Samples>,
     pub notices: Vec<Notice>,
     is_done: bool,
 }
 
-pub fn typed(base: BaseType, number: f64) -> Value {
-    match base {
-        BaseType::Integer => Value::Integer(number as i32),
-        BaseType::Boolean => Value::Boolean(number != 0.0),
-        _ => Value::Real(number),
-    }
-}
-
-fn store(values: &mut Values, slot: u32, value: &Value) {
-    values.numbers[slot as usize] = match *value {
-        Value::Real(real) => real,
-        Value::Integer(integer) => integer.into(),
-        Value::Boolean(boolean) => boolean.into(),
-        Value::String(ref text) => return values.texts[slot as usize].clone_from(text),
-    };
-}
-
 impl<'a> Node<'a> {
-    pub fn new(plan: &'a Plan, index: usize, mixers: Vec<Mixer>, frame_bytes: usize) -> Node<'a> {
-        let schedule = &plan.nodes[index].schedule;
+    /// `mixers` are all of the system's, and `mishap` names a model and a point.
+    pub fn new(
+        plan: &'a Plan,
+        index: usize,
+        mixers: &[Mixer],
+        mishap: Option<(Mishap, usize, u64)>,
+        frame_bytes: usize,
+    ) -> Node<'a> {
+        let (node, schedule) = (&plan.nodes[index], &plan.nodes[index].schedule);
         let shape = |channel: usize| Shape {
             run: RUN,
             width: plan.channels[channel].width,
@@ -116,50 +148,39 @@ impl<'a> Node<'a> {
                 let input = ["1", "2"]
                     .iter()
                     .position(|number| variable.name.ends_with(number));
-                Some((key(variable), (signal, input)))
+                Some((Key::of(variable), (signal, input)))
             });
-        let mut node = Node {
+        let mut stepper = Stepper::new(schedule.clone(), node.table.clone(), false);
+        for model in &node.models {
+            let mishap = mishap.filter(|&(_, victim, _)| victim == model.index);
+            let mixer = MixerModel {
+                mixer: mixers[model.index].clone(),
+                signals: signals.clone().collect(),
+                inputs: model.input_keys(),
+                outputs: model.output_keys(),
+                mishap: mishap.map(|(mishap, _, point)| (mishap, schedule.grid.time(point))),
+            };
+            stepper.add(Member::new(model.clone(), Box::new(mixer)));
+        }
+        stepper.start().unwrap();
+        let sender = |channel| (channel, Sender::new(shape(channel), frame_bytes));
+        let receiver = |channel| (channel, Receiver::new(shape(channel), frame_bytes));
+        Node {
             plan,
-            index,
-            engine: Engine::new(schedule.clone()),
-            mixers,
-            signals: signals.collect(),
+            stepper,
             senders: schedule
                 .outlets
                 .iter()
-                .map(|outlet| {
-                    (
-                        outlet.channel,
-                        Sender::new(shape(outlet.channel), frame_bytes),
-                    )
-                })
+                .map(|it| sender(it.channel))
                 .collect(),
             receivers: schedule
                 .inlets
                 .iter()
-                .map(|inlet| {
-                    (
-                        inlet.channel,
-                        Receiver::new(shape(inlet.channel), frame_bytes),
-                    )
-                })
+                .map(|it| receiver(it.channel))
                 .collect(),
-            mishap: None,
             rows: Vec::new(),
             notices: Vec::new(),
             is_done: false,
-        };
-        for model in &plan.nodes[index].models {
-            node.show(model.index, &model.outputs, |output| output.fresh);
-            node.show(model.index, &model.outputs, |output| output.held);
-        }
-        node
-    }
-
-    fn show(&mut self, model: usize, outputs: &[Output], slot: fn(&Output) -> u32) {
-        for output in outputs {
-            let value = &self.mixers[model].outputs[self.signals[&output.key].0];
-            store(&mut self.engine.values, slot(output), value);
         }
     }
 
@@ -171,7 +192,7 @@ impl<'a> Node<'a> {
                     .iter()
                     .position(|(own, _)| *own == channel)
                     .unwrap();
-                let deliver = |samples| self.engine.handle_samples(inlet, &samples);
+                let deliver = |samples| self.stepper.engine.handle_samples(inlet, &samples);
                 assert!(self.receivers[inlet].1.handle_frame(frame, deliver));
             }
             Datagram::Receipt(channel, receipt) => {
@@ -215,22 +236,29 @@ impl<'a> Node<'a> {
     pub fn advance(&mut self, now: Duration) {
         while !self.is_done {
             let mut samples = Samples::default();
-            match self.engine.poll(|| now) {
-                Action::Begin => {}
-                Action::Step(stage) => self.step(stage),
-                Action::Send { outlet } => {
+            match self.stepper.poll(&|| now) {
+                Progress::Event(Event::Failed(fault)) => self.finish(Notice::Failed(fault)),
+                Progress::Event(Event::Terminated { model, time }) => {
+                    let point = self.plan.timing.grid.index_at(time);
+                    self.notices.push(Notice::Terminated { model, time, point });
+                }
+                Progress::Event(event) => panic!("{event:?}"),
+                Progress::Send { outlet } => {
                     samples.push(
-                        &self.engine.schedule().outlets[outlet].slots,
-                        &self.engine.values,
+                        &self.stepper.engine.schedule().outlets[outlet].slots,
+                        &self.stepper.engine.values,
                     );
                     self.senders[outlet].1.push(&samples.numbers, &samples.text);
                 }
-                Action::Record => {
-                    samples.push(&self.engine.schedule().row, &self.engine.values);
+                Progress::Record => {
+                    samples.push(
+                        &self.stepper.engine.schedule().row,
+                        &self.stepper.engine.values,
+                    );
                     self.rows.push(samples);
                 }
-                Action::End | Action::Await { .. } | Action::Wait(_) => return,
-                Action::Finished => self.finish(Notice::Finished(Timing::default())),
+                Progress::Stepped | Progress::Await { .. } | Progress::Wait(_) => return,
+                Progress::Finished => self.finish(Notice::Finished(Timing::default())),
             }
         }
     }
@@ -238,62 +266,5 @@ impl<'a> Node<'a> {
     fn finish(&mut self, last_word: Notice) {
         self.notices.push(last_word);
         self.is_done = true;
-    }
-
-    fn step(&mut self, stage: Range<usize>) {
-        let models = &self.plan.nodes[self.index].models[stage];
-        let (span, grid) = (self.engine.span(), self.plan.timing.grid);
-        let due = || {
-            models
-                .iter()
-                .filter(|model| span.index.is_multiple_of(model.multiple))
-        };
-        for model in due() {
-            for (key, source) in &model.inputs {
-                let (signal, input) = self.signals[key];
-                self.mixers[model.index].inputs[input.unwrap()][signal] = match (key.base, source) {
-                    (BaseType::String, &Source::Slot(slot)) => {
-                        Value::String(self.engine.values.texts[slot as usize].clone())
-                    }
-                    (base, source) => typed(base, source.number(&self.engine.values.numbers)),
-                };
-            }
-        }
-        for model in due() {
-            let (index, point) = (model.index, span.index);
-            match self
-                .mishap
-                .filter(|&(_, victim, at)| (victim, at) == (index, point))
-            {
-                Some((Mishap::Error, ..)) => {
-                    let cause = "fmi2DoStep returned Error".into();
-                    let fault = Fault {
-                        model: Some(index),
-                        time: Some(span.from),
-                        point,
-                        cause,
-                        ..Fault::default()
-                    };
-                    return self.finish(Notice::Failed(fault));
-                }
-                Some((Mishap::Terminate, ..)) => {
-                    self.engine.handle_stop(point);
-                    self.notices.push(Notice::Terminated {
-                        model: index,
-                        time: span.from,
-                        point,
-                    });
-                }
-                None => self.mixers[index].step(grid.size(point, model.multiple)),
-            }
-            self.show(index, &model.outputs, |output| output.fresh);
-        }
-        let is_last = span.index + 1 == grid.steps;
-        for model in models
-            .iter()
-            .filter(|model| is_last || (span.index + 1).is_multiple_of(model.multiple))
-        {
-            self.show(model.index, &model.outputs, |output| output.held);
-        }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use fastrand::Rng;
-use fmi_master::ending::{Ending, Measure, WindDown, describe_fault};
+use fmi_master::ending::{Ending, Measure, WindDown};
 use fmi_node::peers::roster::{HEARTBEAT, Roster};
 use fmi_node::peers::status::{MASTER, PROTOCOL, State, Status, Verdict};
 use fmi_node::protocol::Notice;
@@ -15,7 +15,7 @@ use fmi_sys::{BaseType, Value};
 
 use crate::Planner;
 use crate::mixers::Case;
-use crate::network::{Datagram, Mishap, Node, RUN, Wire, typed};
+use crate::network::{Datagram, Mishap, Node, RUN, Wire};
 
 const SCHEDULES: u64 = 1000;
 const TICK: Duration = Duration::from_millis(10);
@@ -26,7 +26,7 @@ const HANG: Duration = Duration::from_secs(120);
 #[derive(Clone, Copy, Debug)]
 enum Fate {
     Completes,
-    /// A node dies after so many steps. The last member is the lead, which counts the first node's.
+    /// A node dies after so many steps. The last member is the coordinator, which counts the first node's.
     Dies {
         member: usize,
         steps: u64,
@@ -38,7 +38,7 @@ enum Fate {
     },
 }
 
-/// The nodes, and after them the lead. Orders and notices have a reliable link, so here they are
+/// The nodes, and after them the coordinator. Orders and notices have a reliable link, so here they are
 /// handed over directly.
 struct World<'a> {
     plan: &'a Plan,
@@ -56,7 +56,7 @@ struct World<'a> {
 }
 
 impl<'a> World<'a> {
-    fn new(case: &Case, plan: &'a Plan, random: &mut Rng) -> World<'a> {
+    fn new(case: &Case, plan: &'a Plan, fate: Fate, random: &mut Rng) -> World<'a> {
         let names: Vec<&str> = plan.nodes.iter().map(|node| node.name.as_str()).collect();
         let roster = |(process, name): (u64, &&str)| {
             let mut own = Status {
@@ -70,11 +70,19 @@ impl<'a> World<'a> {
             Roster::new(own, MASTER)
         };
         let (mixers, frame_bytes) = (case.initialized(), [24, 64, 1400][random.usize(..3)]);
+        let mishap = match fate {
+            Fate::Model {
+                mishap,
+                model,
+                point,
+            } => Some((mishap, model, point)),
+            _ => None,
+        };
         World {
             plan,
             nodes: plan
                 .all_nodes()
-                .map(|node| Node::new(plan, node, mixers.clone(), frame_bytes))
+                .map(|node| Node::new(plan, node, &mixers, mishap, frame_bytes))
                 .collect(),
             speeds: names.iter().map(|_| 0.2 + random.f64()).collect(),
             rosters: (1..)
@@ -96,12 +104,14 @@ impl<'a> World<'a> {
     }
 
     fn exchange_statuses(&mut self) {
-        let (now, lead) = (self.now, self.nodes.len());
+        let (now, coordinator) = (self.now, self.nodes.len());
         while let Some((member, status)) = self.statuses.receive(now) {
             self.rosters[member].handle_status(status, now);
         }
         if now.as_millis().is_multiple_of(HEARTBEAT.as_millis()) {
-            for (from, to) in (0..lead).flat_map(|node| [(node, lead), (lead, node)]) {
+            for (from, to) in
+                (0..coordinator).flat_map(|node| [(node, coordinator), (coordinator, node)])
+            {
                 if self.is_alive(from) {
                     self.rosters[from].handle_time(now);
                     self.statuses
@@ -121,9 +131,9 @@ impl<'a> World<'a> {
         }
     }
 
-    fn lead(&mut self) {
-        let (now, lead) = (self.now, self.nodes.len());
-        let roster = &mut self.rosters[lead];
+    fn coordinator(&mut self) {
+        let (now, coordinator) = (self.now, self.nodes.len());
+        let roster = &mut self.rosters[coordinator];
         if roster.own.state == State::Joining && roster.waits_for().is_none() {
             roster.begin(RUN);
         }
@@ -135,7 +145,7 @@ impl<'a> World<'a> {
                         self.wind_down.handle_termination(model, time, point)
                     }
                     Notice::Failed(fault) => self.wind_down.handle_fault(
-                        describe_fault(self.plan, index, &fault),
+                        self.plan.describe_fault(index, &fault),
                         &fault,
                         now,
                     ),
@@ -150,28 +160,22 @@ impl<'a> World<'a> {
             Some(Measure::StopAt(point)) => self
                 .nodes
                 .iter_mut()
-                .for_each(|node| node.engine.handle_stop(point)),
+                .for_each(|node| node.stepper.engine.handle_stop(point)),
             Some(Measure::Kill) => self.is_done.fill(true),
             None => {}
         }
         if !self.is_done.contains(&false) {
             let verdict = self.wind_down.ending().verdict(self.plan);
             roster.end(verdict.clone());
-            self.endings[lead] = Some(verdict);
+            self.endings[coordinator] = Some(verdict);
         }
     }
 
     fn run(&mut self, fate: Fate, window: u64, random: &mut Rng) {
-        let lead = self.nodes.len();
-        if let Fate::Model {
-            mishap,
-            model,
-            point,
-        } = fate
+        let coordinator = self.nodes.len();
+        while (0..=coordinator)
+            .any(|member| self.is_alive(member) && self.endings[member].is_none())
         {
-            self.nodes[self.plan.node_of[model]].mishap = Some((mishap, model, point));
-        }
-        while (0..=lead).any(|member| self.is_alive(member) && self.endings[member].is_none()) {
             self.now += TICK;
             assert!(
                 self.now < self.dead.map_or(HANG, |(_, at)| at + AFTER_DEATH),
@@ -182,8 +186,8 @@ impl<'a> World<'a> {
                 .iter()
                 .all(|roster| roster.own.state == State::Running);
             if let Fate::Dies { member, steps } = fate
-                && self.nodes[member % lead].engine.steps() >= steps
-                && (all_have_joined || member < lead)
+                && self.nodes[member % coordinator].stepper.engine.steps() >= steps
+                && (all_have_joined || member < coordinator)
             {
                 self.dead.get_or_insert((member, self.now));
             }
@@ -191,21 +195,21 @@ impl<'a> World<'a> {
             while let Some((node, datagram)) = self.datagrams.receive(self.now) {
                 self.nodes[node].handle_datagram(datagram, self.now);
             }
-            for node in 0..lead {
+            for node in 0..coordinator {
                 if self.is_alive(node) {
                     self.work(node, random.f64() < self.speeds[node]);
                 }
             }
-            if self.is_alive(lead) && self.endings[lead].is_none() {
-                self.lead();
+            if self.is_alive(coordinator) && self.endings[coordinator].is_none() {
+                self.coordinator();
             }
             // Every buffer holds only samples that have been sent and not yet used. The way back
             // from a receiver to its sender has at most two acks.
             for channel in &self.plan.channels {
                 let [sent, used] =
-                    [channel.from, channel.to].map(|node| self.nodes[node].engine.steps());
+                    [channel.from, channel.to].map(|node| self.nodes[node].stepper.engine.steps());
                 assert!(
-                    sent <= used + 2 * window + lead as u64,
+                    sent <= used + 2 * window + coordinator as u64,
                     "{sent} samples sent, {used} used"
                 );
             }
@@ -219,7 +223,10 @@ impl<'a> World<'a> {
             let cell = |column: &fmi_sim::plan::Column| {
                 let part = &self.nodes[column.node].rows[row];
                 if column.base != BaseType::String {
-                    return typed(column.base, part.numbers[column.position]);
+                    return fmi_sim::values::from_number(
+                        column.base,
+                        part.numbers[column.position],
+                    );
                 }
                 let text = part
                     .text
@@ -262,7 +269,7 @@ fn play(planner: &Planner, seed: u64) -> u8 {
         _ => Fate::Completes,
     };
     println!("seed {seed}: {fate:?}");
-    let mut world = World::new(&case, &plan, random);
+    let mut world = World::new(&case, &plan, fate, random);
     world.run(fate, window.into(), random);
 
     let (times, expected): (Vec<f64>, Vec<_>) = case.rows().into_iter().unzip();

@@ -1,27 +1,20 @@
 //! The process that hosts FMUs. A supervisor launches it, gives it a [`Job`], and watches it.
 
-mod bank;
+mod driver;
 pub mod launcher;
-mod meter;
-mod model;
+mod pool;
 mod process;
 mod runner;
-mod stepper;
 
 use std::convert::Infallible;
 use std::io::{self, Read};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Duration;
+use std::sync::Arc;
 
 use crate::protocol::{Job, decode};
 use crate::shm::{Lane, Party, Segment, Waiter};
 use crate::transport::{Notify, Transports};
-use crate::{earliest, now};
 pub(crate) use process::ignore_interrupts;
 use runner::{Runner, Wait};
-
-/// The runner, and when its main thread will next wake by itself.
-static RUNNER: OnceLock<Mutex<(Runner, Option<Duration>)>> = OnceLock::new();
 
 /// Runs the job that comes on standard input, and ends the process when told to.
 pub fn run() -> io::Result<Infallible> {
@@ -44,9 +37,10 @@ pub fn run() -> io::Result<Infallible> {
     }
     // rustdds zeroes a megabyte again and again as it starts.
     process::map_blocks_from(512 << 10);
-    let transports = Transports::open(&job.routes, &segment, &notifier(segment.clone(), node));
-    let shared =
-        RUNNER.get_or_init(|| Mutex::new((Runner::new(job, segment.clone(), transports), None)));
+    let woken = segment.clone();
+    let notify: Notify = Arc::new(move || woken.bell(Party::Node(node)).ring());
+    let transports = Transports::open(&job.routes, &segment, &notify);
+    let mut runner = Runner::new(job, segment.clone(), transports);
 
     let (bell, mut waiter) = (segment.bell(Party::Node(node)), Waiter::default());
     loop {
@@ -56,12 +50,7 @@ pub fn run() -> io::Result<Infallible> {
             deadline,
             is_stepping,
             is_pinned,
-        } = {
-            let (runner, wakes_at) = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
-            let wait = runner.pump(true);
-            *wakes_at = earliest(wait.due, wait.deadline);
-            wait
-        };
+        } = runner.pump();
         match due {
             Some(due) if deadline.is_none_or(|deadline| due <= deadline) => {
                 waiter.until(bell, seen, due)
@@ -70,26 +59,4 @@ pub fn run() -> io::Result<Infallible> {
             _ => bell.sleep(seen, deadline),
         }
     }
-}
-
-/// Quick steps are taken on the thread that received their sample, which saves a hand-off a hop.
-fn notifier(segment: Segment, node: usize) -> Notify {
-    Arc::new(move || {
-        let is_served = RUNNER
-            .get()
-            .and_then(|shared| shared.try_lock().ok())
-            .is_some_and(|mut shared| {
-                let (runner, wakes_at) = &mut *shared;
-                runner.steps_on_any_thread() && {
-                    let wait = runner.pump(false);
-                    let wakes_in_time = wait.deadline.is_none_or(|deadline| {
-                        wakes_at.is_some_and(|at| at <= deadline.max(now()))
-                    });
-                    wait.due.is_none() && wakes_in_time
-                }
-            });
-        if !is_served {
-            segment.bell(Party::Node(node)).ring();
-        }
-    })
 }

@@ -1,7 +1,6 @@
 //! Prepares a process to host FMUs, which may print, read, crash or exit.
 #![allow(unsafe_code)]
 
-use std::cell::Cell;
 use std::ffi::c_int;
 use std::fs::File;
 use std::io::{self, Read};
@@ -10,14 +9,10 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
+use crate::models::CALLING;
 use crate::shm::Segment;
 
 static BOARD: OnceLock<(Segment, usize)> = OnceLock::new();
-
-thread_local! {
-    /// One more than the position of the model that this thread is stepping beside others, or 0.
-    pub static STEPPING: Cell<u32> = const { Cell::new(0) };
-}
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
@@ -63,7 +58,7 @@ pub fn map_blocks_from(bytes: c_int) {
 pub fn mark_culprit_on_death(segment: &Segment, node: usize) {
     extern "C" fn mark() {
         if let Some((segment, node)) = BOARD.get() {
-            segment.node(*node).culprit.store(STEPPING.get(), Relaxed);
+            segment.node(*node).culprit.store(CALLING.get(), Relaxed);
         }
     }
     extern "C" fn mark_and_die(signal: c_int) {

@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 
-use crate::samples::{Samples, Slots, Values};
+use crate::samples::{Samples, Slots, unescape};
+use crate::values::Values;
 
 #[derive(Default)]
 pub struct Inbox {
     numbers: VecDeque<f64>,
-    texts: VecDeque<String>,
+    texts: VecDeque<Vec<u8>>,
     unfinished_text: Vec<u8>,
     /// How many samples have been loaded.
     pub loaded: u64,
@@ -20,8 +21,7 @@ impl Inbox {
         for piece in samples.text.split_inclusive(|&byte| byte == 0) {
             self.unfinished_text.extend_from_slice(piece);
             if let Some((0, text)) = self.unfinished_text.split_last() {
-                self.texts
-                    .push_back(String::from_utf8_lossy(text).into_owned());
+                self.texts.push_back(unescape(text));
                 self.unfinished_text.clear();
             }
         }

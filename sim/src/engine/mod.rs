@@ -11,8 +11,9 @@ use std::time::Duration;
 use fmi_sys::whole_steps;
 
 use crate::grid::Grid;
-use crate::samples::{Samples, TIME_SLOT, Values};
+use crate::samples::{Samples, TIME_SLOT};
 use crate::schedule::{Op, Schedule, StepLimits, Window};
+use crate::values::Values;
 use flow_control::FlowControl;
 use inbox::Inbox;
 pub use pacer::GlobalTime;
@@ -202,6 +203,11 @@ impl Engine {
         }
     }
 
+    /// Whether it has taken its last step.
+    pub fn is_at_limit(&self) -> bool {
+        self.point() >= self.limit
+    }
+
     /// The next thing to do. The clock is read only in a paced run, or before a wait.
     #[inline]
     pub fn poll(&mut self, now: impl Fn() -> Duration) -> Action {
@@ -259,7 +265,7 @@ impl Engine {
     #[inline]
     fn begin_step(&mut self, now: impl Fn() -> Duration) -> Action {
         self.phase = Phase::Ready;
-        if self.point() >= self.limit {
+        if self.is_at_limit() {
             return self.finish(now);
         }
         if self.paused {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use fmi_sys::Variable;
-use fmi_system::{Connection, System};
+use fmi_system::{Connection, Port, System};
 
 use super::order::{groups, membership};
 use crate::words::list;
@@ -37,7 +37,12 @@ impl Phase {
 }
 
 /// The chosen connections in waves.
-pub fn waves(system: &System, is_chosen: impl Fn(&Connection) -> bool, phase: Phase) -> Vec<Wave> {
+pub fn waves(
+    system: &System,
+    is_chosen: impl Fn(&Connection) -> bool,
+    phase: Phase,
+    needs_all_inputs: impl Fn(Port) -> bool,
+) -> Vec<Wave> {
     let connections = system.connections.len();
     let chosen = || {
         system
@@ -56,7 +61,8 @@ pub fn waves(system: &System, is_chosen: impl Fn(&Connection) -> bool, phase: Ph
     for (index, connection) in chosen() {
         edges.push((index, whole(connection.to.model)));
         for source in connection.terms.iter().map(|term| term.from) {
-            let Some(inputs) = phase.dependencies(system.variable(source)) else {
+            let inputs = phase.dependencies(system.variable(source));
+            let Some(inputs) = inputs.filter(|_| !needs_all_inputs(source)) else {
                 edges.push((whole(source.model), index));
                 continue;
             };

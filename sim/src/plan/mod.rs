@@ -1,18 +1,23 @@
 //! Resolves a system and the user's settings into each node's share of the run.
 
 pub mod dependencies;
+pub mod initial;
 mod order;
 mod parts;
 mod placement;
 mod timing;
 mod wiring;
 
+use std::collections::HashSet;
+
 use fmi_system::{Algorithm, Port, Problems, System, Transport};
 
 use crate::failure::Failure;
-use crate::settings::Settings;
+use crate::schedule::{Schedule, Table};
+use crate::settings::{Experiment, Settings};
 pub use order::Order;
-pub use parts::{Carrier, Channel, Column, Driver, Node, Plan, carrier_name, key};
+pub use parts::{Carrier, Channel, Column, Driver, Node, Plan, carrier_name};
+use placement::Assignment;
 pub use placement::{MASTER, MAX_RANK, rank_name};
 pub use timing::Timing;
 
@@ -23,12 +28,80 @@ impl Plan {
         Plan::recording(system, settings, recorded)
     }
 
+    /// A plan for a [`Simulation`](crate::Simulation), whose caller decides when to step.
+    pub fn central(mut system: System, settings: &Settings) -> Result<Plan, Failure> {
+        let Experiment {
+            real_time, sync, ..
+        } = settings.experiment;
+        if real_time.is_some() || sync.is_some() || !settings.remote.is_empty() {
+            return Err(Failure::input(
+                "a simulation that its caller steps keeps to no clock, and has no remote node\n  leave out real-time, sync and remote",
+            ));
+        }
+        system.experiment.real_time = None;
+        let recorded = system.select(&settings.output_variables);
+        let (mut plan, assignments, recorded) = Plan::unwired(system, settings, recorded)?;
+        let whole = Assignment::new(MASTER.into(), plan.order.sequence.clone());
+        wiring::wire(&mut plan, vec![whole], [&recorded, &[]], settings);
+        let central = plan.nodes.remove(0);
+        let mut by_index = Vec::from_iter(&central.models);
+        by_index.sort_by_key(|model| model.index);
+        for assignment in assignments {
+            assignment
+                .models
+                .iter()
+                .for_each(|&model| plan.node_of[model] = plan.nodes.len());
+            plan.nodes.push(Node {
+                models: assignment
+                    .models
+                    .iter()
+                    .map(|&model| by_index[model].clone())
+                    .collect(),
+                name: assignment.name,
+                host: assignment.host,
+                is_remote: assignment.is_remote,
+                schedule: Schedule::idle(plan.timing.grid),
+                table: Table::default(),
+            });
+        }
+        plan.central = Some(central);
+        Ok(plan)
+    }
+
+    /// This plan with more variables recorded after those of its result.
+    pub fn also_recording(
+        self,
+        settings: &Settings,
+        mut shown: Vec<Port>,
+    ) -> Result<Plan, Failure> {
+        let mut known: HashSet<Port> = self.recorded().into_iter().collect();
+        shown.retain(|&port| known.insert(port));
+        if shown.is_empty() {
+            return Ok(self);
+        }
+        let recorded = Ok(self.recorded());
+        let (mut plan, assignments, recorded) = Plan::unwired(self.system, settings, recorded)?;
+        wiring::wire(&mut plan, assignments, [&recorded, &shown], settings);
+        Ok(plan)
+    }
+
     /// Reports every mistake at once, those of `recorded` among them.
     pub fn recording(
-        mut system: System,
+        system: System,
         settings: &Settings,
         recorded: Result<Vec<Port>, Problems>,
     ) -> Result<Plan, Failure> {
+        let (mut plan, assignments, recorded) = Plan::unwired(system, settings, recorded)?;
+        wiring::wire(&mut plan, assignments, [&recorded, &[]], settings);
+        Ok(plan)
+    }
+
+    /// A plan that has no nodes yet, and the models that each node is to have.
+    fn unwired(
+        mut system: System,
+        settings: &Settings,
+        recorded: Result<Vec<Port>, Problems>,
+    ) -> Result<(Plan, Vec<Assignment>, Vec<Port>), Failure> {
         let mut problems = Problems::default();
         let mut warnings = system.warnings.clone();
         warnings.extend(
@@ -71,11 +144,14 @@ impl Plan {
             order,
             nodes: Vec::new(),
             channels: Vec::new(),
+            central: None,
             columns: Vec::new(),
+            result_width: 0,
+            allows_nan: settings.experiment.allow_nan,
             is_sequential: false,
             warnings,
         };
-        wiring::wire(&mut plan, assignments, &recorded, settings);
-        Ok(plan)
+        plan.warnings.extend(initial::warnings(&plan));
+        Ok((plan, assignments, recorded))
     }
 }

@@ -3,13 +3,16 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use fmi_sys::{BaseType, Variable};
+use fmi_sys::BaseType;
 pub use fmi_system::Transport as Carrier;
-use fmi_system::{Port, System};
+use fmi_system::{Port, System, is_driven_while_stepping};
 
 use super::order::Order;
 use super::timing::Timing;
-use crate::schedule::{Key, ModelPlan, Schedule, Table};
+use crate::failure::Failure;
+use crate::fault::{Fault, NotFinite};
+use crate::schedule::{ModelPlan, Schedule, Table};
+use crate::values::Key;
 use crate::words::list;
 
 pub struct Plan {
@@ -18,16 +21,23 @@ pub struct Plan {
     pub timing: Timing,
     pub order: Order,
     pub nodes: Vec<Node>,
+    /// The schedule of all the models, if one caller steps them. The nodes then only host them.
+    pub central: Option<Node>,
     /// For each model, its node.
     pub node_of: Vec<usize>,
     pub channels: Vec<Channel>,
+    /// Those of the result, and after them those that only a report or a live view needs.
     pub columns: Vec<Column>,
+    /// How many of the columns belong to the result.
+    pub result_width: usize,
     /// The variables that are set before every step.
     pub driven: HashMap<Port, Driver>,
     /// What carries the channels within this host.
     pub transport: Carrier,
     /// Only one node computes at a time.
     pub is_sequential: bool,
+    /// Whether NaN may travel along connections.
+    pub allows_nan: bool,
     pub warnings: Vec<String>,
 }
 
@@ -37,8 +47,11 @@ pub enum Driver {
     InputFile,
 }
 
+#[derive(Clone)]
 pub struct Node {
     pub name: String,
+    /// The node that the system file gave its models: another, if they needed their own process.
+    pub host: String,
     /// Started by hand elsewhere.
     pub is_remote: bool,
     pub models: Vec<ModelPlan>,
@@ -71,16 +84,39 @@ pub struct Column {
     pub position: usize,
 }
 
-pub fn key(variable: &Variable) -> Key {
-    Key {
-        reference: variable.reference,
-        base: variable.base_type(),
-    }
-}
-
 impl Plan {
     pub fn all_nodes(&self) -> Range<usize> {
         0..self.nodes.len()
+    }
+
+    /// The node that the system file names so, and after it those that were split off from it.
+    pub fn nodes_of(&self, host: &str) -> Vec<usize> {
+        self.all_nodes()
+            .filter(|&node| self.nodes[node].host == host)
+            .collect()
+    }
+
+    pub fn result_columns(&self) -> &[Column] {
+        &self.columns[..self.result_width]
+    }
+
+    /// The variables of the result.
+    pub fn recorded(&self) -> Vec<Port> {
+        self.result_columns()
+            .iter()
+            .filter_map(|column| column.port)
+            .collect()
+    }
+
+    /// Why a command or a program may not set this variable between steps.
+    pub fn why_not_settable(&self, port: Port) -> Option<&'static str> {
+        if !is_driven_while_stepping(self.system.variable(port)) {
+            return Some("only inputs and tunable parameters can change during a run");
+        }
+        self.driven.get(&port).map(|driver| match driver {
+            Driver::Connection => "a connection sets it before every step",
+            Driver::InputFile => "the input file sets it before every step",
+        })
     }
 
     pub fn uses(&self, carrier: Carrier) -> bool {
@@ -99,6 +135,58 @@ impl Plan {
             name.clone()
         } else {
             format!("{name} (node \"{node}\")")
+        }
+    }
+
+    /// The name of a model's variable. Of several aliases, it is the one that the user has named.
+    fn describe_variable(&self, model: usize, key: Key) -> String {
+        let system = &self.system;
+        let sources = system
+            .connections
+            .iter()
+            .flat_map(|it| &it.terms)
+            .map(|term| term.from);
+        let targets = system.connections.iter().map(|connection| connection.to);
+        let mut ports = sources
+            .chain(targets)
+            .chain(self.columns.iter().filter_map(|it| it.port));
+        let port = ports.find(|&port| port.model == model && Key::of(system.variable(port)) == key);
+        port.map_or("a variable".into(), |port| system.name(port))
+    }
+
+    /// `a.x became NaN at t = 0.5 s`.
+    pub fn describe_not_finite(&self, found: &NotFinite) -> String {
+        let name = self.describe_variable(found.model, found.variable);
+        format!("{name} became {} at t = {} s", found.value, found.time)
+    }
+
+    /// `pi (node "rig") stopped at t = 4.2 s: fmi2DoStep returned Error`, and its last messages.
+    /// The node is named if the fault is no model's.
+    pub fn describe_fault(&self, node: usize, fault: &Fault) -> Failure {
+        let model = fault
+            .model
+            .filter(|&model| model < self.system.models.len());
+        let who = model.map_or_else(
+            || self.describe_node(node),
+            |model| self.describe_model(model),
+        );
+        let when = fault.time.map_or("before its first step".into(), |time| {
+            format!("at t = {time} s")
+        });
+        let subject = model.zip(fault.variable);
+        let subject = subject.map_or(String::new(), |(model, key)| {
+            self.describe_variable(model, key) + " "
+        });
+        let messages = match fault.last_messages.as_slice() {
+            [] => String::new(),
+            [only] => format!("\n  its last message: {only}"),
+            several => format!("\n  its last messages:\n    {}", several.join("\n    ")),
+        };
+        let message = format!("{who} stopped {when}: {subject}{}{messages}", fault.cause);
+        if fault.bad_input {
+            Failure::input(message)
+        } else {
+            Failure::run(message)
         }
     }
 

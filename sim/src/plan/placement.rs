@@ -24,9 +24,31 @@ const MAX_STAGES: usize = 8;
 /// The models that one process is to host.
 pub struct Assignment {
     pub name: String,
+    /// The node that the system file gave these models.
+    pub host: String,
     pub is_remote: bool,
     /// In stepping order.
     pub models: Vec<usize>,
+}
+
+impl Assignment {
+    pub fn new(name: String, models: Vec<usize>) -> Assignment {
+        Assignment {
+            host: name.clone(),
+            name,
+            is_remote: false,
+            models,
+        }
+    }
+}
+
+/// Whether some models could step at once, but not on a node's helper threads.
+fn needs_processes(system: &System, order: &Order, models: &[usize]) -> bool {
+    let mut levels = HashSet::new();
+    let mut bound = models
+        .iter()
+        .filter(|&&model| system.models[model].fmu.habits().is_thread_bound);
+    models.len() > 1 && bound.any(|&model| !levels.insert(order.level[model]))
 }
 
 /// Models that wait for each other within a step can still work at once, on different steps, if
@@ -57,9 +79,8 @@ pub fn assign(
     for name in system.models.iter().filter_map(|model| model.node.as_ref()) {
         if !nodes.iter().any(|node| node.name == *name) && nodes.len() <= MAX_RANK {
             nodes.push(Assignment {
-                name: name.clone(),
                 is_remote: settings.remote.contains(name),
-                models: Vec::new(),
+                ..Assignment::new(name.clone(), Vec::new())
             });
         }
     }
@@ -90,11 +111,7 @@ pub fn assign(
         let name = ranks
             .find(|name| taken.insert(name.clone()))
             .unwrap_or_default();
-        Assignment {
-            name,
-            is_remote: false,
-            models: models.to_vec(),
-        }
+        Assignment::new(name, models.to_vec())
     };
     // Neighbours in the order exchange the most.
     let evenly = |shares: usize| {
@@ -106,6 +123,9 @@ pub fn assign(
         Some(count) => evenly(count.saturating_sub(nodes.len()).max(1)),
         // Adaptive models each keep their own time.
         None if timing.is_adaptive => evenly(free.len()),
+        None if transport == Transport::Shm && needs_processes(system, order, &free) => {
+            evenly(settings.cores.max(1))
+        }
         None if is_left_to_us => pipeline(order, evenly(settings.cores.clamp(1, MAX_STAGES))),
         None => evenly(1),
     };
@@ -116,24 +136,31 @@ pub fn assign(
             .map(|(start, end)| new_node(&free[start..end])),
     );
 
-    for index in 0..nodes.len() {
-        let mut has_loner = false;
-        let (moved, kept): (Vec<usize>, _) = nodes[index].models.iter().partition(|&&model| {
-            system.models[model].fmu.habits().own_process.is_some()
-                && std::mem::replace(&mut has_loner, true)
-        });
-        if let Some(&model) = moved.first().filter(|_| nodes[index].is_remote) {
-            let (model, node) = (&system.models[model].name, &nodes[index].name);
-            return Err(format!(
-                "{model} needs a process of its own, and cannot share the remote node \"{node}\"\n  give it another node"
-            ));
-        }
-        nodes[index].models = kept;
-        nodes.extend(moved.into_iter().map(|model| new_node(&[model])));
+    // A model that could disturb others through their process, or be disturbed, gets its own.
+    let mut isolated = Vec::new();
+    for node in nodes.iter_mut().filter(|node| node.models.len() > 1) {
+        let (mut moved, kept): (Vec<usize>, Vec<usize>) = node
+            .models
+            .iter()
+            .partition(|&&model| system.models[model].fmu.habits().own_process.is_some());
+        node.models = if kept.is_empty() {
+            vec![moved.remove(0)]
+        } else {
+            kept
+        };
+        isolated.extend(moved.into_iter().map(|model| match node.is_remote {
+            true => Assignment {
+                host: node.name.clone(),
+                is_remote: true,
+                ..new_node(&[model])
+            },
+            false => new_node(&[model]),
+        }));
     }
+    nodes.append(&mut isolated);
     if nodes.len() > MAX_RANK {
         return Err(format!(
-            "this run needs more than {MAX_RANK} processes, which is the limit\n  let models share nodes"
+            "this run needs more than {MAX_RANK} processes, which is the limit\n  let models share nodes; `fmi-master info` says why an FMU cannot"
         ));
     }
     let steps_differ = |node: &&Assignment| {

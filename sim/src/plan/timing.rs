@@ -193,6 +193,17 @@ impl Timing {
         })
     }
 
+    /// The stop time to declare to a model. Many FMUs refuse a step that ends one ulp past it.
+    pub fn stop_time_for(&self, model: usize, pacing: Option<Pacing>) -> f64 {
+        let (grid, multiple) = (&self.grid, self.multiples[model]);
+        let last = grid.steps.saturating_sub(1) / multiple * multiple;
+        grid.stop
+            .max(match pacing.and_then(|pacing| pacing.adaptive) {
+                Some(limits) => grid.stop + limits.max * 2e-6,
+                None => grid.time(last) + grid.size(last, multiple),
+            })
+    }
+
     /// The pacing of a node with these models. Under `adaptive`, they have one step size.
     pub fn pacing_for(&self, system: &System, models: &[usize]) -> Option<Pacing> {
         let adaptive = self.is_adaptive.then(|| {

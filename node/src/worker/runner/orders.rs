@@ -1,10 +1,14 @@
 //! Carries out the supervisor's orders.
 
+use std::sync::atomic::Ordering::Relaxed;
+
+use fmi_sim::Fault;
+use fmi_sim::proxy::Call;
+use fmi_sim::stepper::Member;
+
 use super::{Runner, Stage};
-use crate::protocol::{Fault, Notice, Order, decode};
-use crate::worker::model::Model;
+use crate::protocol::{Notice, Order, decode};
 use crate::worker::process;
-use crate::worker::stepper::Stepper;
 
 impl Runner {
     pub(super) fn take_orders(&mut self) -> Result<(), Fault> {
@@ -12,43 +16,50 @@ impl Runner {
             let is_over = matches!(self.stage, Stage::Closing(_) | Stage::Closed);
             match order {
                 Order::Exit => {
-                    self.stepper.bank.free();
-                    self.stepper.transports.leave();
+                    self.driver.stepper.end_models();
+                    self.driver.transports.leave();
                     process::exit();
                 }
                 _ if is_over => {}
-                Order::Set { model, values } => {
-                    self.with_model(model, |model, board| model.set(&values, board))?
-                }
-                Order::Get { model, keys } => {
-                    let values = self.with_model(model, |model, board| model.get(&keys, board))?;
-                    self.tell(&Notice::Values(values));
+                Order::Request { model, request } => {
+                    // Only a caller that takes the steps itself comes back within microseconds.
+                    if matches!(request.call, Some(Call::Step { .. })) {
+                        self.is_serving = true;
+                        self.segment.node(self.node).steps.fetch_add(1, Relaxed);
+                    }
+                    if let Some(reply) = self.member(model)?.serve(request)? {
+                        self.tell(&Notice::Reply { model, reply });
+                    }
                 }
                 Order::Start { until } => {
-                    self.stepper.engine.handle_stop(until);
-                    self.start()?;
+                    self.driver.stepper.engine.handle_stop(until);
+                    self.driver.stepper.start()?;
+                    self.stage = Stage::Stepping;
+                    self.tell(&Notice::Started);
                 }
                 Order::Time { global, arrived } => {
-                    self.stepper.engine.handle_global_time(global, arrived);
-                    self.stepper.transports.publish_time(global);
+                    self.driver
+                        .stepper
+                        .engine
+                        .handle_global_time(global, arrived);
+                    self.driver.transports.publish_time(global);
                 }
-                Order::Pause(paused) => self.stepper.engine.handle_pause(paused),
+                Order::Pause(paused) => self.driver.stepper.engine.handle_pause(paused),
                 Order::Change {
                     model,
                     key,
                     value,
                     point,
                 } => {
-                    let time = self.with_model(model, |model, _| {
-                        model.schedule_change(point.unwrap_or(0), key, value);
-                        Ok(model.reached)
-                    })?;
+                    let member = self.member(model)?;
+                    member.schedule_change(point.unwrap_or(0), key, value);
+                    let time = member.reached;
                     if point.is_none() {
                         self.tell(&Notice::Scheduled { model, time });
                     }
                 }
                 Order::StopAt(point) if matches!(self.stage, Stage::Stepping) => {
-                    self.stepper.engine.handle_stop(point)
+                    self.driver.stepper.engine.handle_stop(point)
                 }
                 Order::StopAt(_) => self.finish(),
             }
@@ -56,15 +67,9 @@ impl Runner {
         Ok(())
     }
 
-    fn start(&mut self) -> Result<(), Fault> {
-        self.for_each_model(Model::exit_initialization)?;
-        let Stepper { bank, engine, .. } = &mut self.stepper;
-        for model in &mut bank.models {
-            model.scatter(&mut engine.values);
-            model.release_outputs(&mut engine.values);
-        }
-        self.stage = Stage::Stepping;
-        self.tell(&Notice::Started);
-        Ok(())
+    fn member(&mut self, model: usize) -> Result<&mut Member, Fault> {
+        let position = self.positions.get(&model);
+        let member = position.and_then(|&position| self.driver.stepper.members().get_mut(position));
+        member.ok_or_else(|| Fault::new("it was given an order for another node's model"))
     }
 }

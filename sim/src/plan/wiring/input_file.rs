@@ -1,13 +1,13 @@
 //! Gives each node its columns of the input file.
 
 use crate::grid::Grid;
-use crate::samples::Values;
 use crate::schedule::{NumberColumn, Source};
-use fmi_sys::{BaseType, Causality, Value};
+use crate::values::{Key, Values};
+use fmi_sys::Causality;
 use fmi_system::{ColumnValues, InputTable};
 
 use super::slots::Wiring;
-use crate::plan::parts::{Node, key};
+use crate::plan::parts::Node;
 
 /// The share of a time that is rounding error, when another tool has summed it from its steps.
 const ROUNDING: f64 = 1e-12;
@@ -60,14 +60,8 @@ impl Wiring<'_> {
         let at_start: Vec<Values> = self.plan.nodes.iter().map(sample_start).collect();
         for (port, node, slot) in slots {
             let variable = self.plan.system.variable(port);
-            let (key, is_input) = (key(variable), variable.causality == Causality::Input);
-            let number = || at_start[node].numbers[slot as usize];
-            let value = match key.base {
-                BaseType::Real => Value::Real(number()),
-                BaseType::Integer => Value::Integer(number() as i32),
-                BaseType::Boolean => Value::Boolean(number() != 0.0),
-                BaseType::String => Value::String(at_start[node].texts[slot as usize].clone()),
-            };
+            let (key, is_input) = (Key::of(variable), variable.causality == Causality::Input);
+            let value = at_start[node].value(key, slot as usize);
             let model = self.model(port.model);
             model.inputs.push((key, Source::Slot(slot)));
             if is_input {

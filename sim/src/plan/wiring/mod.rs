@@ -14,7 +14,12 @@ use crate::settings::Settings;
 use channels::name_channels;
 use slots::Wiring;
 
-pub fn wire(plan: &mut Plan, assignments: Vec<Assignment>, recorded: &[Port], settings: &Settings) {
+pub fn wire(
+    plan: &mut Plan,
+    assignments: Vec<Assignment>,
+    [recorded, shown]: [&[Port]; 2],
+    settings: &Settings,
+) {
     let position = vec![0; plan.system.models.len()];
     let mut wiring = Wiring {
         plan,
@@ -30,10 +35,23 @@ pub fn wire(plan: &mut Plan, assignments: Vec<Assignment>, recorded: &[Port], se
     for connection in wiring.plan.system.connections.clone() {
         wiring.connect(&connection);
     }
+    for model in wiring
+        .plan
+        .nodes
+        .iter_mut()
+        .flat_map(|node| &mut node.models)
+    {
+        model
+            .outputs
+            .iter_mut()
+            .for_each(|output| output.is_connected = true);
+    }
     if let Some(table) = &settings.inputs {
         wiring.feed(table);
     }
     wiring.record(recorded);
+    wiring.plan.result_width = wiring.plan.columns.len();
+    wiring.record(shown);
     for ((from, to), imports) in std::mem::take(&mut wiring.imports) {
         wiring.add_channels(from, to, imports.into_values().collect());
     }

@@ -1,15 +1,16 @@
 //! Gives every value a slot in each node that needs it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use crate::samples::{Slots, TIME_SLOT};
+use crate::samples::TIME_SLOT;
 use crate::schedule::{ModelPlan, Op, Output, Schedule, Source, Table};
 use fmi_sys::{BaseType, Causality, Fmu};
 use fmi_system::{Connection, Port};
 
-use crate::plan::parts::{Column, Node, Plan, key};
+use crate::plan::parts::{Column, Node, Plan};
 use crate::plan::placement::Assignment;
+use crate::values::Key;
 
 /// The level that stands for "after every model".
 pub const LAST: usize = usize::MAX;
@@ -44,6 +45,7 @@ impl Wiring<'_> {
         &mut self,
         Assignment {
             name,
+            host,
             is_remote,
             mut models,
         }: Assignment,
@@ -54,8 +56,10 @@ impl Wiring<'_> {
             order,
             nodes,
             node_of,
+            allows_nan,
             ..
         } = &mut *self.plan;
+        let pacing = timing.pacing_for(system, &models);
         models.sort_by_key(|&model| order.level[model]);
         let (mut ops, mut first) = (Vec::new(), 0);
         for stage in models.chunk_by(|&a, &b| order.level[a] == order.level[b]) {
@@ -77,7 +81,7 @@ impl Wiring<'_> {
                 let chosen = values
                     .filter(|(variable, _)| (variable.causality == Causality::Input) == of_inputs);
                 chosen
-                    .map(|(variable, value)| (key(variable), value.clone()))
+                    .map(|(variable, value)| (Key::of(variable), value.clone()))
                     .collect()
             };
             ModelPlan {
@@ -92,6 +96,10 @@ impl Wiring<'_> {
                 } else {
                     timing.multiples[index]
                 },
+                start_time: timing.grid.start,
+                stop_time: timing.stop_time_for(index, pacing),
+                allows_nan: *allows_nan,
+                is_thread_bound: system.models.len() > 1 && model.fmu.habits().is_thread_bound,
                 tolerance: system.experiment.tolerance.or(model
                     .fmu
                     .description
@@ -105,18 +113,13 @@ impl Wiring<'_> {
         };
         let plans = models.iter().enumerate().map(model_plan).collect();
         let schedule = Schedule {
-            grid: timing.grid,
-            operations: Vec::new(),
-            inlets: Vec::new(),
-            outlets: Vec::new(),
-            row: Slots::default(),
             steps_per_row: timing.steps_per_row,
-            number_slots: TIME_SLOT as usize + 1,
-            text_slots: 0,
-            pacing: timing.pacing_for(system, &models),
+            pacing,
+            ..Schedule::idle(timing.grid)
         };
         nodes.push(Node {
             name,
+            host,
             is_remote,
             models: plans,
             schedule,
@@ -145,7 +148,7 @@ impl Wiring<'_> {
             return output;
         }
         let (key, node) = (
-            key(self.plan.system.variable(port)),
+            Key::of(self.plan.system.variable(port)),
             self.plan.node_of[port.model],
         );
         let fresh = self.new_slot(node, key.base == BaseType::String);
@@ -155,7 +158,12 @@ impl Wiring<'_> {
         } else {
             fresh
         };
-        let output = Output { key, fresh, held };
+        let output = Output {
+            key,
+            fresh,
+            held,
+            is_connected: false,
+        };
         self.model(port.model).outputs.push(output);
         self.outputs.insert(port, output);
         output
@@ -231,7 +239,7 @@ impl Wiring<'_> {
                 offset: *offset,
             },
         };
-        let key = key(self.plan.system.variable(*to));
+        let key = Key::of(self.plan.system.variable(*to));
         self.model(to.model).inputs.push((key, source));
     }
 
@@ -270,20 +278,11 @@ impl Wiring<'_> {
                 held,
             );
         }
-        if self.plan.timing.is_adaptive {
-            for model in recorded
-                .iter()
-                .map(|port| port.model)
-                .collect::<std::collections::BTreeSet<_>>()
-            {
+        if self.plan.timing.is_adaptive && self.plan.result_width == 0 {
+            for model in BTreeSet::from_iter(recorded.iter().map(|port| port.model)) {
                 let name = format!("time({})", self.plan.system.models[model].name);
-                self.add_column(
-                    name,
-                    BaseType::Real,
-                    None,
-                    self.plan.node_of[model],
-                    TIME_SLOT,
-                );
+                let node = self.plan.node_of[model];
+                self.add_column(name, BaseType::Real, None, node, TIME_SLOT);
             }
         }
     }

@@ -1,0 +1,264 @@
+//! `fmi-master bench`: the paper's experiment, and a long steady run, on every transport.
+
+mod figures;
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use fmi_sys::Scratch;
+use fmi_system::{Problems, Table, Transport};
+
+use crate::cli::console::say;
+use fmi_sim::Failure;
+
+const TRANSPORTS: [Transport; 3] = [Transport::Dds, Transport::Hla, Transport::Shm];
+const STEP: f64 = 0.1;
+/// The least ratio of HLA's total time to DDS's that the paper found, with CERTI and OpenDDS.
+const PAPER_RATIO: f64 = 1.14;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Where the CSVs and figures go
+    #[arg(long, value_name = "DIR", default_value = "results")]
+    output_dir: PathBuf,
+    /// How often each case is run; its figures are the medians
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = at_least_one())]
+    repeats: u32,
+    /// The ring sizes of the grid
+    #[arg(long, value_name = "N,...", value_parser = at_least_one(), value_delimiter = ',', default_value = "2,3,4,5,6,7")]
+    nodes: Vec<u32>,
+    /// The step counts of the grid
+    #[arg(long, value_name = "N,...", value_parser = at_least_one(), value_delimiter = ',', default_value = "10,20,30,40,50,60,70,80,90,100")]
+    steps: Vec<u32>,
+    /// The steps of the steady run, which has the largest ring
+    #[arg(long, value_name = "N", value_parser = at_least_one(), default_value_t = 20_000)]
+    steady_steps: u32,
+}
+
+fn at_least_one() -> clap::builder::RangedI64ValueParser<u32> {
+    clap::value_parser!(u32).range(1..)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Case {
+    transport: Transport,
+    nodes: u32,
+    steps: u32,
+}
+
+/// A hop is a lap of the ring over its nodes.
+const FIGURES: [&str; 6] = [
+    "setup_ms",
+    "stepping_ms",
+    "total_ms",
+    "hop_mean_us",
+    "hop_median_us",
+    "hop_p99_us",
+];
+const STEPPING: usize = 1;
+const TOTAL: usize = 2;
+const HOP: usize = 3;
+
+type Measured = (Case, [f64; FIGURES.len()]);
+
+fn label(transport: Transport) -> String {
+    if transport == Transport::Hla {
+        "hla (mock)".into()
+    } else {
+        transport.to_string()
+    }
+}
+
+pub fn run(
+    Arguments {
+        output_dir,
+        repeats,
+        nodes,
+        steps,
+        steady_steps,
+    }: Arguments,
+) -> Result<(), Failure> {
+    std::fs::create_dir_all(&output_dir)
+        .map_err(|error| Failure::cannot_write(&output_dir, error))?;
+    let scratch = Scratch::new()?;
+    let on_each_transport = |(nodes, steps)| {
+        TRANSPORTS.map(|transport| Case {
+            transport,
+            nodes,
+            steps,
+        })
+    };
+    let grid: Vec<Case> = nodes
+        .iter()
+        .flat_map(|&nodes| steps.iter().map(move |&steps| (nodes, steps)))
+        .flat_map(on_each_transport)
+        .collect();
+    let steady = on_each_transport((nodes.iter().copied().max().unwrap_or(1), steady_steps));
+    let (grid, steady) = (
+        measure(&grid, repeats, scratch.path())?,
+        measure(&steady, repeats, scratch.path())?,
+    );
+
+    let write = |name: &str, bytes: &[u8]| {
+        let path = output_dir.join(name);
+        std::fs::write(&path, bytes).map_err(|error| Failure::cannot_write(&path, error))
+    };
+    write("grid.csv", table(&grid).as_bytes())?;
+    write("steady.csv", table(&steady).as_bytes())?;
+    let ratios = ratios(&grid, &steady);
+    write("ratio.csv", ratios.as_bytes())?;
+    ring(
+        Case {
+            transport: Transport::Shm,
+            nodes: 1,
+            steps: 100,
+        },
+        scratch.path(),
+    )?;
+    write(
+        "figure-8.svg",
+        &figures::height(&Table::read(&scratch.path().join("result.csv"))?)?,
+    )?;
+    write("figure-9.svg", &figures::by_steps(&grid)?)?;
+    write("figure-10.svg", &figures::by_nodes(&grid)?)?;
+    crate::cli::console::answer(&format!("{}\n{ratios}", table(&steady)))?;
+    say!("the CSVs and figures are in {}", output_dir.display());
+    Ok(())
+}
+
+/// Takes the cases in turn, again and again, so that a change in the machine's load hits all alike.
+fn measure(cases: &[Case], repeats: u32, folder: &Path) -> Result<Vec<Measured>, Failure> {
+    let mut runs = vec![Vec::new(); cases.len()];
+    for repeat in 1..=repeats {
+        say!("timing {} cases, round {repeat} of {repeats}", cases.len());
+        for (&case, runs) in cases.iter().zip(&mut runs) {
+            runs.push(ring(case, folder)?);
+        }
+    }
+    let medians = |runs: Vec<[f64; FIGURES.len()]>| {
+        std::array::from_fn(|figure| median(runs.iter().map(|run| run[figure]).collect()))
+    };
+    Ok(cases
+        .iter()
+        .copied()
+        .zip(runs.into_iter().map(medians))
+        .collect())
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+}
+
+/// Runs the command that users call, with its result recorded, and one ack for each step.
+fn ring(
+    Case {
+        transport,
+        nodes,
+        steps,
+    }: Case,
+    folder: &Path,
+) -> Result<[f64; FIGURES.len()], Failure> {
+    let stop = f64::from(steps) * STEP;
+    let flags =
+        format!("--transport={transport} --nodes={nodes} --step-size={STEP} --stop-time={stop:.1}");
+    let mut command = Command::new(std::env::current_exe()?);
+    command
+        .arg("ring")
+        .args(flags.split(' '))
+        .args(["--output-file=result.csv", "--timings-file=timings.csv"]);
+    let began = Instant::now();
+    let output = command.current_dir(folder).stdin(Stdio::null()).output()?;
+    let total = began.elapsed().as_secs_f64();
+    if !output.status.success() {
+        return Err(Failure::run(format!(
+            "`ring {flags}` failed:\n{}",
+            String::from_utf8_lossy(&output.stderr).trim_end()
+        )));
+    }
+    let timings = Table::read(&folder.join("timings.csv"))?;
+    let of_rank_1 = |name| {
+        Ok::<_, Problems>(
+            numbers(&timings, name)?
+                .first()
+                .copied()
+                .unwrap_or(f64::NAN),
+        )
+    };
+    let (stepping, per_hop) = (of_rank_1("stepping")?, 1e6 / f64::from(nodes));
+    let mean_lap = stepping / f64::from(steps);
+    Ok([
+        of_rank_1("setup")? * 1e3,
+        stepping * 1e3,
+        total * 1e3,
+        mean_lap * per_hop,
+        of_rank_1("lap_median")? * per_hop,
+        of_rank_1("lap_p99")? * per_hop,
+    ])
+}
+
+fn numbers(table: &Table, name: &str) -> Result<Vec<f64>, Problems> {
+    let column = table
+        .header()
+        .iter()
+        .position(|title| title == name)
+        .ok_or(format!("a run wrote no column `{name}`"))?;
+    table.rows().map(|row| Ok(row.number(column)?)).collect()
+}
+
+fn table(measured: &[Measured]) -> String {
+    let mut text = format!("transport,nodes,steps,{}\n", FIGURES.join(","));
+    for (
+        Case {
+            transport,
+            nodes,
+            steps,
+        },
+        figures,
+    ) in measured
+    {
+        let _ = writeln!(
+            text,
+            "{},{nodes},{steps},{}",
+            label(*transport),
+            figures.map(|figure| format!("{figure:.3}")).join(",")
+        );
+    }
+    text
+}
+
+/// How many times as long the mock takes as DDS: above 1, DDS is the faster.
+fn ratios(grid: &[Measured], steady: &[Measured]) -> String {
+    let mut text = String::from(
+        "measure,least_mock_hla_over_dds,median_mock_hla_over_dds,faster,paper_least_hla_over_dds\n",
+    );
+    for (name, measured, figure) in [
+        ("total time on the grid", grid, TOTAL),
+        ("stepping time on the grid", grid, STEPPING),
+        ("hop in the steady run", steady, HOP),
+    ] {
+        let of = |transport| {
+            measured
+                .iter()
+                .filter(move |(case, _)| case.transport == transport)
+                .map(|(_, figures)| figures[figure])
+        };
+        let ratios: Vec<f64> = of(Transport::Hla)
+            .zip(of(Transport::Dds))
+            .map(|(hla, dds)| hla / dds)
+            .collect();
+        let (least, median) = (
+            ratios.iter().copied().fold(f64::INFINITY, f64::min),
+            median(ratios),
+        );
+        let faster = label(if median >= 1.0 {
+            Transport::Dds
+        } else {
+            Transport::Hla
+        });
+        let _ = writeln!(text, "{name},{least:.2},{median:.2},{faster},{PAPER_RATIO}");
+    }
+    text
+}

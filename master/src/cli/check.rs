@@ -1,0 +1,64 @@
+//! `fmi-master check`.
+
+use std::path::Path;
+
+use fmi_sim::Failure;
+use fmi_sim::plan::Plan;
+use fmi_sim::settings::Settings;
+use fmi_system::Context;
+
+use super::console::answer;
+use super::flags::{RunFlags, SystemFlags};
+use super::run::Arguments;
+use crate::run::check_participants;
+use crate::{check, control};
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let Arguments { file, flags, .. } = arguments;
+    flags.check_outputs([file.as_path()])?;
+    let hosting = flags.hosting()?;
+    let planned = plan(file, &arguments.system, flags, &hosting.context());
+    // Mistakes in the file are what a check is for: it has then failed, and was not misused.
+    let (plan, settings) = planned.map_err(|failure| match file.exists() {
+        true => Failure::run(failure.message),
+        false => failure,
+    })?;
+    flags.protect_fmus(&plan.system)?;
+    check_participants(&plan, hosting.shares_domain)?;
+    arguments.estimate.prepare(&plan, &settings)?;
+    answer(&check::explain(&plan))
+}
+
+/// The plan and its settings, or all the mistakes of the system, the input file, flags and log.
+fn plan(
+    file: &Path,
+    system_flags: &SystemFlags,
+    flags: &RunFlags,
+    context: &Context,
+) -> Result<(Plan, Settings), Failure> {
+    let (system, problems) = fmi_system::load_despite_mistakes(file, context);
+    let mut failures = Vec::from_iter(problems.or_value(()).err().map(Failure::from));
+    let plan = system.map(|system| {
+        let settings = system_flags.settings(flags, &system).or_else(|failure| {
+            failures.push(failure);
+            let mut flags = flags.clone();
+            flags.models.input_file = None;
+            system_flags.settings(&flags, &system)
+        })?;
+        let plan = Plan::new(system, &settings)?;
+        if let Some(log) = &flags.control.replay {
+            control::log::read(log, &plan)?;
+        }
+        Ok((plan, settings))
+    });
+    match plan {
+        Some(Ok(planned)) if failures.is_empty() => return Ok(planned),
+        Some(Err(failure)) => failures.push(failure),
+        _ => {}
+    }
+    let messages: Vec<String> = failures
+        .into_iter()
+        .map(|failure| failure.message)
+        .collect();
+    Err(Failure::input(messages.join("\n\nerror: ")))
+}

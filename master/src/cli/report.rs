@@ -1,0 +1,90 @@
+//! `--report` and `fmi-master report`: writes a run's page.
+
+use std::fs::File;
+use std::io::BufWriter;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use fmi_report::{self as page, Traces};
+use fmi_sim::Failure;
+
+use super::console::{self, say};
+use super::outputs::check_outputs;
+use crate::report::{bare, failed, file_name};
+
+/// Whether this process's run has had its page.
+static IS_REPORTED: AtomicBool = AtomicBool::new(false);
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A CSV with a column named `time`
+    result: PathBuf,
+    /// The page [default: beside the result, as NAME.html]
+    #[arg(long, value_name = "FILE")]
+    output_file: Option<PathBuf>,
+}
+
+pub fn from_csv(
+    Arguments {
+        result,
+        output_file,
+    }: Arguments,
+) -> Result<(), Failure> {
+    let path = output_file.unwrap_or_else(|| result.with_extension("html"));
+    let traces = Traces::from_csv(&result)?;
+    check_outputs([&*result], [&*path])?;
+    let run = page::Run {
+        title: file_name(&result),
+        ..page::Run::default()
+    };
+    write(&path, &run, &traces)
+}
+
+/// Adds this program's command line to the page.
+pub fn with_command(run: page::Run) -> page::Run {
+    let words: Vec<String> = std::env::args_os()
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
+    // Quoting `e=0.8` would be right too, but is not how anyone writes it.
+    let quote = |word: &String| {
+        let bare = word.replace('=', "");
+        let is_plain = shlex::try_quote(&bare).is_ok_and(|quoted| quoted == bare);
+        if is_plain {
+            word.clone()
+        } else {
+            shlex::try_quote(word).unwrap_or_default().into_owned()
+        }
+    };
+    let command = Some(Vec::from_iter(words.iter().map(quote)).join(" "));
+    page::Run { command, ..run }
+}
+
+pub fn write(path: &Path, run: &page::Run, traces: &Traces) -> Result<(), Failure> {
+    IS_REPORTED.store(true, Relaxed);
+    File::create(path)
+        .and_then(|file| page::write_report(BufWriter::new(file), run, traces))
+        .map_err(|error| Failure::cannot_write(path, error))?;
+    say!("the report is in {}", path.display());
+    Ok(())
+}
+
+/// Gives a page to a run that failed before any node was launched. Refused input is no run, and
+/// leaves an earlier page alone.
+pub fn even_if_unlaunched(
+    page: Option<&Path>,
+    run: impl FnOnce() -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let result = run();
+    if let (Some(path), Err(failure)) = (page, &result)
+        && !failure.is_bad_input()
+        && !IS_REPORTED.load(Relaxed)
+        && let Err(unwritten) = write(
+            path,
+            &with_command(bare(failed(failure))),
+            &Traces::new(Vec::new()),
+        )
+    {
+        console::fail(&unwritten);
+    }
+    result
+}

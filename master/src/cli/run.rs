@@ -1,0 +1,150 @@
+//! `fmi-master ring` and `fmi-master run`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use fmi_sim::Failure;
+use fmi_sim::plan::Plan;
+use fmi_sim::settings::{Settings, positive};
+
+use super::console::catch_interrupts;
+use super::flags::{RingFlags, RunFlags, SystemFlags};
+use super::report::even_if_unlaunched;
+use super::session::Session;
+use super::watch::settable;
+use crate::estimate::Estimate;
+use crate::supervise::{Hosting, Role};
+use crate::{by_hand, report, ring};
+
+const DEFAULT_RING: usize = 3;
+
+#[derive(Args)]
+pub struct Ring {
+    /// The FMU of every node [default: the built-in bouncing ball]
+    #[arg(long, value_name = "FILE", help_heading = "Ring")]
+    fmu: Option<PathBuf>,
+    #[command(flatten)]
+    ring: RingFlags,
+    #[command(flatten)]
+    pub flags: RunFlags,
+    #[command(flatten)]
+    pub estimate: EstimateFlags,
+}
+
+#[derive(Args)]
+pub struct Arguments {
+    /// An .fmu, .toml, .devs.toml, .ssp or .ssd file, or an OspSystemStructure.xml
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub system: SystemFlags,
+    #[command(flatten)]
+    pub flags: RunFlags,
+    #[command(flatten)]
+    pub estimate: EstimateFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Error estimate")]
+pub struct EstimateFlags {
+    /// Repeat the run with 1/2, 1/4 and 1/8 of the step, and print each variable's error
+    #[arg(long)]
+    estimate_error: bool,
+    /// Suggest a step that keeps each error under this share of its variable's range
+    #[arg(long, value_name = "SHARE", default_value = "0.01", value_parser = positive, requires = "estimate_error")]
+    error_tolerance: f64,
+}
+
+impl EstimateFlags {
+    pub fn prepare<'a>(
+        &self,
+        plan: &'a Plan,
+        settings: &'a Settings,
+    ) -> Result<Option<Estimate<'a>>, Failure> {
+        self.estimate_error
+            .then(|| Estimate::new(plan, settings, self.error_tolerance))
+            .transpose()
+    }
+}
+
+pub fn ring(
+    Ring {
+        fmu,
+        ring,
+        flags,
+        estimate,
+    }: &Ring,
+) -> Result<(), Failure> {
+    even_if_unlaunched(flags.output.report.as_deref(), || {
+        flags.check_outputs(fmu.as_deref())?;
+        let hosting = flags.hosting()?;
+        catch_interrupts(&hosting.interrupt)?;
+        let built_in = hosting.scratch.path().join("bouncingBall.fmu");
+        if fmu.is_none() {
+            std::fs::write(&built_in, fmus::archive("bouncingBall"))?;
+        }
+        let rank = ring.rank(fmu.as_deref().unwrap_or(&built_in))?;
+        let ranks = vec![rank; ring.shape.nodes.unwrap_or(DEFAULT_RING)];
+        let system = ring::system(&ranks, ring.shape.open, &hosting.context())?;
+        let settings = flags.settings(&system)?;
+        let plan = ring::plan(system, &ranks, &settings, |_| true)?;
+        launch(plan, &settings, flags, estimate, &hosting)
+    })
+}
+
+pub fn system(arguments: &Arguments) -> Result<(), Failure> {
+    let Arguments {
+        file,
+        flags,
+        estimate,
+        ..
+    } = arguments;
+    even_if_unlaunched(flags.output.report.as_deref(), || {
+        flags.check_outputs([file.as_path()])?;
+        let hosting = &flags.hosting()?;
+        catch_interrupts(&hosting.interrupt)?;
+        let system = hosting.load(file)?;
+        flags.protect_fmus(&system)?;
+        let settings = arguments.system.settings(flags, &system)?;
+        let plan = Plan::new(system.clone(), &settings)?;
+        if settings.remote.is_empty() {
+            return launch(plan, &settings, flags, estimate, hosting);
+        }
+        estimate.prepare(&plan, &settings)?;
+        by_hand::system::coordinate(&system, &plan, &settings, hosting, &|plan, role| {
+            Session {
+                plan,
+                flags,
+                hosting,
+            }
+            .run(role, None)
+        })
+    })
+}
+
+/// Launches every node on this host. The report and the live view get the variables that they need.
+fn launch(
+    plan: Plan,
+    settings: &Settings,
+    flags: &RunFlags,
+    estimate: &EstimateFlags,
+    hosting: &Hosting,
+) -> Result<(), Failure> {
+    let mut shown = Vec::new();
+    if flags.output.report.is_some() || flags.control.watch {
+        shown.extend(
+            report::bodies(&plan.system)
+                .flat_map(|(_, axes)| axes)
+                .flatten(),
+        );
+    }
+    if flags.control.watch {
+        shown.extend(settable(&plan));
+    }
+    let plan = &plan.also_recording(settings, shown)?;
+    Session {
+        plan,
+        flags,
+        hosting,
+    }
+    .run(Role::Alone, estimate.prepare(plan, settings)?)
+}

@@ -1,0 +1,139 @@
+//! One run with the files and views that its flags ask for, as `ring`, `run` and `fmi-node` do it.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use fmi_node::now;
+use fmi_report::Traces;
+use fmi_sim::Failure;
+use fmi_sim::plan::Plan;
+
+use super::flags::RunFlags;
+use super::watch::{self, Watch};
+use super::{console, report as page};
+use crate::control::socket::{self, Identity};
+use crate::estimate::Estimate;
+use crate::record::{Csv, Sink};
+use crate::run::Run;
+use crate::supervise::{Hosting, Outcome, Role};
+use crate::{report, summary};
+
+pub struct Session<'a> {
+    pub plan: &'a Plan,
+    pub flags: &'a RunFlags,
+    pub hosting: &'a Hosting,
+}
+
+impl Session<'_> {
+    pub fn run(&self, role: Role, mut estimate: Option<Estimate>) -> Result<(), Failure> {
+        let Session {
+            plan,
+            flags,
+            hosting,
+        } = *self;
+        // The live view would be written over, so the result is printed after it.
+        let is_held_back = flags.control.watch
+            && flags.output.output_file.is_none()
+            && watch::may_share_screen_with_stdout();
+        let held_back = is_held_back.then(|| hosting.scratch.path().join("result.csv"));
+        let path = held_back.as_deref().or(flags.output.output_file.as_deref());
+        let mut csv = role
+            .records()
+            .then(|| Csv::create(plan, path))
+            .transpose()?;
+        let takes_commands = !matches!(role, Role::Follower { .. });
+        let run = Run::in_role(plan, hosting, role).logging_commands(flags.command_log());
+        let run = run.replaying(flags.control.replay.as_deref())?;
+        plan.warnings
+            .iter()
+            .for_each(|warning| hosting.listener.warn(warning));
+        if takes_commands {
+            socket::serve(&hosting.scratch, plan, &self.identity(), run.controller())?;
+        }
+        let mut traces = flags.output.report.is_some().then(|| report::traces(plan));
+        let open_watch = || Watch::open(plan, run.controller(), hosting.interrupt.clone());
+        let mut watch = flags.control.watch.then(open_watch).transpose()?;
+        let sinks = [
+            csv.as_mut().map(|it| it as &mut dyn Sink),
+            estimate.as_mut().map(|it| &mut it.rows as _),
+            traces.as_mut().map(|it| it as _),
+            watch.as_mut().map(|it| it as _),
+        ];
+        let outcome = run.execute(&mut Vec::from_iter(sinks.into_iter().flatten()))?;
+        drop(watch);
+        let printed = held_back.map_or(Ok(()), |path| print_file(&path));
+        let name = |csv: &Csv| {
+            if is_held_back {
+                "standard output".into()
+            } else {
+                csv.name()
+            }
+        };
+        let written = csv.map(|csv| (csv.written, name(&csv)));
+        let told = summary::tell(
+            plan,
+            &outcome,
+            written,
+            now() - flags.launched,
+            &hosting.listener,
+        );
+        self.conclude(&outcome, told.and(printed), estimate, traces)
+    }
+
+    fn identity(&self) -> Identity {
+        Identity {
+            pid: Some(std::process::id()),
+            domain: Some(self.hosting.domain.id),
+            name_prefix: Some(self.hosting.domain.prefix.clone()),
+        }
+    }
+
+    /// The timings and the report are written even if the run has failed.
+    fn conclude(
+        &self,
+        outcome: &Outcome,
+        mut result: Result<(), Failure>,
+        estimate: Option<Estimate>,
+        traces: Option<Traces>,
+    ) -> Result<(), Failure> {
+        let Session {
+            plan,
+            flags,
+            hosting,
+        } = *self;
+        let write_timings = |path| summary::write_timings(path, plan, outcome, flags.launched);
+        let timings = flags
+            .output
+            .timings_file
+            .as_deref()
+            .map_or(Ok(()), write_timings);
+        let mut described = traces.map(|traces| (report::describe(plan, outcome), traces));
+        if let Some(estimate) = estimate.filter(|_| result.is_ok()) {
+            let commands = outcome
+                .command_log
+                .as_ref()
+                .or(flags.control.replay.as_ref());
+            result = estimate
+                .finish(hosting, commands.map(PathBuf::as_path))
+                .map(|(table, gist)| {
+                    console::print(&format!("{table}\n"));
+                    if let Some((run, _)) = &mut described {
+                        run.facts.push(("Estimated error".into(), gist));
+                    }
+                });
+        }
+        let report = flags.output.report.as_ref().zip(described);
+        let report = report.map_or(Ok(()), |(path, (run, traces))| {
+            page::write(path, &page::with_command(run), &traces)
+        });
+        result.and(timings).and(report)
+    }
+}
+
+fn print_file(path: &Path) -> Result<(), Failure> {
+    let copied = File::open(path).and_then(|mut file| io::copy(&mut file, &mut io::stdout()));
+    copied
+        .map(drop)
+        .map_err(|error| Failure::run(format!("cannot write to standard output: {error}")))
+}

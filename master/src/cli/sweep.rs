@@ -1,0 +1,74 @@
+//! `fmi-master sweep`.
+
+use std::path::PathBuf;
+
+use clap::{Arg, ArgGroup};
+use fmi_sim::Failure;
+use fmi_sim::settings::Settings;
+use fmi_system::Algorithm;
+
+use super::console::catch_interrupts;
+use super::experiment::ExperimentFlags;
+use super::flags::{ModelFlags, node_count};
+use crate::sweep::{self, Cases, Options};
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("what").required(true).multiple(true), mut_args = hide_real_time)]
+pub struct Arguments {
+    /// An FMU or a system, as for `run`
+    file: PathBuf,
+    /// A start value, or one of start-time, stop-time, step-size, output-interval and algorithm;
+    /// repeat it for a grid
+    #[arg(long, value_name = "NAME=V1,V2,...", group = "what")]
+    vary: Vec<String>,
+    /// A CSV with such names in its header, and a case in each row
+    #[arg(long, value_name = "FILE", group = "what")]
+    cases: Option<PathBuf>,
+    /// Where each case's CSV, summary.csv and sweep.html go; finished cases in it are not run again
+    #[arg(long, value_name = "DIR")]
+    output_dir: PathBuf,
+    /// How many cases run at once [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// jacobi or gauss-seidel [default: the system file's, or jacobi]
+    #[arg(long, value_name = "NAME", help_heading = "System")]
+    algorithm: Option<Algorithm>,
+    /// How many processes share the models of a case [default: one]
+    #[arg(long, value_name = "N", value_parser = node_count, help_heading = "System")]
+    nodes: Option<usize>,
+    #[command(flatten)]
+    experiment: ExperimentFlags,
+    #[command(flatten)]
+    models: ModelFlags,
+}
+
+fn hide_real_time(flag: Arg) -> Arg {
+    let is_hidden = flag.get_help_heading() == Some("Real time");
+    flag.hide(is_hidden)
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let Arguments { file, models, .. } = arguments;
+    let hosting = models.hosting()?;
+    catch_interrupts(&hosting.interrupt)?;
+    let system = hosting.load(file)?;
+    let settings = Settings {
+        experiment: arguments.experiment.settings(),
+        algorithm: arguments.algorithm,
+        nodes: arguments.nodes,
+        ..models.settings(&system)?
+    };
+    let cases = Cases::new(&system, arguments.cases.as_deref(), &arguments.vary)?;
+    let inputs = [
+        Some(file),
+        arguments.cases.as_ref(),
+        models.input_file.as_ref(),
+    ];
+    let options = Options {
+        title: format!("Sweep of {}", file.display()),
+        folder: &arguments.output_dir,
+        inputs: inputs.into_iter().flatten().map(PathBuf::as_path).collect(),
+        jobs: arguments.jobs.map(usize::from),
+    };
+    sweep::run(system, settings, cases, options, &hosting)
+}

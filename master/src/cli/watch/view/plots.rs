@@ -1,0 +1,142 @@
+//! The recorded numbers over time, one plot at a time.
+
+use std::collections::HashSet;
+
+use fmi_sim::grid::Grid;
+use fmi_sys::BaseType;
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::style::Stylize;
+use ratatui::symbols::Marker;
+use ratatui::text::Line;
+use ratatui::widgets::{Axis, Chart, Dataset, GraphType};
+
+use super::{COLORS, color, extent, frame_with, plain, seconds};
+use crate::cli::watch::feed::{Feed, TRACED};
+use crate::cli::watch::keys::Panel;
+use crate::cli::watch::settable;
+use fmi_sim::plan::Plan;
+use fmi_sim::words::rounded;
+
+/// A recorded number of a model.
+struct Trace {
+    name: String,
+    model: usize,
+    position: usize,
+}
+
+/// Variables that have one name in their models.
+struct Plot {
+    variable: String,
+    unit: Option<String>,
+    traces: Vec<Trace>,
+}
+
+pub struct Plots {
+    grid: Grid,
+    plots: Vec<Plot>,
+}
+
+fn plots(plan: &Plan) -> Vec<Plot> {
+    let mut plots = Vec::<Plot>::new();
+    let settable: HashSet<_> = settable(plan).into_iter().collect();
+    let numbers = plan
+        .columns
+        .iter()
+        .filter(|column| column.base != BaseType::String);
+    let mut traced: Vec<_> = numbers
+        .enumerate()
+        .take(TRACED)
+        .filter_map(|(position, column)| Some((position, column, column.port?)))
+        .collect();
+    traced.sort_by_key(|(.., port)| settable.contains(port));
+    for (position, column, port) in traced {
+        let variable = plan.system.variable(port);
+        let trace = Trace {
+            name: plain(&column.name),
+            model: port.model,
+            position,
+        };
+        let is_alike = |plot: &&mut Plot| {
+            plot.variable == variable.name
+                && plot.unit == variable.unit
+                && plot.traces.len() < COLORS.len()
+        };
+        match plots.iter_mut().find(is_alike) {
+            Some(plot) => plot.traces.push(trace),
+            None => plots.push(Plot {
+                variable: variable.name.clone(),
+                unit: variable.unit.clone(),
+                traces: vec![trace],
+            }),
+        }
+    }
+    plots
+}
+
+impl Plots {
+    pub fn new(plan: &Plan) -> Plots {
+        Plots {
+            grid: plan.timing.grid,
+            plots: plots(plan),
+        }
+    }
+
+    pub fn draw(&self, frame: &mut Frame, area: Rect, panel: &Panel, feed: &Feed) {
+        let Some(number) = panel.plot.checked_rem_euclid(self.plots.len() as isize) else {
+            return frame.render_widget(frame_with(" No number is recorded "), area);
+        };
+        let Plot { unit, traces, .. } = &self.plots[number as usize];
+        let points: Vec<_> = traces
+            .iter()
+            .map(|trace| feed.trace(trace.position))
+            .collect();
+        let curves = traces.iter().zip(&points).map(|(trace, points)| {
+            Dataset::default()
+                .marker(Marker::Braille)
+                .graph_type(GraphType::Line)
+                .fg(color(trace.model))
+                .data(points)
+        });
+        let legend = traces.iter().map(|trace| {
+            let value = feed
+                .numbers
+                .get(trace.position)
+                .map_or(String::new(), |&value| rounded(value, 3));
+            format!(" {} {value:<5} ", trace.name).fg(color(trace.model))
+        });
+        let unit = unit
+            .as_ref()
+            .map_or(String::new(), |unit| format!(" in {},", plain(unit)));
+        let block = frame_with(Line::from_iter(legend)).title_bottom(
+            Line::from(format!(
+                "{unit} plot {} of {} ",
+                number + 1,
+                self.plots.len()
+            ))
+            .right_aligned(),
+        );
+        let end = feed
+            .time
+            .unwrap_or(self.grid.start)
+            .max(self.grid.start + feed.window);
+        let (times, values) = (
+            [end - feed.window, end],
+            extent(points.iter().flatten().map(|point| point.1)),
+        );
+        let chart = Chart::new(curves.collect())
+            .x_axis(
+                Axis::default()
+                    .bounds(times)
+                    .labels(times.map(|time| seconds(&self.grid, time) + " s"))
+                    .dim(),
+            )
+            .y_axis(
+                Axis::default()
+                    .bounds(values)
+                    .labels(values.map(|value| format!("{:>6}", rounded(value, 3))))
+                    .dim(),
+            );
+        frame.render_widget(chart.block(block), area);
+    }
+}

@@ -1,0 +1,250 @@
+//! Carries out a run's commands, and logs when each took effect.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use fmi_node::now;
+use fmi_sim::plan::Plan;
+use fmi_sim::{Failure, Key};
+use fmi_sys::Value;
+use fmi_system::Port;
+
+use super::command::{Command, Controller, Reply, Request, Steering, Waker, parse_changes};
+use super::log::{self, Entry, Log};
+use crate::messages::Listener;
+
+/// A pause has taken effect once no node has moved for this long.
+const STILL: Duration = Duration::from_millis(30);
+
+/// The supervisor's end of the commands.
+pub struct Controls<'a> {
+    plan: &'a Plan,
+    controller: Controller,
+    requests: mpsc::Receiver<Request>,
+    replayed: Vec<Entry>,
+    log: Option<Log>,
+    listener: Listener,
+    /// In the order in which they came.
+    changing: Vec<Changing>,
+    pausing: Option<Pausing>,
+    was_stopped: bool,
+}
+
+/// A `set` command, until each of its models has said from when on it holds.
+struct Changing {
+    reply_to: mpsc::Sender<Reply>,
+    awaited: Vec<(Port, Value)>,
+    /// What has been set so far, in words.
+    lines: Vec<String>,
+}
+
+/// A pause that the nodes are still coming to.
+struct Pausing {
+    reply_to: mpsc::Sender<Reply>,
+    times: Vec<f64>,
+    unchanged_since: Duration,
+}
+
+impl<'a> Controls<'a> {
+    pub fn new(plan: &'a Plan, listener: Listener) -> Controls<'a> {
+        let (sender, requests) = mpsc::channel();
+        Controls {
+            plan,
+            listener,
+            controller: Controller {
+                requests: sender,
+                waker: Arc::default(),
+            },
+            requests,
+            replayed: Vec::new(),
+            log: None,
+            changing: Vec::new(),
+            pausing: None,
+            was_stopped: false,
+        }
+    }
+
+    pub fn read_replay(&mut self, log: &Path) -> Result<(), Failure> {
+        self.replayed = log::read(log, self.plan)?;
+        Ok(())
+    }
+
+    pub fn log_to(&mut self, path: PathBuf) {
+        self.log = Some(Log::new(path));
+    }
+
+    pub fn controller(&self) -> Controller {
+        self.controller.clone()
+    }
+
+    pub fn wake_with(&self, waker: Waker) {
+        let _ = self.controller.waker.set(waker);
+    }
+
+    /// Schedules the replayed changes, and returns the point at which the replayed run stopped.
+    pub fn replay(&self, run: &mut impl Steering) -> Option<u64> {
+        let point = |time| self.plan.timing.grid.index_from(time);
+        for entry in &self.replayed {
+            if let Entry::Set { time, port, value } = entry {
+                run.change(
+                    port.model,
+                    Key::of(self.plan.system.variable(*port)),
+                    value.clone(),
+                    Some(point(*time)),
+                );
+            }
+        }
+        self.replayed_stop().map(point)
+    }
+
+    fn replayed_stop(&self) -> Option<f64> {
+        self.replayed
+            .iter()
+            .filter_map(|entry| {
+                if let Entry::Stop(time) = entry {
+                    Some(*time)
+                } else {
+                    None
+                }
+            })
+            .reduce(f64::min)
+    }
+
+    pub fn replays_a_stop(&self) -> bool {
+        self.replayed_stop().is_some()
+    }
+
+    /// Carries out the commands that have come.
+    pub fn serve(&mut self, run: &mut impl Steering) {
+        while self.finish_pausing(run)
+            && let Ok((command, reply_to)) = self.requests.try_recv()
+        {
+            let reply = match command {
+                Command::Status => Reply::Status(run.snapshot()),
+                Command::Pause => {
+                    run.pause(true);
+                    self.pausing = Some(Pausing {
+                        reply_to,
+                        times: Vec::new(),
+                        unchanged_since: now(),
+                    });
+                    continue;
+                }
+                Command::Resume => {
+                    let time = run.snapshot().time();
+                    run.pause(false);
+                    Reply::Done(self.note(&Entry::Resume(time)))
+                }
+                Command::Stop => {
+                    self.was_stopped = true;
+                    run.stop();
+                    Reply::Done("stopping".into())
+                }
+                Command::Set { assignment } => match self.change(&assignment, run, &reply_to) {
+                    Ok(()) => continue,
+                    Err(failure) => Reply::Refused(failure),
+                },
+            };
+            let _ = reply_to.send(reply);
+        }
+        for (model, time) in run.take_scheduled() {
+            self.finish_change(model, time);
+        }
+    }
+
+    /// Logs the model's oldest awaited change, and answers its command if that is now complete.
+    fn finish_change(&mut self, model: usize, time: f64) {
+        let oldest = self
+            .changing
+            .iter_mut()
+            .enumerate()
+            .find_map(|(index, changing)| {
+                let mut of_model = changing
+                    .awaited
+                    .extract_if(.., |(port, _)| port.model == model);
+                Some((index, of_model.next()?))
+            });
+        let Some((index, (port, value))) = oldest else {
+            return;
+        };
+        let line = self.note(&Entry::Set { time, port, value });
+        self.changing[index].lines.push(line);
+        if self.changing[index].awaited.is_empty() {
+            let done = self.changing.remove(index);
+            let _ = done.reply_to.send(Reply::Done(done.lines.join("\n")));
+        }
+    }
+
+    /// Logs and answers a pause once the nodes stand still. Until then it returns false.
+    fn finish_pausing(&mut self, run: &impl Steering) -> bool {
+        let Some(pausing) = &mut self.pausing else {
+            return true;
+        };
+        let snapshot = run.snapshot();
+        let times: Vec<f64> = snapshot.nodes.iter().map(|node| node.time).collect();
+        if times != pausing.times {
+            (pausing.times, pausing.unchanged_since) = (times, now());
+        }
+        if let Some(pausing) = self
+            .pausing
+            .take_if(|pausing| now() >= pausing.unchanged_since + STILL)
+        {
+            let _ = pausing
+                .reply_to
+                .send(Reply::Done(self.note(&Entry::Pause(snapshot.time()))));
+        }
+        self.pausing.is_none()
+    }
+
+    fn change(
+        &mut self,
+        assignment: &str,
+        run: &mut impl Steering,
+        reply_to: &mpsc::Sender<Reply>,
+    ) -> Result<(), Failure> {
+        let no_value = || {
+            Failure::input(format!(
+                "`{assignment}` gives no value\n  write NAME=VALUE, such as plant.u=1"
+            ))
+        };
+        let (name, text) = assignment.split_once('=').ok_or_else(no_value)?;
+        let awaited = parse_changes(self.plan, name, text)?;
+        for (port, value) in &awaited {
+            let key = Key::of(self.plan.system.variable(*port));
+            run.change(port.model, key, value.clone(), None);
+        }
+        self.changing.push(Changing {
+            reply_to: reply_to.clone(),
+            awaited,
+            lines: Vec::new(),
+        });
+        Ok(())
+    }
+
+    fn note(&mut self, entry: &Entry) -> String {
+        let text = entry.describe(self.plan);
+        self.listener.note(&text);
+        self.log(entry);
+        text
+    }
+
+    fn log(&mut self, entry: &Entry) {
+        if let Some(Err(failure)) = self
+            .log
+            .as_mut()
+            .map(|log| log.append(entry, &self.replayed, self.plan))
+        {
+            self.listener.warn(failure.message);
+        }
+    }
+
+    /// Returns the log, if one was written. A stop took effect at the time of the last row, which
+    /// is known only now.
+    pub fn finish(mut self, last_time: Option<f64>) -> Option<PathBuf> {
+        if let Some(time) = last_time.filter(|_| self.was_stopped) {
+            self.log(&Entry::Stop(time));
+        }
+        self.log?.written()
+    }
+}

@@ -1,0 +1,105 @@
+//! The supervisor that coordinates a run: it initializes the models, starts and paces the nodes,
+//! takes commands, and decides how the run ends.
+
+mod pace;
+mod requests;
+mod state;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use fmi_node::now;
+use fmi_node::peers::Peers;
+use fmi_node::protocol::Order;
+use fmi_sim::Fault;
+use fmi_sim::initialization::initialize;
+use fmi_sim::plan::Plan;
+use fmi_sim::proxy::Proxy;
+use fmi_sim::time_server::TimeServer;
+
+use super::ending::{Ending, WindDown};
+use super::hosting::Hosting;
+use super::outcome::Outcome;
+use super::remote::Remote;
+use super::site::Site;
+use super::stall::Stall;
+use crate::control::Controls;
+use crate::record::Signals;
+use state::{Coordinator, Stage};
+
+/// Returns when every node is done and every row is with the recorder.
+pub fn coordinate<'a>(
+    plan: &'a Plan,
+    hosting: &'a Hosting,
+    site: &'a mut Site,
+    signals: &'a Signals,
+    (peers, remotes): (Option<&'a Peers>, Vec<Remote<'a>>),
+    controls: &mut Controls,
+) -> Outcome {
+    let mut stages = vec![Stage::Launched; plan.nodes.len()];
+    // A guest takes no orders, and has done its part once its successor has.
+    for guest in remotes.iter().filter(|remote| remote.is_guest) {
+        stages[guest.nodes[0]] = Stage::Done;
+    }
+    let mut coordinator = Coordinator {
+        plan,
+        hosting,
+        site,
+        signals,
+        peers,
+        remotes,
+        stages,
+        replies: vec![Default::default(); plan.system.models.len()],
+        outcome: Outcome::new(plan),
+        time_server: None,
+        wind_down: WindDown::default(),
+        stall: Stall::new(plan.nodes.len()),
+        is_paused: false,
+        scheduled: Vec::new(),
+    };
+    if coordinator.wait_until(|it| it.have_reached(Stage::Loaded)) {
+        match initialize_models(&mut coordinator) {
+            Ok(()) => start(&mut coordinator, controls),
+            Err(_) if coordinator.wind_down.has_begun() => {}
+            Err(fault) => coordinator.fail(plan.describe_fault(0, &fault)),
+        }
+    }
+    loop {
+        let seen = coordinator.site.bell().count();
+        let is_over = coordinator.poll();
+        controls.serve(&mut coordinator);
+        if is_over {
+            break;
+        }
+        coordinator.sleep(seen);
+    }
+    coordinator.outcome.ending = match coordinator.wind_down.ending() {
+        Ending::Done if controls.replays_a_stop() => Ending::Stopped,
+        ending => ending,
+    };
+    coordinator.outcome
+}
+
+fn initialize_models(coordinator: &mut Coordinator) -> Result<(), Fault> {
+    let plan = coordinator.plan;
+    let takes_part = Vec::from_iter(plan.node_of.iter().map(|&node| !coordinator.is_guest(node)));
+    let courier = Arc::new(Mutex::new(coordinator));
+    let proxy =
+        |(model, takes_part): (usize, bool)| takes_part.then(|| Proxy::new(courier.clone(), model));
+    let mut proxies = Vec::from_iter(takes_part.into_iter().enumerate().map(proxy));
+    let models = proxies.iter_mut().map(|proxy| Some(proxy.as_mut()? as _));
+    initialize(plan, &mut Vec::from_iter(models), &HashMap::new())?;
+    proxies.iter_mut().flatten().for_each(Proxy::flush);
+    Ok(())
+}
+
+fn start(coordinator: &mut Coordinator, controls: &Controls) {
+    let timing = &coordinator.plan.timing;
+    let until = controls.replay(coordinator).unwrap_or(timing.grid.steps);
+    coordinator.broadcast(&Order::Start { until });
+    coordinator.outcome.started_at = Some(now());
+    if let Some(pacing) = timing.pacing {
+        coordinator.wait(|it| it.have_reached(Stage::Started));
+        coordinator.time_server = Some(TimeServer::new(pacing, &timing.grid, now()));
+    }
+}

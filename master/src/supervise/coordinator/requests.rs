@@ -1,0 +1,71 @@
+//! Turns what initialization and the user's commands ask of the models into orders for their nodes.
+
+use fmi_node::now;
+use fmi_node::protocol::Order;
+use fmi_sim::proxy::{Courier, Reply, Request};
+use fmi_sim::{Fault, Key};
+use fmi_sys::Value;
+
+use super::state::Coordinator;
+use crate::control::{Snapshot, Steering};
+use crate::supervise::ending::Ending;
+
+impl Courier for &mut Coordinator<'_> {
+    fn send(&mut self, model: usize, request: Request) {
+        self.order(self.plan.node_of[model], &Order::Request { model, request });
+    }
+
+    fn receive(&mut self, model: usize) -> Result<Reply, Fault> {
+        if self.replies[model].is_empty() {
+            self.wait_until(|it| !it.replies[model].is_empty());
+        }
+        self.replies[model]
+            .pop_front()
+            .ok_or_else(|| Fault::new("the run is ending"))
+    }
+}
+
+impl Steering for Coordinator<'_> {
+    fn snapshot(&self) -> Snapshot {
+        Snapshot {
+            is_paused: self.is_paused,
+            nodes: self
+                .plan
+                .all_nodes()
+                .map(|node| self.node_status(node))
+                .collect(),
+        }
+    }
+
+    fn pause(&mut self, paused: bool) {
+        let now = now();
+        self.is_paused = paused;
+        self.time_server
+            .iter_mut()
+            .for_each(|server| server.handle_pause(paused, now));
+        // The nodes must know of the shifted clock before they go on.
+        self.publish_time(now);
+        self.broadcast(&Order::Pause(paused));
+    }
+
+    fn stop(&mut self) {
+        self.wind_down.decide(Ending::Stopped, now());
+        self.site.bell().ring();
+    }
+
+    fn change(&mut self, model: usize, key: Key, value: Value, point: Option<u64>) {
+        self.order(
+            self.plan.node_of[model],
+            &Order::Change {
+                model,
+                key,
+                value,
+                point,
+            },
+        );
+    }
+
+    fn take_scheduled(&mut self) -> Vec<(usize, f64)> {
+        std::mem::take(&mut self.scheduled)
+    }
+}

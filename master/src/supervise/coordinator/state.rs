@@ -1,0 +1,262 @@
+//! What the coordinator knows of the nodes, and what it does whenever it wakes.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use fmi_node::peers::Peers;
+use fmi_node::protocol::{Notice, Order};
+use fmi_node::{earliest, now};
+use fmi_sim::Failure;
+use fmi_sim::grid::Grid;
+use fmi_sim::plan::Plan;
+use fmi_sim::proxy::Reply;
+use fmi_sim::time_server::TimeServer;
+
+use crate::control::NodeStatus;
+use crate::messages::Message;
+use crate::record::Signals;
+use crate::supervise::ending::{Ending, Measure, WindDown};
+use crate::supervise::hosting::Hosting;
+use crate::supervise::outcome::Outcome;
+use crate::supervise::remote::Remote;
+use crate::supervise::site::Site;
+use crate::supervise::stall::{self, Stall};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Launched,
+    Loaded,
+    Started,
+    Done,
+}
+
+pub struct Coordinator<'a> {
+    pub plan: &'a Plan,
+    pub hosting: &'a Hosting,
+    pub site: &'a mut Site,
+    pub signals: &'a Signals,
+    pub peers: Option<&'a Peers>,
+    pub remotes: Vec<Remote<'a>>,
+    /// For each node.
+    pub stages: Vec<Stage>,
+    /// For each model, what its proxy has not taken yet.
+    pub replies: Vec<VecDeque<Reply>>,
+    pub outcome: Outcome,
+    pub time_server: Option<TimeServer>,
+    pub wind_down: WindDown,
+    pub stall: Stall,
+    pub is_paused: bool,
+    /// For each change that has been ordered, its model and the time that it takes effect.
+    pub scheduled: Vec<(usize, f64)>,
+}
+
+impl<'a> Coordinator<'a> {
+    pub fn remote(&self, node: usize) -> Option<&Remote<'a>> {
+        self.remotes
+            .iter()
+            .find(|remote| remote.nodes.contains(&node))
+    }
+
+    pub fn is_guest(&self, node: usize) -> bool {
+        self.remote(node).is_some_and(|remote| remote.is_guest)
+    }
+
+    pub fn have_reached(&self, stage: Stage) -> bool {
+        self.stages.iter().all(|&reached| reached >= stage)
+    }
+
+    /// Returns false if the run begins to end first.
+    pub fn wait_until(&mut self, condition: impl Fn(&Self) -> bool) -> bool {
+        self.wait(|it| it.wind_down.has_begun() || condition(it));
+        !self.wind_down.has_begun()
+    }
+
+    pub fn wait(&mut self, condition: impl Fn(&Self) -> bool) {
+        loop {
+            let seen = self.site.bell().count();
+            self.poll();
+            if condition(self) {
+                return;
+            }
+            self.sleep(seen);
+        }
+    }
+
+    pub fn sleep(&self, seen: u32) {
+        let next_time = self.time_server.as_ref().and_then(TimeServer::deadline);
+        self.site
+            .bell()
+            .sleep(seen, earliest(next_time, Some(self.site.next_inspection())));
+    }
+
+    pub fn order(&mut self, node: usize, order: &Order) {
+        match self.site.position(node) {
+            Some(position) => self.site.processes[position].order(order),
+            None => self
+                .remote(node)
+                .iter()
+                .for_each(|remote| remote.order(node, order)),
+        }
+    }
+
+    pub fn broadcast(&mut self, order: &Order) {
+        for node in self.plan.all_nodes() {
+            if self.stages[node] != Stage::Done {
+                self.order(node, order);
+            }
+        }
+    }
+
+    pub fn fail(&mut self, failure: Failure) {
+        self.wind_down.decide(Ending::Failed(failure), now());
+    }
+
+    /// Does what is due, and tells whether the run is over.
+    pub fn poll(&mut self) -> bool {
+        let now = now();
+        self.publish_time(now);
+        if self.site.inspect(now) {
+            self.check_lag(now);
+            self.tell_progress();
+        }
+        // Before the notices: a signal to the whole process group may kill the nodes too.
+        if self.hosting.is_interrupted() {
+            self.fail(Failure::interrupted());
+        }
+        let mut is_over = true;
+        for position in 0..self.site.processes.len() {
+            let node = self.site.processes[position].node;
+            while let Some(notice) = self.site.processes[position].poll() {
+                self.handle_notice(node, notice, now);
+            }
+            is_over &= self.close_if_done(&[node]);
+        }
+        for remote in 0..self.remotes.len() {
+            while let Some((node, notice)) = self.remotes[remote].poll() {
+                self.handle_notice(node, notice, now);
+            }
+            is_over &= self.remotes[remote].relay_rows()
+                && self.close_if_done(&self.remotes[remote].nodes);
+        }
+        if self.signals.has_failed() {
+            self.fail(Failure::run("the result cannot be written"));
+        }
+        if let Some(verdict) = self
+            .peers
+            .and_then(|peers| peers.lock().roster.verdict().cloned())
+        {
+            self.wind_down.decide(Ending::told(verdict), now);
+        }
+        match self.wind_down.poll(now) {
+            Some(Measure::StopAt(point)) => self.broadcast(&Order::StopAt(point)),
+            Some(Measure::Kill) => self.give_up(),
+            None => {}
+        }
+        is_over
+    }
+
+    pub fn publish_time(&mut self, now: Duration) {
+        if let Some(global) = self
+            .time_server
+            .as_mut()
+            .and_then(|server| server.poll(now))
+        {
+            self.broadcast(&Order::Time {
+                global,
+                arrived: now,
+            });
+        }
+    }
+
+    /// Tells the recorder once these nodes, whose rows arrive together, have given their last.
+    fn close_if_done(&self, nodes: &[usize]) -> bool {
+        let are_done = nodes.iter().all(|&node| self.stages[node] == Stage::Done);
+        if are_done {
+            self.signals.close(nodes[0]);
+        }
+        are_done
+    }
+
+    fn tell_progress(&self) {
+        let nodes = self.plan.all_nodes().filter(|&node| !self.is_guest(node));
+        let time = nodes
+            .map(|node| self.node_status(node).time)
+            .fold(f64::INFINITY, f64::min);
+        let Grid { start, stop, .. } = self.plan.timing.grid;
+        let percent = 100.0 * (time - start) / (stop - start);
+        let text = format!("{percent:3.0}%  t = {time} s of {stop} s");
+        self.hosting.listener.tell(Message::Progress(&text));
+    }
+
+    pub fn node_status(&self, node: usize) -> NodeStatus {
+        let (grid, board) = (&self.plan.timing.grid, self.site.segment.node(node));
+        let (time, step_size, lag) =
+            match (self.remote(node), self.outcome.histories[node].latest()) {
+                (None, _) if board.steps.load(Relaxed) > 0 => {
+                    (board.time.get(), board.step_size.get(), board.lag.get())
+                }
+                (None, _) => (grid.start, grid.step, 0.0),
+                (Some(_), Some(timing)) => (timing.time, timing.step_size, timing.lag),
+                (Some(remote), None) => (
+                    *remote.reached.get(&node).unwrap_or(&grid.start),
+                    grid.step,
+                    0.0,
+                ),
+            };
+        NodeStatus {
+            time,
+            step_size,
+            lag,
+        }
+    }
+
+    fn handle_notice(&mut self, node: usize, notice: Notice, now: Duration) {
+        let (plan, stage) = (self.plan, &mut self.stages[node]);
+        let is_its_own = |model: usize| plan.node_of.get(model) == Some(&node);
+        self.outcome.note(plan, node, &notice);
+        match notice {
+            Notice::Loaded => *stage = Stage::Loaded.max(*stage),
+            Notice::Started => *stage = Stage::Started.max(*stage),
+            Notice::Reply { model, reply } if is_its_own(model) => {
+                self.replies[model].push_back(reply)
+            }
+            Notice::Scheduled { model, time } => self.scheduled.push((model, time)),
+            Notice::Starved(report) => {
+                let channel = self.stall.handle_starvation(node, report);
+                let time = |node| self.node_status(node).time;
+                if let Some(failure) =
+                    channel.and_then(|channel| stall::describe(plan, channel, time))
+                {
+                    self.fail(failure);
+                }
+            }
+            Notice::Terminated { model, time, point } if is_its_own(model) => {
+                self.wind_down.handle_termination(model, time, point)
+            }
+            Notice::Failed(fault) => {
+                *stage = Stage::Done;
+                self.wind_down
+                    .handle_fault(plan.describe_fault(node, &fault), &fault, now);
+            }
+            Notice::Finished(_) => {
+                *stage = Stage::Done;
+                self.stall.handle_done(node);
+            }
+            _ => {}
+        }
+    }
+
+    /// Stops waiting for nodes that have not reached a step boundary.
+    fn give_up(&mut self) {
+        for process in &mut self.site.processes {
+            if self.stages[process.node] != Stage::Done {
+                process.abandon();
+            }
+        }
+        if !self.have_reached(Stage::Done) {
+            self.stages.fill(Stage::Done);
+            self.site.bell().ring();
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Loads FMUs into this process, each as the model that fits its kind.
+
+mod board;
+mod fmi2;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use fmi_sim::schedule::ModelPlan;
+use fmi_sim::{Fault, Model};
+use fmi_sys::{Call, Instance, Options, Status, Unpacked};
+use serde::{Deserialize, Serialize};
+
+use crate::shm::Segment;
+use board::Board;
+pub(crate) use board::CALLING;
+use fmi2::Fmi2;
+
+/// How much FMUs are to say.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Logging {
+    /// Turns on the FMUs' own logging.
+    pub debug: bool,
+    /// Prints every FMI call, with its arguments and status.
+    pub calls: bool,
+}
+
+/// Takes what FMUs log, as whole lines that each start with the model's name.
+pub type Printer = Arc<dyn Fn(&str) + Send + Sync>;
+
+pub struct Loader {
+    logging: Logging,
+    printer: Printer,
+    segment: Option<Segment>,
+    /// For each archive, whether one of its instances has returned Fatal.
+    condemned: HashMap<usize, Arc<AtomicBool>>,
+}
+
+impl Loader {
+    /// The models show their calls in `segment`, if this process has a supervisor.
+    pub fn new(logging: Logging, printer: Printer, segment: Option<Segment>) -> Loader {
+        Loader {
+            logging,
+            printer,
+            segment,
+            condemned: HashMap::new(),
+        }
+    }
+
+    /// Instantiates the FMU, and takes it into initialization with its start values.
+    pub fn load(&mut self, plan: &ModelPlan, fmu: &Unpacked) -> Result<Box<dyn Model>, Fault> {
+        let (name, printer) = (plan.name.clone(), self.printer.clone());
+        let log = move |status: Status, message: &str| printer(&lines(&name, status, message));
+        let warn = log.clone();
+        let options = Options {
+            log: Box::new(move |status, _, message| log(status, message)),
+            trace_calls: self.logging.calls,
+        };
+        let board = Board::new(self.segment.clone(), plan.index);
+        board.enter(Call::Instantiate);
+        let instance = Instance::new(fmu, &plan.name, options);
+        board.leave();
+        let instance = instance.map_err(|error| Fault {
+            bad_input: true,
+            ..Fault::new(error)
+        })?;
+        let is_condemned = self.condemned.entry(plan.archive).or_default().clone();
+        let warn = Box::new(move |message: &str| warn(Status::Warning, message));
+        let mut model = Fmi2::new(plan, instance, board, is_condemned, warn);
+        model.enter_initialization(plan)?;
+        Ok(Box::new(model))
+    }
+}
+
+/// Each line starts with the model's name, which is how the supervisor finds its last messages.
+fn lines(model: &str, status: Status, message: &str) -> String {
+    let level = match status {
+        Status::Ok => String::new(),
+        _ => format!("{status}: "),
+    };
+    let line = |line| format!("{model}: {level}{line}\n");
+    message.lines().map(line).collect()
+}

@@ -1,0 +1,42 @@
+//! The threads on which a node steps heavy models at once. They start at their first use.
+
+use fmi_sim::stepper::Pool;
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+
+const STACK_BYTES: usize = 8 << 20;
+
+pub struct Helpers {
+    threads: usize,
+    pool: Option<ThreadPool>,
+}
+
+impl Helpers {
+    /// `threads` counts the node's own.
+    pub fn new(threads: usize) -> Helpers {
+        Helpers {
+            threads,
+            pool: None,
+        }
+    }
+}
+
+impl Pool for Helpers {
+    fn threads(&self) -> usize {
+        self.threads
+    }
+
+    fn share(&mut self, helpers: usize, work: &(dyn Fn(bool) + Sync)) {
+        if self.pool.is_none() {
+            let builder = ThreadPoolBuilder::new().num_threads(self.threads - 1);
+            self.pool = builder.stack_size(STACK_BYTES).build().ok();
+        }
+        let Some(pool) = &self.pool else {
+            self.threads = 1;
+            return work(true);
+        };
+        pool.in_place_scope(|scope| {
+            (0..helpers.min(self.threads - 1)).for_each(|_| scope.spawn(|_| work(false)));
+            work(true);
+        });
+    }
+}

@@ -1,0 +1,193 @@
+//! One of a node's models, and the ties between its ports and the node's slots.
+
+use std::collections::VecDeque;
+
+use fmi_sys::Value;
+
+use crate::fault::{Fault, NotFinite};
+use crate::model::{Model, Stepped, assign};
+use crate::proxy::{Reply, Request};
+use crate::schedule::{ModelPlan, Output, Source};
+use crate::values::{Key, Values};
+
+/// After so many variables of one model, a further one that is not finite is no news.
+const MOST_NOT_FINITE: usize = 8;
+
+/// What came of a step, other than that it was taken. Models are positions in the system.
+#[derive(Debug)]
+pub enum Event {
+    /// The model asked to end the run at this time.
+    Terminated {
+        model: usize,
+        time: f64,
+    },
+    NotFinite(NotFinite),
+    Failed(Fault),
+}
+
+pub struct Member {
+    pub model: Box<dyn Model>,
+    inputs: Values,
+    outputs: Values,
+    /// For each lane of the inputs, where its values come from.
+    number_sources: Vec<Source>,
+    text_sources: Vec<Source>,
+    /// For each lane of the outputs, the slots that its values go to.
+    number_slots: Vec<u32>,
+    text_slots: Vec<u32>,
+    /// Values to set before the first step from a point on, in order.
+    changes: VecDeque<(u64, Key, Value)>,
+    pub multiple: u64,
+    /// The time at which its next step begins.
+    pub reached: f64,
+    pub plan: Box<ModelPlan>,
+    not_finite: Vec<Key>,
+}
+
+impl Member {
+    pub fn new(plan: ModelPlan, model: Box<dyn Model>) -> Member {
+        let sources = |is_text: bool| {
+            let inputs = plan
+                .inputs
+                .iter()
+                .filter(|(key, _)| key.is_text() == is_text);
+            inputs.map(|(_, source)| source.clone()).collect()
+        };
+        let slots = |is_text: bool| {
+            let outputs = plan.outputs.iter().filter(|it| it.key.is_text() == is_text);
+            outputs.map(|output| output.fresh).collect()
+        };
+        Member {
+            model,
+            inputs: Values::for_keys(&plan.input_keys()),
+            outputs: Values::for_keys(&plan.output_keys()),
+            number_sources: sources(false),
+            text_sources: sources(true),
+            number_slots: slots(false),
+            text_slots: slots(true),
+            changes: VecDeque::new(),
+            multiple: plan.multiple,
+            reached: plan.start_time,
+            plan: Box::new(plan),
+            not_finite: Vec::new(),
+        }
+    }
+
+    /// Answers a proxy of this model.
+    pub fn serve(&mut self, request: Request) -> Result<Option<Reply>, Fault> {
+        let reply = request.serve(&mut *self.model, [&self.inputs, &self.outputs]);
+        reply.map_err(|fault| fault.of(self.plan.index))
+    }
+
+    /// The outputs are read afterwards, because some FMUs change them here.
+    pub(super) fn exit_initialization(&mut self) -> Result<(), Fault> {
+        self.model.exit_initialization()?;
+        self.model.get(&self.plan.output_keys(), &mut self.outputs)
+    }
+
+    /// Sets a value before the model's first step from this point of the grid or a later one.
+    pub fn schedule_change(&mut self, point: u64, key: Key, value: Value) {
+        let position = self.changes.partition_point(|change| change.0 <= point);
+        self.changes.insert(position, (point, key, value));
+    }
+
+    /// Takes the inputs for the next step from the slots.
+    #[inline]
+    pub(super) fn gather(&mut self, slots: &Values) {
+        for (number, source) in self.inputs.numbers.iter_mut().zip(&self.number_sources) {
+            *number = source.number(&slots.numbers);
+        }
+        for (text, source) in self.inputs.texts.iter_mut().zip(&self.text_sources) {
+            if let Source::Slot(slot) = source {
+                text.clone_from(&slots.texts[*slot as usize]);
+            }
+        }
+    }
+
+    /// Steps with the gathered inputs. It touches no slot, so any thread may do it.
+    #[inline]
+    pub(super) fn step(&mut self, point: u64, from: f64, size: f64) -> Result<Stepped, Fault> {
+        while self.changes.front().is_some_and(|change| change.0 <= point) {
+            let change = self.changes.pop_front().map(|(_, key, value)| (key, value));
+            assign(&mut *self.model, change.as_slice())?;
+        }
+        if self.inputs.numbers.iter().any(|number| number.is_nan()) {
+            self.check_inputs()?;
+        }
+        self.model.step(from, size, &self.inputs, &mut self.outputs)
+    }
+
+    /// A sum of infinities, or another program in a ring, can give NaN where no model did.
+    #[cold]
+    fn check_inputs(&self) -> Result<(), Fault> {
+        let keys = self
+            .plan
+            .input_keys()
+            .into_iter()
+            .filter(|key| !key.is_text());
+        let mut inputs = keys.zip(&self.inputs.numbers);
+        match inputs.find(|(key, number)| key.is_real() && number.is_nan()) {
+            Some((key, _)) if !self.plan.allows_nan => Err(Fault::not_a_number(key)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Puts the outputs into their fresh slots. Returns false if that has failed the model.
+    #[inline]
+    pub(super) fn scatter(&mut self, slots: &mut Values, events: &mut VecDeque<Event>) -> bool {
+        let mut are_finite = true;
+        for (&number, &slot) in self.outputs.numbers.iter().zip(&self.number_slots) {
+            slots.numbers[slot as usize] = number;
+            are_finite &= number.is_finite();
+        }
+        for (text, &slot) in self.outputs.texts.iter().zip(&self.text_slots) {
+            slots.texts[slot as usize].clone_from(text);
+        }
+        are_finite || self.check_outputs(events)
+    }
+
+    #[cold]
+    fn check_outputs(&mut self, events: &mut VecDeque<Event>) -> bool {
+        let (model, time) = (self.plan.index, self.reached);
+        let outputs = self.plan.outputs.iter().filter(|it| !it.key.is_text());
+        for (output, &value) in outputs.zip(&self.outputs.numbers) {
+            let variable = output.key;
+            if value.is_finite() || !variable.is_real() {
+                continue;
+            }
+            if value.is_nan() && output.is_connected && !self.plan.allows_nan {
+                let fault = Fault {
+                    time: Some(time),
+                    ..Fault::not_a_number(variable)
+                };
+                events.push_back(Event::Failed(fault.of(model)));
+                return false;
+            }
+            if self.not_finite.len() < MOST_NOT_FINITE && !self.not_finite.contains(&variable) {
+                self.not_finite.push(variable);
+                events.push_back(Event::NotFinite(NotFinite {
+                    model,
+                    variable,
+                    time,
+                    value,
+                }));
+            }
+        }
+        true
+    }
+
+    /// Shows the fresh outputs to everyone, now that the run has reached their time.
+    pub(super) fn release_outputs(&self, slots: &mut Values) {
+        for &Output {
+            key, fresh, held, ..
+        } in &self.plan.outputs
+        {
+            let (fresh, held) = (fresh as usize, held as usize);
+            if !key.is_text() {
+                slots.numbers[held] = slots.numbers[fresh];
+            } else if let Ok([held, fresh]) = slots.texts.get_disjoint_mut([held, fresh]) {
+                held.clone_from(fresh);
+            }
+        }
+    }
+}
