@@ -138,23 +138,18 @@ pub fn plan(
     settings: &Settings,
     is_recorded: impl Fn(usize) -> bool,
 ) -> Result<Plan, Failure> {
-    let sent: Vec<Port> = ranks
-        .iter()
-        .enumerate()
-        .map(|(model, rank)| Port {
-            model,
-            variable: rank.send,
-        })
-        .collect();
+    let sent = ranks.iter().map(|rank| rank.send).enumerate();
+    let sent =
+        Vec::from_iter(sent.map(|(model, variable)| system.selected(Port { model, variable })));
     let recorded = if settings.output_variables.is_empty() {
         Ok(sent)
     } else {
         system.select(&settings.output_variables)
     };
-    let recorded = recorded.map(|ports| {
-        ports
+    let recorded = recorded.map(|columns| {
+        columns
             .into_iter()
-            .filter(|port| is_recorded(port.model))
+            .filter(|column| is_recorded(column.port.model))
             .collect()
     });
     Plan::recording(system, settings, recorded)

@@ -12,7 +12,7 @@ use crate::model::{Model, assign, read};
 use crate::plan::Plan;
 use crate::plan::dependencies::describe_loop;
 use crate::plan::initial::{Access, InitialOrder};
-use crate::schedule::linear;
+use crate::schedule::{linear, mapped};
 use crate::settling::{Progress, Settling};
 use crate::values::{Key, from_number, to_number};
 
@@ -137,12 +137,18 @@ impl Initializer<'_, '_> {
         let terms = connections().flat_map(|connection| &connection.terms);
         let values = self.read(terms.map(|term| term.from).collect())?;
         let value = |Connection {
-                         to, terms, offset, ..
+                         to,
+                         terms,
+                         offset,
+                         mapping,
+                         ..
                      }: &Connection| {
             let (base, number) = (self.key(*to).base, |port| to_number(&values[port]));
             match (terms.as_slice(), *offset) {
-                ([only], 0.0) if only.factor == 1.0 => number(&only.from)
-                    .map_or_else(|| values[&only.from].clone(), |it| from_number(base, it)),
+                ([only], 0.0) if only.factor == 1.0 => number(&only.from).map_or_else(
+                    || values[&only.from].clone(),
+                    |it| from_number(base, mapped(mapping, it)),
+                ),
                 _ => {
                     let terms = terms
                         .iter()

@@ -121,6 +121,8 @@ pub struct ModelPlan {
     pub start_time: f64,
     /// No step of the model ends later, even by rounding.
     pub stop_time: f64,
+    /// How many units of the FMU's own time make a second. The engine counts in seconds.
+    pub time_scale: f64,
     pub tolerance: Option<f64>,
     /// Whether NaN may travel along its connections.
     pub allows_nan: bool,
@@ -135,6 +137,17 @@ pub struct ModelPlan {
 }
 
 impl ModelPlan {
+    /// The start and the stop time in the FMU's own unit, with room for the rounding of its steps.
+    pub fn own_times(&self) -> [f64; 2] {
+        let [start, stop] = [self.start_time, self.stop_time].map(|time| time * self.time_scale);
+        let slack = if self.time_scale == 1.0 {
+            0.0
+        } else {
+            4.0 * f64::EPSILON
+        };
+        [start, stop + slack * start.abs().max(stop.abs())]
+    }
+
     pub fn input_keys(&self) -> Vec<Key> {
         self.inputs.iter().map(|(key, _)| *key).collect()
     }
@@ -148,7 +161,15 @@ impl ModelPlan {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Source {
     Slot(u32),
-    Linear { terms: Vec<(u32, f64)>, offset: f64 },
+    Linear {
+        terms: Vec<(u32, f64)>,
+        offset: f64,
+    },
+    /// The slot's value, or what [`mapped`] replaces it by.
+    Mapped {
+        slot: u32,
+        pairs: Vec<(i64, i64)>,
+    },
 }
 
 impl Source {
@@ -162,8 +183,15 @@ impl Source {
                     .map(|&(slot, factor)| (numbers[slot as usize], factor)),
                 *offset,
             ),
+            Source::Mapped { slot, pairs } => mapped(pairs, numbers[*slot as usize]),
         }
     }
+}
+
+/// The replacement for a whole number, among `pairs` that ascend, or else the number itself.
+pub fn mapped(pairs: &[(i64, i64)], number: f64) -> f64 {
+    let found = pairs.binary_search_by_key(&(number as i64), |pair| pair.0);
+    found.map_or(number, |position| pairs[position].1 as f64)
 }
 
 /// The value of a connection with these values and factors.
@@ -181,11 +209,19 @@ pub struct Output {
     pub held: u32,
     /// It is the source of a connection, and not only recorded.
     pub is_connected: bool,
+    /// The factor and offset of a connector that is recorded in another unit than the variable.
+    pub scale: Option<[f64; 2]>,
 }
 
-/// A node's columns of the input file.
+/// A node's columns of the input file and of the system's own tables.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Table {
+    pub series: Vec<Series>,
+}
+
+/// Columns that share their times, of which there is at least one.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Series {
     pub times: Vec<f64>,
     pub numbers: Vec<NumberColumn>,
     pub texts: Vec<(u32, Vec<String>)>,
@@ -199,13 +235,20 @@ pub struct NumberColumn {
 }
 
 impl Table {
+    /// Samples each series. `rows` has a position for each.
+    #[inline]
+    pub fn sample(&self, time: f64, rows: &mut [usize], values: &mut Values) {
+        for (series, row) in self.series.iter().zip(rows) {
+            series.sample(time, row, values);
+        }
+    }
+}
+
+impl Series {
     /// Fills the columns' slots with their values at `time`. `row` remembers the position: time only
     /// moves forward.
     #[inline]
     pub fn sample(&self, time: f64, row: &mut usize, values: &mut Values) {
-        if self.times.is_empty() {
-            return;
-        }
         while self.times.get(*row + 1).is_some_and(|&next| next <= time) {
             *row += 1;
         }

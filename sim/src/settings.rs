@@ -35,6 +35,7 @@ impl Settings {
                 ColumnValues::Texts(texts) => (texts.len(), true),
             };
             rows == table.times.len()
+                && rows > 0
                 && variable
                     .is_some_and(|variable| (variable.base_type() == BaseType::String) == is_text)
         };

@@ -54,7 +54,7 @@ impl Simulation {
         let (mut positions, mut slots) = (vec![0; node.models.len()], HashMap::new());
         for (position, model) in node.models.iter().enumerate() {
             positions[model.index] = position;
-            let outputs = model.outputs.iter();
+            let outputs = model.outputs.iter().filter(|output| output.scale.is_none());
             slots.extend(outputs.map(|output| ((model.index, output.key), output.held)));
             let loaded =
                 load(model).map_err(|fault| plan.describe_fault(0, &fault.of(model.index)))?;
@@ -92,7 +92,7 @@ impl Simulation {
 
     /// The variable of this name, such as `plant.x`.
     pub fn port(&self, name: &str) -> Result<Port, Failure> {
-        match self.plan.system.find_all(name)?[..] {
+        match self.plan.system.variables_named(name)?[..] {
             [port] => Ok(port),
             _ => Err(Failure::input(format!(
                 "several models have a variable `{name}`\n  put its model's name in front"

@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use fmi_sys::Fmu;
-
-use crate::opener::Opener;
-use crate::resolve::{flawless, resolve};
+use crate::csv::Table;
+use crate::diagnostic::{Diagnostics, Location, Text};
+use crate::experiment::Experiment;
+use crate::literal::{Literal, Mapping};
+use crate::opener::FmuSource;
+use crate::system::HeightMap;
 use crate::units::{Linear, Unit};
-use crate::{Context, Diagnostics, Experiment, HeightMap, Location, System, Text};
 
 /// An unresolved system. Start from `Draft::default()`.
 #[derive(Debug, Default)]
@@ -22,6 +22,7 @@ pub struct Draft {
     /// See [`System::single`].
     pub single: bool,
     pub(crate) junctions: Vec<Junction>,
+    pub(crate) tables: Vec<DraftTable>,
     /// Later bindings take precedence.
     pub(crate) bindings: Vec<Binding>,
     pub(crate) warnings: Vec<String>,
@@ -32,11 +33,6 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// Opens the FMUs, and checks every name, type and unit against them.
-    pub fn resolve(self, context: &Context) -> Result<System, Diagnostics> {
-        flawless(resolve(self, &mut Opener::new(context)))
-    }
-
     pub(crate) fn add_junction(&mut self, junction: Junction) -> usize {
         self.junctions.push(junction);
         self.junctions.len() - 1
@@ -44,18 +40,10 @@ impl Draft {
 }
 
 #[derive(Clone, Debug)]
-pub enum FmuSource {
-    Path(PathBuf),
-    /// A DEVS file, which is built into an FMU.
-    Devs(PathBuf),
-    Open(Arc<Fmu>),
-}
-
-#[derive(Clone, Debug)]
 pub struct DraftModel {
     pub name: Text,
     /// Variables and their values, which are read as the variables' types.
-    pub start_values: Vec<(Text, Text)>,
+    pub start_values: Vec<(Text, Literal)>,
     pub step_size: Option<f64>,
     pub node: Option<String>,
     pub position: Option<[Option<Text>; 3]>,
@@ -110,6 +98,7 @@ pub struct DraftConnection {
     /// If false, the ends may be in either order, and the variables' causalities decide.
     pub directed: bool,
     pub at: Location,
+    pub mapping: Option<Arc<Mapping>>,
 }
 
 impl DraftConnection {
@@ -123,6 +112,7 @@ impl DraftConnection {
             convert_units: true,
             directed: true,
             at: Location::default(),
+            mapping: None,
         }
     }
 }
@@ -133,18 +123,37 @@ impl DraftConnection {
 pub(crate) struct Junction {
     pub name: Text,
     pub unit: Option<Unit>,
-    /// It adds up what it receives; other junctions have one source.
-    pub sums: bool,
+    pub kind: JunctionKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum JunctionKind {
+    /// It has at most one source.
+    Connector,
+    /// It adds up what it receives.
+    Sum,
+    /// A column of a table is its source.
+    Column,
+}
+
+/// An SSP component that is a CSV file.
+#[derive(Debug)]
+pub(crate) struct DraftTable {
+    pub table: Arc<Table>,
+    pub time_column: usize,
+    /// Each column that is a connector, and its junction.
+    pub columns: Vec<(usize, usize)>,
 }
 
 /// An SSP parameter value, for every variable and junction in its scope that has its full name.
 #[derive(Debug)]
 pub(crate) struct Binding {
     pub name: Text,
-    pub value: Text,
+    pub value: Literal,
     pub unit: Option<Unit>,
     /// Applied after unit conversion.
     pub transformation: Linear,
+    pub mapping: Option<Arc<Mapping>>,
     pub models: Range<usize>,
     pub junctions: Range<usize>,
 }

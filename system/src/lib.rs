@@ -3,6 +3,7 @@
 //! Each file format becomes a [`Draft`], whose names are still text. [`Draft::resolve`] checks it
 //! against the FMUs and gives a [`System`], or every mistake at once. [`load`] does both.
 
+mod connector;
 mod csv;
 mod diagnostic;
 mod draft;
@@ -11,9 +12,14 @@ mod experiment;
 mod formats;
 mod input_table;
 mod limits;
+mod literal;
+mod lookup;
 mod names;
 mod opener;
+mod port;
 mod resolve;
+mod selection;
+mod signals;
 mod system;
 mod units;
 mod value;
@@ -23,11 +29,15 @@ pub use diagnostic::{Diagnostic as Problem, Diagnostics as Problems};
 pub use diagnostic::{
     Diagnostic, Diagnostics, Field, Location, Severity, Source, Suggester, Text, parse_toml,
 };
-pub use draft::{Draft, DraftConnection, DraftModel, Endpoint, FmuSource};
+pub use draft::{Draft, DraftConnection, DraftModel, Endpoint};
 pub use events::{EventPort, MessageField};
 pub use experiment::{Algorithm, Experiment, Transport};
 pub use formats::{FILES_IN_FOLDER, load, load_despite_mistakes};
-pub use input_table::{ColumnValues, InputColumn, InputTable, read_input_table};
-pub use opener::Context;
-pub use system::{Connection, HeightMap, Model, Port, System, Term};
+pub use input_table::read_input_table;
+pub use literal::{Literal, Mapping};
+pub use opener::{Context, FmuSource};
+pub use port::Port;
+pub use selection::Selected;
+pub use signals::{ColumnValues, InputColumn, InputTable};
+pub use system::{Connection, HeightMap, Model, System, Term};
 pub use value::{is_driven_while_stepping, parse_value};

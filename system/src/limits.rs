@@ -12,5 +12,8 @@ pub const SYSTEM_DEPTH: usize = 64;
 pub const PACKAGES: usize = 256;
 /// Models and subsystems of one SSP file, once references are expanded.
 pub const ELEMENTS: usize = 100_000;
+/// Mappings that one signal passes through, and the entries of one.
+pub const MAPPINGS: usize = 64;
+pub const MAPPING_ENTRIES: usize = 4096;
 /// Connectors, connections and parameter values, once references, groups and sums are expanded.
 pub const ITEMS: usize = 4_000_000;

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use fmi_sys::ModelDescription;
 
 use crate::diagnostic::Suggester;
-use crate::{Diagnostic, Diagnostics, Port, System, Text};
+use crate::diagnostic::{Diagnostic, Diagnostics, Text};
+use crate::port::Port;
 
 pub(crate) const LIST_VARIABLES: &str = "`fmi-master info FILE.fmu` lists an FMU's variables";
 
@@ -42,12 +43,6 @@ impl<'a> Names<'a> {
             models,
             suggester: Suggester::default(),
         }
-    }
-
-    pub fn of(system: &'a System) -> Self {
-        let models = system.models.iter();
-        let models = models.map(|model| (model.name.as_str(), Some(&model.fmu.description)));
-        Self::new(models.collect(), system.single)
     }
 
     pub fn model(&self, name: &str) -> Option<usize> {

@@ -7,7 +7,16 @@ use std::sync::Arc;
 use fmi_sys::{Fmu, Scratch};
 use tempfile::TempDir;
 
-use crate::{Diagnostic, Diagnostics, FmuSource, Location, limits};
+use crate::diagnostic::{Diagnostic, Diagnostics, Location};
+use crate::limits;
+
+#[derive(Clone, Debug)]
+pub enum FmuSource {
+    Path(PathBuf),
+    /// A DEVS file, which is built into an FMU.
+    Devs(PathBuf),
+    Open(Arc<Fmu>),
+}
 
 /// What loading a system needs from the program.
 #[derive(Clone, Copy)]

@@ -1,17 +1,19 @@
 //! The one description that every format becomes.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use fmi_sys::{Causality, Fmu, Value, Variable};
+use fmi_sys::{DefaultExperiment, Fmu, Value, Variable};
 use serde::{Deserialize, Serialize};
-use wildmatch::WildMatchPattern;
 
-use crate::events::{EventPort, MessageField};
+use crate::connector::Connector;
+use crate::diagnostic::Location;
+use crate::events::MessageField;
+use crate::experiment::Experiment;
 use crate::names::Names;
-use crate::units::Linear;
-use crate::value::parse_start_value;
-use crate::{Diagnostic, Diagnostics, Experiment};
+use crate::port::Port;
+use crate::signals::InputTable;
+use crate::units::Unit;
 
 /// Models and connections whose names, types and units have been checked.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +27,9 @@ pub struct System {
     /// A lone FMU: its variables are named without the model's name in front.
     pub single: bool,
     pub warnings: Vec<String>,
+    /// The components that are tables. No variable has two columns, or a connection as well.
+    pub tables: Vec<InputTable>,
+    pub(crate) connectors: Vec<Connector>,
 }
 
 #[derive(Clone, Debug)]
@@ -38,17 +43,14 @@ pub struct Model {
     pub node: Option<String>,
     /// The variables that hold the model's x, y and z.
     pub position: Option<[Option<usize>; 3]>,
+    /// How many units of the FMU's own time make a second: 1000 if it counts in milliseconds.
+    pub time_scale: f64,
+    /// Units that the system file gives to variables.
+    pub(crate) units: HashMap<String, (Unit, Location)>,
 }
 
-/// One variable of one model, as indices.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Port {
-    pub model: usize,
-    pub variable: usize,
-}
-
-/// `to = sum(factor * from) + offset`, with units, gains and functions folded in. Between variables
-/// that are not reals there is one term, of factor 1, and no offset.
+/// `to = sum(factor * from) + offset`, with units, gains and functions folded in. If the target
+/// is not a real there is one term, of factor 1, and no offset.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Connection {
     pub to: Port,
@@ -57,6 +59,8 @@ pub struct Connection {
     /// Between event ports, each term is a sender, and this has the message that its events bring.
     /// Otherwise it is empty.
     pub messages: Vec<Vec<MessageField>>,
+    /// Values of the one source, ascending, and what the target gets in their place.
+    pub mapping: Vec<(i64, i64)>,
     /// The target is not an FMI input.
     pub overwrite: bool,
     /// The change of unit, such as `mm -> m`, if there is one.
@@ -81,6 +85,18 @@ impl Model {
     pub fn variables(&self) -> &[Variable] {
         &self.fmu.description.variables
     }
+
+    /// The experiment that the FMU suggests, in seconds.
+    pub fn default_experiment(&self) -> DefaultExperiment {
+        let own = self.fmu.description.default_experiment;
+        let seconds = |time: Option<f64>| time.map(|time| time / self.time_scale);
+        DefaultExperiment {
+            start_time: seconds(own.start_time),
+            stop_time: seconds(own.stop_time),
+            step_size: seconds(own.step_size),
+            ..own
+        }
+    }
 }
 
 impl System {
@@ -97,55 +113,6 @@ impl System {
         &self.models[port.model].variables()[port.variable]
     }
 
-    /// The variable of this full name, or else that of this bare name in every model that has it.
-    pub fn find_all(&self, name: &str) -> Result<Vec<Port>, Diagnostics> {
-        Names::of(self).find_all(&name.into())
-    }
-
-    /// Applies `NAME=VALUE`, where the name is as for [`System::find_all`]. A mistake changes nothing.
-    pub fn set_start_value(&mut self, assignment: &str) -> Result<(), Diagnostics> {
-        let Some((name, text)) = assignment.split_once('=') else {
-            let problem = Diagnostic::new(format!("`{assignment}` gives no value"));
-            return Err(problem.help("write NAME=VALUE, such as e=0.8").into());
-        };
-        let typed = |port| {
-            let value = parse_start_value(self.variable(port), text, Linear::IDENTITY);
-            let refusal = |reason| format!("cannot set `{}`: {reason}", self.name(port));
-            Ok((port, value.map_err(refusal)?))
-        };
-        let ports = self.find_all(name.trim())?;
-        let values: Result<Vec<_>, String> = ports.into_iter().map(typed).collect();
-        for (port, value) in values? {
-            let start_values = &mut self.models[port.model].start_values;
-            start_values.retain(|(variable, _)| *variable != port.variable);
-            start_values.push((port.variable, value));
-        }
-        Ok(())
-    }
-
-    /// The variables that `patterns` name, in their order and each once. `*` stands for any text.
-    /// Without patterns: each model's outputs, or its states if it has no output.
-    pub fn select(&self, patterns: &[String]) -> Result<Vec<Port>, Diagnostics> {
-        if patterns.is_empty() {
-            return Ok((0..self.models.len())
-                .flat_map(|m| self.results_of(m))
-                .collect());
-        }
-        let names = Names::of(self);
-        let mut problems = Diagnostics::default();
-        let mut selected = Vec::new();
-        let mut seen = HashSet::new();
-        for pattern in patterns {
-            let ports = match pattern.contains('*') {
-                true => self.matching(pattern),
-                false => names.find_all(&pattern.into()),
-            };
-            let ports = problems.keep(ports).into_iter().flatten();
-            selected.extend(ports.filter(|port| seen.insert(*port)));
-        }
-        problems.or_value(selected)
-    }
-
     /// Every variable of every model.
     pub fn ports(&self) -> impl Iterator<Item = Port> {
         self.models.iter().enumerate().flat_map(|(model, owner)| {
@@ -153,36 +120,25 @@ impl System {
         })
     }
 
-    fn results_of(&self, model: usize) -> impl Iterator<Item = Port> + use<> {
-        let description = &self.models[model].fmu.description;
-        let mut variables: Vec<usize> = (0..description.variables.len())
-            .filter(|&index| description.variables[index].causality == Causality::Output)
-            .filter(|&index| !EventPort::is_carrier(description, index))
-            .collect();
-        if variables.is_empty() {
-            variables = description.states();
-        }
-        variables
-            .into_iter()
-            .map(move |variable| Port { model, variable })
+    /// What the tables and connectors do, as a text that is the same wherever the files lie.
+    /// It is empty if there are none.
+    pub fn describe_tables_and_connectors(&self) -> String {
+        let tables = self.tables.iter();
+        let tables = tables.map(|table| format!("{:?}", (&table.times, &table.columns)));
+        tables
+            .chain(self.connectors.iter().map(Connector::describe))
+            .collect()
     }
 
-    fn matching(&self, pattern: &str) -> Result<Vec<Port>, Diagnostics> {
-        let matcher = WildMatchPattern::<'*', '\0'>::new(pattern);
-        let mut ports: Vec<Port> = self
-            .ports()
-            .filter(|&p| matcher.matches(&self.name(p)))
-            .collect();
-        if ports.is_empty() {
-            ports.extend(
-                self.ports()
-                    .filter(|&p| matcher.matches(&self.variable(p).name)),
-            );
-        }
-        if ports.is_empty() {
-            let problem = Diagnostic::new(format!("no variable matches `{pattern}`"));
-            return Err(problem.help(crate::names::LIST_VARIABLES).into());
-        }
-        Ok(ports)
+    pub(crate) fn unit(&self, port: Port) -> Option<Unit> {
+        let (model, variable) = (&self.models[port.model], self.variable(port));
+        let declared = model.units.get(&variable.name).map(|(unit, _)| unit);
+        Unit::of(&model.fmu.description, variable, declared)
+    }
+
+    pub(crate) fn names(&self) -> Names<'_> {
+        let models = self.models.iter();
+        let models = models.map(|model| (model.name.as_str(), Some(&model.fmu.description)));
+        Names::new(models.collect(), self.single)
     }
 }

@@ -3,9 +3,9 @@
 use fmi_sys::{Causality, Initial, Kind, Value, Variability, Variable};
 
 use crate::diagnostic::parse_number;
-use crate::units::Linear;
 
-/// Reads `text` as a value of `variable`. An enumeration item is given by name or by number.
+/// Reads `text` as a value of `variable`. An enumeration item is given by number or by name; a
+/// number is never taken for a name.
 pub fn parse_value(variable: &Variable, text: &str) -> Result<Value, String> {
     match &variable.kind {
         Kind::Real => match parse_number(text)? {
@@ -18,7 +18,11 @@ pub fn parse_value(variable: &Variable, text: &str) -> Result<Value, String> {
         Kind::String => Ok(Value::String(text.to_owned())),
         Kind::Enumeration(enumeration) => {
             let items = &enumeration.items;
-            if let Some(item) = items.iter().find(|item| item.name == text.trim()) {
+            let is_name = !parse_number(text).is_ok_and(f64::is_finite);
+            if let Some(item) = items
+                .iter()
+                .find(|item| is_name && item.name == text.trim())
+            {
                 return Ok(Value::Integer(item.value));
             }
             match parse_integer(text) {
@@ -56,18 +60,8 @@ pub(crate) fn parse_boolean(text: &str) -> Result<bool, String> {
     }
 }
 
-/// Reads `text` as the start value of `variable`, to which it comes through `transformation`.
-pub(crate) fn parse_start_value(
-    variable: &Variable,
-    text: &str,
-    transformation: Linear,
-) -> Result<Value, String> {
-    check_settable(variable)?;
-    let value = match parse_value(variable, text)? {
-        value if transformation == Linear::IDENTITY => value,
-        Value::Real(x) => Value::Real(transformation.apply(x)),
-        _ => return Err("only a Real can be scaled or offset".to_owned()),
-    };
+/// Refuses a start value that `variable` cannot have.
+pub(crate) fn check_start_value(variable: &Variable, value: &Value) -> Result<(), String> {
     // Exporters write placeholders too: 0 to 0, or a range that their own start value breaks.
     let is_empty = variable
         .min
@@ -75,9 +69,9 @@ pub(crate) fn parse_start_value(
         .is_some_and(|(min, max)| min >= max);
     let own_start = variable.start.as_ref();
     if !is_empty && own_start.is_none_or(|start| check_range(variable, start).is_ok()) {
-        check_range(variable, &value)?;
+        check_range(variable, value)?;
     }
-    Ok(value)
+    Ok(())
 }
 
 fn check_range(variable: &Variable, value: &Value) -> Result<(), String> {
@@ -104,7 +98,7 @@ fn check_range(variable: &Variable, value: &Value) -> Result<(), String> {
 }
 
 /// Whether FMI lets a master give `variable` a start value, and why not.
-fn check_settable(variable: &Variable) -> Result<(), String> {
+pub(crate) fn check_settable(variable: &Variable) -> Result<(), String> {
     let reason = match (variable.causality, variable.variability, variable.initial) {
         (_, Variability::Constant, _) => "it is a constant",
         (Causality::Input, ..) | (.., Some(Initial::Exact | Initial::Approx)) => return Ok(()),

@@ -59,7 +59,10 @@ pub fn fingerprint(system: &System) -> io::Result<Fingerprint> {
         );
         print.insert(
             name,
-            format!("gain {factors:?}, offset {}", connection.offset),
+            format!(
+                "gain {factors:?}, offset {}, mapping {:?}",
+                connection.offset, connection.mapping
+            ),
         );
     }
     // The order of the connections decides where each value lies in a sample.
@@ -71,6 +74,13 @@ pub fn fingerprint(system: &System) -> io::Result<Fingerprint> {
     print.insert(
         "the order of the connections".into(),
         format!("{:.8x}", Sha256::digest(targets.join("\n"))),
+    );
+    print.insert(
+        "the tables and connectors".into(),
+        format!(
+            "{:.8x}",
+            Sha256::digest(system.describe_tables_and_connectors())
+        ),
     );
     Ok(print)
 }

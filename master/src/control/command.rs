@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock, mpsc};
 use fmi_sim::plan::Plan;
 use fmi_sim::{Failure, Key};
 use fmi_sys::Value;
-use fmi_system::{Port, parse_value};
+use fmi_system::Port;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -89,21 +89,11 @@ pub(super) fn parse_changes(
     name: &str,
     text: &str,
 ) -> Result<Vec<(Port, Value)>, Failure> {
-    let typed = |port: Port| {
-        let variable = plan.system.variable(port);
-        let value = plan
-            .why_not_settable(port)
-            .map_or_else(|| parse_value(variable, text), |reason| Err(reason.into()));
-        Ok((
-            port,
-            value.map_err(|reason| {
-                Failure::input(format!("cannot set `{}`: {reason}", plan.system.name(port)))
-            })?,
-        ))
-    };
-    plan.system
-        .find_all(name.trim())?
-        .into_iter()
-        .map(typed)
-        .collect()
+    for port in plan.system.find_all(name.trim())? {
+        if let Some(reason) = plan.why_not_settable(port) {
+            let name = plan.system.name(port);
+            return Err(Failure::input(format!("cannot set `{name}`: {reason}")));
+        }
+    }
+    Ok(plan.system.values_for(name.trim(), text)?)
 }

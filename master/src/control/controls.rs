@@ -208,7 +208,11 @@ impl<'a> Controls<'a> {
                 "`{assignment}` gives no value\n  write NAME=VALUE, such as plant.u=1"
             ))
         };
-        let (name, text) = assignment.split_once('=').ok_or_else(no_value)?;
+        let (name, text) = self
+            .plan
+            .system
+            .split_assignment(assignment)
+            .ok_or_else(no_value)?;
         let awaited = parse_changes(self.plan, name, text)?;
         for (port, value) in &awaited {
             let key = Key::of(self.plan.system.variable(*port));

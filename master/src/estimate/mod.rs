@@ -125,6 +125,6 @@ impl<'a> Estimate<'a> {
             transport: Some(Transport::Shm),
             ..self.settings.clone()
         };
-        Plan::recording(system, &settings, Ok(self.plan.recorded()))
+        Plan::recording(system, &settings, Ok(self.plan.selected.clone()))
     }
 }

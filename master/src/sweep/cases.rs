@@ -55,7 +55,7 @@ impl Cases {
                     "`{variation}` lacks a value\n  write --vary NAME=V1,V2,..., such as e=0.5,0.7"
                 ))
             };
-            let (name, list) = variation.split_once('=').ok_or_else(malformed)?;
+            let (name, list) = system.split_assignment(variation).ok_or_else(malformed)?;
             let values: Vec<&str> = list.split(',').map(str::trim).collect();
             if values.contains(&"") {
                 return Err(malformed());

@@ -32,6 +32,7 @@ fn fingerprint(system: &System, settings: &Settings) -> Result<Sha256, Failure> 
     let version = env!("CARGO_PKG_VERSION");
     let mut hash =
         Sha256::new_with_prefix(format!("{version} {experiment:?} {connections:?} {single}"));
+    hash.update(system.describe_tables_and_connectors());
     hash.update(serde_json::json!(settings).to_string());
     let mut hashes = Hashes::default();
     for model in &system.models {

@@ -14,5 +14,6 @@ mod real_time;
 mod results;
 mod ring;
 mod run;
+mod system_files;
 mod usage;
 mod watch;

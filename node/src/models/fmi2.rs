@@ -165,6 +165,7 @@ pub struct Fmi2 {
     board: Board,
     inputs: Selection,
     outputs: Selection,
+    time_scale: f64,
     /// Fatal condemns every instance of an FMU, since they may share its library.
     is_condemned: Arc<AtomicBool>,
     warn: Box<dyn Fn(&str) + Send>,
@@ -183,6 +184,7 @@ impl Fmi2 {
             board,
             inputs: Selection::new(&plan.input_keys()),
             outputs: Selection::new(&plan.output_keys()),
+            time_scale: plan.time_scale,
             is_condemned,
             warn,
         }
@@ -191,7 +193,8 @@ impl Fmi2 {
     pub fn enter_initialization(&mut self, plan: &ModelPlan) -> Result<(), Fault> {
         self.call(|instance, board, _| {
             board.enter(Call::SetupExperiment);
-            instance.setup_experiment(plan.tolerance, plan.start_time, Some(plan.stop_time))
+            let [start, stop] = plan.own_times();
+            instance.setup_experiment(plan.tolerance, start, Some(stop))
         })?;
         assign(self, &plan.start_values)?;
         self.call(|instance, board, _| {
@@ -243,10 +246,14 @@ impl Model for Fmi2 {
         inputs: &Values,
         outputs: &mut Values,
     ) -> Result<Stepped, Fault> {
+        let scale = self.time_scale;
         self.call(|instance, board, [to_set, to_get]| {
             to_set.set(instance, board, inputs)?;
             board.enter(Call::DoStep);
-            let stepped = instance.do_step(time, size)?;
+            let stepped = match instance.do_step(time * scale, size * scale)? {
+                Stepped::Terminated { time } => Stepped::Terminated { time: time / scale },
+                stepped => stepped,
+            };
             to_get.get(instance, board, outputs).map(|()| stepped)
         })
     }

@@ -10,7 +10,7 @@ mod wiring;
 
 use std::collections::HashSet;
 
-use fmi_system::{Algorithm, Port, Problems, System, Transport};
+use fmi_system::{Algorithm, Port, Problems, Selected, System, Transport};
 
 use crate::failure::Failure;
 use crate::schedule::{Schedule, Table};
@@ -69,17 +69,15 @@ impl Plan {
     }
 
     /// This plan with more variables recorded after those of its result.
-    pub fn also_recording(
-        self,
-        settings: &Settings,
-        mut shown: Vec<Port>,
-    ) -> Result<Plan, Failure> {
-        let mut known: HashSet<Port> = self.recorded().into_iter().collect();
-        shown.retain(|&port| known.insert(port));
+    pub fn also_recording(self, settings: &Settings, shown: Vec<Port>) -> Result<Plan, Failure> {
+        let mut known =
+            HashSet::<String>::from_iter(self.selected.iter().map(|it| it.name.clone()));
+        let shown = shown.into_iter().map(|port| self.system.selected(port));
+        let shown = Vec::from_iter(shown.filter(|column| known.insert(column.name.clone())));
         if shown.is_empty() {
             return Ok(self);
         }
-        let recorded = Ok(self.recorded());
+        let recorded = Ok(self.selected);
         let (mut plan, assignments, recorded) = Plan::unwired(self.system, settings, recorded)?;
         wiring::wire(&mut plan, assignments, [&recorded, &shown], settings);
         Ok(plan)
@@ -89,7 +87,7 @@ impl Plan {
     pub fn recording(
         system: System,
         settings: &Settings,
-        recorded: Result<Vec<Port>, Problems>,
+        recorded: Result<Vec<Selected>, Problems>,
     ) -> Result<Plan, Failure> {
         let (mut plan, assignments, recorded) = Plan::unwired(system, settings, recorded)?;
         wiring::wire(&mut plan, assignments, [&recorded, &[]], settings);
@@ -100,21 +98,23 @@ impl Plan {
     fn unwired(
         mut system: System,
         settings: &Settings,
-        recorded: Result<Vec<Port>, Problems>,
-    ) -> Result<(Plan, Vec<Assignment>, Vec<Port>), Failure> {
+        recorded: Result<Vec<Selected>, Problems>,
+    ) -> Result<(Plan, Vec<Assignment>, Vec<Selected>), Failure> {
         let mut problems = Problems::default();
         let mut warnings = system.warnings.clone();
-        warnings.extend(
-            settings
-                .inputs
-                .iter()
-                .flat_map(|table| table.warnings.clone()),
-        );
         let recorded = problems.keep(recorded);
         for assignment in &settings.start_values {
             problems.keep(system.set_start_value(assignment));
         }
         let timing = problems.keep(Timing::new(&system, &settings.experiment, &mut warnings));
+        let tables = || system.tables.iter().chain(&settings.inputs);
+        for table in tables() {
+            warnings.extend(table.warnings.iter().cloned());
+            let span = timing
+                .as_ref()
+                .map(|it| table.check_span(it.grid.start, it.grid.stop));
+            warnings.extend(span.and_then(|span| problems.keep(span)).flatten());
+        }
         let (Some(recorded), Some(timing), true) = (recorded, timing, problems.is_empty()) else {
             return Err(problems.into());
         };
@@ -133,7 +133,7 @@ impl Plan {
             .connections
             .iter()
             .map(|connection| (connection.to, Driver::Connection));
-        let columns = settings.inputs.iter().flat_map(|table| &table.columns);
+        let columns = tables().flat_map(|table| &table.columns);
         let tabled = columns.map(|column| (column.port, Driver::InputFile));
         let mut plan = Plan {
             transport,
@@ -145,6 +145,7 @@ impl Plan {
             nodes: Vec::new(),
             channels: Vec::new(),
             central: None,
+            selected: Vec::new(),
             columns: Vec::new(),
             result_width: 0,
             allows_nan: settings.experiment.allow_nan,

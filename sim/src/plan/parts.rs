@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use fmi_sys::BaseType;
 pub use fmi_system::Transport as Carrier;
-use fmi_system::{Port, System, is_driven_while_stepping};
+use fmi_system::{Port, Selected, System, is_driven_while_stepping};
 
 use super::order::Order;
 use super::timing::Timing;
@@ -27,6 +27,8 @@ pub struct Plan {
     pub node_of: Vec<usize>,
     pub channels: Vec<Channel>,
     /// Those of the result, and after them those that only a report or a live view needs.
+    /// The variables and connectors of the result.
+    pub selected: Vec<Selected>,
     pub columns: Vec<Column>,
     /// How many of the columns belong to the result.
     pub result_width: usize,
@@ -77,7 +79,7 @@ pub struct Channel {
 pub struct Column {
     pub name: String,
     pub base: BaseType,
-    /// `None` for the time that a model's values belong to.
+    /// `None` for the time that a model's values belong to, and for a connector in its own unit.
     pub port: Option<Port>,
     pub node: usize,
     /// Its position among the numbers, or the texts, of the node's row.
@@ -98,14 +100,6 @@ impl Plan {
 
     pub fn result_columns(&self) -> &[Column] {
         &self.columns[..self.result_width]
-    }
-
-    /// The variables of the result.
-    pub fn recorded(&self) -> Vec<Port> {
-        self.result_columns()
-            .iter()
-            .filter_map(|column| column.port)
-            .collect()
     }
 
     /// Why a command or a program may not set this variable between steps.

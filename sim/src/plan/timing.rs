@@ -29,7 +29,7 @@ pub struct Timing {
 /// shorter still until it divides every model's own step and the output interval.
 fn default_step(system: &System, interval: Option<f64>) -> f64 {
     let wish = |model: &Model| {
-        let suggested = model.fmu.description.default_experiment.step_size;
+        let suggested = model.default_experiment().step_size;
         model
             .step_size
             .or(suggested.filter(|step| step.is_finite() && *step > 0.0))
@@ -77,7 +77,7 @@ impl Timing {
             let given = system
                 .models
                 .iter()
-                .filter_map(move |model| field(&model.fmu.description.default_experiment));
+                .filter_map(move |model| field(&model.default_experiment()));
             given.filter(|value| value.is_finite())
         };
         let start = flags

@@ -35,6 +35,8 @@ pub struct Member {
     /// For each lane of the outputs, the slots that its values go to.
     number_slots: Vec<u32>,
     text_slots: Vec<u32>,
+    /// The slots of outputs that have a scale.
+    scaled_slots: Vec<(u32, [f64; 2])>,
     /// Values to set before the first step from a point on, in order.
     changes: VecDeque<(u64, Key, Value)>,
     pub multiple: u64,
@@ -65,6 +67,9 @@ impl Member {
             text_sources: sources(true),
             number_slots: slots(false),
             text_slots: slots(true),
+            scaled_slots: (plan.outputs.iter())
+                .filter_map(|it| Some((it.fresh, it.scale?)))
+                .collect(),
             changes: VecDeque::new(),
             multiple: plan.multiple,
             reached: plan.start_time,
@@ -139,6 +144,9 @@ impl Member {
         for (&number, &slot) in self.outputs.numbers.iter().zip(&self.number_slots) {
             slots.numbers[slot as usize] = number;
             are_finite &= number.is_finite();
+        }
+        for &(slot, [factor, offset]) in &self.scaled_slots {
+            slots.numbers[slot as usize] = factor * slots.numbers[slot as usize] + offset;
         }
         for (text, &slot) in self.outputs.texts.iter().zip(&self.text_slots) {
             slots.texts[slot as usize].clone_from(text);

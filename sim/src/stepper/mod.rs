@@ -42,7 +42,7 @@ pub struct Stepper {
     stages: Stages,
     meter: Meter,
     table: Table,
-    table_row: usize,
+    table_rows: Vec<usize>,
     /// If the step under way is timed, for how many steps it stands.
     weight: Option<f64>,
     /// Wall-clock seconds for each simulated one; 0 in an unpaced run.
@@ -57,8 +57,8 @@ impl Stepper {
             pace: schedule.pacing.map_or(0.0, |pacing| 1.0 / pacing.factor),
             engine: Engine::new(schedule),
             stages: Stages::default(),
+            table_rows: vec![0; table.series.len()],
             table,
-            table_row: 0,
             weight: None,
         }
     }
@@ -108,8 +108,8 @@ impl Stepper {
             match self.engine.poll(now) {
                 Action::Begin => {
                     self.weight = self.meter.begin(now);
-                    let (time, row) = (self.engine.time(), &mut self.table_row);
-                    self.table.sample(time, row, &mut self.engine.values);
+                    let (time, rows) = (self.engine.time(), &mut self.table_rows);
+                    self.table.sample(time, rows, &mut self.engine.values);
                 }
                 Action::Step(stage) => {
                     let (span, point) = (self.engine.span(), self.engine.point());

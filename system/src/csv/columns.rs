@@ -1,12 +1,18 @@
 //! What a table's titles say: which column is the time, which hold variables, and in what unit.
 
 use super::Table;
+use super::number::grouping;
 use crate::units::Unit;
 use crate::{Diagnostic, Text};
 
 impl Table {
     pub(crate) fn title(&self, column: usize) -> Text {
         Text::new(&self.header[column], self.header_location(column))
+    }
+
+    /// The column's unit in the row of units. A dash there says that none is given.
+    pub(crate) fn unit_below(&self, column: usize) -> Option<Unit> {
+        unit_in_cell(self.units.get(column)?).filter(|unit| unit.name != "-")
     }
 
     /// The columns whose titles name the time.
@@ -32,15 +38,17 @@ impl Table {
     /// Each row's time in seconds, which must be finite and must not decrease.
     pub fn times(&self, column: usize) -> Result<Vec<f64>, Diagnostic> {
         let title = self.title(column);
-        let unit = split_unit(&title.text).and_then(|(_, unit)| Unit::new(unit, None));
-        let conversion = Unit::conversion(Unit::new("s", None).as_ref(), unit.as_ref());
+        let unit = split_unit(&title.text).and_then(|(_, unit)| Unit::named(unit));
+        let unit = unit.or_else(|| self.unit_below(column));
         let refusal = |reason| {
             title
                 .at
                 .error(reason)
                 .help("give the time in s, ms, min or h")
         };
-        let per_second = conversion.map_err(refusal)?.factor;
+        let per_second = unit
+            .map_or(Ok(1.0), |unit| unit.per_second())
+            .map_err(refusal)?;
         let mut times: Vec<f64> = Vec::with_capacity(self.rows().len());
         for row in self.rows() {
             let time = row.finite(column).map_err(|problem| {
@@ -57,6 +65,29 @@ impl Table {
         }
         Ok(times)
     }
+}
+
+fn unit_in_cell(cell: &str) -> Option<Unit> {
+    let within = |open, close| cell.strip_prefix(open)?.strip_suffix(close);
+    Unit::named(within('[', ']').or(within('(', ')')).unwrap_or(cell))
+}
+
+pub(super) fn is_unit_of_time(cell: &str) -> bool {
+    unit_in_cell(cell.trim()).is_some_and(|unit| unit.per_second().is_ok())
+}
+
+/// A row of units has a unit where a time would be. `next` is the first cell of the row below.
+pub(super) fn is_row_of_units(header: &[String], row: &[String], next: Option<&str>) -> bool {
+    let time_column = header.iter().position(|title| is_time(title));
+    let time_column = time_column.or(next.filter(|cell| is_number(cell)).map(|_| 0));
+    time_column
+        .and_then(|column| row.get(column))
+        .is_some_and(|cell| is_unit_of_time(cell))
+}
+
+pub(super) fn is_number(cell: &str) -> bool {
+    cell.bytes().any(|byte| byte.is_ascii_digit())
+        && (cell.trim().replacen(',', ".", 1).parse::<f64>().is_ok() || grouping(cell).is_some())
 }
 
 /// Whether a column's title, such as `Time` or `t [ms]`, says that it holds the time.

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::columns::is_time;
-use super::scan::{Scanner, filled_width};
+use super::columns::{is_number, is_time, is_unit_of_time};
+use super::scan::{Scanner, filled_width, join_units};
 use crate::Diagnostic;
 use crate::diagnostic::Source;
 
 const SAMPLED_ROWS: usize = 200;
-/// The comma comes last, because it also occurs within the numbers of the other dialects.
-const DELIMITERS: [u8; 4] = *b"\t;|,";
+/// The comma comes late, because it also occurs within the numbers of the other dialects, and
+/// then a blank, which stands for any run of blanks and tabs.
+const DELIMITERS: [u8; 5] = *b"\t;|, ";
 
 pub(super) struct Dialect {
     pub delimiter: u8,
@@ -52,13 +53,44 @@ pub(super) fn detect(source: &Arc<Source>) -> Result<Dialect, Diagnostic> {
 
 fn likely_delimiter(source: &Arc<Source>) -> u8 {
     let samples = DELIMITERS.map(|delimiter| (delimiter, sample(source, 0, delimiter)));
-    let mut fitting = samples.iter().filter(|(_, rows)| splits_well(rows));
+    let has_names = |rows: &[Outline]| {
+        header(rows).is_some_and(|header| {
+            !is_number(header.first_cell)
+                || commented_header(&source.text[..header.start]).is_some()
+        })
+    };
+    let fitting = || {
+        let fitting = samples.iter().filter(|(_, rows)| splits_well(rows));
+        // Any line of words splits at blanks, so there the header must be as wide as the rows.
+        fitting.filter(|(delimiter, rows)| *delimiter != b' ' || is_even(rows))
+    };
     let has_time = |rows| header(rows).is_some_and(|header| is_time(header.first_cell));
-    let best = fitting
-        .clone()
-        .find(|(_, rows)| has_time(rows))
-        .or_else(|| fitting.next());
-    best.map_or(b',', |(delimiter, _)| *delimiter)
+    let best = (fitting().find(|(_, rows)| has_time(rows)))
+        .or_else(|| fitting().find(|(_, rows)| has_names(rows)));
+    // One column of numbers under one name: a comma in them is a decimal one.
+    let whole_lines = &samples[1].1;
+    let is_one_column = whole_lines
+        .first()
+        .is_some_and(|row| !row.first_cell.contains(','))
+        && whole_lines[1..]
+            .iter()
+            .all(|row| row.width == 1 && is_number(row.first_cell))
+        && whole_lines.iter().any(|row| row.first_cell.contains(','));
+    match best.or(fitting().next().filter(|_| !is_one_column)) {
+        Some((delimiter, _)) => *delimiter,
+        None if is_one_column => b';',
+        None => b',',
+    }
+}
+
+/// Whether the rows below the header are as wide as it, and have numbers.
+fn is_even(rows: &[Outline]) -> bool {
+    header(rows).is_some_and(|header| {
+        let mut below = rows.iter().filter(|row| row.start > header.start);
+        let has_padding = |row: &Outline| row.first_cell.ends_with([',', ';']);
+        below.clone().any(|row| row.has_number)
+            && below.all(|row| row.width == header.width && !has_padding(row))
+    })
 }
 
 /// Where the names begin if the last line of `above` is a header as NumPy writes it: `# time,u`.
@@ -85,13 +117,18 @@ fn sample(source: &Arc<Source>, start: usize, delimiter: u8) -> Vec<Outline<'_>>
     let mut rows = Vec::new();
     for _ in 0..SAMPLED_ROWS {
         match scanner.next_row(&mut cells) {
-            Ok(true) => rows.push(Outline {
-                start: cells[0].range().start,
-                first_cell: cells[0].content(text),
-                width: cells.len(),
-                filled_width: filled_width(&cells),
-                has_number: cells.iter().any(|cell| is_number(cell.content(text))),
-            }),
+            Ok(true) => {
+                if delimiter == b' ' {
+                    join_units(&mut cells, text);
+                }
+                rows.push(Outline {
+                    start: cells[0].range().start,
+                    first_cell: cells[0].content(text),
+                    width: cells.len(),
+                    filled_width: filled_width(&cells),
+                    has_number: cells.iter().any(|cell| is_number(cell.content(text))),
+                })
+            }
             Ok(false) => break,
             Err(_) => scanner.skip_line(),
         }
@@ -123,14 +160,11 @@ fn header<'r, 't>(rows: &'r [Outline<'t>]) -> Option<&'r Outline<'t>> {
     widths.sort_unstable();
     let usual_width = *widths.get(widths.len() / 2)?;
     let mut wide = rows.iter().filter(|row| row.filled_width >= usual_width);
-    let names = wide.clone().take_while(|row| !row.has_number).last();
+    let names = wide.clone().take_while(|row| !row.has_number).enumerate();
+    let names = names.filter(|(index, row)| *index == 0 || !is_unit_of_time(row.first_cell));
+    let names = names.last().map(|(_, row)| row);
     match names {
         Some(row) if wide.clone().any(|row| row.has_number) => Some(row),
         _ => wide.next(),
     }
-}
-
-fn is_number(cell: &str) -> bool {
-    cell.bytes().any(|byte| byte.is_ascii_digit())
-        && cell.trim().replacen(',', ".", 1).parse::<f64>().is_ok()
 }

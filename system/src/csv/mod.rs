@@ -17,28 +17,38 @@ use crate::diagnostic::Source;
 use crate::diagnostic::{parse_finite, parse_number};
 use crate::{Diagnostic, Diagnostics, Location, limits};
 use cell::read_text_cell;
-use number::{DecimalMarks, only_mark};
+use number::{Marks, thousands_mark};
 use scan::{Scanner, Span};
 
 /// A table with a header. Title lines and empty rows are gone, and every row has a cell for each
 /// column.
+#[derive(Debug)]
 pub struct Table {
     source: Arc<Source>,
     header: Vec<String>,
+    /// The row of units below the header, if there is one.
+    units: Vec<String>,
     /// Row by row, the header first.
     cells: Vec<Span>,
-    delimiter: u8,
-    marks: DecimalMarks,
+    marks: Marks,
 }
 
 impl Table {
     pub fn read(path: &Path) -> Result<Self, Diagnostics> {
-        let source = Source::read(path, path.display().to_string(), limits::TABLE_BYTES)?;
+        Self::read_as(path, path.display().to_string())
+    }
+
+    /// `name` is what messages call the file.
+    pub(crate) fn read_as(path: &Path, name: String) -> Result<Self, Diagnostics> {
+        let source = Source::read(path, name, limits::TABLE_BYTES)?;
         let text = source.text.as_str();
         let dialect = dialect::detect(&source)?;
         let mut scanner = Scanner::new(&source, dialect.header_start, dialect.delimiter);
         let mut cells = Vec::new();
         scanner.next_row(&mut cells)?;
+        if dialect.delimiter == b' ' {
+            scan::join_units(&mut cells, text);
+        }
         cells.truncate(scan::filled_width(&cells));
         let width = cells.len();
         let mut row = Vec::new();
@@ -56,17 +66,33 @@ impl Table {
             }
             cells.extend_from_slice(&row[..width]);
         }
-        let header = cells[..width]
-            .iter()
-            .map(|span| read_text_cell(&text[span.range()]).trim().to_owned())
-            .collect();
+        let texts = |spans: &[Span]| -> Vec<String> {
+            let text = |span: &Span| read_text_cell(&text[span.range()]).trim().to_owned();
+            spans.iter().map(text).collect()
+        };
+        let header = texts(&cells[..width]);
+        let mut units = cells.get(width..2 * width).map(texts).unwrap_or_default();
+        let after_units = cells.get(2 * width).map(|span| span.content(text));
+        match columns::is_row_of_units(&header, &units, after_units) {
+            true => drop(cells.drain(width..2 * width)),
+            false => units.clear(),
+        }
         Ok(Self {
+            marks: Marks::new(
+                &text[cells[width - 1].range().end..],
+                dialect.delimiter,
+                width,
+            ),
             source,
             header,
+            units,
             cells,
-            delimiter: dialect.delimiter,
-            marks: DecimalMarks::default(),
         })
+    }
+
+    pub(crate) fn file_name(&self) -> String {
+        let name = Path::new(&self.source.name).file_name();
+        name.unwrap_or_default().to_string_lossy().into_owned()
     }
 
     pub fn header(&self) -> &[String] {
@@ -98,22 +124,19 @@ impl<'a> Row<'a> {
         read_text_cell(self.field(column))
     }
 
-    /// The cell as text, but with a decimal point if it is a number with a decimal comma. A mark
-    /// that could as well separate thousands is a mistake.
+    /// Whether the cell has nothing, not even quotes.
+    pub(crate) fn is_blank(&self, column: usize) -> bool {
+        self.field(column).is_empty()
+    }
+
+    /// The cell as text, but a number has a decimal point and no thousands separator. A mark that
+    /// could be either is a mistake.
     pub fn cell(&self, column: usize) -> Result<Cow<'a, str>, Diagnostic> {
         let text = self.text(column);
-        let cell = text.trim();
-        if self.table.is_ambiguous(cell) {
-            let whole = cell.replace(['.', ','], "");
-            return Err(self.location(column).error(format!(
-                "`{cell}` is ambiguous: its mark may separate thousands or decimals; \
-                 write {whole} or {cell}0"
-            )));
+        match self.table.plain_number(text.trim(), column) {
+            Ok(plain) => Ok(plain.map_or(text, Cow::Owned)),
+            Err(message) => Err(self.location(column).error(message)),
         }
-        Ok(match only_mark(cell) {
-            Some(b',') => text.replace(',', ".").into(),
-            _ => text,
-        })
     }
 
     /// The cell as a number, which may be infinite or NaN.
@@ -145,10 +168,9 @@ impl<'a> Row<'a> {
     #[inline]
     fn bare_number(&self, column: usize) -> Option<f64> {
         let field = self.field(column);
-        field
-            .parse()
-            .ok()
-            .filter(|_| !self.table.is_ambiguous(field))
+        field.parse().ok().filter(|_| {
+            thousands_mark(field).is_none() || self.table.is_decimal(b'.', column) == Some(true)
+        })
     }
 
     /// The cell as it stands in the file.

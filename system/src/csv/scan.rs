@@ -12,7 +12,7 @@ use crate::Diagnostic;
 use crate::diagnostic::Source;
 
 /// A cell's extent, with its quotes and without its padding. The size limit keeps it in 32 bits.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Span(u32, u32);
 
 impl Span {
@@ -28,6 +28,16 @@ impl Span {
 /// The number of cells up to the last one that is not empty.
 pub(super) fn filled_width(row: &[Span]) -> usize {
     row.iter().rposition(|s| s.0 < s.1).map_or(0, |at| at + 1)
+}
+
+/// Where blanks separate the cells, a title such as `u [mm]` has fallen in two.
+pub(super) fn join_units(row: &mut Vec<Span>, text: &str) {
+    let is_unit = |span: &Span| text[span.range()].starts_with(['[', '(']);
+    row.dedup_by(|unit, name| {
+        let joins = is_unit(unit) && !is_unit(name);
+        name.1 = if joins { unit.1 } else { name.1 };
+        joins
+    });
 }
 
 pub(super) struct Scanner<'a> {
@@ -57,6 +67,15 @@ impl<'a> Scanner<'a> {
             }
             loop {
                 row.push(self.cell()?);
+                if self.delimiter == b' ' {
+                    self.skip_padding();
+                    if self
+                        .peek()
+                        .is_some_and(|byte| !matches!(byte, b'\n' | b'\r'))
+                    {
+                        continue;
+                    }
+                }
                 let more = self.peek() == Some(self.delimiter);
                 self.position += 1;
                 if !more {
@@ -77,7 +96,7 @@ impl<'a> Scanner<'a> {
     #[inline]
     fn skip_padding(&mut self) {
         let delimiter = self.delimiter;
-        self.skip_while(|byte| matches!(byte, b' ' | b'\t') && byte != delimiter);
+        self.skip_while(|byte| matches!(byte, b' ' | b'\t') && (byte != delimiter || byte == b' '));
     }
 
     fn cell(&mut self) -> Result<Span, Diagnostic> {
@@ -88,6 +107,10 @@ impl<'a> Scanner<'a> {
         if self.peek() != Some(b'"') {
             let rest = &self.source.text[start..];
             let length = memchr3(delimiter, b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
+            let tab = (delimiter == b' ')
+                .then(|| rest[..length].find('\t'))
+                .flatten();
+            let length = tab.unwrap_or(length);
             self.position += length;
             let end = start + rest[..length].trim_end().len();
             return Ok(Span(start as u32, end as u32));
@@ -103,7 +126,7 @@ impl<'a> Scanner<'a> {
         }
         let end = self.position;
         self.skip_padding();
-        if self.peek().is_some_and(is_content) {
+        if self.peek().is_some_and(is_content) && (delimiter != b' ' || self.position == end) {
             return Err(self.bad_quote(start, "text follows the quote that closes this cell"));
         }
         Ok(Span(start as u32, end as u32))

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Serialize, Serializer};
 
 /// A file's text, under the name that messages give it.
+#[derive(Debug)]
 pub struct Source {
     pub name: String,
     pub text: String,

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::diagnostic::{Field, Source, parse_toml};
+use crate::literal::Literal;
 use crate::names::check_name;
 use crate::{
     Diagnostic, Diagnostics, Draft, DraftConnection, DraftModel, Endpoint, Experiment, FmuSource,
@@ -155,7 +156,7 @@ impl Reader<'_> {
     }
 
     /// TOML reads `body.mass = 2` as a table `body`; here it is one variable's name.
-    fn start_value(&mut self, name: Text, value: Field, values: &mut Vec<(Text, Text)>) {
+    fn start_value(&mut self, name: Text, value: Field, values: &mut Vec<(Text, Literal)>) {
         match value.entries() {
             Ok(entries) => {
                 for (key, value) in entries {
@@ -169,7 +170,7 @@ impl Reader<'_> {
             }
             Err(_) => values.extend(
                 self.problems
-                    .keep(value.scalar())
+                    .keep(literal(value))
                     .map(|value| (name, value)),
             ),
         }
@@ -189,6 +190,7 @@ impl Reader<'_> {
             overwrite: self.get(overwrite, Field::boolean).unwrap_or(false),
             convert_units: self.get(convert_units, Field::boolean).unwrap_or(true),
             directed: true,
+            mapping: None,
             at: to.as_ref()?.at.clone(),
             from: Endpoint::Named(from?),
             to: Endpoint::Named(to?),
@@ -209,6 +211,13 @@ impl Reader<'_> {
             y: y?,
             heights: heights?,
         })
+    }
+}
+
+fn literal(field: Field) -> Result<Literal, Diagnostic> {
+    match field.string() {
+        Ok(text) => Ok(Literal::name(text, None)),
+        Err(_) => field.scalar().map(Literal::from),
     }
 }
 

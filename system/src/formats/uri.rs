@@ -14,6 +14,10 @@ pub(super) fn to_path(
     package: Option<&Path>,
 ) -> Result<PathBuf, Diagnostic> {
     let reference = uri.text.split('#').next().unwrap_or_default().trim();
+    // `proxyfmu://localhost?file=F` only asks libcosim for a separate process, so it is the file `F`.
+    let reference = reference
+        .strip_prefix("proxyfmu://localhost?file=")
+        .unwrap_or(reference);
     let local = ["file://localhost", "file://", "file:"]
         .iter()
         .find_map(|scheme| reference.strip_prefix(scheme))

@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use fmi_sys::{BaseType, Causality};
 
-use super::Resolver;
-use crate::{Diagnostic, DraftConnection, Endpoint, Port};
+use super::resolver::Resolver;
+use crate::diagnostic::Diagnostic;
+use crate::draft::{DraftConnection, Endpoint, JunctionKind};
+use crate::port::Port;
 
 #[derive(Clone, Copy)]
 pub(super) enum End {
@@ -125,7 +127,9 @@ impl<'a> Resolver<'a> {
                     variable.reference,
                 ))
             }
-            End::Junction(j) => (!self.draft.junctions[j].sums).then_some(Target::Junction(j)),
+            End::Junction(j) => {
+                (self.draft.junctions[j].kind != JunctionKind::Sum).then_some(Target::Junction(j))
+            }
         }
     }
 }

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use fmi_sys::{Causality, Kind, Variable};
 
-use super::Resolver;
 use super::edges::{Edge, End};
+use super::resolver::Resolver;
 use crate::events::{EventPort, MessageField};
 use crate::{Connection, Diagnostic, DraftConnection, Endpoint, Location, Port, Term};
 

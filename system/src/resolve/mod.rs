@@ -1,16 +1,29 @@
 //! From a draft to a system, with every mistake reported.
 
+mod connections;
 mod edges;
 mod events;
-mod flows;
+mod flow;
+mod junctions;
+mod resolver;
 mod start_values;
 
-use fmi_sys::{BaseType, Variable};
+use std::collections::HashSet;
 
-use crate::names::{Names, check_name};
-use crate::opener::Opener;
-use crate::units::{Linear, Unit};
-use crate::{Diagnostic, Diagnostics, Draft, DraftModel, Model, Port, System};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::draft::{Draft, DraftModel, JunctionKind};
+use crate::input_table::read_component;
+use crate::names::Names;
+use crate::opener::{Context, Opener};
+use crate::system::{Model, System};
+use resolver::Resolver;
+
+impl Draft {
+    /// Opens the FMUs, and checks every name, type and unit against them.
+    pub fn resolve(self, context: &Context) -> Result<System, Diagnostics> {
+        flawless(resolve(self, &mut Opener::new(context)))
+    }
+}
 
 /// The mistakes, and the system without the parts that have one. There is none if a model is missing.
 pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>, Diagnostics) {
@@ -37,11 +50,12 @@ pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>,
     resolver.check_models();
     let mut start_values = resolver.start_values();
     let edges = resolver.edges();
-    let connections = resolver.connections(&edges, &mut start_values);
+    let (connections, connectors) = resolver.connections(&edges, &mut start_values);
     let connections = resolver.join_events(&edges, connections);
     let mut models = Vec::new();
     for (index, (model, fmu)) in draft.models.iter().zip(&fmus).enumerate() {
         let position = resolver.position(index);
+        let time_scale = resolver.time_scale(index).unwrap_or(1.0);
         models.extend(fmu.clone().map(|fmu| Model {
             name: model.name.text.clone(),
             fmu,
@@ -49,18 +63,43 @@ pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>,
             step_size: model.step_size,
             node: model.node.clone(),
             position,
+            time_scale,
+            units: model.units.clone(),
         }));
     }
     let has_every_model = !models.is_empty() && models.len() == draft.models.len();
-    let system = System {
+    let mut system = System {
         experiment: draft.experiment.clone(),
         models,
         connections,
         height_map: draft.height_map.clone(),
         single: draft.single,
         warnings: resolver.warnings,
+        tables: Vec::new(),
+        connectors,
     };
-    (has_every_model.then_some(system), resolver.problems)
+    let mut problems = resolver.problems;
+    for table in draft.tables.iter().filter(|_| has_every_model) {
+        let read = problems.keep(read_component(table, &system));
+        system
+            .tables
+            .extend(read.filter(|table| !table.columns.is_empty()));
+    }
+    // A table's columns cannot be set, and the signals of functions have no names of their own.
+    for (connector, junction) in system.connectors.iter_mut().zip(&draft.junctions) {
+        if junction.kind == JunctionKind::Column {
+            connector.targets = Err("it is a column of a table".to_owned());
+        }
+    }
+    let mut kinds = draft.junctions.iter().map(|junction| junction.kind);
+    system
+        .connectors
+        .retain(|_| kinds.next() != Some(JunctionKind::Sum));
+    let mut told = HashSet::new();
+    system
+        .warnings
+        .retain(|warning| told.insert(warning.clone()));
+    (has_every_model.then_some(system), problems)
 }
 
 pub(crate) fn flawless(
@@ -69,78 +108,4 @@ pub(crate) fn flawless(
     problems
         .or_value(system)?
         .ok_or_else(|| "a model of this system is missing".into())
-}
-
-struct Resolver<'a> {
-    draft: &'a Draft,
-    names: Names<'a>,
-    problems: Diagnostics,
-    warnings: Vec<String>,
-}
-
-/// Ports come only from `names`, so their models have descriptions.
-impl<'a> Resolver<'a> {
-    fn variable(&self, port: Port) -> &'a Variable {
-        let description = self.names.description(port.model);
-        &description.expect("a port's FMU is open").variables[port.variable]
-    }
-
-    fn name(&self, port: Port) -> String {
-        let model = &self.draft.models[port.model].name;
-        format!("{model}.{}", self.variable(port).name)
-    }
-
-    fn unit(&self, port: Port) -> Option<Unit> {
-        let variable = self.variable(port);
-        let declared = self.draft.models[port.model].units.get(&variable.name);
-        let declared = declared.map(|(unit, _)| unit);
-        Unit::of(self.names.description(port.model)?, variable, declared)
-    }
-
-    fn check_models(&mut self) {
-        for (index, model) in self.draft.models.iter().enumerate() {
-            let name = &model.name;
-            if let Err(problem) = check_name(name, "model") {
-                self.problems.push(problem);
-            } else if self.names.model(&name.text) != Some(index) {
-                let problem = name.at.error(format!("two models are named `{name}`"));
-                self.problems.push(problem.help("rename one of them"));
-            }
-            let mut warnings: Vec<_> = self.contradicted_units(index).collect();
-            warnings.sort();
-            self.warnings.extend(warnings);
-        }
-    }
-
-    fn contradicted_units(&self, model: usize) -> impl Iterator<Item = String> {
-        let units = self.draft.models[model].units.iter();
-        units.filter_map(move |(name, (declared, at))| {
-            let description = self.names.description(model)?;
-            let own = Unit::of(
-                description,
-                &description.variables[description.find(name)?],
-                None,
-            )?;
-            let (declared_name, own_name) = (&declared.name, &own.name);
-            (own.conversion_to(declared) != Ok(Linear::IDENTITY)).then(|| {
-                at.prefix(format!(
-                    "`{name}` is taken to be in {declared_name}, as its connector says; \
-                     its FMU says {own_name}"
-                ))
-            })
-        })
-    }
-
-    fn position(&mut self, model: usize) -> Option<[Option<usize>; 3]> {
-        let axes = self.draft.models[model].position.as_ref()?;
-        Some(axes.each_ref().map(|name| {
-            let name = name.as_ref()?;
-            let port = self.problems.keep(self.names.find_in(model, name))?;
-            if self.variable(port).base_type() != BaseType::Real {
-                let message = format!("`{name}` is not a Real, so it cannot be a coordinate");
-                self.problems.push(name.at.error(message));
-            }
-            Some(port.variable)
-        }))
-    }
 }

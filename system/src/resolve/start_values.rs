@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use fmi_sys::Value;
 
-use super::Resolver;
-use crate::units::{Linear, Unit};
-use crate::value::parse_start_value;
-use crate::{Port, Text};
+use super::flow::{Flow, Origin};
+use super::resolver::Resolver;
+use crate::connector::Target;
+use crate::literal::Literal;
+use crate::port::Port;
 
 pub(super) struct StartValues {
     /// For each model and variable: the value, and the index of the binding that gave it.
@@ -25,13 +26,6 @@ impl StartValues {
     }
 }
 
-/// A value on its way to a variable.
-pub(super) struct Assignment<'a> {
-    pub value: &'a Text,
-    pub transformation: Linear,
-    pub binding: Option<usize>,
-}
-
 impl Resolver<'_> {
     pub(super) fn start_values(&mut self) -> StartValues {
         let mut values = StartValues {
@@ -41,12 +35,7 @@ impl Resolver<'_> {
         for (index, model) in self.draft.models.iter().enumerate() {
             for (name, value) in &model.start_values {
                 if let Some(port) = self.problems.keep(self.names.find_in(index, name)) {
-                    let assignment = Assignment {
-                        value,
-                        transformation: Linear::IDENTITY,
-                        binding: None,
-                    };
-                    self.assign(port, &assignment, &mut values);
+                    self.assign(&Target::direct(port, None), value, None, &mut values);
                 }
             }
         }
@@ -71,21 +60,9 @@ impl Resolver<'_> {
                 .collect();
             let mut is_used = !ports.is_empty();
             for port in ports {
-                let conversion = Unit::conversion(binding.unit.as_ref(), self.unit(port).as_ref());
-                let refusal = |why| {
-                    binding
-                        .value
-                        .at
-                        .error(format!("cannot set `{name}`: {why}"))
-                };
-                if let Some(conversion) = self.problems.keep(conversion.map_err(refusal)) {
-                    let assignment = Assignment {
-                        value: &binding.value,
-                        transformation: conversion.then(binding.transformation),
-                        binding: Some(index),
-                    };
-                    self.assign(port, &assignment, values);
-                }
+                let mut flow = self.bound_value(index);
+                flow.end(self.unit(port).as_ref());
+                self.assign_bound(port, index, flow, values);
             }
             for &junction in junctions.get(name).into_iter().flatten() {
                 if binding.junctions.contains(&junction) {
@@ -109,23 +86,54 @@ impl Resolver<'_> {
         }
     }
 
+    pub(super) fn bound_value(&self, index: usize) -> Flow {
+        let binding = &self.draft.bindings[index];
+        let mut flow = Flow::new(Origin::Binding(index), binding.unit.clone());
+        flow.transform(binding.transformation, binding.mapping.as_ref());
+        flow
+    }
+
+    /// Sets `port` from a binding whose `flow` has ended there.
+    pub(super) fn assign_bound(
+        &mut self,
+        port: Port,
+        index: usize,
+        mut flow: Flow,
+        values: &mut StartValues,
+    ) {
+        let value = &self.draft.bindings[index].value;
+        self.warnings.append(&mut flow.warnings);
+        match flow.target(port, self.unit(port).as_ref()) {
+            Ok(target) => self.assign(&target, value, Some(index), values),
+            Err(reason) => self.refuse_value(port, value, &reason),
+        }
+    }
+
     /// Sets the value, unless a binding of higher precedence has.
-    pub(super) fn assign(&mut self, port: Port, assignment: &Assignment, values: &mut StartValues) {
-        let (variable, text) = (self.variable(port), &assignment.value.text);
-        match parse_start_value(variable, text, assignment.transformation) {
+    fn assign(
+        &mut self,
+        target: &Target,
+        value: &Literal,
+        binding: Option<usize>,
+        values: &mut StartValues,
+    ) {
+        let port = target.port;
+        match target.start_value(self.variable(port), value) {
             Ok(value) => {
                 let model = &mut values.by_model[port.model];
                 if model
                     .get(&port.variable)
-                    .is_none_or(|(by, _)| *by <= assignment.binding)
+                    .is_none_or(|(by, _)| *by <= binding)
                 {
-                    model.insert(port.variable, (assignment.binding, value));
+                    model.insert(port.variable, (binding, value));
                 }
             }
-            Err(reason) => {
-                let message = format!("cannot set `{}`: {reason}", self.name(port));
-                self.problems.push(assignment.value.at.error(message));
-            }
+            Err(reason) => self.refuse_value(port, value, &reason),
         }
+    }
+
+    fn refuse_value(&mut self, port: Port, value: &Literal, reason: &str) {
+        let message = format!("cannot set `{}`: {reason}", self.name(port));
+        self.problems.push(value.text.at.error(message));
     }
 }

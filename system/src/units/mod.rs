@@ -1,8 +1,13 @@
 //! Conversion between units.
 
+mod scale;
 mod symbols;
 
-use fmi_sys::{BaseUnit as Scale, ModelDescription, Variable};
+use std::fmt;
+
+use fmi_sys::{BaseUnit, ModelDescription, Variable};
+
+use scale::Scale;
 
 /// The function `factor * x + offset`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,6 +26,13 @@ impl Linear {
         self.factor * x + self.offset
     }
 
+    pub fn inverse(self) -> Self {
+        Self {
+            factor: 1.0 / self.factor,
+            offset: 0.0 - self.offset / self.factor,
+        }
+    }
+
     pub fn then(self, next: Self) -> Self {
         Self {
             factor: next.factor * self.factor,
@@ -33,20 +45,46 @@ impl Linear {
 pub(crate) struct Unit {
     pub name: String,
     scale: Option<Scale>,
-    /// A difference, to which offsets do not apply.
-    relative: bool,
+    /// Whether a file has said what the name means.
+    is_defined: bool,
+    /// Whether values are differences, to which offsets do not apply. Only an FMU can say.
+    pub is_relative: Option<bool>,
+    /// The warning for a definition that gave way to the name's one meaning.
+    pub contradiction: Option<String>,
 }
 
 impl Unit {
-    /// The unit that a file names, and may define. An empty name is no unit.
-    pub fn new(name: &str, definition: Option<Scale>) -> Option<Self> {
-        // Some exporters write an empty definition for each unit that they do not know.
-        let meaningful = definition.filter(|scale| *scale != Scale::ONE);
+    /// The unit of this name. An empty name is no unit.
+    pub fn named(name: &str) -> Option<Self> {
         (!name.trim().is_empty()).then(|| Self {
             name: name.to_owned(),
-            scale: meaningful.or_else(|| symbols::parse(name)).or(definition),
-            relative: false,
+            scale: symbols::parse(name),
+            is_defined: false,
+            is_relative: None,
+            contradiction: None,
         })
+    }
+
+    /// The unit that `file` names, and may define. Exporters get definitions wrong, so one counts
+    /// only for a name that is unknown or has several meanings.
+    pub fn new(name: &str, definition: Option<BaseUnit>, file: impl fmt::Display) -> Option<Self> {
+        let mut unit = Self::named(name)?;
+        let Some(definition) = definition.map(|base| Scale::defined(name, base)) else {
+            return Some(unit);
+        };
+        // Some exporters write an empty definition for each unit that they do not know.
+        unit.is_defined = definition.exponents != [0; 8] || definition.factor != 1.0;
+        match unit.scale {
+            Some(known) if !unit.is_defined || known.agrees_with(definition) => {}
+            Some(known) if !known.is_ambiguous => {
+                unit.contradiction = Some(format!(
+                    "`{name}` is taken to mean {known}, as it always does, \
+                     although {file} defines it as {definition}"
+                ));
+            }
+            _ => unit.scale = Some(definition),
+        }
+        Some(unit)
     }
 
     /// A variable's unit. One that the system file `declared` for it comes before the FMU's.
@@ -57,12 +95,19 @@ impl Unit {
     ) -> Option<Self> {
         let unit = declared.cloned().or_else(|| {
             let name = variable.unit.as_ref()?;
-            Self::new(name, model.units.get(name).copied().flatten())
+            let file = format_args!("the FMU `{}`", model.model_name);
+            Self::new(name, model.units.get(name).copied().flatten(), file)
         })?;
+        let is_said = variable.relative_quantity || variable.unit.is_some();
         Some(Self {
-            relative: variable.relative_quantity,
+            is_relative: is_said.then_some(variable.relative_quantity),
             ..unit
         })
+    }
+
+    /// How many of this unit make a second, if it is a unit of time.
+    pub fn per_second(&self) -> Result<f64, String> {
+        Ok(Self::conversion(Self::named("s").as_ref(), Some(self))?.factor)
     }
 
     /// A value passes as it is unless both ends have a unit.
@@ -73,91 +118,34 @@ impl Unit {
 
     /// What turns a value in this unit into one in `target`.
     pub fn conversion_to(&self, target: &Self) -> Result<Linear, String> {
-        let (from_name, to_name) = (&self.name, &target.name);
-        let (Some(from), Some(to)) = (self.scale, target.scale) else {
-            if from_name == to_name {
-                return Ok(Linear::IDENTITY);
-            }
-            let unknown = if self.scale.is_some() {
-                to_name
-            } else {
-                from_name
-            };
-            return Err(format!(
-                "cannot convert `{from_name}` to `{to_name}`: `{unknown}` is not defined"
-            ));
+        let is_one_unit = match (self.scale, target.scale) {
+            (Some(from), Some(to)) if self.is_defined && target.is_defined => from.agrees_with(to),
+            _ => true,
         };
-        if from.exponents != to.exponents && !self.differs_only_in_spelling_of_angle(target) {
-            return Err(format!(
-                "cannot convert `{from_name}` to `{to_name}`: their dimensions differ"
-            ));
+        if self.name == target.name && is_one_unit {
+            return Ok(Linear::IDENTITY);
         }
-        let offset = match self.relative || target.relative {
+        let refusal = |reason: &str| format!("cannot convert {self} to {target}: {reason}");
+        let (Some(from), Some(to)) = (self.scale, target.scale) else {
+            let unknown = if self.scale.is_some() { target } else { self };
+            return Err(refusal(&format!("{unknown} is not defined")));
+        };
+        let factor = from.factor_to(to).map_err(refusal)?;
+        let offset = match [self.is_relative, target.is_relative].contains(&Some(true)) {
             true => 0.0,
             false => (from.offset - to.offset) / to.factor,
         };
-        let factor = from.factor / to.factor;
-        if !factor.is_normal() || !offset.is_finite() {
-            return Err(format!(
-                "cannot convert `{from_name}` to `{to_name}`: a definition has no usable factor"
-            ));
+        match offset.is_finite() {
+            true => Ok(Linear { factor, offset }),
+            false => Err(refusal("a definition has no usable offset")),
         }
-        // Two exporters may print one definition with different numbers of digits.
-        let is_same = from_name == to_name && (factor - 1.0).abs() < 1e-6 && offset.abs() < 1e-3;
-        Ok(if is_same {
-            Linear::IDENTITY
-        } else {
-            Linear { factor, offset }
-        })
-    }
-
-    /// Exporters disagree on whether `rad` is a dimension, so `rad/s` may meet `1/s`. It may not
-    /// meet `Hz`, nor `rpm` meet `1/min`: a factor of 2 pi could be meant.
-    fn differs_only_in_spelling_of_angle(&self, other: &Self) -> bool {
-        let (Some(a), Some(b)) = (self.scale, other.scale) else {
-            return false;
-        };
-        let by_name = |unit: &Self| symbols::parse(&unit.name).map(|scale| scale.exponents);
-        let names_agree = by_name(self).is_some() && by_name(self) == by_name(other);
-        let counts_cycles = self.name.contains("Hz") || other.name.contains("Hz");
-        a.exponents[..7] == b.exponents[..7]
-            && (names_agree || a.factor == b.factor && !counts_cycles)
     }
 }
 
-/// Products of units.
-trait Algebra {
-    const ONE: Self;
-    fn base(dimension: usize) -> Self;
-    fn scaled(self, factor: f64) -> Self;
-    fn times(self, other: Self, exponent: i32) -> Self;
-}
-
-impl Algebra for Scale {
-    const ONE: Self = Self {
-        exponents: [0; 8],
-        factor: 1.0,
-        offset: 0.0,
-    };
-
-    fn base(dimension: usize) -> Self {
-        let mut base = Self::ONE;
-        base.exponents[dimension] = 1;
-        base
-    }
-
-    fn scaled(mut self, factor: f64) -> Self {
-        self.factor *= factor;
-        self
-    }
-
-    fn times(self, other: Self, exponent: i32) -> Self {
-        Self {
-            exponents: std::array::from_fn(|i| {
-                self.exponents[i].saturating_add(other.exponents[i].saturating_mul(exponent))
-            }),
-            factor: self.factor * other.factor.powi(exponent),
-            offset: 0.0,
-        }
+/// The name, and what it is taken to mean.
+impl fmt::Display for Unit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}`", self.name)?;
+        self.scale.iter().try_for_each(|s| write!(f, " ({s})"))
     }
 }

@@ -1,11 +1,19 @@
-//! The meaning of unit names that a file uses without defining them, such as `mm` or `kN.m/rad`.
+//! The meaning of unit names such as `mm` or `kN.m/rad`.
 
 use std::f64::consts::PI;
 
-use super::{Algebra, Scale};
+use super::scale::Scale;
 
 /// Longer names are not real units, and the bound also limits the nesting of parentheses.
 const LONGEST_NAME: usize = 64;
+
+/// Symbols that also stand for something else than here: `nm` and `Nm` for the nautical mile, `g`
+/// for gravity, `t` and `T` for several tons, `C` and `F` for temperatures, `lb` for a force, `pH`
+/// for acidity, `S` and `H` for second and hour, `kn` for kN, `mi` for other miles, and `-` for any
+/// unit that the author left open.
+const AMBIGUOUS: [&str; 14] = [
+    "nm", "Nm", "g", "t", "T", "C", "F", "lb", "pH", "S", "H", "kn", "mi", "-",
+];
 
 const PREFIXES: [(&str, f64); 13] = [
     ("T", 1e12),
@@ -80,10 +88,15 @@ fn take<'a>(rest: &mut &'a str, wanted: impl Fn(char) -> bool) -> &'a str {
 }
 
 fn symbol(name: &str) -> Option<Scale> {
-    customary(name).or_else(|| metric(name)).or_else(|| {
+    let scale = customary(name).or_else(|| metric(name)).or_else(|| {
         PREFIXES
             .iter()
             .find_map(|(prefix, factor)| Some(metric(name.strip_prefix(prefix)?)?.scaled(*factor)))
+    })?;
+    let is_ambiguous = AMBIGUOUS.contains(&name);
+    Some(Scale {
+        is_ambiguous,
+        ..scale
     })
 }
 
@@ -98,7 +111,12 @@ fn metric(name: &str) -> Option<Scale> {
         "mol" => return Some(Scale::base(5)),
         "cd" => return Some(Scale::base(6)),
         "rad" => return Some(Scale::base(7)),
-        "Hz" => (1.0, "1/s"),
+        "Hz" | "hertz" | "Hertz" => {
+            return Some(Scale {
+                cycles: 1,
+                ..parse("1/s")?
+            });
+        }
         "N" => (1.0, "kg.m/s2"),
         "Pa" => (1.0, "N/m2"),
         "bar" => (1e5, "Pa"),
@@ -131,14 +149,19 @@ fn customary(name: &str) -> Option<Scale> {
         })
     };
     let (factor, definition) = match name {
-        "degC" | "°C" => return temperature(1.0, 273.15),
-        "degF" | "°F" => return temperature(5.0 / 9.0, 459.67 * 5.0 / 9.0),
+        "degC" | "°C" | "℃" | "Celsius" | "celsius" => return temperature(1.0, 273.15),
+        "degF" | "°F" | "℉" | "Fahrenheit" | "fahrenheit" => {
+            return temperature(5.0 / 9.0, 459.67 * 5.0 / 9.0);
+        }
         "-" => (1.0, "1"),
         "%" | "percent" => (0.01, "1"),
         "sec" | "second" | "seconds" => (1.0, "s"),
-        "min" => (60.0, "s"),
-        "h" | "hr" => (3600.0, "s"),
-        "d" => (86400.0, "s"),
+        "msec" | "millisecond" | "milliseconds" => (1.0, "ms"),
+        "radian" | "radians" => (1.0, "rad"),
+        "Kelvin" | "kelvin" => (1.0, "K"),
+        "min" | "minute" | "minutes" => (60.0, "s"),
+        "h" | "hr" | "hour" | "hours" => (3600.0, "s"),
+        "d" | "day" | "days" => (86400.0, "s"),
         "deg" | "°" | "degree" | "degrees" => (PI / 180.0, "rad"),
         "rev" => (2.0 * PI, "rad"),
         "rpm" | "RPM" => (PI / 30.0, "rad/s"),

@@ -30,6 +30,11 @@ fn a_table_without_a_time_column_is_found_below_its_title() {
         expected
     );
     assert_eq!(cells("a,b\nx,y\nz,w"), [["a", "b"], ["x", "y"], ["z", "w"]]);
+    assert_eq!(cells("m\n0,5\n1,25"), [["m"], ["0.5"], ["1.25"]]);
+    assert_eq!(
+        cells("file\nrun a\nrun b"),
+        [["file"], ["run a"], ["run b"]]
+    );
     assert_eq!(cells("m\n1\n2"), [["m"], ["1"], ["2"]]);
 }
 

@@ -50,6 +50,15 @@ fn dialects_give_the_clean_result() {
         "Test 3; rig B,2024,x\n\"Big\" run\n\ntime,u_m,on\n\n0,1.25,1\n,,\n# a note\n0.5,2.125,0\n\n",
         "# time,u_m,on\n0.0e+00,1.25e+00,1.0e+00\n5.0e-01,2.125e+00,0.0e+00\n",
         ",time,u_m,on\n0,0,1.25,1\n1,0.5,2.125,0\n",
+        "time u_m on\n0 1.25 1\n0.5 2.125 0\n",
+        "A test\n  time [ms]   u_m [mm]\ton \n     0   1250,0  1\n   500 \t 2125,0  0 \n",
+        "# time u_m on\n0.0e+00 1.25e+00 1.0e+00\n5.0e-01 2.125e+00 0.0e+00\n",
+        "TIME,U_M,On\n0,1.25,1\n0.5,2.125,0\n",
+        "time,u_m,on\nms,mm,-\n0,1250,1\n500,2125,0\n",
+        "Zeit;u_m;on\n[s];[mm];\n0;1.250,0;1\n0,5;2.125;0\n",
+        "time,u_m [mm],on\n0,\"1,250.0\",1\n0.5,\"2,125\",0\n",
+        "time;u_m [um];on\n0;1 250 000;1\n0,5;2'125'000;0\n",
+        "time;u_m;on\n0;1,25;1\n0.5;2,125;0\n",
         "t (ms),u_m [mm],on\n0,1250,1\n500,2125,0\n",
     ] {
         assert_eq!(
@@ -78,7 +87,6 @@ fn ambiguous_and_wrong_tables_name_the_cause() {
         ("", 0, "is empty"),
         ("time,u\n", 1, "no row"),
         ("0,1\n1,2", 1, "no header"),
-        ("time u\n0 1\n1 2", 1, "only one column"),
         ("time,u\n0:00:01,1", 2, "time as a plain number"),
         ("u,n\n0,1", 1, "not the time"),
         ("time,lable\n0,1", 1, "did you mean `label`?"),
@@ -88,13 +96,17 @@ fn ambiguous_and_wrong_tables_name_the_cause() {
         ("time,u_m [kg]\n0,1", 1, "dimensions differ"),
         ("time,u\n0,1,5\n1,2,5", 2, "decimal commas"),
         ("time,u\n0,1\n1", 3, "this row has 1"),
-        ("time,u\n0,\n1,2", 2, "missing"),
         ("time,u\n0,inf", 2, "finite"),
         ("time,u\n1,1\n0,2", 3, "goes back"),
         ("time,u\n0,\"1\n1,2", 2, "never closed"),
         ("time\tu\n0\t1,234", 2, "ambiguous"),
         ("time;u\n0,5;1.234", 2, "ambiguous"),
-        ("time,u\n0.5,\"1,234.5\"", 2, "thousands"),
+        ("time,u\n0.5,\"1,23.5\"", 2, "thousands"),
+        ("time\n0\n1", 1, "only one column"),
+        ("time,y\n0,1", 1, "drives nothing"),
+        ("time,u\n0,\n1,", 1, "drives nothing"),
+        ("time,u\n,1", 2, "missing"),
+        ("time,u_m\ns,kg\n0,1", 1, "dimensions differ"),
     ] {
         assert_mistakes(&read(text).unwrap_err(), &[(line, reason)]);
     }
@@ -110,4 +122,60 @@ fn a_connected_input_cannot_also_be_driven() {
     let problems =
         read_input_table(&folder.write("in.csv", "time,a.u,b.u\n0,1,2"), &system).unwrap_err();
     assert_mistakes(&problems, &[(1, "`b.u` already has a connection")]);
+}
+
+#[test]
+fn a_spare_column_is_ignored_with_a_warning() {
+    let table = read("time,u,note,lable\n0,3,start,x").unwrap();
+    assert_eq!(table.columns.len(), 1);
+    assert!(table.warnings[0].contains("no variable `note`"));
+    assert!(table.warnings[1].contains("did you mean `label`?"));
+}
+
+#[test]
+fn another_letter_case_must_fit_only_one_variable() {
+    let folder = Folder::new();
+    let variables = ["ab", "AB"].map(|name| (name, "causality='input'", "Real"));
+    let system = folder.load("c.fmu", crate::folder::fmu_with("", &variables, &[]));
+    let read = |text| read_input_table(&folder.write("in.csv", text), &system);
+    assert_eq!(read("time,AB\n0,1").unwrap().columns[0].port.variable, 1);
+    assert_mistakes(
+        &read("time,Ab\n0,1").unwrap_err(),
+        &[(1, "no variable `Ab`")],
+    );
+}
+
+#[test]
+fn an_empty_cell_is_no_sample() {
+    let table = read("time,u,n,label\n0,,,\n1,2,5,a\n2,,,\n5,10,7,\"\"\n6,,,").unwrap();
+    let values = Vec::from_iter(table.columns.into_iter().map(|column| column.values));
+    let texts = Texts(["a", "a", "a", "", ""].map(String::from).into());
+    assert_eq!(
+        values,
+        [
+            Numbers(vec![2.0, 2.0, 4.0, 10.0, 10.0]),
+            Numbers(vec![5.0, 5.0, 5.0, 7.0, 7.0]),
+            texts
+        ]
+    );
+}
+
+#[test]
+fn a_table_must_not_begin_after_the_run() {
+    let table = read("time,u\n10,1\n20,2").unwrap();
+    assert!(
+        table
+            .check_span(0.0, 9.0)
+            .unwrap_err()
+            .message
+            .contains("in.csv begins at t = 10 s")
+    );
+    assert_eq!(table.check_span(0.0, 10.0).unwrap(), None);
+    assert!(
+        table
+            .check_span(21.0, 30.0)
+            .unwrap()
+            .unwrap()
+            .contains("ends at t = 20 s")
+    );
 }

@@ -1,12 +1,15 @@
 //! System files and tables, read as a user's files are: from a folder.
 
+mod connectors;
 mod corpus;
 mod csv;
 mod folder;
 mod input_table;
+mod nesting;
 mod osp;
 mod ssp;
 mod ssp_parameters;
 mod system;
 mod toml;
+mod types;
 mod units;

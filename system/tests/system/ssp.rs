@@ -174,10 +174,6 @@ fn what_is_not_supported_is_refused_by_name() {
             element(r#"<Component name="a" source="C:\m.fmu"/>"#),
             "Windows drive",
         ),
-        (
-            link("a:count", "", "<IntegerMappingTransformation/>"),
-            "<IntegerMappingTransformation>",
-        ),
         (link("a:count", r#"startIndices="1""#, ""), "array elements"),
         (
             link("a:count", r#"supressUnitConversion="true""#, ""),

@@ -8,7 +8,7 @@ use crate::toml::TWO_MODELS;
 fn selected(system: &System, patterns: &[&str]) -> Vec<String> {
     let patterns: Vec<String> = patterns.iter().map(|&pattern| pattern.into()).collect();
     let ports = system.select(&patterns).unwrap();
-    ports.into_iter().map(|port| system.name(port)).collect()
+    ports.into_iter().map(|column| column.name).collect()
 }
 
 #[test]

@@ -141,8 +141,8 @@ fn wrong_connections_are_explained() {
         ("from = 'a.y', to = 'b.k'", "fixed parameter"),
         ("from = 'a.y', to = 'b.g', overwrite = true", "never be set"),
         (
-            "from = 'a.count', to = 'b.u'",
-            "type Integer, and the target of type Real",
+            "from = 'a.y', to = 'b.n'",
+            "type Real, and the target of type Integer",
         ),
         ("from = 'a.count', to = 'b.n', gain = 2", "only Reals"),
         ("from = 'a.y', to = 'b.u', gain = inf", "finite"),

@@ -84,7 +84,7 @@ fn a_result_can_be_fed_back() {
     folder.write("in.csv", recorded);
     folder
         .master("run coupled.toml --input-file in.csv")
-        .expect(0, &["ignored"]);
+        .expect(2, &["drives nothing"]);
 }
 
 #[test]

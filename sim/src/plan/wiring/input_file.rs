@@ -1,13 +1,14 @@
-//! Gives each node its columns of the input file.
+//! Gives each node its columns of an input table.
+
+use std::collections::BTreeMap;
 
 use crate::grid::Grid;
-use crate::schedule::{NumberColumn, Source};
-use crate::values::{Key, Values};
+use crate::schedule::{NumberColumn, Series, Source};
+use crate::values::Key;
 use fmi_sys::Causality;
 use fmi_system::{ColumnValues, InputTable};
 
 use super::slots::Wiring;
-use crate::plan::parts::Node;
 
 /// The share of a time that is rounding error, when another tool has summed it from its steps.
 const ROUNDING: f64 = 1e-12;
@@ -34,13 +35,14 @@ impl Wiring<'_> {
     pub fn feed(&mut self, table: &InputTable) {
         let times = on_grid(&table.times, &self.plan.timing.grid);
         let mut slots = Vec::new();
+        let mut series: BTreeMap<usize, Series> = BTreeMap::new();
         for column in &table.columns {
             let node = self.plan.node_of[column.port.model];
             let slot = self.new_slot(node, matches!(column.values, ColumnValues::Texts(_)));
-            let own = &mut self.plan.nodes[node].table;
-            if own.times.is_empty() {
-                own.times.clone_from(&times);
-            }
+            let own = series.entry(node).or_insert_with(|| Series {
+                times: times.clone(),
+                ..Series::default()
+            });
             match column.values.clone() {
                 ColumnValues::Numbers(values) => own.numbers.push(NumberColumn {
                     slot,
@@ -51,17 +53,18 @@ impl Wiring<'_> {
             }
             slots.push((column.port, node, slot));
         }
-        let sample_start = |node: &Node| {
+        let mut at_start = BTreeMap::new();
+        for (index, series) in series {
+            let node = &mut self.plan.nodes[index];
             let mut values = node.schedule.new_slots();
-            node.table
-                .sample(node.schedule.grid.start, &mut 0, &mut values);
-            values
-        };
-        let at_start: Vec<Values> = self.plan.nodes.iter().map(sample_start).collect();
+            series.sample(node.schedule.grid.start, &mut 0, &mut values);
+            at_start.insert(index, values);
+            node.table.series.push(series);
+        }
         for (port, node, slot) in slots {
             let variable = self.plan.system.variable(port);
             let (key, is_input) = (Key::of(variable), variable.causality == Causality::Input);
-            let value = at_start[node].value(key, slot as usize);
+            let value = at_start[&node].value(key, slot as usize);
             let model = self.model(port.model);
             model.inputs.push((key, Source::Slot(slot)));
             if is_input {

@@ -6,7 +6,7 @@ mod slots;
 
 use std::collections::{BTreeMap, HashMap};
 
-use fmi_system::Port;
+use fmi_system::Selected;
 
 use super::parts::Plan;
 use super::placement::Assignment;
@@ -17,7 +17,7 @@ use slots::Wiring;
 pub fn wire(
     plan: &mut Plan,
     assignments: Vec<Assignment>,
-    [recorded, shown]: [&[Port]; 2],
+    [recorded, shown]: [&[Selected]; 2],
     settings: &Settings,
 ) {
     let position = vec![0; plan.system.models.len()];
@@ -46,9 +46,12 @@ pub fn wire(
             .iter_mut()
             .for_each(|output| output.is_connected = true);
     }
-    if let Some(table) = &settings.inputs {
+    let own_tables = std::mem::take(&mut wiring.plan.system.tables);
+    for table in own_tables.iter().chain(&settings.inputs) {
         wiring.feed(table);
     }
+    wiring.plan.system.tables = own_tables;
+    wiring.plan.selected = recorded.to_vec();
     wiring.record(recorded);
     wiring.plan.result_width = wiring.plan.columns.len();
     wiring.record(shown);

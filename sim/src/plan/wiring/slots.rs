@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::samples::TIME_SLOT;
 use crate::schedule::{ModelPlan, Op, Output, Schedule, Source, Table};
 use fmi_sys::{BaseType, Causality, Fmu};
-use fmi_system::{Connection, Port};
+use fmi_system::{Connection, Port, Selected};
 
 use crate::plan::parts::{Column, Node, Plan};
 use crate::plan::placement::Assignment;
@@ -98,6 +98,7 @@ impl Wiring<'_> {
                 },
                 start_time: timing.grid.start,
                 stop_time: timing.stop_time_for(index, pacing),
+                time_scale: model.time_scale,
                 allows_nan: *allows_nan,
                 is_thread_bound: system.models.len() > 1 && model.fmu.habits().is_thread_bound,
                 tolerance: system.experiment.tolerance.or(model
@@ -147,6 +148,12 @@ impl Wiring<'_> {
         if let Some(&output) = self.outputs.get(&port) {
             return output;
         }
+        let output = self.new_output(port, None);
+        self.outputs.insert(port, output);
+        output
+    }
+
+    fn new_output(&mut self, port: Port, scale: Option<[f64; 2]>) -> Output {
         let (key, node) = (
             Key::of(self.plan.system.variable(port)),
             self.plan.node_of[port.model],
@@ -163,9 +170,9 @@ impl Wiring<'_> {
             fresh,
             held,
             is_connected: false,
+            scale,
         };
         self.model(port.model).outputs.push(output);
-        self.outputs.insert(port, output);
         output
     }
 
@@ -225,7 +232,11 @@ impl Wiring<'_> {
     pub fn connect(
         &mut self,
         Connection {
-            to, terms, offset, ..
+            to,
+            terms,
+            offset,
+            mapping,
+            ..
         }: &Connection,
     ) {
         let terms: Vec<(u32, f64)> = terms
@@ -233,6 +244,10 @@ impl Wiring<'_> {
             .map(|term| (self.slot_for(term.from, to.model), term.factor))
             .collect();
         let source = match (terms.as_slice(), *offset) {
+            (&[(slot, _)], _) if !mapping.is_empty() => Source::Mapped {
+                slot,
+                pairs: mapping.clone(),
+            },
             (&[(slot, 1.0)], 0.0) => Source::Slot(slot),
             _ => Source::Linear {
                 terms,
@@ -267,19 +282,20 @@ impl Wiring<'_> {
         slots.push(slot);
     }
 
-    pub fn record(&mut self, recorded: &[Port]) {
-        for &port in recorded {
-            let Output { key, held, .. } = self.output(port);
-            self.add_column(
-                self.plan.system.name(port),
-                key.base,
-                Some(port),
-                self.plan.node_of[port.model],
-                held,
-            );
+    pub fn record(&mut self, recorded: &[Selected]) {
+        for column in recorded {
+            let (port, scale) = (column.port, [column.factor, column.offset]);
+            let (name, node) = (column.name.clone(), self.plan.node_of[port.model]);
+            if scale == [1.0, 0.0] {
+                let Output { key, held, .. } = self.output(port);
+                self.add_column(name, key.base, Some(port), node, held);
+            } else {
+                let held = self.new_output(port, Some(scale)).held;
+                self.add_column(name, BaseType::Real, None, node, held);
+            }
         }
         if self.plan.timing.is_adaptive && self.plan.result_width == 0 {
-            for model in BTreeSet::from_iter(recorded.iter().map(|port| port.model)) {
+            for model in BTreeSet::from_iter(recorded.iter().map(|column| column.port.model)) {
                 let name = format!("time({})", self.plan.system.models[model].name);
                 let node = self.plan.node_of[model];
                 self.add_column(name, BaseType::Real, None, node, TIME_SLOT);

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::diagnostic::Suggester;
-use crate::draft::Junction;
+use crate::draft::{Junction, JunctionKind};
 use crate::formats::xml::Element;
 use crate::units::Linear;
 use crate::{Diagnostic, Diagnostics, Draft, DraftConnection, Endpoint, Location, Text, limits};
@@ -152,7 +152,7 @@ impl<'e> Function<'e> {
         draft.junctions.extend((0..dimension).map(|_| Junction {
             name: name.clone(),
             unit: None,
-            sums: true,
+            kind: JunctionKind::Sum,
         }));
         Ok(Self {
             name,

@@ -9,6 +9,7 @@ use std::path::Path;
 use super::xml::{self, Element};
 use super::{folder_of, uri};
 use crate::diagnostic::Suggester;
+use crate::literal::Literal;
 use crate::opener::Opener;
 use crate::{
     Algorithm, Diagnostic, Diagnostics, Draft, DraftConnection, DraftModel, Endpoint, Experiment,
@@ -125,7 +126,8 @@ impl<'e> Reader<'e> {
         let values = element.list("InitialValues").map(initial_value);
         model.start_values = values.filter_map(|value| problems.keep(value)).collect();
         let source = element.required("source");
-        let source = source.and_then(|source| Ok((fmu_path(source, folder)?, source.at.clone())));
+        let source =
+            source.and_then(|source| Ok((uri::to_path(source, folder, None)?, source.at.clone())));
         if let Some((path, at)) = problems.keep(source) {
             let source = FmuSource::Path(path.clone());
             if let Some(fmu) = opener.open(&source, &at, problems) {
@@ -227,23 +229,16 @@ impl<'e> Reader<'e> {
     }
 }
 
-fn initial_value(element: &Element) -> Result<(Text, Text), Diagnostic> {
+fn initial_value(element: &Element) -> Result<(Text, Literal), Diagnostic> {
     let [typed] = &element.children[..] else {
         return Err(element
             .at
             .error("an initial value needs one <Real>, <Integer>, <Boolean> or <String>"));
     };
-    Ok((
-        element.required("variable")?.clone(),
-        typed.required("value")?.clone(),
-    ))
-}
-
-/// `proxyfmu://localhost?file=F` only asks libcosim for a separate process, so it is the file `F`.
-fn fmu_path(source: &Text, folder: &Path) -> Result<std::path::PathBuf, Diagnostic> {
-    let file = source
-        .text
-        .strip_prefix("proxyfmu://localhost?file=")
-        .unwrap_or(&source.text);
-    uri::to_path(&Text::new(file, source.at.clone()), folder, None)
+    let value = typed.required("value")?.clone();
+    let value = match typed.name.as_str() {
+        "String" => Literal::name(value, None),
+        _ => value.into(),
+    };
+    Ok((element.required("variable")?.clone(), value))
 }

@@ -3,15 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use super::connections::TRANSFORMATIONS;
-use super::documents::{Document, Units};
+use super::documents::{Definitions, Document};
+use super::transformation::{self, TRANSFORMATIONS};
 use super::{Fatal, Reader};
-use crate::diagnostic::parse_number;
 use crate::draft::Binding;
 use crate::formats::xml::Element;
+use crate::literal::{Literal, Mapping};
 use crate::units::{Linear, Unit};
-use crate::value::parse_boolean;
 use crate::{Diagnostic, Diagnostics, Draft, Text};
 
 /// Where an element's models and junctions begin in the draft. Its bindings reach only those.
@@ -34,7 +34,8 @@ impl Scope {
 #[derive(Clone)]
 struct Parameter {
     name: Text,
-    value: Text,
+    value: Literal,
+    mapping: Option<Arc<Mapping>>,
     unit: Option<Unit>,
     transformation: Linear,
 }
@@ -112,6 +113,7 @@ impl Reader<'_, '_> {
                     value: parameter.value,
                     unit: parameter.unit,
                     transformation: parameter.transformation,
+                    mapping: parameter.mapping,
                     models: scope.first_model..models,
                     junctions: scope.first_junction..junctions,
                 }));
@@ -141,11 +143,11 @@ impl Reader<'_, '_> {
             "Signature",
         ];
         set.expect_children(&known, &mut self.draft.problems);
-        let units = Units::read(set)?;
-        let outer_units = match content {
-            Content::Inline(_) => &bases.document.units,
-            Content::File(_) => &units,
+        let file = match &content {
+            Content::File(document) => document.as_ref(),
+            Content::Inline(_) => bases.document,
         };
+        let own = Definitions::read(set, &file.definitions.file)?;
         let prefix = binding.attribute_or("prefix", "");
         let parameters = set.list("Parameters").map(|element| {
             let name = element.required("name")?;
@@ -155,13 +157,21 @@ impl Reader<'_, '_> {
                 .map_or_else(|| typed.required_child("Value")?.required("value"), Ok)?;
             Ok::<_, Diagnostic>(Parameter {
                 name: Text::new(format!("{prefix}{name}"), name.at.clone()),
-                value: value.clone(),
-                unit: if units.defines_unit_of(typed) {
-                    &units
-                } else {
-                    outer_units
-                }
-                .of(typed),
+                value: match typed.name.as_str() {
+                    "Enumeration" | "String" => {
+                        let number = |definitions: &Definitions| definitions.item(typed, value);
+                        Literal::name(
+                            value.clone(),
+                            number(&own).or_else(|| number(&file.definitions)),
+                        )
+                    }
+                    _ => value.clone().into(),
+                },
+                unit: match own.defines_unit_of(typed) {
+                    true => own.unit_of(typed),
+                    false => file.definitions.unit_of(typed),
+                },
+                mapping: None,
                 transformation: Linear::IDENTITY,
             })
         });
@@ -275,22 +285,6 @@ fn apply_entry(parameter: &Parameter, entry: &Element) -> Result<Parameter, Diag
     if entry.flag("suppressUnitConversion")? {
         mapped.unit = None;
     }
-    for transformation in &entry.children {
-        let is_same: fn(&str, &str) -> bool = match transformation.name.as_str() {
-            "LinearTransformation" => {
-                mapped.transformation = transformation.linear()?;
-                continue;
-            }
-            "BooleanMappingTransformation" => |a, b| parse_boolean(a) == parse_boolean(b),
-            "IntegerMappingTransformation" => |a, b| parse_number(a) == parse_number(b),
-            "EnumerationMappingTransformation" => |a, b| a == b,
-            _ => continue,
-        };
-        for pair in transformation.children_named("MapEntry") {
-            if is_same(&pair.required("source")?.text, &parameter.value.text) {
-                mapped.value = pair.required("target")?.clone();
-            }
-        }
-    }
+    (mapped.transformation, mapped.mapping) = transformation::read(entry)?;
     Ok(mapped)
 }

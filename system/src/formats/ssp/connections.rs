@@ -3,18 +3,12 @@
 use std::collections::HashMap;
 
 use super::documents::Document;
+use super::transformation::{self, TRANSFORMATIONS};
 use super::{Fatal, Reader};
 use crate::diagnostic::Suggester;
 use crate::formats::xml::Element;
-use crate::units::{Linear, Unit};
+use crate::units::Unit;
 use crate::{Diagnostic, Diagnostics, DraftConnection, Endpoint, Text};
-
-pub(super) const TRANSFORMATIONS: [&str; 4] = [
-    "LinearTransformation",
-    "BooleanMappingTransformation",
-    "IntegerMappingTransformation",
-    "EnumerationMappingTransformation",
-];
 
 /// What a connector does, seen from outside its element.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -92,14 +86,10 @@ impl Reader<'_, '_> {
             element.expect_attributes(&attributes, problems);
             let start = problems.keep(ends.find(element, "startElement", "startConnector"));
             let end = problems.keep(ends.find(element, "endElement", "endConnector"));
-            let transformation = problems.keep(transformation(element));
-            if let (Some(start), Some(end), Some(transformation)) = (start, end, transformation) {
-                self.draft.connections.extend(problems.keep(connection(
-                    element,
-                    start,
-                    end,
-                    transformation,
-                )));
+            let is_plain = problems.keep(check_features(element));
+            if let (Some(start), Some(end), Some(())) = (start, end, is_plain) {
+                let connection = problems.keep(connection(element, start, end));
+                self.draft.connections.extend(connection);
             }
         }
         Ok(())
@@ -131,7 +121,7 @@ fn connector(element: &Element, document: &Document) -> Result<(Text, Connector)
     let unit = element
         .children
         .iter()
-        .find_map(|child| document.units.of(child));
+        .find_map(|child| document.definitions.unit_of(child));
     Ok((name, Connector { role, unit }))
 }
 
@@ -184,7 +174,7 @@ impl Ends<'_> {
     }
 }
 
-fn transformation(connection: &Element) -> Result<Linear, Diagnostic> {
+fn check_features(connection: &Element) -> Result<(), Diagnostic> {
     if ["startIndices", "endIndices"]
         .iter()
         .any(|name| connection.attribute(name).is_some())
@@ -212,25 +202,15 @@ fn transformation(connection: &Element) -> Result<Linear, Diagnostic> {
                 .help("remove this annotation to connect the variables plainly"));
         }
     }
-    match connection
-        .children
-        .iter()
-        .find(|child| TRANSFORMATIONS.contains(&child.name.as_str()))
-    {
-        None => Ok(Linear::IDENTITY),
-        Some(linear) if linear.name == TRANSFORMATIONS[0] => linear.linear(),
-        Some(mapping) => Err(mapping
-            .at
-            .unsupported(format!("<{}> on a connection", mapping.name))),
-    }
+    Ok(())
 }
 
 fn connection(
     element: &Element,
     start: (Endpoint, Role),
     end: (Endpoint, Role),
-    transformation: Linear,
 ) -> Result<DraftConnection, Diagnostic> {
+    let (transformation, mapping) = transformation::read(element)?;
     let both = match (start.1, end.1) {
         (Role::Sends, Role::Sends) => "send",
         (Role::Receives, Role::Receives) => "receive",
@@ -246,6 +226,7 @@ fn connection(
                 offset: transformation.offset,
                 convert_units: !element.flag("suppressUnitConversion")?,
                 directed,
+                mapping,
                 at: element.at.clone(),
                 ..DraftConnection::new(from.0, to.0)
             });

@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use fmi_sys::BaseUnit;
 
+use crate::csv::Table;
 use crate::formats::xml::{self, Element};
 use crate::formats::{folder_of, uri};
 use crate::opener::Opener;
@@ -16,7 +18,7 @@ use crate::{Diagnostic, Diagnostics, Location, Text};
 pub(super) struct Document {
     pub path: PathBuf,
     pub root: Element,
-    pub units: Units,
+    pub definitions: Definitions,
     /// For each system that has an id, the indices of the children that lead to it.
     routes: HashMap<String, Vec<usize>>,
 }
@@ -51,6 +53,7 @@ pub(super) struct Documents<'a, 'c> {
     opener: &'a mut Opener<'c>,
     read: HashMap<(PathBuf, &'static str), Rc<Document>>,
     unpacked: HashMap<PathBuf, PathBuf>,
+    tables: HashMap<PathBuf, Arc<Table>>,
 }
 
 impl<'a, 'c> Documents<'a, 'c> {
@@ -59,6 +62,7 @@ impl<'a, 'c> Documents<'a, 'c> {
             opener,
             read: HashMap::new(),
             unpacked: HashMap::new(),
+            tables: HashMap::new(),
         }
     }
 
@@ -77,7 +81,7 @@ impl<'a, 'c> Documents<'a, 'c> {
         if let Some(document) = self.read.get(&key) {
             return Ok(Rc::clone(document));
         }
-        let root = xml::read(path, name, root)?;
+        let root = xml::read(path, name.clone(), root)?;
         if let Some(version) = root.attribute("version")
             && !["1", "2"].contains(&version.text.split('.').next().unwrap_or_default())
         {
@@ -89,11 +93,23 @@ impl<'a, 'c> Documents<'a, 'c> {
         let document = Rc::new(Document {
             routes,
             path: path.to_owned(),
-            units: Units::read(&root)?,
+            definitions: Definitions::read(&root, &name)?,
             root,
         });
         self.read.insert(key, Rc::clone(&document));
         Ok(document)
+    }
+
+    pub fn table(&mut self, path: &Path, at: &Location) -> Result<Arc<Table>, Diagnostics> {
+        if !self.tables.contains_key(path) {
+            let name = self.opener.name(path);
+            if !path.is_file() {
+                return Err(at.error(format!("there is no file {name}")).into());
+            }
+            self.tables
+                .insert(path.to_owned(), Arc::new(Table::read_as(path, name)?));
+        }
+        Ok(Arc::clone(&self.tables[path]))
     }
 
     pub fn unpack(&mut self, archive: &Path, at: &Location) -> Result<PathBuf, Diagnostic> {
@@ -124,11 +140,26 @@ impl<'a, 'c> Documents<'a, 'c> {
     }
 }
 
-/// The units that one file, or one inline parameter set, defines.
-pub(super) struct Units(HashMap<String, BaseUnit>);
+/// The units and enumerations that one file, or one inline parameter set, defines.
+pub(super) struct Definitions {
+    pub file: String,
+    units: HashMap<String, BaseUnit>,
+    /// By the names of the enumeration and the item.
+    items: HashMap<(String, String), i64>,
+}
 
-impl Units {
-    pub fn read(parent: &Element) -> Result<Self, Diagnostic> {
+impl Definitions {
+    pub fn read(parent: &Element, file: &str) -> Result<Self, Diagnostic> {
+        let mut items = HashMap::new();
+        for enumeration in parent.list("Enumerations") {
+            for item in enumeration.children_named("Item") {
+                let names = (
+                    enumeration.required("name")?.text.clone(),
+                    item.required("name")?.text.clone(),
+                );
+                items.insert(names, item.required("value")?.finite()? as i64);
+            }
+        }
         let mut units = HashMap::new();
         for unit in parent.list("Units") {
             let Some(base) = unit.child("BaseUnit") else {
@@ -148,16 +179,26 @@ impl Units {
                 },
             );
         }
-        Ok(Self(units))
+        Ok(Self {
+            file: file.to_owned(),
+            units,
+            items,
+        })
     }
 
     /// The unit of a type element, such as `<Real unit="m"/>`.
-    pub fn of(&self, element: &Element) -> Option<Unit> {
+    pub fn unit_of(&self, element: &Element) -> Option<Unit> {
         let name = &element.attribute("unit")?.text;
-        Unit::new(name, self.0.get(name).copied())
+        Unit::new(name, self.units.get(name).copied(), &self.file)
+    }
+
+    /// The number of `item` in the enumeration that a type element names.
+    pub fn item(&self, element: &Element, item: &Text) -> Option<i64> {
+        let enumeration = element.attribute("name")?.text.clone();
+        self.items.get(&(enumeration, item.text.clone())).copied()
     }
 
     pub fn defines_unit_of(&self, element: &Element) -> bool {
-        self.0.contains_key(element.attribute_or("unit", ""))
+        self.units.contains_key(element.attribute_or("unit", ""))
     }
 }

@@ -4,6 +4,8 @@
 mod bindings;
 mod connections;
 mod documents;
+mod table;
+mod transformation;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -11,13 +13,14 @@ use std::path::Path;
 use super::uri;
 use super::xml::Element;
 use crate::diagnostic::Suggester;
-use crate::draft::Junction;
+use crate::draft::{DraftConnection, Endpoint};
+use crate::draft::{Junction, JunctionKind};
 use crate::opener::Opener;
 use crate::{
     Diagnostic, Diagnostics, Draft, DraftModel, Experiment, FmuSource, Location, Text, limits,
 };
 use bindings::Scope;
-use connections::Interface;
+use connections::{Interface, Role};
 use documents::{Document, Documents};
 
 pub(super) const DEFAULT_FILE: &str = "SystemStructure.ssd";
@@ -213,7 +216,7 @@ impl Reader<'_, '_> {
             let junction = self.draft.add_junction(Junction {
                 name: Text::new(format!("{prefix}{name}"), name.at),
                 unit: connector.unit,
-                sums: false,
+                kind: JunctionKind::Connector,
             });
             junctions.insert(name.text, (junction, connector.role));
         }
@@ -230,7 +233,11 @@ impl Reader<'_, '_> {
         let scope = Scope::starting_at(&self.draft, &format!("{name}."));
         let source = component.attribute("source");
         let media_type = component.attribute_or("type", FMU);
+        let is_table = table::is_table(component);
         let (interface, file) = match (media_type, source) {
+            (_, Some(source)) if is_table => {
+                return self.table(component, document, source, &scope.prefix);
+            }
             (FMU | DEFINITION | PACKAGE, None) => {
                 return Ok(self.refuse(component.at.unsupported("a component without a source")));
             }
@@ -273,8 +280,54 @@ impl Reader<'_, '_> {
                 return Ok(self.refuse(problem.help("replace it with an FMU")));
             }
         };
+        let interface = match interface {
+            Interface::System(inner) => self.enclose(inner, component, document)?,
+            other => other,
+        };
         self.bindings(component, document, &scope, Some(&file))?;
         Ok(interface)
+    }
+
+    /// A component's connectors may give units to those of the system that it refers to. Each such
+    /// connector becomes a junction of its own, just outside the system's.
+    fn enclose(
+        &mut self,
+        mut junctions: HashMap<String, (usize, Role)>,
+        component: &Element,
+        document: &Document,
+    ) -> Result<Interface, Fatal> {
+        for (name, connector) in self.connectors(component, document)? {
+            let (Some((junction, role)), Some(unit)) =
+                (junctions.get_mut(&name.text), connector.unit)
+            else {
+                continue;
+            };
+            if *role == Role::Either {
+                *role = connector.role;
+            }
+            let inner = &mut self.draft.junctions[*junction];
+            if inner.unit.is_none() || *role == Role::Either {
+                inner.unit.get_or_insert(unit);
+                continue;
+            }
+            let full_name = inner.name.text.clone();
+            let outer = self.draft.add_junction(Junction {
+                name: Text::new(full_name, name.at.clone()),
+                unit: Some(unit),
+                kind: JunctionKind::Connector,
+            });
+            let inner = std::mem::replace(junction, outer);
+            let [from, to] = if *role == Role::Sends {
+                [inner, outer]
+            } else {
+                [outer, inner]
+            };
+            self.draft.connections.push(DraftConnection {
+                at: name.at,
+                ..DraftConnection::new(Endpoint::Junction(from), Endpoint::Junction(to))
+            });
+        }
+        Ok(Interface::System(junctions))
     }
 
     fn referenced_system(

@@ -1,0 +1,106 @@
+//! What all stages of resolving share, and the checks of each model on its own.
+
+use fmi_sys::{BaseType, Causality, Variable};
+
+use crate::diagnostic::Diagnostics;
+use crate::draft::Draft;
+use crate::names::{Names, check_name};
+use crate::port::Port;
+use crate::units::{Linear, Unit};
+
+pub(super) struct Resolver<'a> {
+    pub draft: &'a Draft,
+    pub names: Names<'a>,
+    pub problems: Diagnostics,
+    pub warnings: Vec<String>,
+}
+
+/// Ports come only from `names`, so their models have descriptions.
+impl<'a> Resolver<'a> {
+    pub fn variable(&self, port: Port) -> &'a Variable {
+        let description = self.names.description(port.model);
+        &description.expect("a port's FMU is open").variables[port.variable]
+    }
+
+    pub fn name(&self, port: Port) -> String {
+        let model = &self.draft.models[port.model].name;
+        format!("{model}.{}", self.variable(port).name)
+    }
+
+    pub fn unit(&self, port: Port) -> Option<Unit> {
+        let variable = self.variable(port);
+        let declared = self.draft.models[port.model].units.get(&variable.name);
+        let declared = declared.map(|(unit, _)| unit);
+        Unit::of(self.names.description(port.model)?, variable, declared)
+    }
+
+    pub fn check_models(&mut self) {
+        for (index, model) in self.draft.models.iter().enumerate() {
+            let name = &model.name;
+            if let Err(problem) = check_name(name, "model") {
+                self.problems.push(problem);
+            } else if self.names.model(&name.text) != Some(index) {
+                let problem = name.at.error(format!("two models are named `{name}`"));
+                self.problems.push(problem.help("rename one of them"));
+            }
+            let mut warnings: Vec<_> = self.contradicted_units(index).collect();
+            warnings.sort();
+            self.warnings.extend(warnings);
+        }
+    }
+
+    fn contradicted_units(&self, model: usize) -> impl Iterator<Item = String> {
+        let units = self.draft.models[model].units.iter();
+        units.filter_map(move |(name, (declared, at))| {
+            let description = self.names.description(model)?;
+            let own = Unit::of(
+                description,
+                &description.variables[description.find(name)?],
+                None,
+            )?;
+            let (declared_name, own_name) = (&declared.name, &own.name);
+            (own.conversion_to(declared) != Ok(Linear::IDENTITY)).then(|| {
+                at.prefix(format!(
+                    "`{name}` is taken to be in {declared_name}, as its connector says; \
+                     its FMU says {own_name}"
+                ))
+            })
+        })
+    }
+
+    /// How many units of the model's own time make a second.
+    pub fn time_scale(&mut self, model: usize) -> Option<f64> {
+        let mut variables = self.names.description(model)?.variables.iter();
+        let variable = variables.position(|v| v.causality == Causality::Independent)?;
+        let unit = self.unit(Port { model, variable })?;
+        self.warnings.extend(unit.contradiction.clone());
+        let scale = unit.per_second().map_err(|_| {
+            let name = &self.draft.models[model].name;
+            let message = format!(
+                "the independent variable of `{name}` is in {unit}, which is no unit of time"
+            );
+            match self.draft.models.len() {
+                1 => self
+                    .warnings
+                    .push(format!("{message}; times are passed to it as they are")),
+                _ => self
+                    .problems
+                    .push(name.at.error(message).help("run this model on its own")),
+            }
+        });
+        scale.ok()
+    }
+
+    pub fn position(&mut self, model: usize) -> Option<[Option<usize>; 3]> {
+        let axes = self.draft.models[model].position.as_ref()?;
+        Some(axes.each_ref().map(|name| {
+            let name = name.as_ref()?;
+            let port = self.problems.keep(self.names.find_in(model, name))?;
+            if self.variable(port).base_type() != BaseType::Real {
+                let message = format!("`{name}` is not a Real, so it cannot be a coordinate");
+                self.problems.push(name.at.error(message));
+            }
+            Some(port.variable)
+        }))
+    }
+}
