@@ -21,6 +21,8 @@ pub struct Fault {
     pub last_messages: Vec<String>,
     /// The cause lies in what the user gave, not in the run.
     pub bad_input: bool,
+    /// The model discarded a step. It can go on from a restored state, with a shorter one.
+    pub is_discard: bool,
 }
 
 impl Fault {

@@ -2,6 +2,7 @@
 
 pub use fmi_sys::Stepped;
 use fmi_sys::Value;
+use serde::{Deserialize, Serialize};
 
 use crate::fault::Fault;
 use crate::values::{Key, Values};
@@ -11,7 +12,10 @@ use crate::values::{Key, Values};
 /// A model is made from its [`ModelPlan`](crate::schedule::ModelPlan), and is then in
 /// initialization with its start values set. It is called in this order: any `set` and `get`,
 /// `exit_initialization`, and then any `get`, `set` and `step`, with no `get` between a `set` and
-/// the next step. After a fault it is only dropped, and dropping it ends it.
+/// the next step. After a fault it is only dropped, unless a step was discarded and a state is then
+/// restored. Dropping it ends it.
+///
+/// The methods after `step` are called only if its description has the capability.
 ///
 /// Lanes that a model is to fill already have the right lengths.
 pub trait Model: Send {
@@ -34,6 +38,70 @@ pub trait Model: Send {
         inputs: &Values,
         outputs: &mut Values,
     ) -> Result<Stepped, Fault>;
+
+    /// Keeps its state under this small number, in place of what was kept there.
+    fn save(&mut self, _slot: usize) -> Result<(), Fault> {
+        Err(Fault::new("it cannot save its state"))
+    }
+
+    /// Returns to the state that is kept under this number, which stays there.
+    fn restore(&mut self, _slot: usize) -> Result<(), Fault> {
+        Err(Fault::new("it cannot restore its state"))
+    }
+
+    /// Its present state, for an instance of the same model in any process.
+    fn serialize(&mut self) -> Result<Vec<u8>, Fault> {
+        Err(Fault::new("it cannot serialize its state"))
+    }
+
+    /// Takes on a serialized state. It has left initialization before.
+    fn deserialize(&mut self, _state: &[u8]) -> Result<(), Fault> {
+        Err(Fault::new("it cannot deserialize a state"))
+    }
+
+    /// Gives the time derivatives that its inputs have at the start of the next step.
+    fn set_input_derivatives(&mut self, _of: &Derivatives, _values: &[f64]) -> Result<(), Fault> {
+        Err(Fault::new("it takes no input derivatives"))
+    }
+
+    /// The time derivatives that its outputs have at the end of the latest step.
+    fn get_output_derivatives(
+        &mut self,
+        _of: &Derivatives,
+        _values: &mut [f64],
+    ) -> Result<(), Fault> {
+        Err(Fault::new("it gives no output derivatives"))
+    }
+}
+
+/// A list of time derivatives of scalar real variables, in the form that FMI takes it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Derivatives {
+    references: Vec<u32>,
+    orders: Vec<i32>,
+}
+
+impl Derivatives {
+    pub fn push(&mut self, variable: Key, order: u8) {
+        self.references.push(variable.reference);
+        self.orders.push(order.into());
+    }
+
+    pub fn references(&self) -> &[u32] {
+        &self.references
+    }
+
+    pub fn orders(&self) -> &[i32] {
+        &self.orders
+    }
+
+    pub fn len(&self) -> usize {
+        self.references.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.references.is_empty()
+    }
 }
 
 /// Sets typed values.

@@ -1,24 +1,35 @@
-//! A model in another process. Whatever is set travels with the next step or get, in one message.
+//! A model in another process. What needs no reply travels with the next call that does.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
 use crate::fault::Fault;
-use crate::model::{Model, Stepped};
+use crate::model::{Derivatives, Model, Stepped};
 use crate::values::{Key, Values};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
     /// Carried out first, in order.
-    pub sets: Vec<(Vec<Key>, Values)>,
+    pub preparations: Vec<Preparation>,
     /// Without one, there is no reply.
     pub call: Option<Call>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Preparation {
+    Set(Vec<Key>, Values),
+    SetInputDerivatives(Derivatives, Vec<f64>),
+    Save(usize),
+    Restore(usize),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Call {
     Get(Vec<Key>),
+    GetOutputDerivatives(Derivatives),
+    Serialize,
+    Deserialize(Vec<u8>),
     ExitInitialization,
     Step {
         time: f64,
@@ -32,6 +43,8 @@ pub struct Reply {
     pub values: Values,
     /// The time at which the model asked to end the run, if it did.
     pub terminated: Option<f64>,
+    /// The step was discarded, which is for the caller to deal with.
+    pub discard: Option<Box<Fault>>,
 }
 
 /// Carries requests to models and their replies back. `model` is a position in the system.
@@ -45,7 +58,7 @@ pub trait Courier: Send {
 pub struct Proxy<C: Courier> {
     courier: Arc<Mutex<C>>,
     model: usize,
-    sets: Vec<(Vec<Key>, Values)>,
+    preparations: Vec<Preparation>,
     has_prefetched: bool,
 }
 
@@ -54,14 +67,14 @@ impl<C: Courier> Proxy<C> {
         Proxy {
             courier,
             model,
-            sets: Vec::new(),
+            preparations: Vec::new(),
             has_prefetched: false,
         }
     }
 
     /// Sends what has been set, for a model that goes on without this proxy.
     pub fn flush(&mut self) {
-        if !self.sets.is_empty() {
+        if !self.preparations.is_empty() {
             self.send(None);
         }
     }
@@ -71,12 +84,16 @@ impl<C: Courier> Proxy<C> {
     }
 
     fn send(&mut self, call: Option<Call>) {
-        let sets = std::mem::take(&mut self.sets);
-        self.courier().send(self.model, Request { sets, call });
+        let preparations = std::mem::take(&mut self.preparations);
+        self.courier()
+            .send(self.model, Request { preparations, call });
     }
 
     fn receive(&mut self, values: &mut Values) -> Result<Stepped, Fault> {
         let reply = self.courier().receive(self.model)?;
+        if let Some(discard) = reply.discard {
+            return Err(*discard);
+        }
         if !reply.values.has_shape_of(values) {
             return Err(Fault::new("its node gave a malformed reply"));
         }
@@ -89,7 +106,8 @@ impl<C: Courier> Proxy<C> {
 
 impl<C: Courier> Model for Proxy<C> {
     fn set(&mut self, keys: &[Key], values: &Values) -> Result<(), Fault> {
-        self.sets.push((keys.to_vec(), values.clone()));
+        self.preparations
+            .push(Preparation::Set(keys.to_vec(), values.clone()));
         Ok(())
     }
 
@@ -121,6 +139,46 @@ impl<C: Courier> Model for Proxy<C> {
         self.send(Some(Call::Step { time, size, inputs }));
         self.receive(outputs)
     }
+
+    fn save(&mut self, slot: usize) -> Result<(), Fault> {
+        self.preparations.push(Preparation::Save(slot));
+        Ok(())
+    }
+
+    fn restore(&mut self, slot: usize) -> Result<(), Fault> {
+        self.preparations.push(Preparation::Restore(slot));
+        Ok(())
+    }
+
+    fn serialize(&mut self) -> Result<Vec<u8>, Fault> {
+        self.send(Some(Call::Serialize));
+        let mut state = Values::with_lengths(0, 1);
+        self.receive(&mut state)?;
+        Ok(state.texts.remove(0))
+    }
+
+    fn deserialize(&mut self, state: &[u8]) -> Result<(), Fault> {
+        self.send(Some(Call::Deserialize(state.to_vec())));
+        self.receive(&mut Values::default()).map(drop)
+    }
+
+    fn set_input_derivatives(&mut self, of: &Derivatives, values: &[f64]) -> Result<(), Fault> {
+        let set = Preparation::SetInputDerivatives(of.clone(), values.to_vec());
+        self.preparations.push(set);
+        Ok(())
+    }
+
+    fn get_output_derivatives(
+        &mut self,
+        of: &Derivatives,
+        values: &mut [f64],
+    ) -> Result<(), Fault> {
+        self.send(Some(Call::GetOutputDerivatives(of.clone())));
+        let mut reply = Values::with_lengths(values.len(), 0);
+        self.receive(&mut reply)?;
+        values.copy_from_slice(&reply.numbers);
+        Ok(())
+    }
 }
 
 impl Request {
@@ -130,18 +188,46 @@ impl Request {
             Some(Call::Get(keys)) => keys.as_slice(),
             _ => &[],
         };
-        self.sets.iter().flat_map(|(keys, _)| keys).chain(got)
+        let set = self.preparations.iter().flat_map(|it| match it {
+            Preparation::Set(keys, _) => keys.as_slice(),
+            _ => &[],
+        });
+        set.chain(got)
+    }
+
+    /// Every derivative that it names.
+    pub fn derivatives(&self) -> impl Iterator<Item = &Derivatives> {
+        let got = match &self.call {
+            Some(Call::GetOutputDerivatives(of)) => Some(of),
+            _ => None,
+        };
+        let set = self.preparations.iter().filter_map(|it| match it {
+            Preparation::SetInputDerivatives(of, _) => Some(of),
+            _ => None,
+        });
+        set.chain(got)
     }
 
     /// Carries it out where the model is. `ports` have the shapes of its inputs and its outputs.
     pub fn serve(self, model: &mut dyn Model, ports: [&Values; 2]) -> Result<Option<Reply>, Fault> {
-        let check = |values: &Values, shape: &Values| match values.has_shape_of(shape) {
+        let check = |is_sound: bool| match is_sound {
             true => Ok(()),
             false => Err(Fault::new("it was sent a malformed request")),
         };
-        for (keys, values) in &self.sets {
-            check(values, &Values::for_keys(keys))?;
-            model.set(keys, values)?;
+        check(self.derivatives().all(|of| of.orders().len() == of.len()))?;
+        for preparation in &self.preparations {
+            match preparation {
+                Preparation::Set(keys, values) => {
+                    check(values.has_shape_of(&Values::for_keys(keys)))?;
+                    model.set(keys, values)?;
+                }
+                Preparation::SetInputDerivatives(of, values) => {
+                    check(values.len() == of.len())?;
+                    model.set_input_derivatives(of, values)?;
+                }
+                Preparation::Save(slot) => model.save(*slot)?,
+                Preparation::Restore(slot) => model.restore(*slot)?,
+            }
         }
         let mut reply = Reply::default();
         match self.call {
@@ -150,14 +236,21 @@ impl Request {
                 reply.values = Values::for_keys(&keys);
                 model.get(&keys, &mut reply.values)?;
             }
+            Some(Call::GetOutputDerivatives(of)) => {
+                reply.values = Values::with_lengths(of.len(), 0);
+                model.get_output_derivatives(&of, &mut reply.values.numbers)?;
+            }
+            Some(Call::Serialize) => reply.values.texts.push(model.serialize()?),
+            Some(Call::Deserialize(state)) => model.deserialize(&state)?,
             Some(Call::ExitInitialization) => model.exit_initialization()?,
             Some(Call::Step { time, size, inputs }) => {
-                check(&inputs, ports[0])?;
+                check(inputs.has_shape_of(ports[0]))?;
                 reply.values = ports[1].clone();
-                if let Stepped::Terminated { time } =
-                    model.step(time, size, &inputs, &mut reply.values)?
-                {
-                    reply.terminated = Some(time);
+                match model.step(time, size, &inputs, &mut reply.values) {
+                    Ok(Stepped::Done) => {}
+                    Ok(Stepped::Terminated { time }) => reply.terminated = Some(time),
+                    Err(fault) if fault.is_discard => reply.discard = Some(Box::new(fault)),
+                    Err(fault) => return Err(fault),
                 }
             }
         }
