@@ -53,7 +53,7 @@ pub(crate) struct Archive {
 
 /// Unpacks the archive at `zip` into `dir`, which is created if need be and should be empty.
 pub fn extract(zip: &Path, dir: &Path) -> Result<(), ArchiveError> {
-    Archive::open(zip)?.extract(dir)
+    Archive::open(zip)?.extract(dir, |_| true)
 }
 
 impl Archive {
@@ -125,11 +125,15 @@ impl Archive {
         Ok(Some(bytes))
     }
 
-    /// Unpacks every entry into `dir`. Files come out executable, since archives lose that bit.
-    pub fn extract(&mut self, dir: &Path) -> Result<(), ArchiveError> {
+    /// Unpacks the wanted entries into `dir`. Files come out executable, since archives lose that bit.
+    pub fn extract(
+        &mut self,
+        dir: &Path,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<(), ArchiveError> {
         // Links are made after every file and folder, so that nothing is written through one.
         let mut links = Vec::new();
-        for entry in &self.entries {
+        for entry in self.entries.iter().filter(|entry| is_wanted(&entry.name)) {
             let target = write(&mut self.zip, entry, &dir.join(&entry.name));
             if let Some(target) = target.map_err(|e| failure(&self.path, entry, &e))? {
                 links.push((entry, target));

@@ -84,6 +84,7 @@ macro_rules! calls {
 
 calls! {
     Instantiate: ,
+    SetDebugLogging: Instantiated,
     SetupExperiment: Instantiated,
     EnterInitializationMode: Instantiated,
     ExitInitializationMode: Initializing,

@@ -47,6 +47,7 @@ pub struct ModelDescription {
     pub co_simulation: Option<CoSimulation>,
     pub model_exchange: bool,
     pub default_experiment: DefaultExperiment,
+    pub log_categories: Vec<String>,
     pub variables: Vec<Variable>,
     /// Every defined unit, with its meaning in SI terms where the model gives one.
     pub units: BTreeMap<String, Option<BaseUnit>>,

@@ -37,6 +37,15 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn no_room(archive: impl Into<PathBuf>, error: &std::io::Error) -> Error {
+        let cause = format!("cannot write its temporary files: {error}");
+        Error::unusable(
+            archive,
+            cause,
+            "free some space, or set TMPDIR to another folder",
+        )
+    }
+
     pub(crate) fn unusable(
         path: impl Into<PathBuf>,
         cause: impl Into<String>,

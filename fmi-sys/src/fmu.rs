@@ -1,7 +1,7 @@
 //! An FMU archive, read but not loaded.
 
 use crate::archive::Archive;
-use crate::binary::{Habits, Tables};
+use crate::binary::{Habits, Tables, is_shared_library};
 use crate::{Error, ModelDescription};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -18,6 +18,8 @@ pub struct Fmu {
     pub description: ModelDescription,
     /// Each file under `binaries`, as its platform and the rest of its name.
     binaries: Vec<(String, String)>,
+    /// The paths of the shared libraries that are not another platform's, `binaries` first.
+    pub(crate) libraries: Vec<String>,
     has_sources: bool,
     habits: Arc<OnceLock<Habits>>,
 }
@@ -29,6 +31,7 @@ impl Fmu {
             path: PathBuf::new(),
             description,
             binaries: Vec::new(),
+            libraries: Vec::new(),
             has_sources: false,
             habits: Arc::new(Habits::default().into()),
         }
@@ -48,7 +51,19 @@ impl Fmu {
             let (platform, file) = name.strip_prefix("binaries/")?.split_once('/')?;
             Some((platform.into(), file.into()))
         });
+        let is_ours = |name: &str| match name.strip_prefix("binaries/") {
+            Some(rest) => rest
+                .split_once('/')
+                .is_none_or(|(folder, _)| folder == PLATFORM),
+            None => true,
+        };
+        let libraries = archive
+            .files()
+            .filter(|name| is_shared_library(name) && is_ours(name));
+        let mut libraries = Vec::from_iter(libraries.map(String::from));
+        libraries.sort_by_key(|name| !name.starts_with("binaries/"));
         Ok(Fmu {
+            libraries,
             path: path.into(),
             description,
             binaries: binaries.collect(),
@@ -74,8 +89,7 @@ impl Fmu {
         self.habits.get_or_init(|| {
             let read = |(name, _): (String, _)| Archive::open(&self.path).ok()?.read(&name).ok()?;
             let bytes = self.library().ok().and_then(read).unwrap_or_default();
-            let is_shipped = |name: &str| self.own_binaries().any(|file| file == name);
-            let mut habits = Habits::of(Tables::read(&bytes).as_ref(), is_shipped);
+            let mut habits = Habits::of(Tables::read(&bytes).as_ref(), &self.libraries);
             let co_simulation = self.description.co_simulation.as_ref();
             if co_simulation.is_some_and(|c| c.once_per_process) {
                 habits.own_process = Some("it allows only one instance in a process".into());

@@ -3,6 +3,7 @@
 //! [`Fmu::open`] and [`Fmu::unpack`] run none of an FMU's code. [`Instance::new`] loads it, and
 //! may do so in another process, from a serialized [`Unpacked`].
 
+mod api;
 pub mod archive;
 mod binary;
 mod call;
@@ -11,10 +12,9 @@ mod error;
 mod fmu;
 mod info;
 mod instance;
-mod library;
+mod load;
 mod logger;
 mod parse;
-mod python;
 mod scratch;
 
 mod steps;

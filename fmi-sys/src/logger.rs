@@ -2,13 +2,23 @@
 
 #![allow(unsafe_code)]
 
-use crate::library::Text;
 use crate::{BaseType, ModelDescription, Status, Unpacked};
 use std::collections::{BTreeMap, HashMap};
-use std::ffi::{CStr, CString, c_int, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::{borrow::Cow, fs, path::PathBuf};
+use std::{
+    borrow::Cow,
+    fs,
+    path::{Path, PathBuf},
+};
+
+pub(crate) type Text = *const c_char;
+
+/// Parts of the names of the log categories that report trouble.
+const TROUBLE: [&str; 4] = ["error", "fatal", "discard", "warn"];
+/// Parts of the names of those in which FMUs trace their work.
+const TRACING: [&str; 6] = ["log", "debug", "trace", "verbose", "call", "fmi"];
 
 /// Takes the status, the category and the formatted text of each message.
 pub type Log = Box<dyn Fn(Status, &str, &str) + Send + Sync>;
@@ -45,6 +55,8 @@ fn sinks() -> MutexGuard<'static, BTreeMap<usize, Arc<Sink>>> {
 struct Sink {
     instance: String,
     log: Log,
+    /// The categories that the FMU declares, unless the user wants every message.
+    debug_categories: Option<Vec<String>>,
     has_warned: AtomicBool,
     description: PathBuf,
     names: OnceLock<HashMap<(BaseType, u32), String>>,
@@ -60,12 +72,19 @@ pub(crate) struct Environment {
 }
 
 impl Environment {
-    pub fn new(fmu: &Unpacked, name: &str, log: Log) -> Arc<Environment> {
+    pub fn new(
+        fmu: &Unpacked,
+        root: &Path,
+        name: &str,
+        log: Log,
+        debug_logging: bool,
+    ) -> Arc<Environment> {
         let sink = Arc::new(Sink {
             instance: name.into(),
             log,
+            debug_categories: (!debug_logging).then(|| fmu.log_categories.clone()),
             has_warned: AtomicBool::new(false),
-            description: fmu.root().join(crate::fmu::DESCRIPTION),
+            description: fmu.root.join(crate::fmu::DESCRIPTION),
             names: OnceLock::new(),
         });
         let environment = Arc::as_ptr(&sink).addr();
@@ -81,13 +100,24 @@ impl Environment {
             },
             name: c_string(name),
             guid: c_string(&fmu.guid),
-            resources: c_string(&fmu.resource_uri()),
+            resources: c_string(&format!("file://{}/resources", root.display())),
             sink,
         })
     }
 
     pub fn instance_name(&self) -> &str {
         &self.sink.instance
+    }
+
+    /// The categories to narrow the FMU's logging to. None leaves all of it on, as it must for an
+    /// FMU that has no category for its errors.
+    pub fn trouble_categories(&self) -> Vec<CString> {
+        let declared = self.sink.debug_categories.iter().flatten();
+        let has_errors = declared.clone().any(|name| mentions(name, &TROUBLE[..1]));
+        let wanted = declared.filter(|name| has_errors && mentions(name, &TROUBLE));
+        wanted
+            .filter_map(|name| CString::new(name.as_str()).ok())
+            .collect()
     }
 
     /// Reports the first warning of an FMU that has not explained any itself.
@@ -114,6 +144,47 @@ pub(crate) unsafe fn read_text<'a>(text: Text) -> Cow<'a, str> {
     unsafe { CStr::from_ptr(text) }.to_string_lossy()
 }
 
+fn mentions(category: &str, words: &[&str]) -> bool {
+    let has = |word: &&str| {
+        let mut parts = category.as_bytes().windows(word.len());
+        parts.any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
+    };
+    words.iter().any(has)
+}
+
+/// # Safety
+/// `instance` is null or a C string.
+unsafe fn with_sink<T>(
+    environment: *mut c_void,
+    instance: Text,
+    then: impl FnOnce(&Arc<Sink>) -> T,
+) -> Option<T> {
+    let sinks = sinks();
+    let by_name = || {
+        // SAFETY: the caller's promise.
+        let name = unsafe { read_text(instance) };
+        sinks.values().find(|sink| sink.instance == name)
+    };
+    sinks.get(&environment.addr()).or_else(by_name).map(then)
+}
+
+/// Called by `logger.c` before it formats a message.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn fmi_master_wants(
+    environment: *mut c_void,
+    instance: Text,
+    status: c_int,
+    category: Text,
+) -> bool {
+    // SAFETY: the FMU passes null or C strings, which last for this call.
+    let is_debug = || unsafe {
+        with_sink(environment, instance, |sink| {
+            sink.is_debug(&read_text(category))
+        })
+    };
+    Status::from_c(status) != Status::Ok || is_debug() != Some(true)
+}
+
 /// Called by `logger.c` with the formatted message.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn fmi_master_deliver(
@@ -124,12 +195,9 @@ unsafe extern "C" fn fmi_master_deliver(
     message: Text,
 ) {
     // SAFETY: the FMU passes null or C strings, which last for this call.
-    let [instance, category, message] =
-        [instance, category, message].map(|text| unsafe { read_text(text) });
-    let sink = {
-        let sinks = sinks();
-        let by_name = || sinks.values().find(|sink| sink.instance == instance);
-        sinks.get(&environment.addr()).or_else(by_name).cloned()
+    let (sink, [instance, category, message]) = unsafe {
+        let texts = [instance, category, message].map(|text| read_text(text));
+        (with_sink(environment, instance, Arc::clone), texts)
     };
     let Some(sink) = sink else {
         return print_line(format!("{instance}: {message}"));
@@ -146,6 +214,15 @@ pub(crate) fn print_line(line: String) {
 }
 
 impl Sink {
+    /// Logging is on so that an FMU gives its reasons. Its other messages cannot be told from those
+    /// that it would send anyway, except by their category.
+    fn is_debug(&self, category: &str) -> bool {
+        self.debug_categories.as_ref().is_some_and(|declared| {
+            let is_declared = || declared.iter().any(|name| name == category);
+            category.is_empty() || mentions(category, &TRACING) || is_declared()
+        })
+    }
+
     /// Turns `#r12#` into that variable's name, and `##` into `#`.
     fn name_variables(&self, message: &str) -> String {
         let mut text = String::with_capacity(message.len());

@@ -1,10 +1,9 @@
-//! An FMU's files on disk, and the private copies of its library.
+//! An FMU's files on disk.
 
-use crate::{Error, Fmu, Scratch, archive};
+use crate::archive::Archive;
+use crate::{Error, Fmu, Scratch};
 use serde::{Deserialize, Serialize};
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 /// An unpacked FMU. It is usable, in any process of this user, while its [`Scratch`] lives.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,76 +13,49 @@ pub struct Unpacked {
     /// The archive's path, for messages.
     pub(crate) archive: String,
     pub(crate) guid: String,
-    root: PathBuf,
-    /// Relative to `root`.
-    library: PathBuf,
+    pub(crate) log_categories: Vec<String>,
+    /// The folder that holds `modelDescription.xml`. No instance writes to it.
+    pub(crate) root: PathBuf,
+    /// The FMU's own library, relative to `root`.
+    pub(crate) library: String,
+    /// Every shared library that it ships, relative to `root`.
+    pub(crate) libraries: Vec<String>,
+    /// The folder in which instances get their own files.
+    pub(crate) private_files: PathBuf,
 }
 
 impl Fmu {
     /// Unpacks the archive into a new folder of `scratch`. None of the FMU's code runs.
     pub fn unpack(&self, scratch: &Scratch) -> Result<Unpacked, Error> {
         let (library, note) = self.library()?;
-        let root = new_folder(scratch.path()).map_err(|error| no_room(&self.path, &error))?;
-        archive::extract(&self.path, &root)?;
+        let root = tempfile::Builder::new()
+            .prefix("fmu-")
+            .tempdir_in(scratch.path());
+        let root = root
+            .map_err(|error| Error::no_room(&self.path, &error))?
+            .keep();
+        // The sources can be most of the archive, and a binary has no use for them.
+        Archive::open(&self.path)?.extract(&root, |name| !name.starts_with("sources/"))?;
         Ok(Unpacked {
             notes: note.into_iter().collect(),
             archive: self.path.display().to_string(),
             guid: self.description.guid.clone(),
+            log_categories: self.description.log_categories.clone(),
             root,
-            library: library.into(),
+            library,
+            libraries: self.libraries.clone(),
+            private_files: scratch.path().into(),
         })
     }
 }
 
 impl Unpacked {
-    /// The folder that holds `modelDescription.xml`.
-    pub(crate) fn root(&self) -> &Path {
-        &self.root
+    /// The same FMU, whose instances keep their own files in `folder` and not in the [`Scratch`]
+    /// itself. Whoever makes many runs gives each a folder there, and removes it after the run.
+    pub fn keeping_files_in(&self, folder: &Path) -> Unpacked {
+        Unpacked {
+            private_files: folder.into(),
+            ..self.clone()
+        }
     }
-
-    pub(crate) fn library(&self) -> PathBuf {
-        self.root.join(&self.library)
-    }
-
-    pub(crate) fn resource_uri(&self) -> String {
-        format!("file://{}/resources", self.root.display())
-    }
-
-    /// Copies the library, so that the loader gives it fresh static variables. The copy keeps its
-    /// name, among links to all the FMU's other files, for code that looks round from its own path.
-    pub(crate) fn copy_library(&self) -> Result<PathBuf, Error> {
-        let copy = || {
-            let mut from = self.root.clone();
-            let mut to = new_folder(self.root.parent().unwrap_or(&self.root))?;
-            for part in &self.library {
-                fs::create_dir_all(&to)?;
-                for neighbour in fs::read_dir(&from)? {
-                    let name = neighbour?.file_name();
-                    if name != part {
-                        symlink(from.join(&name), to.join(&name))?;
-                    }
-                }
-                from.push(part);
-                to.push(part);
-            }
-            fs::copy(from, &to).map(|_| to)
-        };
-        copy().map_err(|error| no_room(Path::new(&self.archive), &error))
-    }
-}
-
-fn new_folder(parent: &Path) -> io::Result<PathBuf> {
-    Ok(tempfile::Builder::new()
-        .prefix("fmu-")
-        .tempdir_in(parent)?
-        .keep())
-}
-
-fn no_room(archive: &Path, error: &io::Error) -> Error {
-    let cause = format!("cannot write its temporary files: {error}");
-    Error::unusable(
-        archive,
-        cause,
-        "free some space, or set TMPDIR to another folder",
-    )
 }

@@ -1,6 +1,7 @@
 //! What an FMU's code may do to its process, its thread and its files.
 
 use super::imports::{Effect, RUNTIME_LIBRARIES, effect};
+use super::linkage::file_name;
 use super::tables::Tables;
 use serde::{Deserialize, Serialize};
 
@@ -32,8 +33,9 @@ impl Habits {
         }
     }
 
-    /// `is_shipped` says whether the FMU brings a library of that name.
-    pub(crate) fn of(tables: Option<&Tables>, is_shipped: impl Fn(&str) -> bool) -> Habits {
+    /// `libraries` are the paths of those that the FMU ships.
+    pub(crate) fn of(tables: Option<&Tables>, libraries: &[String]) -> Habits {
+        let is_shipped = |name: &str| libraries.iter().any(|path| file_name(path) == name);
         let Some(tables) = tables else {
             return Habits::unknown("its library cannot be examined");
         };

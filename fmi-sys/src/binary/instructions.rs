@@ -4,9 +4,9 @@ use iced_x86::{Decoder, DecoderOptions, Mnemonic};
 use memchr::memmem;
 
 #[cfg(not(target_arch = "aarch64"))]
-pub(super) const MACHINE: u16 = elf::abi::EM_X86_64;
+pub(crate) const MACHINE: u16 = elf::abi::EM_X86_64;
 #[cfg(target_arch = "aarch64")]
-pub(super) const MACHINE: u16 = elf::abi::EM_AARCH64;
+pub(crate) const MACHINE: u16 = elf::abi::EM_AARCH64;
 
 /// Decoding that starts in the middle of an instruction falls into step well within this distance.
 const RUN_UP: usize = 128;

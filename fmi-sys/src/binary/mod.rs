@@ -3,9 +3,12 @@
 mod habits;
 mod imports;
 mod instructions;
+mod linkage;
 mod statics;
 mod tables;
 
 pub use habits::Habits;
+pub(crate) use instructions::MACHINE;
+pub(crate) use linkage::{Linkage, file_name, is_shared_library};
 pub(crate) use statics::may_have_statics;
 pub(crate) use tables::Tables;

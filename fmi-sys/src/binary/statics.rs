@@ -3,9 +3,8 @@
 //! Instances of a library that has none cannot share state, so they may share its code. That is
 //! several times faster than a copy each, once the copies outgrow the processor's caches.
 
+use super::tables::{Elf, Tables};
 use elf::abi::{SHF_ALLOC, SHF_WRITE};
-use elf::{ElfStream, endian::AnyEndian};
-use std::{fs::File, path::Path};
 
 /// Sections that are writable only for the loader's sake.
 const LOADER_TABLES: [&str; 7] = [
@@ -23,14 +22,13 @@ const TOOLCHAIN_VARIABLES: [&str; 3] = ["__dso_handle", "completed.", "DW.ref."]
 const WORD: u64 = 8;
 
 /// False only if the library's own tables account for every writable byte.
-pub(crate) fn may_have_statics(library: &Path) -> bool {
-    has_statics(library).unwrap_or(true)
+pub(crate) fn may_have_statics(library: &Tables) -> bool {
+    has_statics(&library.elf).unwrap_or(true)
 }
 
-fn has_statics(library: &Path) -> Option<bool> {
-    let mut elf = ElfStream::<AnyEndian, _>::open_stream(File::open(library).ok()?).ok()?;
+fn has_statics(elf: &Elf) -> Option<bool> {
     let (sections, names) = elf.section_headers_with_strtab().ok()?;
-    let names = names?;
+    let (sections, names) = (sections?, names?);
     let writable = u64::from(SHF_ALLOC | SHF_WRITE);
     let mut storage = Vec::new();
     for (index, section) in sections.iter().enumerate() {

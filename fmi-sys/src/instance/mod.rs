@@ -8,8 +8,9 @@
 
 mod values;
 
-use crate::library::{Api, Component, Loader, Query, Text, Transition};
-use crate::logger::{Environment, Log, print_line};
+use crate::api::{Api, Component, Query, Transition};
+use crate::load::{FloatModes, Library, Loader};
+use crate::logger::{Environment, Log, Text, print_line};
 use crate::{Call, CallError, Error, Failure, State, Status, Unpacked};
 use std::ffi::c_int;
 use std::fmt::Debug;
@@ -17,6 +18,7 @@ use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 const CO_SIMULATION: c_int = 1;
+const LOGGING_ON: c_int = 1;
 const LAST_SUCCESSFUL_TIME: c_int = 2;
 const TERMINATED: c_int = 3;
 
@@ -34,6 +36,8 @@ pub struct Options {
     pub log: Log,
     /// Prints every call, with its arguments and status, to standard error.
     pub trace_calls: bool,
+    /// Passes on the FMU's debug messages too, in every category.
+    pub debug_logging: bool,
 }
 
 impl Default for Options {
@@ -42,6 +46,7 @@ impl Default for Options {
         Options {
             log: Box::new(|_, _, _| {}),
             trace_calls: false,
+            debug_logging: false,
         }
     }
 }
@@ -65,11 +70,13 @@ pub struct Instance {
     component: Component,
     state: State,
     trace_calls: bool,
+    float_modes: Option<FloatModes>,
     api: Api,
     /// The C strings of the last `set_strings`, end to end.
     characters: Vec<u8>,
     texts: Vec<Text>,
     environment: Arc<Environment>,
+    _library: Library,
 }
 
 // SAFETY: FMI lets any thread call an instance, one at a time, which `&mut self` ensures.
@@ -79,8 +86,18 @@ impl Instance {
     /// Instantiates the FMU as `name`. No two instances share its library's static variables.
     pub fn new(fmu: &Unpacked, name: &str, options: Options) -> Result<Instance, Error> {
         let mut loader = loader();
-        let api = loader.load(fmu)?;
-        let environment = Environment::new(fmu, name, options.log);
+        let library = loader.load(fmu)?;
+        let api = Api::find(&library).map_err(|call| {
+            let cause = format!("its library has no function {call}");
+            Error::unusable(
+                &fmu.archive,
+                cause,
+                "export it again as FMI 2.0 for Co-Simulation",
+            )
+        })?;
+        let mut float_modes = library.float_modes;
+        let environment =
+            Environment::new(fmu, &library.root, name, options.log, options.debug_logging);
         let Environment {
             callbacks,
             name,
@@ -89,7 +106,7 @@ impl Instance {
             ..
         } = &*environment;
         // SAFETY: the strings and the callbacks stay where they are until the instance is freed.
-        let component = unsafe {
+        let component = under(&mut float_modes, || unsafe {
             (api.instantiate)(
                 name.as_ptr(),
                 CO_SIMULATION,
@@ -97,9 +114,10 @@ impl Instance {
                 resources.as_ptr(),
                 callbacks,
                 0,
-                0,
+                LOGGING_ON,
             )
-        };
+        });
+        drop(loader);
         if options.trace_calls {
             let arguments = format!("guid={guid:?}, resources={resources:?}");
             trace(
@@ -114,7 +132,9 @@ impl Instance {
             let remedy = "see the FMU's messages; it may need a licence, or its tool installed";
             return Err(Error::unusable(&fmu.archive, cause, remedy));
         }
-        Ok(Instance {
+        let mut instance = Instance {
+            float_modes,
+            _library: library,
             component,
             state: State::Instantiated,
             trace_calls: options.trace_calls,
@@ -122,7 +142,36 @@ impl Instance {
             characters: Vec::new(),
             texts: Vec::new(),
             environment,
-        })
+        };
+        instance.narrow_logging();
+        Ok(instance)
+    }
+
+    /// An FMU that refuses its own categories goes on as it was.
+    fn narrow_logging(&mut self) {
+        let categories = self.environment.trouble_categories();
+        let (Some(function), false) = (self.api.set_debug_logging, categories.is_empty()) else {
+            return;
+        };
+        let names = Vec::from_iter(categories.iter().map(|name| name.as_ptr()));
+        // SAFETY: see the module's comment.
+        let status =
+            self.foreign(|c| unsafe { function(c, LOGGING_ON, names.len(), names.as_ptr()) });
+        if self.trace_calls {
+            let status = Status::from_c(status).to_string();
+            trace(
+                &self.environment,
+                Call::SetDebugLogging,
+                &format!("{categories:?}"),
+                &status,
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn foreign<T>(&mut self, call: impl FnOnce(Component) -> T) -> T {
+        let component = self.component;
+        under(&mut self.float_modes, move || call(component))
     }
 
     pub fn state(&self) -> State {
@@ -139,17 +188,10 @@ impl Instance {
         self.check(Call::SetupExperiment)?;
         let optional = |x: Option<f64>| (c_int::from(x.is_some()), x.unwrap_or(0.0));
         let ((has_tolerance, within), (has_stop, until)) = (optional(tolerance), optional(stop));
+        let function = self.api.setup_experiment;
         // SAFETY: see the module's comment.
-        let status = unsafe {
-            (self.api.setup_experiment)(
-                self.component,
-                has_tolerance,
-                within,
-                start,
-                has_stop,
-                until,
-            )
-        };
+        let status =
+            self.foreign(|c| unsafe { function(c, has_tolerance, within, start, has_stop, until) });
         self.conclude(Call::SetupExperiment, status, || {
             format!("tolerance={tolerance:?}, start={start:?}, stop={stop:?}")
         })
@@ -178,8 +220,9 @@ impl Instance {
     #[inline]
     pub fn do_step(&mut self, time: f64, step: f64) -> Called<Stepped> {
         self.check(Call::DoStep)?;
+        let function = self.api.do_step;
         // SAFETY: see the module's comment.
-        let status = unsafe { (self.api.do_step)(self.component, time, step, 1) };
+        let status = self.foreign(move |c| unsafe { function(c, time, step, 1) });
         match self.conclude(Call::DoStep, status, move || {
             format!("time={time:?}, step={step:?}")
         }) {
@@ -203,7 +246,7 @@ impl Instance {
         self.check(call)?;
         if let Some(function) = function {
             // SAFETY: see the module's comment.
-            let status = unsafe { function(self.component) };
+            let status = self.foreign(|c| unsafe { function(c) });
             self.conclude(call, status, String::new)?;
         }
         self.state = next;
@@ -285,7 +328,7 @@ impl Instance {
         };
         let mut answer = unknown;
         // SAFETY: see the module's comment.
-        let status = unsafe { function(self.component, kind, &mut answer) };
+        let status = self.foreign(|c| unsafe { function(c, kind, &mut answer) });
         let result = self.conclude(call, status, || format!("kind={kind}, value={answer:?}"));
         result.map_or(unknown, |()| answer)
     }
@@ -301,7 +344,7 @@ impl Drop for Instance {
         };
         let _one_at_a_time = loader();
         // SAFETY: see the module's comment; nothing uses `component` after this.
-        unsafe { free(self.component) };
+        self.foreign(|c| unsafe { free(c) });
         if self.trace_calls {
             trace(&self.environment, Call::FreeInstance, "", "done");
         }
@@ -312,6 +355,14 @@ impl Debug for Instance {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let name = self.environment.instance_name();
         write!(f, "Instance({name}, {:?})", self.state)
+    }
+}
+
+#[inline(always)]
+fn under<T>(modes: &mut Option<FloatModes>, foreign: impl FnOnce() -> T) -> T {
+    match modes {
+        None => foreign(),
+        Some(modes) => modes.during(foreign),
     }
 }
 

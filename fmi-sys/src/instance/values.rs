@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use super::{Called, Instance};
-use crate::library::{Getter, Setter};
+use crate::api::{Getter, Setter};
 use crate::logger::read_text;
 use crate::{BaseType, Call, CallError, Failure, Status, Value};
 use std::{fmt::Debug, mem, ptr};
@@ -90,15 +90,10 @@ impl Instance {
         };
         self.texts.clear();
         self.texts.resize(values.len(), ptr::null());
+        let texts = self.texts.as_mut_ptr();
         // SAFETY: see the parent module; `prepare` has compared the lengths.
-        let status = unsafe {
-            function(
-                self.component,
-                references.as_ptr(),
-                references.len(),
-                self.texts.as_mut_ptr(),
-            )
-        };
+        let status =
+            self.foreign(|c| unsafe { function(c, references.as_ptr(), references.len(), texts) });
         if Status::from_c(status) <= Status::Warning {
             for (value, &text) in values.iter_mut().zip(&self.texts) {
                 value.clear();
@@ -169,14 +164,9 @@ impl Instance {
             return Ok(());
         };
         // SAFETY: see the parent module; `prepare` has compared the lengths.
-        let status = unsafe {
-            function(
-                self.component,
-                references.as_ptr(),
-                references.len(),
-                values.as_ptr(),
-            )
-        };
+        let status = self.foreign(|c| unsafe {
+            function(c, references.as_ptr(), references.len(), values.as_ptr())
+        });
         self.conclude(call, status, move || accessed(references, shown))
     }
 
@@ -192,14 +182,14 @@ impl Instance {
             return Ok(());
         };
         // SAFETY: see the parent module; `prepare` has compared the lengths.
-        let status = unsafe {
+        let status = self.foreign(|c| unsafe {
             function(
-                self.component,
+                c,
                 references.as_ptr(),
                 references.len(),
                 values.as_mut_ptr(),
             )
-        };
+        });
         self.conclude(call, status, move || accessed(references, values))
     }
 }

@@ -110,6 +110,7 @@ impl Builder {
             (1, _, "ModelExchange") => self.model.model_exchange = true,
             (1, _, "CoSimulation") => self.model.co_simulation = Some(co_simulation(tag)?),
             (1, _, "DefaultExperiment") => self.model.default_experiment = experiment(tag)?,
+            (2, "LogCategories", "Category") => self.model.log_categories.extend(tag.text("name")),
             (2, "UnitDefinitions", "Unit") => {
                 self.definition = tag.text("name").unwrap_or_default();
                 self.model.units.entry(self.definition.clone()).or_default();

@@ -90,7 +90,7 @@ fn calls_out_of_sequence_never_reach_the_fmu() {
     assert!(instance.setup_experiment(None, 0.0, None).is_err());
     assert!(instance.terminate().is_err());
     drop(instance);
-    assert_eq!(probe.texts("call"), ["fmi2FreeInstance"]);
+    assert_eq!(probe.texts("did"), ["fmi2FreeInstance"]);
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn an_instance_is_terminated_once_and_then_freed() {
     probe.started().terminate().unwrap();
     drop(probe.started());
     assert_eq!(
-        probe.texts("call"),
+        probe.texts("did"),
         ["fmi2Terminate", "fmi2FreeInstance"].repeat(2)
     );
 }
@@ -125,7 +125,7 @@ fn each_failure_allows_only_its_own_clean_up() {
         assert_eq!(error.to_string(), format!("fmi2DoStep returned {status}"));
         assert!(instance.do_step(0.0, 1.0).is_err());
         drop(instance);
-        assert_eq!(probe.texts("call")[1..], *clean_up, "after {returned}");
+        assert_eq!(probe.texts("did")[1..], *clean_up, "after {returned}");
     }
 }
 

@@ -15,11 +15,10 @@ fn tally(variables: &[Value], key: &str) -> Value {
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus of published descriptions")]
 fn info_agrees_with_fmpy() {
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
-    let Ok(expected) = fs::read(corpus.join("expected.json")) else {
-        return eprintln!("skipped: there is no corpus at {}", corpus.display());
-    };
+    let expected = fs::read(corpus.join("expected.json")).unwrap();
     for (file, expected) in serde_json::from_slice::<Map<String, Value>>(&expected).unwrap() {
         let xml = fs::read(corpus.join("model-descriptions").join(&file)).unwrap();
         let opened = Fmu::open(&Probe::of(&[(XML, &xml)]).path);

@@ -177,6 +177,49 @@ fn libraries_beside_the_binary_are_found() {
 }
 
 #[test]
+fn a_shipped_library_needs_no_soname_and_may_lie_anywhere() {
+    let folder = tempfile::tempdir().unwrap();
+    let helper = compile("int answer(void) { return 42; }", "", &[]);
+    let [by_name, by_path] = ["libbyname.so", "libbypath.so"].map(|f| folder.path().join(f));
+    let search = format!("-L{}", folder.path().display());
+    let ways = [
+        (
+            &by_name,
+            "binaries/linux64/libbyname.so",
+            [&*search, "-lbyname"],
+        ),
+        (
+            &by_path,
+            "resources/lib/libbypath.so",
+            [by_path.to_str().unwrap(), "-lc"],
+        ),
+    ];
+    for (built, shipped, flags) in ways {
+        fs::write(built, &helper).unwrap();
+        let main = library(
+            "int answer(void);\n#define ON_STEP reals[0] = answer();",
+            &flags,
+        );
+        fs::remove_file(built).unwrap();
+        let probe = Probe::of(&[(XML, DESCRIPTION), (LIBRARY, &main), (shipped, &helper)]);
+        Fmu::open(&probe.path).unwrap().check_libraries().unwrap();
+        assert_eq!(step(&mut probe.started()), 42.0);
+    }
+}
+
+#[test]
+fn a_library_that_the_host_lacks_is_found_without_loading() {
+    let check = |probe: Probe| Fmu::open(&probe.path).unwrap().check_libraries();
+    let lack = check(with_companions("lacking", 0, &[], false)).unwrap_err();
+    assert_mentions(
+        &lack.to_string(),
+        &["it needs liblacking.so", "LD_LIBRARY_PATH"],
+    );
+    let linked = library("", &["-Wl,--no-as-needed", "-lm", "-lresolv"]);
+    check(Probe::of(&[(XML, DESCRIPTION), (LIBRARY, &linked)])).unwrap();
+}
+
+#[test]
 fn one_fmu_never_runs_on_another_s_library_of_the_same_name() {
     let first = with_companions("clash", 1, &[], true);
     let _running = first.started();
@@ -185,7 +228,7 @@ fn one_fmu_never_runs_on_another_s_library_of_the_same_name() {
         1.0
     );
     let refusal = with_companions("clash", 2, &[], true).refusal();
-    assert_mentions(&refusal, &["libclashbase.so differs", "different nodes"]);
+    assert_mentions(&refusal, &["libclashbase.so differs", "process of its own"]);
 }
 
 #[test]
@@ -193,11 +236,7 @@ fn a_load_error_gives_the_loader_s_reason() {
     let missing = with_companions("absent", 0, &[], false).refusal();
     assert_mentions(
         &missing,
-        &[
-            "my model.fmu",
-            "libabsent.so: cannot open",
-            "LD_LIBRARY_PATH",
-        ],
+        &["my model.fmu", "it needs libabsent.so", "LD_LIBRARY_PATH"],
     );
     let undefined = Probe::new("int nowhere(void);\n#define ON_STEP nowhere();").refusal();
     assert_mentions(&undefined, &["undefined symbol: nowhere"]);
@@ -269,7 +308,7 @@ fn python_s_symbols_are_supplied_or_the_remedy_is_exact() {
         };
     };
     let remedy = [
-        "undefined symbol: Py_Probe",
+        "it needs libpython",
         "libpython3-dev",
         "FMI_MASTER_LIBPYTHON",
     ];

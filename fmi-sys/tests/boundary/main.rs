@@ -4,6 +4,7 @@ mod archives;
 mod calls;
 mod corpus;
 mod descriptions;
+mod habits;
 mod loading;
 mod messages;
 mod probe;

@@ -1,6 +1,6 @@
 //! The callbacks that an FMU is given.
 
-use crate::probe::{Probe, start, step};
+use crate::probe::{DESCRIPTION, LIBRARY, Probe, XML, library, start, step};
 use fmi_master_sys::Status;
 
 fn after_a_step(code: &str) -> Probe {
@@ -57,4 +57,31 @@ fn the_allocator_zeroes() {
         r#"char *p = host->allocate(64, 4); memset(p, 1, 256); host->release(p); p = host->allocate(64, 4); SAY("%d", memchr(p, 1, 256) != NULL);"#,
     );
     assert_eq!(probe.texts("said"), ["0"]);
+}
+
+/// What an FMU that declares these categories was asked to log, and what came through of one
+/// message in each of several categories.
+fn logged(declared: &[&str], debug_logging: bool) -> (String, Vec<&'static str>) {
+    let categories = String::from_iter(declared.iter().map(|c| format!("<Category name='{c}'/>")));
+    let section = format!("<LogCategories>{categories}</LogCategories><ModelVariables>");
+    let xml = String::from_utf8_lossy(DESCRIPTION).replace("<ModelVariables>", &section);
+    let hooks = r#"#define LOG(status, category) if (logging_on) host->log(host->environment, name, status, category, "text");
+        #define ON_STEP SAY("%s", categories); LOG(OK, "") LOG(OK, "logEvents") LOG(OK, "Solver") LOG(ERROR, "logAll")"#;
+    let mut probe = Probe::of(&[(XML, xml.as_bytes()), (LIBRARY, &library(hooks, &[]))]);
+    probe.debug_logging = debug_logging;
+    step(&mut probe.started());
+    let sent = ["", "logEvents", "Solver", "logAll"].into_iter();
+    let shown = sent.filter(|category| !probe.texts(category).is_empty());
+    (probe.texts("said").concat(), shown.collect())
+}
+
+#[test]
+fn reasons_are_shown_by_default_and_debug_messages_on_request() {
+    let declared = ["Solver", "logStatusWarning", "logStatusError"];
+    let narrowed = "logStatusWarning logStatusError".into();
+    assert_eq!(logged(&declared, false), (narrowed, vec!["logAll"]));
+    assert_eq!(logged(&declared[..2], false), ("".into(), vec!["logAll"]));
+    assert_eq!(logged(&[], false), ("".into(), vec!["Solver", "logAll"]));
+    let everything = vec!["", "logEvents", "Solver", "logAll"];
+    assert_eq!(logged(&declared, true), ("".into(), everything));
 }

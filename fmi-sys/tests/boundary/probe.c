@@ -19,12 +19,14 @@ enum { OK, WARNING, DISCARD, ERROR, FATAL, PENDING };
 
 static const Callbacks *host;
 static const char *name, *guid, *resources;
+static int logging_on;
+static char categories[512];
 static double reals[4];
 static int integers[4], booleans[4];
 static char strings[4][512];
 
 #define SAY(...) host->log(host->environment, name, OK, "said", __VA_ARGS__)
-#define CALLED host->log(host->environment, name, OK, "call", __func__)
+#define CALLED host->log(host->environment, name, OK, "did", __func__)
 
 #include "hooks.h"
 
@@ -46,9 +48,14 @@ static char strings[4][512];
 
 void *fmi2Instantiate(const char *n, int type, const char *g, const char *r, const Callbacks *h,
                       int visible, int logging) {
-    name = n, guid = g, resources = r, host = h;
+    name = n, guid = g, resources = r, host = h, logging_on = logging;
     ON_INSTANTIATE
     return type == 1 ? reals : NULL;
+}
+
+int fmi2SetDebugLogging(void *c, int on, size_t n, const char **names) {
+    while (n--) strcat(strcat(categories, *names++), " ");
+    return logging_on = on, OK;
 }
 
 int fmi2SetupExperiment(void *c, int has_tolerance, double tolerance, double start, int has_stop,

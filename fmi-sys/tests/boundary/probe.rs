@@ -21,12 +21,15 @@ pub const DESCRIPTION: &[u8] = br#"<?xml version="1.0" encoding="UTF-8"?>
   </ModelVariables>
 </fmiModelDescription>"#;
 
-/// A shared library from C `source`, which may include `hooks.h`.
+/// A shared library from `source`, which may include `hooks.h`. It is C++ if linked with that library.
 pub fn compile(source: &str, hooks: &str, flags: &[&str]) -> Vec<u8> {
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("main.c"), source).unwrap();
     fs::write(folder.path().join("hooks.h"), hooks).unwrap();
     let mut cc = Command::new("cc");
+    if flags.contains(&"-lstdc++") {
+        cc.arg("-xc++");
+    }
     cc.args(["-shared", "-fPIC", "-w", "main.c", "-o", "main.so"])
         .args(flags);
     assert!(cc.current_dir(&folder).status().unwrap().success());
@@ -41,6 +44,7 @@ pub fn library(hooks: &str, flags: &[&str]) -> Vec<u8> {
 pub struct Probe {
     pub path: PathBuf,
     pub scratch: Scratch,
+    pub debug_logging: bool,
     messages: Arc<Mutex<Vec<(Status, String, String)>>>,
 }
 
@@ -67,6 +71,7 @@ impl Probe {
         Probe {
             path,
             scratch,
+            debug_logging: false,
             messages: Arc::default(),
         }
     }
@@ -88,7 +93,8 @@ impl Probe {
             name,
             Options {
                 log,
-                trace_calls: false,
+                debug_logging: self.debug_logging,
+                ..Options::default()
             },
         )
     }

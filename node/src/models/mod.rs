@@ -56,6 +56,7 @@ impl Loader {
         let options = Options {
             log: Box::new(move |status, _, message| log(status, message)),
             trace_calls: self.logging.calls,
+            debug_logging: self.logging.debug,
         };
         let board = Board::new(self.segment.clone(), plan.index);
         board.enter(Call::Instantiate);

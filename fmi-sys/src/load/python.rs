@@ -16,18 +16,11 @@ pub(crate) const REMEDY: &str = "this FMU needs Python's shared library: install
     Ubuntu, `apt install libpython3-dev`) and put that python3 on PATH, or set FMI_MASTER_LIBPYTHON \
     to the path of libpython3.X.so";
 
-/// Whether the loader's complaint is about a missing part of Python.
-pub(crate) fn is_wanted(complaint: &str) -> bool {
-    ["undefined symbol: Py", "undefined symbol: _Py", "libpython"]
-        .iter()
-        .any(|sign| complaint.contains(sign))
-}
-
 /// The library that the user names, or else that of the `python3` on `PATH`, whose packages an
 /// embedded interpreter also uses.
 pub(crate) fn find_library() -> Option<PathBuf> {
     if let Some(path) = env::var_os(OVERRIDE) {
-        return Some(path.into());
+        return Some(PathBuf::from(path)).filter(|path| path.is_file());
     }
     let mut python = Command::new("python3");
     let answer = python

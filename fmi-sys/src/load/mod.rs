@@ -1,0 +1,220 @@
+//! Loads an FMU's shared library, so that each instance has to itself whatever it can change.
+
+#![allow(unsafe_code)]
+
+mod float_modes;
+mod folder;
+mod python;
+mod stub;
+
+pub(crate) use float_modes::FloatModes;
+
+use crate::archive::Archive;
+use crate::binary::{Habits, Linkage, Tables, file_name, may_have_statics};
+use crate::{Error, Fmu, Unpacked};
+use libloading::os::unix::{self as system, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{error::Error as _, ffi::c_int, fs, io};
+use tempfile::TempPath;
+
+/// Never unloaded: an FMU may leave threads and exit handlers behind that still need its code. Its
+/// destructors run when the process exits.
+type Handle = &'static system::Library;
+
+/// Libraries that FMUs forget to link, since the programs they were tried in had them already.
+const TAKEN_FOR_GRANTED: [&str; 2] = ["libm.so.6", "libstdc++.so.6"];
+
+/// One instance's code and files.
+pub(crate) struct Library {
+    handle: Handle,
+    /// The folder that holds the instance's `resources`.
+    pub root: PathBuf,
+    /// The modes that its constructors left, if its code may set any.
+    pub float_modes: Option<FloatModes>,
+    _copy: Option<TempPath>,
+}
+
+impl Library {
+    /// # Safety
+    /// `F` is the type of the function of that name.
+    pub unsafe fn function<F: Copy>(&self, name: &str) -> Option<F> {
+        // SAFETY: the caller's promise; the pointer stays valid because no library is unloaded.
+        unsafe { self.handle.get::<F>(name) }
+            .ok()
+            .map(|symbol| *symbol)
+    }
+}
+
+struct Examined {
+    habits: Habits,
+    may_have_statics: bool,
+    linkage: Linkage,
+    first_load: Option<(Handle, Option<FloatModes>)>,
+}
+
+/// What this process has loaded.
+pub(crate) struct Loader {
+    libraries: BTreeMap<PathBuf, Examined>,
+    /// By file name, the path of each shipped library.
+    shipped: BTreeMap<String, PathBuf>,
+}
+
+impl Loader {
+    pub const fn new() -> Loader {
+        Loader {
+            libraries: BTreeMap::new(),
+            shipped: BTreeMap::new(),
+        }
+    }
+
+    pub fn load(&mut self, fmu: &Unpacked) -> Result<Library, Error> {
+        let original = fmu.root.join(&fmu.library);
+        let examined = self
+            .libraries
+            .entry(original.clone())
+            .or_insert_with(|| examine(fmu));
+        claim_names(&mut self.shipped, fmu, &examined.linkage)?;
+        let no_room = |error: io::Error| Error::no_room(&fmu.archive, &error);
+        let needs_copy = examined.may_have_statics && examined.first_load.is_some();
+        let (mut root, mut path, mut copy) = (fmu.root.clone(), original, None);
+        if examined.habits.writes_files {
+            root = folder::make(fmu, needs_copy, &examined.linkage.rewritten).map_err(no_room)?;
+            path = root.join(&fmu.library);
+        } else if needs_copy {
+            path = copy
+                .insert(folder::copy_library(fmu).map_err(no_room)?)
+                .to_path_buf();
+        }
+        let (handle, float_modes) = match examined.first_load {
+            Some(shared) if !needs_copy => shared,
+            _ => {
+                let mut modes = FloatModes::current();
+                let opened = modes.during(|| open_linked(&path, &root, &examined.linkage));
+                let handle =
+                    opened.map_err(|why| refusal(fmu, &path, &root, &examined.linkage, &why))?;
+                (handle, examined.habits.sets_float_modes.then_some(modes))
+            }
+        };
+        examined.first_load.get_or_insert((handle, float_modes));
+        Ok(Library {
+            handle,
+            root,
+            float_modes,
+            _copy: copy,
+        })
+    }
+}
+
+fn examine(fmu: &Unpacked) -> Examined {
+    let read = |name: &str| fs::read(fmu.root.join(name)).ok();
+    let bytes = read(&fmu.library).unwrap_or_default();
+    let tables = Tables::read(&bytes);
+    let habits = Habits::of(tables.as_ref(), &fmu.libraries);
+    let is_self_contained = habits.own_process.is_none();
+    Examined {
+        may_have_statics: !is_self_contained || tables.is_none_or(|t| may_have_statics(&t)),
+        linkage: match is_self_contained {
+            true => Linkage::default(),
+            false => Linkage::resolve(&fmu.library, &fmu.libraries, read),
+        },
+        habits,
+        first_load: None,
+    }
+}
+
+/// The system's loader knows a library by name alone, so it would hand this FMU another's code.
+fn claim_names(
+    claimed: &mut BTreeMap<String, PathBuf>,
+    fmu: &Unpacked,
+    linkage: &Linkage,
+) -> Result<(), Error> {
+    for library in &linkage.shipped {
+        let (name, ours) = (file_name(library), fmu.root.join(library));
+        let theirs = claimed.entry(name.into()).or_insert_with(|| ours.clone());
+        if *theirs != ours && fs::read(theirs).ok() != fs::read(ours).ok() {
+            let cause = format!("its {name} differs from one that this process has loaded");
+            return Err(Error::unusable(
+                &fmu.archive,
+                cause,
+                "give it a process of its own",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Fails with the loader's own words.
+fn open(path: &Path, flags: c_int) -> Result<Handle, String> {
+    // SAFETY: this runs the library's constructors. To run an FMU is to trust its code.
+    match unsafe { system::Library::open(Some(path), RTLD_NOW | flags) } {
+        Ok(library) => Ok(Box::leak(Box::new(library))),
+        Err(error) => Err(error
+            .source()
+            .map_or(error.to_string(), |why| why.to_string())),
+    }
+}
+
+/// Opens `path` with what it needs and would not find by itself.
+fn open_linked(path: &Path, root: &Path, linkage: &Linkage) -> Result<Handle, String> {
+    if let Some(libpython) = linkage.expects_python.then(python::find_library).flatten() {
+        open(&libpython, RTLD_GLOBAL)?;
+    }
+    let shipped = Vec::from_iter(linkage.shipped.iter().map(|name| root.join(name)));
+    let entry = match shipped.is_empty() {
+        true => path.into(),
+        false => stub::write(path, &shipped).map_err(|error| error.to_string())?,
+    };
+    open(&entry, RTLD_LOCAL).or_else(|_| {
+        for name in TAKEN_FOR_GRANTED {
+            open(Path::new(name), RTLD_GLOBAL).ok();
+        }
+        open(&entry, RTLD_LOCAL)
+    })
+}
+
+fn refusal(fmu: &Unpacked, path: &Path, root: &Path, linkage: &Linkage, why: &str) -> Error {
+    if let Err(lack) = check(Path::new(&fmu.archive), linkage) {
+        return lack;
+    }
+    let remedy = match folder::allows_execution(path) {
+        true => "ask the FMU's supplier for a build for this Linux system and processor",
+        false => "set TMPDIR to a folder that is not mounted noexec",
+    };
+    let why = why.replace(&format!("{}/", root.display()), "");
+    Error::unusable(
+        &fmu.archive,
+        format!("cannot load its library: {why}"),
+        remedy,
+    )
+}
+
+fn check(archive: &Path, linkage: &Linkage) -> Result<(), Error> {
+    let python = linkage.expects_python.then(python::find_library);
+    let libpython = python
+        .as_ref()
+        .and_then(|found| found.as_ref()?.file_name());
+    let is_lacking = |name: &&String| libpython.is_none_or(|file| file != name.as_str());
+    let (name, remedy) = match linkage.missing.iter().find(is_lacking) {
+        Some(name) if name.starts_with("libpython") => (name.as_str(), python::REMEDY),
+        Some(name) => (
+            name.as_str(),
+            "install that library, or add its folder to LD_LIBRARY_PATH",
+        ),
+        None if python == Some(None) => ("libpython", python::REMEDY),
+        None => return Ok(()),
+    };
+    let cause = format!("it needs {name}, which is neither in the FMU nor on this machine");
+    Err(Error::unusable(archive, cause, remedy))
+}
+
+impl Fmu {
+    /// Checks that this machine has every library that the FMU is linked against and does not
+    /// ship. None of its code runs.
+    pub fn check_libraries(&self) -> Result<(), Error> {
+        let (main, _) = self.library()?;
+        let mut archive = Archive::open(&self.path)?;
+        let read = |name: &str| archive.read(name).ok()?;
+        check(&self.path, &Linkage::resolve(&main, &self.libraries, read))
+    }
+}
