@@ -1,7 +1,9 @@
 //! The choices that, with a system, decide a plan. They hold no paths, so they may cross a network.
 
 use fmi_sys::BaseType;
-use fmi_system::{Algorithm, ColumnValues, InputColumn, InputTable, System, Transport};
+use fmi_system::{
+    Algorithm, ColumnValues, InputColumn, InputTable, InterfaceType, System, Transport,
+};
 use serde::{Deserialize, Serialize};
 
 pub const MAX_WINDOW: u32 = 1 << 20;
@@ -65,6 +67,7 @@ pub struct Experiment {
     pub stop_time: Option<f64>,
     pub step_size: Option<f64>,
     pub output_interval: Option<f64>,
+    pub interface_type: Option<InterfaceType>,
     pub allow_nan: bool,
     pub window: Option<u32>,
     pub real_time: Option<f64>,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::csv::Table;
 use crate::diagnostic::{Diagnostics, Location, Text};
-use crate::experiment::Experiment;
+use crate::experiment::{Experiment, InterfaceType};
 use crate::literal::{Literal, Mapping};
 use crate::opener::FmuSource;
 use crate::system::HeightMap;
@@ -45,6 +45,8 @@ pub struct DraftModel {
     /// Variables and their values, which are read as the variables' types.
     pub start_values: Vec<(Text, Literal)>,
     pub step_size: Option<f64>,
+    /// `None` for Co-Simulation if the FMU has it.
+    pub interface_type: Option<InterfaceType>,
     pub node: Option<String>,
     pub position: Option<[Option<Text>; 3]>,
     /// `None` if the reader has reported why there is none.
@@ -66,6 +68,7 @@ impl DraftModel {
             name,
             start_values: Vec::new(),
             step_size: None,
+            interface_type: None,
             node: None,
             position: None,
             fmu: None,
@@ -99,6 +102,8 @@ pub struct DraftConnection {
     pub directed: bool,
     pub at: Location,
     pub mapping: Option<Arc<Mapping>>,
+    /// The name of the power bond that this connection is one half of.
+    pub power_bond: Option<String>,
 }
 
 impl DraftConnection {
@@ -113,6 +118,7 @@ impl DraftConnection {
             directed: true,
             at: Location::default(),
             mapping: None,
+            power_bond: None,
         }
     }
 }

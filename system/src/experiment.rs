@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use fmi_sys::ModelDescription;
 use serde::{Deserialize, Serialize};
 
 /// What the file says; flags and the FMUs' defaults fill in the rest later.
@@ -18,6 +19,68 @@ pub struct Experiment {
     pub real_time: Option<f64>,
     pub algorithm: Option<Algorithm>,
     pub transport: Option<Transport>,
+    pub ecco: Option<Ecco>,
+}
+
+/// OSP's settings for choosing each step from the energy that the power bonds lose or gain.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Ecco {
+    pub safety_factor: f64,
+    /// The first step.
+    pub step_size: f64,
+    pub min_step: f64,
+    pub max_step: f64,
+    /// The bounds on the ratio of a step to the one before.
+    pub min_change_rate: f64,
+    pub max_change_rate: f64,
+    pub proportional_gain: f64,
+    pub integral_gain: f64,
+    pub relative_tolerance: f64,
+    pub absolute_tolerance: f64,
+}
+
+/// Which of its interfaces an FMU is run through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum InterfaceType {
+    #[serde(rename = "cs")]
+    CoSimulation,
+    #[serde(rename = "me")]
+    ModelExchange,
+}
+
+impl InterfaceType {
+    pub fn is_offered_by(self, description: &ModelDescription) -> bool {
+        match self {
+            Self::CoSimulation => description.co_simulation.is_some(),
+            Self::ModelExchange => description.model_exchange,
+        }
+    }
+
+    /// The name that the standard gives it.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::CoSimulation => "Co-Simulation",
+            Self::ModelExchange => "Model Exchange",
+        }
+    }
+}
+
+impl fmt::Display for InterfaceType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::CoSimulation => "cs",
+            Self::ModelExchange => "me",
+        })
+    }
+}
+
+impl FromStr for InterfaceType {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        choose(text, &[Self::CoSimulation, Self::ModelExchange])
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

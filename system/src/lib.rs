@@ -31,7 +31,7 @@ pub use diagnostic::{
 };
 pub use draft::{Draft, DraftConnection, DraftModel, Endpoint};
 pub use events::{EventPort, MessageField};
-pub use experiment::{Algorithm, Experiment, Transport};
+pub use experiment::{Algorithm, Ecco, Experiment, InterfaceType, Transport};
 pub use formats::{FILES_IN_FOLDER, load, load_despite_mistakes};
 pub use input_table::read_input_table;
 pub use literal::{Literal, Mapping};
@@ -39,5 +39,5 @@ pub use opener::{Context, FmuSource};
 pub use port::Port;
 pub use selection::Selected;
 pub use signals::{ColumnValues, InputColumn, InputTable};
-pub use system::{Connection, HeightMap, Model, System, Term};
+pub use system::{Connection, HeightMap, Model, PowerBond, System, Term};
 pub use value::{is_driven_while_stepping, parse_value};

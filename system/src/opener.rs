@@ -1,6 +1,6 @@
 //! Opens each archive once, however many models use it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -32,6 +32,8 @@ pub(crate) struct Opener<'a> {
     opened: HashMap<PathBuf, Option<Arc<Fmu>>>,
     /// The folder of each unpacked archive, and the archive's name in messages.
     unpacked: Vec<(PathBuf, String)>,
+    /// The user's own files that have been read, not those within archives.
+    pub files: BTreeSet<PathBuf>,
 }
 
 impl<'a> Opener<'a> {
@@ -40,6 +42,13 @@ impl<'a> Opener<'a> {
             context: *context,
             opened: HashMap::new(),
             unpacked: Vec::new(),
+            files: BTreeSet::new(),
+        }
+    }
+
+    pub fn note_file(&mut self, path: &Path) {
+        if self.package_of(path).is_none() {
+            self.files.insert(path.to_owned());
         }
     }
 
@@ -55,6 +64,7 @@ impl<'a> Opener<'a> {
             FmuSource::Open(fmu) => return Some(Arc::clone(fmu)),
             FmuSource::Path(path) | FmuSource::Devs(path) => path,
         };
+        self.note_file(path);
         let key = path.canonicalize().unwrap_or_else(|_| path.clone());
         if let Some(fmu) = self.opened.get(&key) {
             return fmu.clone();
@@ -73,6 +83,7 @@ impl<'a> Opener<'a> {
 
     /// Unpacks an archive, and gives its folder.
     pub fn unpack(&mut self, archive: &Path, at: &Location) -> Result<PathBuf, Diagnostic> {
+        self.note_file(archive);
         let name = self.name(archive);
         if self.unpacked.len() == limits::PACKAGES {
             return Err(at.over_limit(limits::PACKAGES, "archives"));

@@ -1,15 +1,16 @@
 //! The one description that every format becomes.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use fmi_sys::{DefaultExperiment, Fmu, Value, Variable};
 use serde::{Deserialize, Serialize};
 
 use crate::connector::Connector;
-use crate::diagnostic::Location;
+use crate::diagnostic::{Diagnostic, Location};
 use crate::events::MessageField;
-use crate::experiment::Experiment;
+use crate::experiment::{Experiment, InterfaceType};
 use crate::names::Names;
 use crate::port::Port;
 use crate::signals::InputTable;
@@ -23,12 +24,15 @@ pub struct System {
     pub models: Vec<Model>,
     /// At most one for each target.
     pub connections: Vec<Connection>,
+    pub power_bonds: Vec<PowerBond>,
     pub height_map: Option<HeightMap>,
     /// A lone FMU: its variables are named without the model's name in front.
     pub single: bool,
     pub warnings: Vec<String>,
     /// The components that are tables. No variable has two columns, or a connection as well.
     pub tables: Vec<InputTable>,
+    /// Every file that loading has read. An archive stands for the files within it.
+    pub files: Vec<PathBuf>,
     pub(crate) connectors: Vec<Connector>,
 }
 
@@ -40,6 +44,7 @@ pub struct Model {
     /// Indices of variables, each at most once, with the values that replace the FMU's own.
     pub start_values: Vec<(usize, Value)>,
     pub step_size: Option<f64>,
+    pub interface_type: InterfaceType,
     pub node: Option<String>,
     /// The variables that hold the model's x, y and z.
     pub position: Option<[Option<usize>; 3]>,
@@ -71,6 +76,14 @@ pub struct Connection {
 pub struct Term {
     pub from: Port,
     pub factor: f64,
+}
+
+/// Two connections between two models, one each way, whose values multiply to a power.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PowerBond {
+    pub name: String,
+    /// The target of each connection.
+    pub inputs: [Port; 2],
 }
 
 /// Terrain heights on an even grid of at least 2 by 2 points, one row for each y.
@@ -111,6 +124,35 @@ impl System {
 
     pub fn variable(&self, port: Port) -> &Variable {
         &self.models[port.model].variables()[port.variable]
+    }
+
+    /// Runs every FMU that has this interface through it. Gives a warning if some lack it, and is
+    /// a mistake if all do.
+    pub fn choose_interface(
+        &mut self,
+        wanted: InterfaceType,
+    ) -> Result<Option<String>, Diagnostic> {
+        let mut lacking = Vec::new();
+        for model in &mut self.models {
+            match wanted.is_offered_by(&model.fmu.description) {
+                true => model.interface_type = wanted,
+                false => lacking.push(model.name.clone()),
+            }
+        }
+        let Some(first) = lacking.first() else {
+            return Ok(None);
+        };
+        let who = match lacking.len() - 1 {
+            0 => format!("`{first}` has"),
+            more => format!("`{first}` and {more} more models have"),
+        };
+        let message = format!("{who} no {} interface", wanted.title());
+        match lacking.len() == self.models.len() {
+            true => Err(Diagnostic::new(message).help("leave out --interface-type")),
+            false => Ok(Some(format!(
+                "{message}, so --interface-type applies only to the others"
+            ))),
+        }
     }
 
     /// Every variable of every model.

@@ -3,6 +3,7 @@
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use fmi_sim::settings::{Experiment, MAX_WINDOW, Sync, finite, positive};
+use fmi_system::InterfaceType;
 
 /// Every node of a run has the same. In a ring started by hand, any one node may give each.
 #[derive(Args, Clone, Debug, Default)]
@@ -19,6 +20,9 @@ pub struct ExperimentFlags {
     /// Time between rows, a multiple of the step [default: the step]
     #[arg(long, value_name = "S", value_parser = positive, allow_negative_numbers = true, help_heading = "Experiment")]
     pub output_interval: Option<f64>,
+    /// cs (Co-Simulation) or me (Model Exchange) [default: the system file's, or cs if the FMU has it]
+    #[arg(long, value_name = "NAME", help_heading = "Experiment")]
+    pub interface_type: Option<InterfaceType>,
     /// Let NaN travel along connections [default: it ends the run]
     #[arg(long, help_heading = "Experiment")]
     pub allow_nan: bool,
@@ -53,6 +57,7 @@ impl ExperimentFlags {
             stop_time: self.stop_time,
             step_size: self.step_size,
             output_interval: self.output_interval,
+            interface_type: self.interface_type,
             allow_nan: self.allow_nan,
             window: self.window,
             real_time: self.real_time,

@@ -10,7 +10,7 @@ mod wiring;
 
 use std::collections::HashSet;
 
-use fmi_system::{Algorithm, Port, Problems, Selected, System, Transport};
+use fmi_system::{Algorithm, InterfaceType, Port, Problems, Selected, System, Transport};
 
 use crate::failure::Failure;
 use crate::schedule::{Schedule, Table};
@@ -103,6 +103,16 @@ impl Plan {
         let mut problems = Problems::default();
         let mut warnings = system.warnings.clone();
         let recorded = problems.keep(recorded);
+        if let Some(wanted) = settings.experiment.interface_type {
+            warnings.extend(problems.keep(system.choose_interface(wanted)).flatten());
+        }
+        let mut models = system.models.iter();
+        if let Some(model) = models.find(|it| it.interface_type == InterfaceType::ModelExchange) {
+            problems.merge(format!(
+                "not supported: Model Exchange, for `{}`",
+                model.name
+            ));
+        }
         for assignment in &settings.start_values {
             problems.keep(system.set_start_value(assignment));
         }

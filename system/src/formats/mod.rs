@@ -34,6 +34,7 @@ fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Diagnostics> {
     if path.is_dir() {
         return read(&file_in_folder(path)?, opener);
     }
+    opener.note_file(path);
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let lowercase = name.to_ascii_lowercase();
     let lone = |suffix: &str, fmu| {

@@ -117,6 +117,7 @@ impl Reader<'_> {
             real_time: self.get(real_time, pace).flatten(),
             algorithm: self.get(algorithm, Field::choice),
             transport: self.get(transport, Field::choice),
+            ecco: None,
         };
         self.get(stop, |stop| super::check_times(&experiment, &stop.at()));
         experiment
@@ -128,11 +129,19 @@ impl Reader<'_> {
             "devs",
             "start-values",
             "step-size",
+            "interface-type",
             "node",
             "position",
         ];
-        let [fmu, devs, start_values, step_size, node, position] =
-            table.fields(keys, &mut self.problems);
+        let [
+            fmu,
+            devs,
+            start_values,
+            step_size,
+            interface_type,
+            node,
+            position,
+        ] = table.fields(keys, &mut self.problems);
         let mut model = DraftModel::named(name);
         if let (Some(_), Some(devs)) = (fmu, devs) {
             self.problems.push(
@@ -147,6 +156,7 @@ impl Reader<'_> {
             self.start_value(name, value, &mut model.start_values);
         }
         model.step_size = self.get(step_size, |field| step_multiple(field, experiment));
+        model.interface_type = self.get(interface_type, Field::choice);
         model.node = self.get(node, node_name);
         model.position = position.map(|table| {
             let axes = table.fields(["x", "y", "z"], &mut self.problems);
@@ -191,6 +201,7 @@ impl Reader<'_> {
             convert_units: self.get(convert_units, Field::boolean).unwrap_or(true),
             directed: true,
             mapping: None,
+            power_bond: None,
             at: to.as_ref()?.at.clone(),
             from: Endpoint::Named(from?),
             to: Endpoint::Named(to?),

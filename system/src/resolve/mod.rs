@@ -5,6 +5,7 @@ mod edges;
 mod events;
 mod flow;
 mod junctions;
+mod power_bonds;
 mod resolver;
 mod start_values;
 
@@ -52,16 +53,19 @@ pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>,
     let edges = resolver.edges();
     let (connections, connectors) = resolver.connections(&edges, &mut start_values);
     let connections = resolver.join_events(&edges, connections);
+    let power_bonds = resolver.power_bonds(&edges);
     let mut models = Vec::new();
     for (index, (model, fmu)) in draft.models.iter().zip(&fmus).enumerate() {
         let position = resolver.position(index);
         let time_scale = resolver.time_scale(index).unwrap_or(1.0);
+        let interface_type = resolver.interface_type(index);
         models.extend(fmu.clone().map(|fmu| Model {
             name: model.name.text.clone(),
             fmu,
             start_values: start_values.take(index),
             step_size: model.step_size,
             node: model.node.clone(),
+            interface_type,
             position,
             time_scale,
             units: model.units.clone(),
@@ -72,11 +76,13 @@ pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>,
         experiment: draft.experiment.clone(),
         models,
         connections,
+        power_bonds,
         height_map: draft.height_map.clone(),
         single: draft.single,
         warnings: resolver.warnings,
         tables: Vec::new(),
         connectors,
+        files: opener.files.iter().cloned().collect(),
     };
     let mut problems = resolver.problems;
     for table in draft.tables.iter().filter(|_| has_every_model) {

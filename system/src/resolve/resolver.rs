@@ -4,6 +4,7 @@ use fmi_sys::{BaseType, Causality, Variable};
 
 use crate::diagnostic::Diagnostics;
 use crate::draft::Draft;
+use crate::experiment::InterfaceType;
 use crate::names::{Names, check_name};
 use crate::port::Port;
 use crate::units::{Linear, Unit};
@@ -66,6 +67,25 @@ impl<'a> Resolver<'a> {
                 ))
             })
         })
+    }
+
+    pub fn interface_type(&mut self, index: usize) -> InterfaceType {
+        let (model, description) = (&self.draft.models[index], self.names.description(index));
+        let has = |wanted: InterfaceType| description.is_none_or(|it| wanted.is_offered_by(it));
+        let usual = match has(InterfaceType::CoSimulation) {
+            true => InterfaceType::CoSimulation,
+            false => InterfaceType::ModelExchange,
+        };
+        if let Some(wanted) = model.interface_type.filter(|wanted| !has(*wanted)) {
+            let message = format!(
+                "the FMU of `{}` has no {} interface",
+                model.name,
+                wanted.title()
+            );
+            let help = format!("ask for {}, or leave the choice open", usual.title());
+            self.problems.push(model.name.at.error(message).help(help));
+        }
+        model.interface_type.unwrap_or(usual)
     }
 
     /// How many units of the model's own time make a second.

@@ -92,6 +92,10 @@ fn a_csv_component_is_a_table() {
     };
     for kind in ["text/csv", "application/table"] {
         let system = folder.load("s.ssd", system(kind, "a:u_m"));
+        assert_eq!(
+            system.files,
+            ["m.fmu", "s.ssd", "t.csv"].map(|name| folder.path(name))
+        );
         let table = &system.tables[0];
         assert_eq!(table.times, [0.0, 2.0]);
         let columns = table

@@ -149,3 +149,52 @@ fn mistakes_are_named() {
         &[(1, "M_OspModelDescription.xml")],
     );
 }
+
+#[test]
+fn power_bonds_and_the_settings_of_ecco_are_read() {
+    let settings = [
+        "SafetyFactor",
+        "StepSize",
+        "MinimumStepSize",
+        "MaximumStepSize",
+        "MinimumChangeRate",
+        "MaximumChangeRate",
+        "ProportionalGain",
+        "IntegralGain",
+        "RelativeTolerance",
+        "AbsoluteTolerance",
+    ];
+    let settings: String = (settings.iter().zip(1..))
+        .map(|(name, n)| format!("<{name}>{n}</{name}>"))
+        .collect();
+    let half = |from, to| {
+        format!(
+            "<VariableConnection powerBond='p'><Variable simulator='{to}' name='u'/><Variable simulator='{from}' name='y'/></VariableConnection>"
+        )
+    };
+    let text = |halves: String| {
+        format!(
+            "<OspSystemStructure><Simulators><Simulator name='a' source='m.fmu'/><Simulator name='b' source='m.fmu'/></Simulators>\
+        <Connections>{halves}</Connections><EccoConfiguration>{settings}</EccoConfiguration></OspSystemStructure>"
+        )
+    };
+    let folder = Folder::new();
+    let system = folder.load("s.xml", text(half("a", "b") + &half("b", "a")));
+    assert_eq!(
+        system.power_bonds[0].inputs.map(|port| system.name(port)),
+        ["b.u", "a.u"]
+    );
+    let ecco = system.experiment.ecco.unwrap();
+    assert_eq!(
+        [
+            ecco.step_size,
+            ecco.max_change_rate,
+            ecco.absolute_tolerance
+        ],
+        [2.0, 6.0, 10.0]
+    );
+    assert_mistakes(
+        &folder.refuse("s.xml", text(half("a", "b"))),
+        &[(1, "one each way")],
+    );
+}

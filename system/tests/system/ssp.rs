@@ -1,4 +1,4 @@
-use crate::folder::{Folder, assert_mistakes, equations, fmu, zip};
+use crate::folder::{Folder, assert_mistakes, equations, fmu, fmu_with, zip};
 
 /// A file whose root system has these contents.
 pub fn ssd(system: &str) -> String {
@@ -163,8 +163,8 @@ fn what_is_not_supported_is_refused_by_name() {
         ),
         (element(r#"<Component name="a"/>"#), "without a source"),
         (
-            element(r#"<Component name="a" source="m.fmu" implementation="ModelExchange"/>"#),
-            "ModelExchange",
+            element(r#"<Component name="a" source="m.fmu" implementation="ScheduledExecution"/>"#),
+            "ScheduledExecution",
         ),
         (
             element(r#"<Component name="a" source="ftp:m.fmu"/>"#),
@@ -253,4 +253,52 @@ fn every_truncation_of_a_file_is_refused() {
             1
         );
     }
+}
+
+#[test]
+fn a_model_runs_through_the_interface_that_is_asked_for() {
+    use fmi_system::InterfaceType::{CoSimulation, ModelExchange};
+    let folder = Folder::new();
+    folder.write(
+        "both.fmu",
+        fmu_with("<ModelExchange modelIdentifier='m'/>", &[], &[]),
+    );
+    let text = |file: &str| {
+        ssd(&format!(
+            "<Elements><Component name='a' source='{file}' implementation='ModelExchange'/>\
+            <Component name='b' source='both.fmu' implementation='any'/><Component name='c' source='m.fmu'/></Elements>"
+        ))
+    };
+    let chosen = |system: &fmi_system::System| {
+        Vec::from_iter(system.models.iter().map(|model| model.interface_type))
+    };
+    let mut system = folder.load("s.ssd", text("both.fmu"));
+    assert_eq!(chosen(&system), [ModelExchange, CoSimulation, CoSimulation]);
+    assert!(
+        system
+            .choose_interface(ModelExchange)
+            .unwrap()
+            .unwrap()
+            .contains("`c` has no Model Exchange")
+    );
+    assert_eq!(
+        chosen(&system),
+        [ModelExchange, ModelExchange, CoSimulation]
+    );
+    assert_mistakes(
+        &folder.refuse("s.ssd", text("m.fmu")),
+        &[(1, "no Model Exchange interface")],
+    );
+    let own = folder.load(
+        "s.toml",
+        "models.a = { fmu = 'both.fmu', interface-type = 'me' }",
+    );
+    assert_eq!(chosen(&own), [ModelExchange]);
+    assert!(
+        folder
+            .open(&folder.path("m.fmu"))
+            .unwrap()
+            .choose_interface(ModelExchange)
+            .is_err()
+    );
 }

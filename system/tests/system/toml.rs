@@ -33,6 +33,7 @@ fn every_key_is_read() {
         "#,
     );
     let experiment = Experiment {
+        ecco: None,
         start_time: Some(1.0),
         stop_time: Some(10.0),
         step_size: Some(0.1),

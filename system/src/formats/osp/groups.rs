@@ -39,6 +39,10 @@ impl Groups {
         );
     }
 
+    pub fn files_read(&self) -> impl Iterator<Item = &PathBuf> {
+        self.definitions.keys()
+    }
+
     /// The variables of two groups, paired by their order.
     pub fn pairs(
         &mut self,

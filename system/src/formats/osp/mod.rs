@@ -9,6 +9,7 @@ use std::path::Path;
 use super::xml::{self, Element};
 use super::{folder_of, uri};
 use crate::diagnostic::Suggester;
+use crate::experiment::Ecco;
 use crate::literal::Literal;
 use crate::opener::Opener;
 use crate::{
@@ -64,6 +65,7 @@ pub(super) fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Diagnostic
         }
     }
     reader.functions.check_inputs(&mut reader.draft.problems);
+    opener.files.extend(reader.groups.files_read().cloned());
     Ok(reader.draft)
 }
 
@@ -84,6 +86,9 @@ fn experiment(root: &Element, problems: &mut Diagnostics) -> Experiment {
         stop_time: number("EndTime", Text::finite),
         step_size: number("BaseStepSize", Text::positive).or(Some(DEFAULT_STEP)),
         algorithm: Some(Algorithm::Jacobi),
+        ecco: root
+            .child("EccoConfiguration")
+            .and_then(|it| problems.keep(ecco(it))),
         ..Experiment::default()
     };
     problems.keep(super::check_times(
@@ -91,6 +96,30 @@ fn experiment(root: &Element, problems: &mut Diagnostics) -> Experiment {
         &root.child("EndTime").unwrap_or(root).at,
     ));
     experiment
+}
+
+fn ecco(element: &Element) -> Result<Ecco, Diagnostic> {
+    let content = |name| element.required_child(name).map(Element::content);
+    let (finite, positive) = (
+        |name| content(name)?.finite(),
+        |name| content(name)?.positive(),
+    );
+    let ecco = Ecco {
+        safety_factor: positive("SafetyFactor")?,
+        step_size: positive("StepSize")?,
+        min_step: positive("MinimumStepSize")?,
+        max_step: positive("MaximumStepSize")?,
+        min_change_rate: positive("MinimumChangeRate")?,
+        max_change_rate: positive("MaximumChangeRate")?,
+        proportional_gain: finite("ProportionalGain")?,
+        integral_gain: finite("IntegralGain")?,
+        relative_tolerance: finite("RelativeTolerance")?,
+        absolute_tolerance: finite("AbsoluteTolerance")?,
+    };
+    match ecco.min_step <= ecco.max_step && ecco.min_change_rate <= ecco.max_change_rate {
+        true => Ok(ecco),
+        false => Err(element.at.error("a minimum here is above its maximum")),
+    }
 }
 
 /// A model's step as libcosim takes it: rounded down to whole base steps, and at least one.
@@ -188,6 +217,7 @@ impl<'e> Reader<'e> {
     fn connect(&mut self, a: (usize, Text), b: (usize, Text), element: &Element) {
         self.draft.connections.push(DraftConnection {
             directed: false,
+            power_bond: element.attribute("powerBond").map(|name| name.text.clone()),
             at: element.at.clone(),
             ..DraftConnection::new(Endpoint::Variable(a.0, a.1), Endpoint::Variable(b.0, b.1))
         });

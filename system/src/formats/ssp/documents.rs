@@ -73,6 +73,7 @@ impl<'a, 'c> Documents<'a, 'c> {
         root: &'static str,
         at: &Location,
     ) -> Result<Rc<Document>, Diagnostics> {
+        self.opener.note_file(path);
         let name = self.opener.name(path);
         let key = path
             .canonicalize()
@@ -102,6 +103,7 @@ impl<'a, 'c> Documents<'a, 'c> {
 
     pub fn table(&mut self, path: &Path, at: &Location) -> Result<Arc<Table>, Diagnostics> {
         if !self.tables.contains_key(path) {
+            self.opener.note_file(path);
             let name = self.opener.name(path);
             if !path.is_file() {
                 return Err(at.error(format!("there is no file {name}")).into());

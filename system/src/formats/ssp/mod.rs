@@ -15,6 +15,7 @@ use super::xml::Element;
 use crate::diagnostic::Suggester;
 use crate::draft::{DraftConnection, Endpoint};
 use crate::draft::{Junction, JunctionKind};
+use crate::experiment::InterfaceType;
 use crate::opener::Opener;
 use crate::{
     Diagnostic, Diagnostics, Draft, DraftModel, Experiment, FmuSource, Location, Text, limits,
@@ -363,15 +364,19 @@ impl Reader<'_, '_> {
         name: Text,
         fmu: (FmuSource, Location),
     ) -> Result<Interface, Fatal> {
-        if let Some(kind) = component.attribute("implementation")
-            && !["any", "CoSimulation"].contains(&kind.text.as_str())
-        {
-            let problem = kind.at.unsupported(format!("the implementation `{kind}`"));
-            self.draft
-                .problems
-                .push(problem.help("use the FMU's CoSimulation implementation"));
-        }
         let mut model = DraftModel::named(name);
+        model.interface_type =
+            component
+                .attribute("implementation")
+                .and_then(|kind| match kind.text.as_str() {
+                    "any" => None,
+                    "CoSimulation" => Some(InterfaceType::CoSimulation),
+                    "ModelExchange" => Some(InterfaceType::ModelExchange),
+                    _ => {
+                        let problem = kind.at.unsupported(format!("the implementation `{kind}`"));
+                        self.keep(Err(problem.help("use CoSimulation or ModelExchange")))
+                    }
+                });
         model.fmu = Some(fmu);
         model.step_size = annotation(component, "StepSizeHint", "value").and_then(|hint| {
             let step = self.keep(hint.positive())?;
