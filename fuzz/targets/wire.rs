@@ -11,6 +11,7 @@ use fmi_node::peers::status::{PROTOCOL, State, Status};
 use fmi_node::protocol::{Notice, Order, decode};
 use fmi_sim::samples::Samples;
 use fmi_node::shm::Frames;
+use fmi_node::transport::dds::rtps;
 use fmi_node::transport::link::{Frame, Receipt, Receiver, Sender, Shape};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -30,6 +31,27 @@ fn events<T: DeserializeOwned>(mut bytes: &[u8]) -> impl Iterator<Item = T> {
 fn cdr<T: DeserializeOwned>(bytes: &[u8]) {
     let _ = cdr_encoding::from_bytes::<T, LittleEndian>(bytes);
     let _ = cdr_encoding::from_bytes::<T, BigEndian>(bytes);
+}
+
+/// A datagram, as a node takes it from its socket. `choice` gives it a valid start.
+fn datagram(choice: u8, bytes: &[u8]) {
+    let mut datagram = Vec::new();
+    if choice & 1 == 1 {
+        rtps::write_header(&mut datagram, &[0; 12]);
+    }
+    datagram.extend(bytes);
+    let mut receiver = Receiver::new(Shape { run: 0, width: 1 }, 32);
+    for data in rtps::parse(&datagram).flatten() {
+        data.sample::<Receipt>();
+        if let Some(frame) = data.sample::<Frame>() {
+            let (mut first, mut second) = (Vec::new(), Vec::new());
+            data.envelope.write(&mut first, &frame);
+            let again = rtps::parse(&first).next().unwrap().unwrap();
+            again.envelope.write(&mut second, &again.sample::<Frame>().unwrap());
+            assert_eq!(first, second);
+            receiver.handle_frame(frame, drop);
+        }
+    }
 }
 
 fn messages(bytes: &[u8]) {
@@ -119,13 +141,14 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [kind, choice, bytes @ ..] = input else {
         return;
     };
-    match kind % 7 {
+    match kind % 8 {
         0 => cdr::<Frame>(bytes),
         1 => cdr::<Receipt>(bytes),
         2 => cdr::<Status>(bytes),
         3 => cdr::<Parcel>(bytes),
         4 => messages(bytes),
         5 => link(*choice, bytes),
+        6 => datagram(*choice, bytes),
         _ => roster(*choice, bytes),
     }
 });

@@ -69,7 +69,10 @@ pub fn tell(
             listener.note(format_args!(
                 "{}: dropped {}",
                 node.name,
-                count(timing.dropped_samples, "malformed or foreign sample")
+                count(
+                    timing.dropped_samples,
+                    "malformed, repeated or foreign datagram"
+                )
             ));
         }
     }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::models::Logging;
 use crate::shm::Layout;
 use crate::transport::Routes;
+use crate::transport::dds::Contact;
 use fmi_sim::engine::GlobalTime;
 use fmi_sim::proxy::{Reply, Request};
 use fmi_sim::schedule::{ModelPlan, Schedule, Table};
@@ -45,6 +46,8 @@ pub struct Job {
 /// From the run's coordinator to a node. `model` is a position in the system.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Order {
+    /// How to reach a neighbour.
+    Contact(Contact),
     /// From the model's proxy, before the node steps by itself. [`Notice::Reply`] answers it.
     Request {
         model: usize,
@@ -75,6 +78,11 @@ pub enum Order {
 /// From a node to the run's coordinator.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Notice {
+    /// To be passed on to that node.
+    Contact {
+        node: usize,
+        contact: Contact,
+    },
     /// Connected to its neighbours, with every model in initialization.
     Loaded,
     Reply {

@@ -17,7 +17,6 @@ use fmi_node::protocol::decode;
 use fmi_node::shm::Frames;
 use serde::de::DeserializeOwned;
 
-use crate::run::Discovery;
 use crate::supervise::{Hosting, Rendezvous, Role, random_id};
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
@@ -46,7 +45,6 @@ fn take_part(
     hosting: &Hosting,
     part: impl FnOnce(&Peers) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    let _discovery = own.over_dds.then(|| Discovery::open(&hosting.domain));
     let Introduction {
         name,
         lead,
@@ -62,14 +60,17 @@ fn take_part(
         facts,
         ..Status::default()
     };
-    let peers =
-        Peers::join(status, lead, &hosting.domain, over_dds).map_err(|error| {
-            match error.kind() {
-                ErrorKind::AddrInUse => Failure::input(used_twice(name)),
-                ErrorKind::InvalidInput => Failure::input(error),
-                _ => error.into(),
-            }
-        })?;
+    let peers = Peers::join(
+        status,
+        lead,
+        &hosting.dds,
+        over_dds && hosting.dds.domain.is_open,
+    )
+    .map_err(|error| match error.kind() {
+        ErrorKind::AddrInUse => Failure::input(used_twice(name)),
+        ErrorKind::InvalidInput => Failure::input(error),
+        _ => error.into(),
+    })?;
     let result = wait_for_everyone(&peers, hosting).and_then(|()| part(&peers));
     let (has_ended, dropped) = {
         let shared = peers.lock();

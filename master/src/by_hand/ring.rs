@@ -99,14 +99,14 @@ pub fn run(node: &Node, execute: Execute) -> Result<(), Failure> {
         ..
     } = *node;
     let over_dds = matches!(settings.transport, None | Some(Transport::Dds));
-    let most = MAX_PARTICIPANTS / 2;
-    // A node started by hand is two participants: its supervisor and the process of its FMU.
+    let most = usize::from(MAX_PARTICIPANTS);
     if let Some(nodes) = node.nodes.or(Some(rank)).filter(|&nodes| nodes > most)
         && over_dds
-        && hosting.domain.interface.is_none()
+        && hosting.dds.domain.is_open
+        && hosting.dds.domain.interface.is_none()
     {
         return Err(Failure::input(format!(
-            "DDS has room for {most} nodes started by hand on one host, not {nodes}\n  use --transport shm, or spread them over hosts with --interface"
+            "a DDS domain has room for {most} nodes started by hand on one host, not {nodes}\n  leave out --domain, use --transport shm, or spread them over hosts with --interface"
         )));
     }
     let terms = Terms {
@@ -125,12 +125,8 @@ pub fn run(node: &Node, execute: Execute) -> Result<(), Failure> {
             .map(|(name, value)| (format!("{START_VALUE}{}", name.trim()), value.into())),
     );
 
-    // Nodes on shm and on hla find each other in the same way.
-    given.extend(
-        settings
-            .transport
-            .map(|transport| (TRANSPORT.into(), transport.to_string())),
-    );
+    let transport = settings.transport.unwrap_or(Transport::Dds);
+    given.insert(TRANSPORT.into(), transport.to_string());
 
     // Mistakes in this node's own flags are not to wait until every node has joined.
     let mut alone = given.clone();
@@ -147,7 +143,7 @@ pub fn run(node: &Node, execute: Execute) -> Result<(), Failure> {
     )]
     .into();
     let (name, lead) = (rank_name(rank), rank_name(1));
-    if !over_dds && hosting.domain.interface.is_some() {
+    if !over_dds && hosting.dds.domain.interface.is_some() {
         return Err(Failure::input(
             "only DDS crosses hosts, so a node with --interface needs --transport dds",
         ));
@@ -212,10 +208,10 @@ impl Node<'_> {
                 settings.start_values.push(format!("{name}={value}"));
             }
         }
-        // Another host's nodes do not count towards this one's DDS participants.
+        // Any of them may be on another host.
         settings.remote = (1..=ranks.len())
             .map(rank_name)
-            .filter(|_| self.hosting.domain.interface.is_some())
+            .filter(|_| self.hosting.dds.domain.interface.is_some())
             .collect();
         ring::plan(system, &ranks, &settings, |model| model == self.rank - 1)
     }

@@ -10,7 +10,6 @@ use fmi_system::Context;
 use super::console::answer;
 use super::flags::{RunFlags, SystemFlags};
 use super::run::Arguments;
-use crate::run::check_participants;
 use crate::{check, control};
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
@@ -24,7 +23,6 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         false => failure,
     })?;
     flags.protect_fmus(&plan.system)?;
-    check_participants(&plan, hosting.shares_domain)?;
     arguments.estimate.prepare(&plan, &settings)?;
     answer(&check::explain(&plan))
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 use fmi_node::peers::status::MAX_RANK;
-use fmi_node::transport::dds::{Domain, Interface};
+use fmi_node::transport::dds::{Domain, Interface, Membership};
 use fmi_system::{Algorithm, System, Transport, read_input_table};
 
 use super::experiment::ExperimentFlags;
@@ -100,7 +100,8 @@ pub struct NetworkFlags {
     /// within a host and dds between hosts]
     #[arg(long, value_name = "NAME")]
     pub transport: Option<Transport>,
-    /// The DDS domain, 0 to 232 [default: 0, or a free one for a run that is launched whole]
+    /// Let other DDS programs and users in, in this domain, 0 to 232 [default: the run is private,
+    /// or in domain 0 with --interface]
     #[arg(long, value_name = "ID", value_parser = domain, allow_negative_numbers = true)]
     pub domain: Option<u16>,
     /// What every topic's name starts with [default: fmi]
@@ -109,6 +110,9 @@ pub struct NetworkFlags {
     /// Reach other hosts through this network interface; it needs --credentials or --insecure
     #[arg(long, value_name = "NAME")]
     pub interface: Option<String>,
+    /// A host to look for without multicast; give it for every other host
+    #[arg(long, value_name = "HOST", requires = "interface")]
+    pub peer: Vec<String>,
     /// This host's DDS Security files
     #[arg(long, value_name = "DIR", requires = "interface")]
     pub credentials: Option<PathBuf>,
@@ -229,10 +233,7 @@ impl RunFlags {
 
     pub fn hosting(&self) -> Result<Hosting, Failure> {
         let (mut hosting, network) = (self.models.hosting()?, &self.network);
-        (hosting.domain, hosting.join_timeout) = (network.domain()?, network.timeout);
-        hosting.shares_domain = network.domain.is_some()
-            || network.name_prefix.is_some()
-            || network.interface.is_some();
+        (hosting.dds, hosting.join_timeout) = (Membership::new(network.domain()?), network.timeout);
         hosting.timed = self.output.timings_file.is_some() || self.output.report.is_some();
         Ok(hosting)
     }
@@ -315,9 +316,10 @@ impl NetworkFlags {
         let interface = self
             .interface
             .as_deref()
-            .map(|name| Interface::find(name, self.credentials.as_deref()));
+            .map(|name| Interface::find(name, self.credentials.as_deref(), &self.peer));
         Ok(Domain {
             id: self.domain.unwrap_or(0),
+            is_open: self.domain.is_some() || self.interface.is_some(),
             prefix: self.name_prefix.clone().unwrap_or("fmi".into()),
             interface: interface.transpose().map_err(Failure::input)?,
         })

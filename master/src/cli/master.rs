@@ -7,7 +7,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use fmi_sim::Failure;
 
 use super::console::answer;
-use super::{bench, check, ctl, example, report, run, sweep, tips};
+use super::{bench, check, credentials, ctl, example, report, run, sweep, tips};
 
 /// Steps FMI 2.0 FMUs together: in one process, across hosts over DDS, or in real time.
 #[derive(Parser)]
@@ -94,6 +94,9 @@ enum Command {
   fmi-master ctl set node2.e=0.9
   fmi-master ctl stop --pid $!")]
     Ctl(ctl::Arguments),
+    /// Make the DDS Security files that --credentials takes, in a folder for each host
+    #[command(after_help = "Example:\n  fmi-master credentials keys desk rig")]
+    Credentials(credentials::Arguments),
     /// Check, tabulate, draw or build a DEVS model
     #[command(
         subcommand,
@@ -117,6 +120,7 @@ pub fn run() -> Result<ExitCode, Failure> {
         Command::Report(arguments) => report::from_csv(arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Info { file, json } => info(&file, json),
+        Command::Credentials(arguments) => credentials::run(&arguments),
         Command::Example(arguments) => example::write(arguments),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Ctl(arguments) => ctl::run(arguments),

@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod console;
+mod credentials;
 mod ctl;
 mod example;
 mod experiment;

@@ -15,7 +15,7 @@ use super::tips;
 use crate::by_hand::{self, Execute};
 
 /// The flags that concern a system's node alone. It takes the others from the master.
-const OF_A_SYSTEM_NODE: [&str; 13] = [
+const OF_A_SYSTEM_NODE: [&str; 14] = [
     "system",
     "name",
     "domain",
@@ -23,6 +23,7 @@ const OF_A_SYSTEM_NODE: [&str; 13] = [
     "interface",
     "credentials",
     "insecure",
+    "peer",
     "timeout",
     "step_timeout",
     "log_fmi_calls",

@@ -84,8 +84,8 @@ impl Session<'_> {
     fn identity(&self) -> Identity {
         Identity {
             pid: Some(std::process::id()),
-            domain: Some(self.hosting.domain.id),
-            name_prefix: Some(self.hosting.domain.prefix.clone()),
+            domain: Some(self.hosting.dds.domain.id),
+            name_prefix: Some(self.hosting.dds.domain.prefix.clone()),
         }
     }
 

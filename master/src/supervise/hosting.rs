@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use fmi_node::models::Logging;
-use fmi_node::transport::dds::Domain;
+use fmi_node::transport::dds::{Domain, Membership};
 use fmi_sim::Failure;
 use fmi_sys::{Fmu, Scratch, Unpacked};
 use fmi_system::{Context, System};
@@ -33,12 +33,8 @@ pub struct Hosting {
     pub timed: bool,
     /// How many cores a run may fill.
     pub cores: usize,
-    pub domain: Domain,
-    /// Whether other programs are to find that domain.
-    pub shares_domain: bool,
+    pub dds: Membership,
     pub scratch: Arc<Scratch>,
-    /// If the run has domains to itself, they replace `domain`, each for some nodes.
-    pub(crate) private_domains: Vec<u16>,
     pub(crate) spares: Option<Arc<Spares>>,
     /// By the paths of their archives.
     unpacked: Arc<Mutex<HashMap<PathBuf, Unpacked>>>,
@@ -55,13 +51,11 @@ impl Hosting {
             join_timeout: Duration::from_secs(60),
             timed: false,
             cores: fmi_node::cores::available(),
-            domain: Domain {
+            dds: Membership::new(Domain {
                 prefix: "fmi".into(),
                 ..Domain::default()
-            },
-            shares_domain: false,
+            }),
             scratch: Arc::new(Scratch::new()?),
-            private_domains: Vec::new(),
             spares: None,
             unpacked: Arc::default(),
         })

@@ -2,7 +2,7 @@
 
 use fmi_node::protocol::Job;
 use fmi_node::shm::{Layout, Segment};
-use fmi_node::transport::dds::{Domain, MAX_SECLUDED};
+use fmi_node::transport::dds::{Attachment, Endpoints};
 use fmi_node::transport::{Carrier, Route, Routes};
 use fmi_sim::schedule::ModelPlan;
 
@@ -123,19 +123,25 @@ fn routes(plan: &Plan, hosting: &Hosting, rendezvous: &Rendezvous, node: usize) 
             peer,
             peer_name: plan.describe_node(peer),
             width,
+            endpoints: Endpoints::default(),
         }
     };
     let inlets = schedule.inlets.iter().map(|inlet| inlet.channel);
     let outlets = schedule.outlets.iter().map(|outlet| outlet.channel);
-    let private = hosting.private_domains.get(node / MAX_SECLUDED);
+    let mut channels = inlets.clone().chain(outlets.clone());
+    let crosses_hosts = channels.any(|channel| {
+        let Channel { from, to, .. } = plan.channels[channel];
+        plan.nodes[from].is_remote || plan.nodes[to].is_remote
+    });
     Routes {
         node,
         run: rendezvous.run,
         inlets: inlets.enumerate().map(route).collect(),
         outlets: outlets.enumerate().map(route).collect(),
-        domain: Domain {
-            id: *private.unwrap_or(&hosting.domain.id),
-            ..hosting.domain.clone()
+        dds: Attachment {
+            domain: hosting.dds.domain.clone(),
+            crosses_hosts,
+            ..Attachment::default()
         },
         publishes_time: plan.timing.pacing.is_some() && time_publisher(plan) == Some(node),
         rti_port: rendezvous.rti_port,

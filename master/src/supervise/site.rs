@@ -8,6 +8,7 @@ use fmi_node::cores::{Claim, Pin, claim_core, threads};
 use fmi_node::now;
 use fmi_node::protocol::Order;
 use fmi_node::shm::{Bell, Party, Segment};
+use fmi_node::transport::dds::Gateway;
 use fmi_node::transport::hla::RtiProcess;
 use fmi_node::transport::{Carrier, Notify};
 use rustix::event::{PollFd, PollFlags, Timespec};
@@ -43,6 +44,7 @@ pub struct Site {
     is_printing: bool,
     _rti: Option<(Option<Pin>, RtiProcess)>,
     _core: Option<Claim>,
+    _gateway: Option<Gateway>,
 }
 
 impl Site {
@@ -60,10 +62,11 @@ impl Site {
                 .iter()
                 .all(|model| !model.fmu.habits().starts_threads)
         };
-        let (core, claim) = (plan.is_sequential && hosting.domain.is_on_loopback() && can_pin())
-            .then(claim_core)
-            .flatten()
-            .unzip();
+        let (core, claim) =
+            (plan.is_sequential && hosting.dds.domain.is_on_loopback() && can_pin())
+                .then(claim_core)
+                .flatten()
+                .unzip();
         let rti = plan
             .uses(Carrier::Hla)
             .then(|| RtiProcess::launch(run))
@@ -108,8 +111,9 @@ impl Site {
             is_printing: false,
             _rti: None,
             _core: None,
+            _gateway: None,
         };
-        // Each node takes two descriptors here, and each DDS topic four there.
+        // Each node takes two descriptors here, and each DDS topic four.
         let mut limit = getrlimit(Resource::Nofile);
         limit.current = limit
             .current
@@ -128,8 +132,16 @@ impl Site {
             hosting,
             nodes,
         };
-        for (&node, launched) in nodes.iter().zip(launched) {
-            let job = jobs.of(node, &site.segment, &site.rendezvous)?;
+        let job = |&node: &usize| jobs.of(node, &site.segment, &site.rendezvous);
+        let mut jobs = nodes.iter().map(job).collect::<Result<Vec<_>, _>>()?;
+        let routes = jobs.iter_mut().map(|job| &mut job.routes);
+        site._gateway = Gateway::open(&hosting.dds, &site.segment, routes).map_err(|error| {
+            match error.kind() {
+                io::ErrorKind::InvalidInput => Failure::input(error),
+                _ => error.into(),
+            }
+        })?;
+        for (job, launched) in jobs.into_iter().zip(launched) {
             let process = Process::new(&job, hosting.listener.clone(), &site.segment, launched)?;
             site.processes.push(process);
         }

@@ -19,6 +19,8 @@ pub struct Ring {
     pub folder: Folder,
     pub domain: u16,
     pub transport: &'static str,
+    /// Whether it is private, and kept apart from other tests by a prefix.
+    is_private: bool,
     _claim: Claim,
 }
 
@@ -30,6 +32,7 @@ impl Ring {
             folder,
             domain,
             transport,
+            is_private: false,
             _claim,
         }
     }
@@ -38,9 +41,14 @@ impl Ring {
         let Ring {
             domain, transport, ..
         } = self;
-        let place = format!("--rank {rank} --transport {transport} --domain {domain}");
+        let apart = match (self.is_private, flags.contains("--name-prefix")) {
+            (true, false) => format!("--name-prefix ring{domain}"),
+            (true, true) => String::new(),
+            (false, _) => format!("--domain {domain}"),
+        };
+        let common = format!("--rank {rank} --transport {transport} {apart}");
         self.folder
-            .start(NODE, &format!("--fmu {fmu}.fmu {place} {flags}"))
+            .start(NODE, &format!("--fmu {fmu}.fmu {common} {flags}"))
     }
 
     pub fn ball(&self, rank: usize, flags: &str) -> Running {
@@ -69,6 +77,11 @@ fn on_every_transport(test: impl Fn(Ring)) {
         eprintln!("over {transport}");
         test(Ring::new(transport));
     }
+    eprintln!("over dds, in private");
+    test(Ring {
+        is_private: true,
+        ..Ring::new("dds")
+    });
 }
 
 /// The nodes' own columns side by side, after every node has succeeded.
@@ -129,9 +142,9 @@ fn seven_nodes_give_the_reference_heights() {
 #[test]
 fn many_nodes_find_each_other_without_multicast() {
     on_every_transport(|ring| {
-        // Unoptimized, the discovery of forty DDS participants takes two cores a minute.
-        let nodes = if ring.transport == "dds" && cfg!(debug_assertions) {
-            9
+        // More than rustdds announces itself to, and few enough for a build that is not optimized.
+        let nodes = if ring.transport == "dds" && !ring.is_private {
+            14
         } else {
             20
         };
@@ -317,4 +330,18 @@ fn real_time_given_on_one_node_paces_them_all() {
         assert!(began.elapsed() >= Duration::from_millis(1250));
         assert_heights(&joined(nodes), "ring-3");
     });
+}
+
+#[test]
+fn a_ring_in_a_domain_goes_on_after_it_was_suspended() {
+    use rustix::process::Signal;
+
+    let ring = Ring::new("dds");
+    let nodes = ring.balls(3, "--real-time=3");
+    await_rows(&nodes[2], 3);
+    for signal in [Signal::STOP, Signal::CONT] {
+        nodes.iter().for_each(|node| node.signal(signal));
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    assert_heights(&joined(nodes), "ring-3");
 }

@@ -28,7 +28,8 @@ pub fn eventually<T>(what: &str, mut condition: impl FnMut() -> Option<T>) -> T 
 
 /// A DDS domain for nodes that are started by hand, which is this test's while it holds the claim.
 pub fn free_domain() -> (u16, Claim) {
-    eventually("a free domain", fmi_node::transport::dds::claim_domain)
+    let claim = |id| Some((id, Claim::new(&format!("test-domain/{id}"))?));
+    eventually("a free domain", || (30..90).find_map(claim))
 }
 
 /// A working folder, with its own TMPDIR inside.

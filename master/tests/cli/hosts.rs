@@ -1,9 +1,8 @@
 //! Runs that span hosts, and runs that must not.
 
+mod datagrams;
 mod network;
 mod privacy;
-
-use std::path::Path;
 
 use crate::by_hand::{ENDLESS, await_rows, await_words, joined};
 use crate::common::{Folder, MASTER, NODE, Running, eventually};
@@ -29,6 +28,8 @@ struct Lab {
     network: Network,
     folder: Folder,
     has_credentials: bool,
+    /// A `--peer` for each host, where there is no multicast.
+    peers: String,
 }
 
 impl Lab {
@@ -39,6 +40,7 @@ impl Lab {
             network: Network::new(hosts)?,
             folder,
             has_credentials: false,
+            peers: String::new(),
         })
     }
 
@@ -57,11 +59,7 @@ impl Lab {
     }
 
     fn make_credentials(&self, arguments: &str) {
-        let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scripts/make-credentials");
-        self.folder
-            .start(script.to_str().unwrap(), arguments)
-            .wait()
-            .ok();
+        self.folder.master(&format!("credentials {arguments}")).ok();
     }
 
     fn start_with(&self, host: usize, program: &str, arguments: &str) -> Running {
@@ -73,7 +71,11 @@ impl Lab {
             true => format!("--interface eth0 --credentials keys/host{host}"),
             false => INSECURE.into(),
         };
-        self.start_with(host, program, &format!("{arguments} {access}"))
+        self.start_with(
+            host,
+            program,
+            &format!("{arguments} {access} {}", self.peers),
+        )
     }
 
     /// Ranks take turns on the first three hosts.
@@ -161,6 +163,30 @@ impl Lab {
         self.folder.write("system.toml", system);
     }
 
+    #[track_caller]
+    fn assert_runs_without_multicast_and_with_loss(mut self) {
+        for (number, host) in self.network.hosts.iter().enumerate() {
+            self.peers += &format!("--peer {} ", address(number));
+            host.drop_packets("ip daddr 224.0.0.0/4");
+        }
+        // As on a VPN.
+        self.network.hosts[2].shell("ip link set eth0 multicast off");
+        self.lose_a_tenth();
+        let heard = self.overhear(|| {
+            self.assert_ring(4);
+            self.assert_system("");
+        });
+        // These are the ports that the docs tell a firewall to pass.
+        for packet in heard {
+            let port = u16::from_be_bytes([packet[22], packet[23]]);
+            let is_later_fragment = u16::from_be_bytes([packet[6], packet[7]]) & 0x1fff != 0;
+            assert!(
+                packet[16] == 192 && (is_later_fragment || (7402..7430).contains(&port)),
+                "{packet:?}"
+            );
+        }
+    }
+
     fn lose_a_tenth(&self) {
         for host in &self.network.hosts {
             host.drop_packets("meta l4proto udp numgen random mod 10 == 0");
@@ -201,6 +227,20 @@ fn lost_datagrams_do_not_change_the_result() {
 }
 
 #[test]
+fn peers_need_no_multicast() {
+    let Some(lab) = Lab::new(3) else { return };
+    lab.assert_runs_without_multicast_and_with_loss();
+}
+
+#[test]
+fn hosts_with_credentials_need_no_multicast() {
+    let Some(lab) = Lab::with_credentials(3) else {
+        return;
+    };
+    lab.assert_runs_without_multicast_and_with_loss();
+}
+
+#[test]
 fn delayed_repeated_and_reordered_datagrams_do_not_change_the_result() {
     let Some(lab) = Lab::new(3) else { return };
     lab.network.add_detours();
@@ -234,7 +274,6 @@ fn discovery_on_loopback_comes_to_an_end() {
         let script = "awk '/^Udp: [0-9]/ { print $5 }' /proc/net/snmp";
         lab.network.hosts[0].shell(script).trim().parse().unwrap()
     };
-    // In the second, some nodes hear through the relay.
     for (flags, nodes) in [("", 7), ("--domain 0", 14)] {
         let flags =
             format!("ring --nodes {nodes} {flags} --real-time --step-size 1 --stop-time 1000");

@@ -153,7 +153,6 @@ fn bad_input_gets_its_cause_its_remedy_and_status_2() {
         ("--start-value node2.ee=1", ["`ee`", "node2.e"]),
         ("--output-variable height", ["`height`", "node1"]),
         ("--nodes 0", ["--nodes", "count from 1"]),
-        ("--nodes 200 --domain 0", ["DDS", "--transport shm"]),
         ("--step-size 0", ["--step-size", "positive"]),
         ("--stop-time -1", ["before the start", "--stop-time"]),
         ("--domain 233", ["--domain", "0 to 232"]),

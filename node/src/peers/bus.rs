@@ -1,18 +1,15 @@
 //! Datagrams between the supervisors of a run: over DDS, or between one user's local processes.
 
-use std::io::{self, IoSliceMut};
-use std::mem::MaybeUninit;
-use std::os::linux::net::SocketAddrExt;
-use std::os::unix::net::{SocketAddr, UnixDatagram};
-use std::sync::mpsc;
+use std::io;
+use std::sync::{Arc, mpsc};
 
-use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendFlags};
+use fmi_os::local::Mailbox;
 use serde::{Deserialize, Serialize};
 
 use super::status::Status;
 use crate::protocol::{decode, encode};
 use crate::transport::Notify;
-use crate::transport::dds::{Domain, Participant, Reader, Reception, Writer};
+use crate::transport::dds::{Domain, Membership, ORDERS, Participant, REPORTS, Reader, Writer};
 use crate::transport::link::{Frame, Receipt};
 
 /// A piece of a stream between two processes.
@@ -49,61 +46,62 @@ pub trait Bus: Send {
 pub struct DdsBus {
     statuses: (Writer<Status>, Reader<Status>),
     parcels: (Writer<Parcel>, Reader<Parcel>),
-    participant: Participant,
+    participant: Arc<Participant>,
+    membership: Membership,
+    leads: bool,
+    notify: Notify,
 }
 
 impl DdsBus {
-    pub fn open(domain: &Domain, leads: bool, notify: &Notify) -> io::Result<DdsBus> {
+    pub fn open(membership: &Membership, leads: bool, notify: &Notify) -> io::Result<DdsBus> {
         let (sent, received) = if leads {
-            ("orders", "reports")
+            (ORDERS, REPORTS)
         } else {
-            ("reports", "orders")
+            (REPORTS, ORDERS)
         };
-        let participant = Participant::join(domain, Reception::Multicast)?;
+        let participant = membership.participant()?;
         Ok(DdsBus {
-            statuses: (
-                participant.writer("status", "Status")?,
-                participant.reader("status", "Status", notify)?,
-            ),
             parcels: (
                 participant.writer(sent, "Parcel")?,
                 participant.reader(received, "Parcel", notify)?,
             ),
+            statuses: (
+                participant.writer("status", "Status")?,
+                participant.reader("status", "Status", notify)?,
+            ),
             participant,
+            membership: membership.clone(),
+            leads,
+            notify: notify.clone(),
         })
     }
 }
 
 impl Bus for DdsBus {
     fn send(&mut self, _: &[String], datagram: Datagram) {
-        let _ = match datagram {
-            Datagram::Status(status) => self.statuses.0.write(status),
+        match datagram {
+            Datagram::Status(status) => {
+                if let Ok(current) = self.membership.participant()
+                    && !Arc::ptr_eq(&current, &self.participant)
+                    && let Ok(bus) = DdsBus::open(&self.membership, self.leads, &self.notify)
+                {
+                    *self = bus;
+                }
+                self.statuses.0.write(status)
+            }
             Datagram::Parcel(parcel) => self.parcels.0.write(parcel),
-        };
+        }
     }
 
     fn receive(&mut self, take: &mut dyn FnMut(Datagram)) -> u64 {
-        let mut has_heard = false;
-        let mut accept = |datagram| {
-            take(datagram);
-            has_heard = true;
-            true
-        };
         let (statuses, parcels) = (&self.statuses.1, &self.parcels.1);
-        let malformed = statuses.take(|status| accept(Datagram::Status(status)))
-            + parcels.take(|parcel| accept(Datagram::Parcel(parcel)));
-        // Both only save time.
-        let _ = match &self.participant.prompter {
-            Some(prompter) if !has_heard => prompter.introduce_to(0),
-            _ => self.participant.settle(),
-        };
-        malformed
+        statuses.take(|status, _| take(Datagram::Status(status)))
+            + parcels.take(|parcel, _| take(Datagram::Parcel(parcel)))
     }
 }
 
-/// Sockets with abstract names, which leave nothing behind.
 pub struct LocalBus {
-    socket: UnixDatagram,
+    mailbox: Arc<Mailbox>,
     run_name: String,
     received: mpsc::Receiver<Option<Datagram>>,
 }
@@ -111,55 +109,24 @@ pub struct LocalBus {
 impl LocalBus {
     /// Fails with [`io::ErrorKind::AddrInUse`] if the name is taken.
     pub fn open(domain: &Domain, name: &str, notify: &Notify) -> io::Result<LocalBus> {
-        let user = rustix::process::geteuid();
-        let run_name = format!(
-            "fmi-master/{}/{}/{}",
-            user.as_raw(),
-            domain.id,
-            domain.prefix
-        );
-        let socket = UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(format!(
-            "{run_name}/{name}"
-        ))?)?;
-        rustix::net::sockopt::set_socket_passcred(&socket, true)?;
-        let (sender, received) = mpsc::channel();
-        let (incoming, notify) = (socket.try_clone()?, notify.clone());
+        let run_name = format!("{} {}", domain.id, domain.prefix);
+        let ((sender, received), notify) = (mpsc::channel(), notify.clone());
+        let mailbox = Arc::new(Mailbox::open(&format!("{run_name} {name}"))?);
+        let incoming = mailbox.clone();
         std::thread::spawn(move || {
             let mut bytes = vec![0; 1 << 16];
-            while let Ok((length, from)) = receive_with_user(&incoming, &mut bytes) {
-                if from == Some(user) && sender.send(decode(&bytes[..length])).is_err() {
-                    return;
-                }
+            while let Ok(length) = incoming.receive(&mut bytes)
+                && sender.send(decode(&bytes[..length])).is_ok()
+            {
                 notify();
             }
         });
         Ok(LocalBus {
-            socket,
+            mailbox,
             run_name,
             received,
         })
     }
-}
-
-fn receive_with_user(
-    socket: &UnixDatagram,
-    bytes: &mut [u8],
-) -> io::Result<(usize, Option<rustix::process::Uid>)> {
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmCredentials(1))];
-    let mut control = RecvAncillaryBuffer::new(&mut space);
-    let message = rustix::io::retry_on_intr(|| {
-        rustix::net::recvmsg(
-            socket,
-            &mut [IoSliceMut::new(bytes)],
-            &mut control,
-            RecvFlags::CMSG_CLOEXEC,
-        )
-    })?;
-    let user = control.drain().find_map(|message| match message {
-        RecvAncillaryMessage::ScmCredentials(credentials) => Some(credentials.uid),
-        _ => None,
-    });
-    Ok((message.bytes, user))
 }
 
 impl Bus for LocalBus {
@@ -167,11 +134,8 @@ impl Bus for LocalBus {
         let mut bytes = Vec::new();
         encode(&datagram, &mut bytes);
         for name in to {
-            if let Ok(address) = rustix::net::SocketAddrUnix::new_abstract_name(
-                format!("{}/{name}", self.run_name).as_bytes(),
-            ) {
-                let _ = rustix::net::sendto(&self.socket, &bytes, SendFlags::DONTWAIT, &address);
-            }
+            self.mailbox
+                .send(&format!("{} {name}", self.run_name), &bytes);
         }
     }
 

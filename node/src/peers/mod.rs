@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::now;
 use crate::shm::Bell;
 use crate::transport::Notify;
-use crate::transport::dds::Domain;
+use crate::transport::dds::Membership;
 use crate::transport::link::{Receiver, Sender, Shape};
 pub use bus::Parcel;
 use bus::{Bus, Content, Datagram, DdsBus, LocalBus};
@@ -97,7 +97,13 @@ pub struct Peers {
 
 impl Peers {
     /// Starts announcing `own`: over DDS, or else to this user's processes on this host.
-    pub fn join(mut own: Status, lead: &str, domain: &Domain, over_dds: bool) -> io::Result<Peers> {
+    pub fn join(
+        mut own: Status,
+        lead: &str,
+        membership: &Membership,
+        over_dds: bool,
+    ) -> io::Result<Peers> {
+        let domain = &membership.domain;
         let is_local = domain.interface.is_none();
         if is_local {
             own.facts
@@ -109,7 +115,7 @@ impl Peers {
             move || bell.ring()
         });
         let bus: Box<dyn Bus> = if over_dds {
-            Box::new(DdsBus::open(domain, own.name == lead, &notify)?)
+            Box::new(DdsBus::open(membership, own.name == lead, &notify)?)
         } else {
             Box::new(LocalBus::open(domain, &own.name, &notify)?)
         };

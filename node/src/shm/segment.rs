@@ -6,7 +6,7 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use memmap2::{Advice, MmapRaw};
 use serde::{Deserialize, Serialize};
@@ -68,8 +68,10 @@ pub struct NodeBoard {
     pub worst_lag: SharedF64,
     /// One more than the position of the model whose thread crashed, or 0.
     pub culprit: AtomicU32,
-    /// The discovery port of its DDS participant, or 0.
+    /// The port that it receives DDS samples on, or 0.
     pub dds_port: AtomicU16,
+    /// Whether its supervisor's DDS gateway has readers for what it sends.
+    pub uses_gateway: AtomicBool,
 }
 
 #[repr(C)]

@@ -13,11 +13,11 @@ use serde::{Deserialize, Serialize};
 use fmi_sim::samples::Samples;
 
 /// What may be on its way at once. It fits a socket's default receive buffer.
-const WINDOW_FRAMES: usize = 64;
+const WINDOW_FRAMES: usize = 128;
 const WINDOW_BYTES: usize = 128 << 10;
 const FIRST_REPEAT: Duration = Duration::from_millis(15);
 const LONGEST_REPEAT: Duration = Duration::from_millis(60);
-/// The opening frame is lost until discovery is done, so it is repeated sooner at first.
+/// The opening frame may come before discovery is done, so it is repeated sooner at first.
 const FIRST_OPENING: Duration = Duration::from_millis(2);
 /// Receipts that name one lost frame come in bursts; it is repeated once for each burst.
 const REPAIR_GAP: Duration = Duration::from_millis(2);
@@ -134,6 +134,15 @@ impl Sender {
         self.queue.len() > self.sent
     }
 
+    fn has_room(&self) -> bool {
+        self.sent < WINDOW_FRAMES && self.sent_bytes < WINDOW_BYTES
+    }
+
+    /// Whether a receipt is overdue, or the only thing that would let more frames go.
+    pub fn awaits_receipt(&self, now: Duration) -> bool {
+        !self.has_room() || self.deadline().is_some_and(|at| now >= at)
+    }
+
     /// Whether everything pushed has a receipt.
     pub fn is_delivered(&self) -> bool {
         self.queue.is_empty()
@@ -175,7 +184,7 @@ impl Sender {
 
     /// The next frame to put on the wire.
     pub fn poll_transmit(&mut self, now: Duration) -> Option<&Frame> {
-        let has_room = self.sent < WINDOW_FRAMES && self.sent_bytes < WINDOW_BYTES;
+        let has_room = self.has_room();
         let index = if std::mem::take(&mut self.repair) {
             self.last_repair = (self.queue[0].sequence, now);
             0
@@ -235,6 +244,11 @@ impl Receiver {
     /// Whether the sender has been heard.
     pub fn is_open(&self) -> bool {
         self.next > 0
+    }
+
+    /// Whether this frame has arrived before.
+    pub fn has(&self, sequence: u64) -> bool {
+        sequence < self.next || self.early.contains_key(&sequence)
     }
 
     /// Delivers whatever is now in order. Returns false for a frame that cannot be this link's.

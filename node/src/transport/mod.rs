@@ -33,6 +33,7 @@ pub struct Route {
     pub peer_name: String,
     /// Numbers in one sample.
     pub width: usize,
+    pub endpoints: dds::Endpoints,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,10 +43,17 @@ pub struct Routes {
     pub run: u64,
     pub inlets: Vec<Route>,
     pub outlets: Vec<Route>,
-    pub domain: dds::Domain,
+    pub dds: dds::Attachment,
     /// Whether this node publishes the global time for other DDS programs.
     pub publishes_time: bool,
     pub rti_port: u16,
+}
+
+impl Routes {
+    pub fn uses_dds(&self) -> bool {
+        let mut all = self.inlets.iter().chain(&self.outlets);
+        self.publishes_time || all.any(|route| route.carrier == Carrier::Dds)
+    }
 }
 
 /// Carries each channel's stream whole and in order. No method waits for a peer.
@@ -70,12 +78,25 @@ pub trait Transport: Send {
         None
     }
 
+    /// Returns false at once if arrivals ring the node's bell. Otherwise it waits in place of the
+    /// bell: for an arrival, for the bell's count to leave `seen`, or for the deadline.
+    fn wait(&mut self, _seen: u32, _deadline: Option<Duration>, _is_paced: bool) -> bool {
+        false
+    }
+
+    /// What each neighbour has to be told, before it can send here.
+    fn contacts(&self) -> Vec<(usize, dds::Contact)> {
+        Vec::new()
+    }
+
+    fn handle_contact(&mut self, _: &dds::Contact) {}
+
     /// A peer that cannot be reached yet.
     fn awaited_peer(&self) -> Option<&str> {
         None
     }
 
-    /// Samples that were malformed or belonged to another run.
+    /// Datagrams that were malformed, repeated, or of another run.
     fn dropped(&self) -> u64 {
         0
     }
@@ -118,7 +139,7 @@ impl Transports {
             }
             transports.all.push(match carrier {
                 Carrier::Shm => Box::new(shm::Shm::new(&own, segment)),
-                Carrier::Dds => Box::new(dds::Dds::open(own, segment, notify)?),
+                Carrier::Dds => Box::new(dds::Channels::open(own, segment)?),
                 Carrier::Hla => Box::new(hla::Federate::join(own, notify)?),
             });
         }
@@ -149,6 +170,24 @@ impl Transports {
         self.all.iter().filter_map(|one| one.deadline()).min()
     }
 
+    /// See [`Transport::wait`].
+    #[inline]
+    pub fn wait(&mut self, seen: u32, deadline: Option<Duration>, is_paced: bool) -> bool {
+        self.all
+            .iter_mut()
+            .any(|one| one.wait(seen, deadline, is_paced))
+    }
+
+    pub fn contacts(&self) -> Vec<(usize, dds::Contact)> {
+        self.all.iter().flat_map(|one| one.contacts()).collect()
+    }
+
+    pub fn handle_contact(&mut self, contact: &dds::Contact) {
+        self.all
+            .iter_mut()
+            .for_each(|one| one.handle_contact(contact));
+    }
+
     pub fn awaited_peer(&self) -> Option<&str> {
         self.all.iter().find_map(|one| one.awaited_peer())
     }
@@ -169,8 +208,6 @@ impl Transports {
     pub fn leave(&mut self) {
         for mut transport in self.all.drain(..) {
             transport.leave();
-            // Taking rustdds down in order takes longer than a short run.
-            std::mem::forget(transport);
         }
     }
 

@@ -10,6 +10,8 @@ use std::convert::Infallible;
 use std::io::{self, Read};
 use std::sync::Arc;
 
+use fmi_os::clock::{WAKE_LATENCY, now};
+
 use crate::protocol::{Job, decode};
 use crate::shm::{Lane, Party, Segment, Waiter};
 use crate::transport::{Notify, Transports};
@@ -31,12 +33,11 @@ pub fn run() -> io::Result<Infallible> {
     let segment = Segment::open(&job.segment, job.layout.clone())?;
     process::die_with_supervisor(line, job.scratch.clone());
     process::mark_culprit_on_death(&segment, node);
-    if job.schedule.pacing.is_some() {
+    let is_paced = job.schedule.pacing.is_some();
+    if is_paced {
         rustix::thread::set_current_timer_slack(std::num::NonZeroU64::new(1))?;
         segment.populate(Lane::Rows(node));
     }
-    // rustdds zeroes a megabyte again and again as it starts.
-    process::map_blocks_from(512 << 10);
     let woken = segment.clone();
     let notify: Notify = Arc::new(move || woken.bell(Party::Node(node)).ring());
     let transports = Transports::open(&job.routes, &segment, &notify);
@@ -51,10 +52,15 @@ pub fn run() -> io::Result<Infallible> {
             is_stepping,
             is_pinned,
         } = runner.pump();
+        let due = due.filter(|&due| deadline.is_none_or(|deadline| due <= deadline));
+        let wakes = due.map(|due| due.saturating_sub(WAKE_LATENCY));
+        if wakes.is_none_or(|at| now() < at)
+            && runner.transports().wait(seen, wakes.or(deadline), is_paced)
+        {
+            continue;
+        }
         match due {
-            Some(due) if deadline.is_none_or(|deadline| due <= deadline) => {
-                waiter.until(bell, seen, due)
-            }
+            Some(due) => waiter.until(bell, seen, due),
             None if is_stepping && yields => waiter.expect(bell, seen, deadline, is_pinned),
             _ => bell.sleep(seen, deadline),
         }

@@ -216,6 +216,9 @@ impl<'a> Coordinator<'a> {
         let is_its_own = |model: usize| plan.node_of.get(model) == Some(&node);
         self.outcome.note(plan, node, &notice);
         match notice {
+            Notice::Contact { node, contact } if node < plan.nodes.len() => {
+                self.order(node, &Order::Contact(contact))
+            }
             Notice::Loaded => *stage = Stage::Loaded.max(*stage),
             Notice::Started => *stage = Stage::Started.max(*stage),
             Notice::Reply { model, reply } if is_its_own(model) => {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use fmi_node::peers::Peers;
 use fmi_node::peers::status::{PROTOCOL, Status};
 use fmi_node::transport::Notify;
-use fmi_node::transport::dds::{Domain, Participant, Reception};
+use fmi_node::transport::dds::{Domain, Membership};
 use fmi_node::transport::link::Frame;
 use rustix::process::Signal;
 
@@ -38,12 +38,13 @@ impl Ring {
         self.folder.spawn(command)
     }
 
-    fn dds_domain(&self) -> Domain {
-        Domain {
+    fn membership(&self) -> Membership {
+        Membership::new(Domain {
             id: self.domain,
+            is_open: true,
             prefix: "fmi".into(),
             interface: None,
-        }
+        })
     }
 }
 
@@ -112,9 +113,21 @@ fn a_cyclone_program_listens_to_the_heights() {
 }
 
 #[test]
+fn a_cyclone_program_that_is_already_listening_hears_a_run_of_a_few_milliseconds() {
+    let Some(ring) = Ring::with_cyclone() else {
+        return;
+    };
+    let listener = ring.cyclone("listen", 3);
+    await_rows(&listener, 0);
+    let flags = format!("ring --stop-time 1 --domain {}", ring.domain);
+    ring.folder.start(MASTER, &flags).wait().ok();
+    await_rows(&listener, 3 * 11);
+}
+
+#[test]
 fn malformed_foreign_and_repeated_samples_never_move_a_step() {
     let ring = Ring::new("dds");
-    let participant = Participant::join(&ring.dds_domain(), Reception::Multicast).unwrap();
+    let participant = ring.membership().participant().unwrap();
     let notify: Notify = Arc::new(|| {});
     let reader = participant.reader::<Frame>("1", "Sample", &notify).unwrap();
     let writer = participant.writer::<Frame>("1", "Sample").unwrap();
@@ -126,12 +139,11 @@ fn malformed_foreign_and_repeated_samples_never_move_a_step() {
     let mut seen: Vec<Frame> = Vec::new();
     eventually("the ring to end", || {
         let before = seen.len();
-        reader.take(|frame| {
+        reader.take(|frame, _| {
             let is_new = seen
                 .last()
                 .is_none_or(|last| frame.sequence > last.sequence);
             seen.extend(is_new.then_some(frame));
-            true
         });
         // Rank 1 steps again only after rank 2 has used its sample, so the last but one is late.
         if let [.., late, latest] = &seen[..]
@@ -168,13 +180,11 @@ fn malformed_foreign_and_repeated_samples_never_move_a_step() {
                     ..next
                 },
             ] {
-                writer.write(frame).unwrap();
+                writer.write(frame);
             }
-            truncated
-                .write(7)
-                .and(no_status.write(7))
-                .and(no_receipt.write(7))
-                .unwrap();
+            truncated.write(7);
+            no_status.write(7);
+            no_receipt.write(7);
         }
         nodes[0].child.try_wait().unwrap()
     });
@@ -184,7 +194,7 @@ fn malformed_foreign_and_repeated_samples_never_move_a_step() {
             0,
             &[
                 &dropped,
-                "malformed or foreign samples",
+                "malformed, repeated or foreign datagrams",
                 "malformed control messages",
             ],
         );
@@ -202,7 +212,7 @@ fn another_protocol_version_is_named() {
         ..Status::default()
     };
     let versions = format!("speaks protocol version {}, but", PROTOCOL + 1);
-    let peer = Peers::join(other("node2"), "node1", &ring.dds_domain(), true).unwrap();
+    let peer = Peers::join(other("node2"), "node1", &ring.membership(), true).unwrap();
     ring.ball(1, "--nodes 2")
         .wait()
         .expect(2, &["node2 (rank 2)", &versions]);

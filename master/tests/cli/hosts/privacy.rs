@@ -56,7 +56,7 @@ impl Lab {
     }
 
     /// Every UDP packet that crosses the switch while `work` is done, with its IPv4 header.
-    fn overhear(&self, work: impl FnOnce()) -> Vec<Vec<u8>> {
+    pub fn overhear(&self, work: impl FnOnce()) -> Vec<Vec<u8>> {
         let tap = self.network.switch.within(|| {
             rustix::net::socket(AddressFamily::PACKET, SocketType::DGRAM, Some(eth::ALL)).unwrap()
         });
@@ -144,8 +144,10 @@ fn an_interface_needs_credentials_or_an_explicit_insecure() {
     node("--interface none0 --insecure")
         .expect(2, &["no interface \"none0\"", "choose one of: lo"]);
     node("--interface lo --insecure --transport shm").expect(2, &["only DDS crosses hosts"]);
+    node("--peer 127.0.0.1").expect(2, &["--interface"]);
+    node("--interface lo --insecure --peer 239.255.0.1").expect(2, &["one host's name"]);
     let remedy = if cfg!(feature = "security") {
-        "make-credentials"
+        "fmi-master credentials"
     } else {
         "--features security"
     };
@@ -230,10 +232,10 @@ fn damaged_credentials_are_bad_input() {
         lab.folder.write(&format!("keys/host0/{file}"), "damaged");
         lab.ball(1, "")
             .wait()
-            .expect(2, &["keys/host0", "make-credentials"]);
+            .expect(2, &["keys/host0", "fmi-master credentials"]);
         lab.start(0, MASTER, "ring")
             .wait()
-            .expect(2, &["keys/host0", "make-credentials"]);
+            .expect(2, &["keys/host0", "fmi-master credentials"]);
     }
 }
 
@@ -265,4 +267,54 @@ fn shared_memory_is_closed_to_other_users() {
             .success()
     };
     assert!(can_read(0) && !can_read(65534));
+}
+
+#[test]
+fn another_user_neither_joins_nor_blocks_a_default_ring() {
+    let Some(lab) = Lab::new(1) else { return };
+    std::fs::copy(NODE, lab.folder.path("fmi-node")).unwrap();
+    lab.folder.start("chmod", "-R a+rwX .").wait().ok();
+    let ball = |rank: usize| format!("--fmu bouncingBall.fmu --nodes 2 --rank {rank}");
+    let as_nobody = |flags: String| {
+        let user = "--reuid 65534 --regid 65534 --clear-groups";
+        lab.start_with(0, "setpriv", &format!("{user} ./fmi-node {flags}"))
+    };
+    let (ours, theirs) = (lab.start_with(0, NODE, &ball(1)), as_nobody(ball(2)));
+    await_words(&ours, "is waiting for node2");
+    await_words(&theirs, "is waiting for node1");
+    let expected = lab.ring_in_one_process(2, "");
+    assert_eq!(joined([ours, lab.start_with(0, NODE, &ball(2))]), expected);
+    assert_eq!(joined([as_nobody(ball(1)), theirs]), expected);
+
+    let in_a_domain = |rank| format!("{} --domain 0", ball(rank));
+    let shared = [
+        lab.start_with(0, NODE, &in_a_domain(1)),
+        as_nobody(in_a_domain(2)),
+    ];
+    assert_eq!(joined(shared), expected);
+}
+
+#[test]
+fn credentials_are_never_replaced_or_made_for_a_name_that_is_a_path() {
+    let folder = Folder::with(&[]);
+    folder.master("credentials keys desk").ok();
+    let key = folder.read("keys/desk/key.pem");
+    for (hosts, cause) in [
+        ("rig desk", "keys/desk exists"),
+        ("../rig", "cannot name a host"),
+        ("authority", "cannot name a host"),
+        ("rig rig", "named twice"),
+    ] {
+        folder
+            .master(&format!("credentials keys {hosts}"))
+            .expect(2, &[cause]);
+    }
+    assert!(key == folder.read("keys/desk/key.pem") && !folder.path("keys/rig").exists());
+    folder.master("credentials keys rig").ok();
+    let verify = "verify -CAfile keys/desk/identity_ca.cert.pem keys/rig/cert.pem";
+    folder.start("openssl", verify).wait().ok();
+    std::fs::remove_file(folder.path("keys/authority/key.pem")).unwrap();
+    folder
+        .master("credentials keys lab")
+        .expect(2, &["adding hosts needs key.pem"]);
 }

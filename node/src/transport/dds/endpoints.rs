@@ -1,76 +1,73 @@
-//! Typed readers and writers. A reader calls back on rustdds's receiving thread.
+//! Typed readers and writers of rustdds.
 
-use std::io;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Weak};
 use std::task::Wake;
 
+use rustdds::RTPSEntity;
 use rustdds::no_key::{DataWriterCdr, SimpleDataReaderCdr};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::waiting::{Errand, before_waiting};
+use super::rtps::Guid;
 use crate::transport::Notify;
 
 pub struct Writer<T: Serialize>(pub(super) DataWriterCdr<T>);
 
 impl<T: Serialize> Writer<T> {
-    pub fn write(&self, sample: T) -> io::Result<()> {
-        self.0
-            .write(sample, None)
-            .map_err(|error| io::Error::other(error.forget_data().to_string()))
+    pub fn guid(&self) -> Guid {
+        self.0.guid().into()
+    }
+
+    /// A sample that cannot be sent is lost, as any may be.
+    pub fn write(&self, sample: T) {
+        let _ = self.0.write(sample, None);
     }
 }
 
-struct Inbound<T: DeserializeOwned> {
-    reader: SimpleDataReaderCdr<T>,
+struct Alarm {
     has_news: AtomicBool,
     notify: Notify,
 }
 
-/// rustdds calls a reader's waker once, and holds its lock meanwhile, so the waker cannot renew
-/// itself. It leaves that, and the news, until rustdds has dealt with all that has arrived.
-struct Alarm<T: DeserializeOwned>(Weak<Inbound<T>>);
-
-impl<T: DeserializeOwned + Send + Sync + 'static> Wake for Alarm<T> {
+impl Wake for Alarm {
     fn wake(self: Arc<Self>) {
-        before_waiting(self);
+        self.has_news.store(true, SeqCst);
+        (self.notify)();
     }
 }
 
-impl<T: DeserializeOwned + Send + Sync + 'static> Errand for Alarm<T> {
-    fn run(self: Arc<Self>) {
-        if let Some(inbound) = self.0.upgrade() {
-            inbound.reader.set_waker(Some(self.into()));
-            inbound.has_news.store(true, SeqCst);
-            (inbound.notify)();
-        }
-    }
+/// It notifies once, on a thread of rustdds, of samples that arrive after a [`Reader::take`].
+pub struct Reader<T: DeserializeOwned> {
+    reader: SimpleDataReaderCdr<T>,
+    alarm: Arc<Alarm>,
 }
 
-pub struct Reader<T: DeserializeOwned>(Arc<Inbound<T>>);
-
-impl<T: DeserializeOwned + Send + Sync + 'static> Reader<T> {
+impl<T: DeserializeOwned + 'static> Reader<T> {
     pub(super) fn new(reader: SimpleDataReaderCdr<T>, notify: &Notify) -> Reader<T> {
-        let inbound = Arc::new(Inbound {
-            reader,
+        let alarm = Arc::new(Alarm {
             has_news: AtomicBool::new(true),
             notify: notify.clone(),
         });
-        let alarm = Arc::new(Alarm(Arc::downgrade(&inbound)));
-        inbound.reader.set_waker(Some(alarm.into()));
-        Reader(inbound)
+        Reader { reader, alarm }
     }
 
-    /// Hands over every sample that has arrived, and counts those that are malformed or that
-    /// `accept` turns down.
-    pub fn take(&self, mut accept: impl FnMut(T) -> bool) -> u64 {
-        let mut dropped = 0;
-        if self.0.has_news.swap(false, SeqCst) {
-            while let Some(sample) = self.0.reader.try_take_one().transpose() {
-                dropped += u64::from(!sample.is_ok_and(|sample| accept(sample.into_value())));
+    pub fn guid(&self) -> Guid {
+        self.reader.guid().into()
+    }
+
+    /// Hands over every sample that has arrived, with its writer. Returns how many were malformed.
+    pub fn take(&self, mut accept: impl FnMut(T, Guid)) -> u64 {
+        let mut malformed = 0;
+        if self.alarm.has_news.swap(false, SeqCst) {
+            self.reader.set_waker(Some(self.alarm.clone().into()));
+            while let Some(taken) = self.reader.try_take_one().transpose() {
+                match taken {
+                    Ok(change) => accept(change.sample, change.writer_guid.into()),
+                    Err(_) => malformed += 1,
+                }
             }
         }
-        dropped
+        malformed
     }
 }

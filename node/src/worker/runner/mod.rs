@@ -81,7 +81,8 @@ impl Runner {
                 Transports::default(),
             ),
         };
-        Runner {
+        let contacts = transports.contacts();
+        let mut runner = Runner {
             positions,
             stage,
             lookout: job.can_stall.then_some((Duration::ZERO, None)),
@@ -95,7 +96,15 @@ impl Runner {
             core: job.core,
             pin: None,
             is_serving: false,
+        };
+        for (node, contact) in contacts {
+            runner.tell(&Notice::Contact { node, contact });
         }
+        runner
+    }
+
+    pub fn transports(&mut self) -> &mut Transports {
+        &mut self.driver.transports
     }
 
     /// Does all that can be done without waiting.

@@ -20,6 +20,7 @@ impl Runner {
                     self.driver.transports.leave();
                     process::exit();
                 }
+                Order::Contact(contact) => self.driver.transports.handle_contact(&contact),
                 _ if is_over => {}
                 Order::Request { model, request } => {
                     // Only a caller that takes the steps itself comes back within microseconds.

@@ -1,19 +1,16 @@
 //! One run of a plan, from launching its nodes to its last row.
 
-mod discovery;
-
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use fmi_sim::Failure;
-use fmi_sim::plan::{Carrier, Plan};
+use fmi_sim::plan::Plan;
 use fmi_sim::words::count;
 
 use crate::control::{Controller, Controls};
 use crate::messages::{Listener, Message};
 use crate::record::Sink;
 use crate::supervise::{Hosting, Outcome, Role, supervise};
-pub use discovery::{Discovery, check_participants};
 
 /// How many of the lines that FMUs print are kept for the outcome.
 const KEPT_LINES: usize = 50;
@@ -65,14 +62,6 @@ impl<'a> Run<'a> {
         let printed = Arc::new(Mutex::new((Vec::new(), 0)));
         let mut hosting = self.hosting.clone();
         hosting.listener = keeping_first_lines(hosting.listener, printed.clone());
-        check_participants(self.plan, hosting.shares_domain)?;
-        let _discovery = match (&self.role, self.plan.transport) {
-            (Role::Alone, Carrier::Dds) if hosting.shares_domain => {
-                Discovery::open(&hosting.domain)
-            }
-            (Role::Alone, Carrier::Dds) => Discovery::private(&mut hosting, self.plan.nodes.len())?,
-            _ => Discovery::default(),
-        };
         let mut outcome = supervise(self.plan, &hosting, self.role, &mut self.controls, sinks)?;
         outcome.command_log = self.controls.finish(outcome.recorded.last_time);
         let (lines, more) = &mut *printed.lock().unwrap_or_else(PoisonError::into_inner);

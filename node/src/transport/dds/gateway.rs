@@ -1,0 +1,362 @@
+//! The supervisor's side of its nodes' topics. It announces their readers and writers, and passes
+//! on what cannot go straight from node to node: samples to and from other DDS programs, and all
+//! that has to be encrypted.
+
+use std::collections::HashMap;
+use std::io;
+use std::net::{Ipv4Addr, SocketAddrV4, UdpSocket};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use fmi_os::udp;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::addresses::Endpoints;
+use super::channels::PublishedTime;
+use super::endpoints::{Reader, Writer};
+use super::membership::{Membership, drop_in_background};
+use super::participant::{Census, Participant};
+use super::rtps::{self, Data, EntityId, Envelope, Guid};
+use super::wire::{BUFFER_BYTES, waker};
+use crate::now;
+use crate::shm::{Party, Segment};
+use crate::transport::link::{Frame, Receipt};
+use crate::transport::{Carrier, Notify, Routes};
+
+const LOOK_EVERY: Duration = Duration::from_millis(20);
+/// How soon a participant on this host answers an announcement.
+const ANSWER: Duration = Duration::from_millis(10);
+/// Discovery is taken to be done when it has been quiet for this long.
+const QUIET: Duration = Duration::from_millis(120);
+const LONGEST_DISCOVERY: Duration = Duration::from_secs(1);
+
+/// A writer, whatever its type.
+trait Publication: Send {
+    fn publish(&self, data: &Data);
+}
+
+impl<T: Serialize + DeserializeOwned + Send> Publication for Writer<T> {
+    fn publish(&self, data: &Data) {
+        data.sample()
+            .into_iter()
+            .for_each(|sample| self.write(sample));
+    }
+}
+
+/// A reader, whatever its type.
+trait Subscription: Send {
+    /// Puts each new sample into a message, and passes that on with its writer.
+    fn forward(&self, envelope: &mut Envelope, pass_on: &mut dyn FnMut(&[u8], Guid));
+}
+
+impl<T: Serialize + DeserializeOwned + Send + 'static> Subscription for Reader<T> {
+    fn forward(&self, envelope: &mut Envelope, pass_on: &mut dyn FnMut(&[u8], Guid)) {
+        let malformed = self.take(|sample, writer| {
+            let mut message = Vec::new();
+            (envelope.writer, envelope.number) = (writer, envelope.number + 1);
+            envelope.write(&mut message, &sample);
+            pass_on(&message, writer);
+        });
+        // It is the node that counts them.
+        (0..malformed).for_each(|_| pass_on(b"malformed", Guid::default()));
+    }
+}
+
+/// What one node writes and reads.
+struct Member {
+    node: usize,
+    host: Ipv4Addr,
+    inlets: Vec<String>,
+    outlets: Vec<String>,
+    publishes_time: bool,
+}
+
+/// The participant's endpoints for all members, in the order in which they were made.
+struct Topics {
+    /// Each with the position of its member, and the name of its topic.
+    writers: Vec<(usize, String, Box<dyn Publication>)>,
+    readers: Vec<(usize, Box<dyn Subscription>)>,
+    writer_guids: Vec<Guid>,
+    reader_ids: Vec<EntityId>,
+    participant: Arc<Participant>,
+}
+
+impl Topics {
+    fn open(
+        participant: Arc<Participant>,
+        members: &[Member],
+        notify: &Notify,
+    ) -> io::Result<Topics> {
+        let mut topics = Topics {
+            writers: Vec::new(),
+            readers: Vec::new(),
+            writer_guids: Vec::new(),
+            reader_ids: Vec::new(),
+            participant,
+        };
+        let receipts = |name| format!("{name}_receipts");
+        for (position, member) in members.iter().enumerate() {
+            for name in &member.inlets {
+                topics.add_writer::<Receipt>(position, &receipts(name), "Receipt")?;
+                topics.add_reader::<Frame>(position, name, "Sample", notify)?;
+            }
+            for name in &member.outlets {
+                topics.add_writer::<Frame>(position, name, "Sample")?;
+                topics.add_reader::<Receipt>(position, &receipts(name), "Receipt", notify)?;
+            }
+            if member.publishes_time {
+                topics.add_writer::<PublishedTime>(position, "time", "GlobalTime")?;
+            }
+        }
+        Ok(topics)
+    }
+
+    fn add_writer<T>(&mut self, member: usize, topic: &str, type_name: &str) -> io::Result<()>
+    where
+        T: Serialize + DeserializeOwned + Send + 'static,
+    {
+        let writer = self.participant.writer::<T>(topic, type_name)?;
+        self.writer_guids.push(writer.guid());
+        self.writers
+            .push((member, self.participant.topic_name(topic), Box::new(writer)));
+        Ok(())
+    }
+
+    fn add_reader<T>(
+        &mut self,
+        member: usize,
+        topic: &str,
+        type_name: &str,
+        notify: &Notify,
+    ) -> io::Result<()>
+    where
+        T: Serialize + DeserializeOwned + Send + 'static,
+    {
+        let reader = self.participant.reader::<T>(topic, type_name, notify)?;
+        self.reader_ids.push(reader.guid().entity);
+        self.readers.push((member, Box::new(reader)));
+        Ok(())
+    }
+
+    /// Tells each node the endpoints that are its own.
+    fn assign(&self, nodes: &mut [&mut Routes]) {
+        let (mut writers, mut readers) = (self.writer_guids.iter(), self.reader_ids.iter());
+        for routes in nodes {
+            let all = routes.inlets.iter_mut().chain(&mut routes.outlets);
+            let on_dds = all.filter(|route| route.carrier == Carrier::Dds);
+            for ((route, &writer), &reader) in on_dds.zip(&mut writers).zip(&mut readers) {
+                route.endpoints = Endpoints { writer, reader };
+            }
+            if routes.publishes_time {
+                routes.dds.time_writer = writers.next().copied();
+            }
+        }
+    }
+}
+
+/// The work of the gateway's thread, which only a domain that others may join has.
+struct Relay {
+    membership: Membership,
+    members: Vec<Member>,
+    topics: Topics,
+    census: Census,
+    segment: Segment,
+    socket: Arc<UdpSocket>,
+    notify: Notify,
+    /// The nodes go on using the first participant's ids, even if another has taken its place.
+    writer_positions: HashMap<EntityId, usize>,
+    envelopes: Vec<Envelope>,
+}
+
+impl Relay {
+    fn address_of(&self, member: usize) -> SocketAddrV4 {
+        let Member { node, host, .. } = self.members[member];
+        SocketAddrV4::new(host, self.segment.node(node).dds_port.load(SeqCst))
+    }
+
+    /// Has each node send us its samples for as long as somebody needs them from us.
+    fn take_census(&mut self) {
+        self.census = self.topics.participant.census();
+        let mut is_read = vec![false; self.members.len()];
+        for (member, topic, _) in &self.topics.writers {
+            is_read[*member] |= self.census.read.contains(topic);
+        }
+        for (Member { node, .. }, is_read) in self.members.iter().zip(is_read) {
+            if self.segment.node(*node).uses_gateway.swap(is_read, SeqCst) != is_read {
+                self.segment.bell(Party::Node(*node)).ring();
+            }
+        }
+    }
+
+    fn publish(&self, datagram: &[u8], source: SocketAddrV4) {
+        for data in rtps::parse(datagram).flatten() {
+            let position = self.writer_positions.get(&data.envelope.writer.entity);
+            if let Some((member, topic, writer)) = position.map(|&at| &self.topics.writers[at])
+                && source == self.address_of(*member)
+                && self.census.read.contains(topic)
+            {
+                writer.publish(&data);
+            }
+        }
+    }
+
+    fn forward(&mut self) {
+        for (position, (member, reader)) in self.topics.readers.iter().enumerate() {
+            let node = self.address_of(*member);
+            reader.forward(&mut self.envelopes[position], &mut |message, writer| {
+                if !self.census.direct.contains(&writer.prefix) {
+                    let _ = udp::send(&self.socket, message, node);
+                }
+            });
+        }
+    }
+
+    fn run(mut self, is_closing: &AtomicBool) {
+        let (mut buffer, mut next_look, mut last_news) = (vec![0; 1 << 16], now(), None);
+        loop {
+            if now() >= next_look {
+                next_look = now() + LOOK_EVERY;
+                self.replace_ended_participant();
+                let news = self.topics.participant.last_news();
+                if std::mem::replace(&mut last_news, news) != news {
+                    self.take_census();
+                }
+            }
+            self.forward();
+            let was_closing = is_closing.load(SeqCst);
+            match self.socket.recv_from(&mut buffer) {
+                Ok((length, std::net::SocketAddr::V4(source))) => {
+                    self.publish(&buffer[..length], source)
+                }
+                _ if was_closing => break,
+                _ => {}
+            }
+            // Without readers, no time is needed for the last samples to leave.
+            if is_closing.load(SeqCst) && self.census.read.is_empty() {
+                break;
+            }
+        }
+        drop_in_background(self.topics);
+    }
+
+    fn replace_ended_participant(&mut self) {
+        if let Ok(current) = self.membership.participant()
+            && !Arc::ptr_eq(&current, &self.topics.participant)
+            && let Ok(topics) = Topics::open(current, &self.members, &self.notify)
+        {
+            drop_in_background(std::mem::replace(&mut self.topics, topics));
+        }
+    }
+}
+
+/// It serves the nodes until it is dropped.
+pub struct Gateway(Option<Serving>);
+
+enum Serving {
+    Private(Topics),
+    Open(JoinHandle<()>, Arc<AtomicBool>, Notify),
+}
+
+impl Gateway {
+    /// Makes the endpoints of those nodes that use DDS, and enters them in their routes.
+    pub fn open<'a>(
+        membership: &Membership,
+        segment: &Segment,
+        nodes: impl Iterator<Item = &'a mut Routes>,
+    ) -> io::Result<Option<Gateway>> {
+        let nodes = &mut Vec::from_iter(nodes.filter(|routes| routes.uses_dds()));
+        if nodes.is_empty() {
+            return Ok(None);
+        }
+        let names = |routes: &[crate::transport::Route]| {
+            let on_dds = routes.iter().filter(|route| route.carrier == Carrier::Dds);
+            on_dds.map(|route| route.name.clone()).collect()
+        };
+        let member = |routes: &&mut Routes| Member {
+            node: routes.node,
+            host: routes.dds.host(),
+            inlets: names(&routes.inlets),
+            outlets: names(&routes.outlets),
+            publishes_time: routes.publishes_time,
+        };
+        let members: Vec<Member> = nodes.iter().map(member).collect();
+        let participant = membership.participant()?;
+        if !membership.domain.is_open {
+            let topics = Topics::open(participant.clone(), &members, &(Arc::new(|| {}) as Notify))?;
+            topics.assign(nodes);
+            return Ok(Some(Gateway(Some(Serving::Private(topics)))));
+        }
+        let socket = Arc::new(UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?);
+        socket.set_read_timeout(Some(LOOK_EVERY))?;
+        socket2::SockRef::from(&*socket).set_recv_buffer_size(BUFFER_BYTES)?;
+        let address = SocketAddrV4::new(Ipv4Addr::LOCALHOST, socket.local_addr()?.port());
+        let notify: Notify = Arc::new(waker(socket.clone(), address, participant.prefix()));
+        let topics = Topics::open(participant.clone(), &members, &notify)?;
+        topics.assign(nodes);
+        nodes
+            .iter_mut()
+            .for_each(|routes| routes.dds.gateway = Some(address));
+        let envelope = |&reader| Envelope {
+            writer: Guid::default(),
+            reader,
+            number: 0,
+        };
+        let relay = Relay {
+            writer_positions: topics
+                .writer_guids
+                .iter()
+                .map(|guid| guid.entity)
+                .zip(0..)
+                .collect(),
+            envelopes: topics.reader_ids.iter().map(envelope).collect(),
+            membership: membership.clone(),
+            census: participant.census(),
+            members,
+            topics,
+            segment: segment.clone(),
+            socket,
+            notify: notify.clone(),
+        };
+        let is_closing = Arc::new(AtomicBool::new(false));
+        let closing = is_closing.clone();
+        let thread = std::thread::Builder::new().spawn(move || relay.run(&closing))?;
+        await_listeners(&participant);
+        Ok(Some(Gateway(Some(Serving::Open(
+            thread, is_closing, notify,
+        )))))
+    }
+}
+
+/// Gives programs that are already listening the time to find the new writers, so that they hear
+/// the first samples too.
+fn await_listeners(participant: &Participant) {
+    let (began, mut announced) = (now(), None);
+    while now() < began + LONGEST_DISCOVERY {
+        announced = announced.or(participant.has_announced().then(now));
+        let settled = match participant.last_news() {
+            Some(news) => Some(news.max(began) + QUIET),
+            None => announced.map(|at| at + ANSWER),
+        };
+        if settled.is_some_and(|at| now() >= at) {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+impl Drop for Gateway {
+    fn drop(&mut self) {
+        match self.0.take() {
+            Some(Serving::Private(topics)) => drop_in_background(topics),
+            Some(Serving::Open(thread, is_closing, notify)) => {
+                is_closing.store(true, SeqCst);
+                notify();
+                let _ = thread.join();
+            }
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! A supervisor's one participant, which stands for it and for all its nodes.
+
+use std::io;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::domain::Domain;
+use super::participant::Participant;
+
+/// Its clones share the participant. That is made when it is first needed.
+#[derive(Clone, Default)]
+pub struct Membership {
+    pub domain: Domain,
+    current: Arc<Current>,
+}
+
+#[derive(Default)]
+struct Current(Mutex<Option<Arc<Participant>>>);
+
+impl Drop for Current {
+    fn drop(&mut self) {
+        if let Ok(Some(participant)) = self.0.get_mut().map(Option::take) {
+            drop_in_background(participant);
+        }
+    }
+}
+
+/// Taking rustdds down in order takes longer than a short run.
+pub(super) fn drop_in_background(entities: impl Send + 'static) {
+    let _ = std::thread::Builder::new().spawn(move || drop(entities));
+}
+
+impl Membership {
+    pub fn new(domain: Domain) -> Membership {
+        let current = Arc::default();
+        Membership { domain, current }
+    }
+
+    /// It replaces a participant that has ended, whose readers and writers must be made again.
+    pub fn participant(&self) -> io::Result<Arc<Participant>> {
+        let mut current = self
+            .current
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if let Some(ended) = current.take_if(|participant| participant.has_ended()) {
+            drop_in_background(ended);
+        }
+        match &*current {
+            Some(participant) => Ok(participant.clone()),
+            None => Ok(current
+                .insert(Arc::new(Participant::join(&self.domain)?))
+                .clone()),
+        }
+    }
+}
