@@ -1,9 +1,8 @@
 //! A private temporary folder that goes away, even after its process is killed.
 
-use std::fs::{self, File, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use fmi_os::file::{InUse, is_own, private_temporary_folder};
 use std::path::{Path, PathBuf};
-use std::{env, io};
+use std::{env, fs, io};
 use tempfile::TempDir;
 
 const PREFIX: &str = "fmi-scratch-";
@@ -12,8 +11,7 @@ const PREFIX: &str = "fmi-scratch-";
 #[derive(Debug)]
 pub struct Scratch {
     folder: TempDir,
-    /// Marks the folder as in use. The kernel lets go of it when the process dies.
-    _lock: File,
+    _in_use: InUse,
 }
 
 impl Scratch {
@@ -37,25 +35,16 @@ impl Scratch {
     }
 
     fn create(parent: &Path) -> io::Result<Scratch> {
-        let mut builder = tempfile::Builder::new();
-        builder
-            .prefix(PREFIX)
-            .permissions(Permissions::from_mode(0o700));
-        // Until it is locked, another process may take the new folder for a stale one.
+        // Until it is marked, another process may take the new folder for a stale one.
         loop {
-            let folder = builder.tempdir_in(parent)?;
-            let lock = match File::open(folder.path()) {
+            let folder = private_temporary_folder(parent, PREFIX)?;
+            let _in_use = match InUse::mark(folder.path()) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                opened => opened?,
+                marked => marked?,
             };
-            // Where the file system has no locks, nobody can take one to sweep either.
-            lock.lock().ok();
-            if let Ok(metadata) = folder.path().metadata() {
-                sweep(parent, metadata.uid());
-                return Ok(Scratch {
-                    folder,
-                    _lock: lock,
-                });
+            if folder.path().exists() {
+                sweep(parent);
+                return Ok(Scratch { folder, _in_use });
             }
         }
     }
@@ -65,8 +54,8 @@ impl Scratch {
     }
 
     /// The folders that this user's processes have made with [`Scratch::new`].
-    pub fn all(user: u32) -> impl Iterator<Item = PathBuf> {
-        folders(&usable_parent(&env::temp_dir()), user)
+    pub fn all() -> impl Iterator<Item = PathBuf> {
+        folders(&usable_parent(&env::temp_dir()))
     }
 }
 
@@ -84,7 +73,7 @@ fn is_plain(path: &Path) -> bool {
         .all(|byte| byte.is_ascii_alphanumeric() || b"/-_.".contains(byte))
 }
 
-fn folders(parent: &Path, user: u32) -> impl Iterator<Item = PathBuf> + use<> {
+fn folders(parent: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = fs::read_dir(parent).into_iter().flatten().flatten();
     entries
         .filter(|entry| {
@@ -93,20 +82,14 @@ fn folders(parent: &Path, user: u32) -> impl Iterator<Item = PathBuf> + use<> {
                 .as_encoded_bytes()
                 .starts_with(PREFIX.as_bytes())
         })
-        .filter(move |entry| {
-            entry
-                .metadata()
-                .is_ok_and(|m| m.is_dir() && m.uid() == user)
-        })
+        .filter(|entry| entry.metadata().is_ok_and(|m| m.is_dir() && is_own(&m)))
         .map(|entry| entry.path())
 }
 
 /// What cannot be removed now is left for the next run.
-fn sweep(parent: &Path, user: u32) {
-    for path in folders(parent, user) {
-        if let Ok(folder) = File::open(&path)
-            && folder.try_lock().is_ok()
-        {
+fn sweep(parent: &Path) {
+    for path in folders(parent) {
+        if let Some(_in_use) = InUse::if_abandoned(&path) {
             fs::remove_dir_all(path).ok();
         }
     }

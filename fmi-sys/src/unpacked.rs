@@ -52,6 +52,7 @@ impl Fmu {
 impl Unpacked {
     /// The same FMU, whose instances keep their own files in `folder` and not in the [`Scratch`]
     /// itself. Whoever makes many runs gives each a folder there, and removes it after the run.
+    /// The folder is made when an instance first needs it.
     pub fn keeping_files_in(&self, folder: &Path) -> Unpacked {
         Unpacked {
             private_files: folder.into(),

@@ -3,7 +3,6 @@
 //! [`transport::link`] and [`peers::roster`] do no I/O: they are told what arrived and what
 //! time it is. [`worker`] drives them with real FMUs and transports.
 
-pub mod cores;
 pub mod models;
 pub mod peers;
 pub mod protocol;
@@ -14,12 +13,7 @@ pub mod worker;
 
 use std::time::Duration;
 
-/// The time on this host's monotonic clock, which all its processes share.
-#[inline]
-pub fn now() -> Duration {
-    let time = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
-}
+pub use fmi_os::now;
 
 /// The earlier of two optional deadlines.
 pub fn earliest(a: Option<Duration>, b: Option<Duration>) -> Option<Duration> {

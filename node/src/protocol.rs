@@ -16,7 +16,7 @@ use fmi_sim::schedule::{ModelPlan, Schedule, Table};
 use fmi_sim::stepper::Timing;
 use fmi_sim::{Fault, Key, NotFinite};
 
-/// Everything that a launched node needs. It comes over the node's standard input, never a network.
+/// Everything that a launched node needs. It comes from its own supervisor, never over a network.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Job {
     /// The node whose bells the supervisor and its recorder use.
@@ -39,8 +39,8 @@ pub struct Job {
     pub can_stall: bool,
     pub logging: Logging,
     pub join_timeout: Duration,
-    /// Removed by the node if its supervisor is killed.
-    pub scratch: PathBuf,
+    /// Where its FMUs work, if not where their supervisor does.
+    pub working_directory: Option<PathBuf>,
 }
 
 /// From the run's coordinator to a node. `model` is a position in the system.

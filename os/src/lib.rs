@@ -12,7 +12,7 @@ pub use sys::clock::now;
 
 /// The host's monotonic clock, and sleeping until another thread or process gives the word.
 pub mod clock {
-    pub use crate::sys::clock::{Futex, WAKE_LATENCY, now, sharpen_timers};
+    pub use crate::sys::clock::{Futex, WAKE_LATENCY, now, sharpen_timers, yield_now};
 }
 
 /// Processor cores, and which threads run on them.
@@ -34,14 +34,14 @@ pub mod cores {
 /// What the standard library leaves to each system about files.
 pub mod file {
     pub use crate::sys::file::{
-        Identity, identity, is_device, is_own, link, lockable, make_executable,
-        make_private_folder, standard_output, standard_output_is_pipe,
+        Identity, InUse, identity, is_device, is_own, link, make_executable, make_private_folder,
+        private_temporary_folder, standard_output, standard_output_is_pipe,
     };
 }
 
 /// The inside of a process that hosts FMUs, which may print, read, crash or exit.
 pub mod host {
-    pub use crate::sys::host::{Supervisor, map_blocks_from, on_crash, stack_bytes};
+    pub use crate::sys::host::{Supervisor, on_crash, stack_bytes, with_stack};
 }
 
 /// Ways for this user's processes on this host to meet. No other user or host can take part.

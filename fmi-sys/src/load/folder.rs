@@ -11,6 +11,7 @@ use tempfile::{Builder, TempPath};
 
 /// A copy of the library alone, to which the loader gives fresh static variables.
 pub(super) fn copy_library(fmu: &Unpacked) -> io::Result<TempPath> {
+    fs::create_dir_all(&fmu.private_files)?;
     let mut builder = Builder::new();
     let mut copy = builder
         .prefix("copy-")
@@ -30,6 +31,7 @@ pub(super) fn make(
     copies_library: bool,
     rewritten: &[(String, Vec<u8>)],
 ) -> io::Result<PathBuf> {
+    fs::create_dir_all(&fmu.private_files)?;
     let root = Builder::new()
         .prefix("instance-")
         .tempdir_in(&fmu.private_files)?

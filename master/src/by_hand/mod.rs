@@ -17,7 +17,7 @@ use fmi_node::protocol::decode;
 use fmi_node::shm::Frames;
 use serde::de::DeserializeOwned;
 
-use crate::supervise::{Hosting, Rendezvous, Role, random_id};
+use crate::supervise::{Hosting, Rendezvous, Role};
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 
@@ -54,7 +54,7 @@ fn take_part(
     } = own;
     let status = Status {
         protocol: PROTOCOL,
-        process: random_id(),
+        process: fmi_os::random_id()?,
         name: name.into(),
         given,
         facts,

@@ -13,7 +13,7 @@ use super::profile::Profile;
 use super::{Execute, Introduction, await_briefing, take_part};
 use crate::ring::{self, Rank};
 use crate::supervise::remote::{self, GUEST};
-use crate::supervise::{Hosting, Rendezvous, Role, Site, Uplink, random_id};
+use crate::supervise::{Hosting, Rendezvous, Role, Site, Uplink};
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use fmi_sim::settings::{Experiment, Settings};
@@ -245,7 +245,7 @@ impl Node<'_> {
         }
         let briefing = (agreed, profiles);
         let plan = self.plan(&briefing)?;
-        let grid = plan.timing.grid;
+        let (grid, run) = (plan.timing.grid, fmi_os::random_id()?);
         peers.announce(|roster| {
             let experiment = [
                 ("start-time", grid.start),
@@ -257,7 +257,7 @@ impl Node<'_> {
                 .own
                 .facts
                 .extend(experiment.map(|(name, value)| (name.into(), value.to_string())));
-            roster.begin(random_id());
+            roster.begin(run);
         });
         let brief = |site: &Site| {
             let rendezvous = Rendezvous {

@@ -7,7 +7,7 @@ use fmi_system::System;
 
 use super::fingerprint::{Fingerprint, compare, fingerprint};
 use super::{Execute, Introduction, await_briefing, take_part};
-use crate::supervise::{Hosting, Rendezvous, Role, Site, Uplink, random_id, remote};
+use crate::supervise::{Hosting, Rendezvous, Role, Site, Uplink, remote};
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use fmi_sim::settings::Settings;
@@ -44,7 +44,8 @@ pub fn coordinate(
         ..Introduction::default()
     };
     take_part(introduction, hosting, |peers| {
-        peers.announce(|roster| roster.begin(random_id()));
+        let run = fmi_os::random_id()?;
+        peers.announce(|roster| roster.begin(run));
         let brief = |site: &Site| {
             remotes().for_each(|name| remote::send(peers, name, &(&site.rendezvous, &briefing)))
         };

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use fmi_node::now;
 use fmi_sim::Failure;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
+use super::stderr::{self, Interruptible};
 use crate::messages::Message;
 
 const ERASE_LINE: &str = "\r\x1b[K";
@@ -22,6 +22,8 @@ struct Console {
     shows_progress: bool,
     last_progress: Option<Duration>,
     diversion: Option<Diversion>,
+    /// Once interrupts are caught.
+    writer: Option<Interruptible>,
 }
 
 fn console() -> MutexGuard<'static, Console> {
@@ -30,12 +32,12 @@ fn console() -> MutexGuard<'static, Console> {
         shows_progress: false,
         last_progress: None,
         diversion: None,
+        writer: None,
     });
     CONSOLE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Console {
-    /// Unlike `eprint!`, it survives a closed pipe.
     fn print(&mut self, text: &str) {
         if let Some(diversion) = &self.diversion {
             return diversion(text);
@@ -45,7 +47,11 @@ impl Console {
         } else {
             ""
         };
-        let _ = io::stderr().write_all(format!("{erase}{text}").as_bytes());
+        let text = format!("{erase}{text}");
+        match &mut self.writer {
+            Some(writer) => writer.write(text),
+            None => stderr::write(&text),
+        }
     }
 
     /// On one line of a terminal, or now and then in a log.
@@ -114,15 +120,8 @@ pub fn answer(text: &str) -> Result<(), Failure> {
     }
 }
 
-/// From now on Ctrl-C and SIGTERM end a run in order. A second Ctrl-C ends the process at once.
+/// From now on Ctrl-C, SIGTERM and SIGHUP end a run in order. A second Ctrl-C ends it at once.
 pub fn catch_interrupts(interrupt: &Arc<AtomicBool>) -> io::Result<()> {
-    signal_hook::flag::register_conditional_shutdown(SIGINT, 130, interrupt.clone())?;
-    // A file that reaches its size limit is then a failed write, like a full disk.
-    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-    // Under nohup, a hang-up is to be ignored.
-    let hang_up = io::stderr().is_terminal().then_some(SIGHUP);
-    [SIGINT, SIGTERM]
-        .into_iter()
-        .chain(hang_up)
-        .try_for_each(|signal| signal_hook::flag::register(signal, interrupt.clone()).map(drop))
+    console().writer = Some(Interruptible::new(interrupt.clone()));
+    fmi_os::signals::catch_interrupts(interrupt)
 }

@@ -211,7 +211,8 @@ impl ModelFlags {
     /// The nodes are this same program, so the two can never be of different releases.
     pub fn hosting(&self) -> Result<Hosting, Failure> {
         console::set_quiet(self.quiet);
-        let mut hosting = Hosting::new(std::env::current_exe()?)?;
+        let mut hosting = Hosting::new(fmi_os::process::own_program()?)?;
+        hosting.warm_up()?;
         hosting.listener = Listener::new(console::tell);
         hosting.step_timeout = self.step_timeout;
         hosting.logging = Logging {
@@ -299,7 +300,7 @@ impl SystemFlags {
         Ok(Settings {
             algorithm: self.algorithm,
             nodes: self.nodes,
-            cores: fmi_node::cores::available(),
+            cores: fmi_os::cores::available(),
             remote: self.remote.clone(),
             ..flags.settings(system)?
         })

@@ -14,6 +14,7 @@ mod outputs;
 mod report;
 mod run;
 mod session;
+mod stderr;
 mod sweep;
 mod tips;
 mod watch;
@@ -32,6 +33,10 @@ pub fn node() -> ExitCode {
 
 fn main(command: fn() -> Result<ExitCode, Failure>) -> ExitCode {
     let served = fmi_node::roles::play().map(|result| Ok(result.map(|()| ExitCode::SUCCESS)?));
+    let command = || {
+        fmi_os::signals::prepare_program();
+        command()
+    };
     served.unwrap_or_else(command).unwrap_or_else(|failure| {
         console::fail(&failure);
         failure.exit_status.into()

@@ -1,14 +1,12 @@
 //! Carries `fmi-master ctl` to a run, over a socket in the run's private folder, which only its
 //! user can enter.
 
-use std::fs::File;
 use std::io::{self, Read, Write};
 use std::net::Shutdown;
-use std::os::fd::AsRawFd;
-use std::os::unix::net::{UnixListener, UnixStream};
-use std::path::Path;
 use std::time::Duration;
 
+use fmi_os::local::{self, Listener};
+use fmi_os::socket::Socket;
 use fmi_sys::Scratch;
 use serde::{Deserialize, Serialize};
 
@@ -27,12 +25,6 @@ pub struct Identity {
     pub pid: Option<u32>,
     pub domain: Option<u16>,
     pub name_prefix: Option<String>,
-}
-
-/// A socket's path is limited to about 100 bytes, so it is reached through its open folder.
-fn in_folder<T>(folder: &Path, open: impl FnOnce(String) -> io::Result<T>) -> io::Result<T> {
-    let folder = File::open(folder)?;
-    open(format!("/proc/self/fd/{}/{SOCKET}", folder.as_raw_fd()))
 }
 
 fn status_text(snapshot: &Snapshot, names: &[String], stop: f64) -> String {
@@ -67,12 +59,12 @@ pub fn serve(
     controller: Controller,
 ) -> io::Result<()> {
     std::fs::write(scratch.path().join(IDENTITY), serde_json::to_vec(identity)?)?;
-    let listener = in_folder(scratch.path(), UnixListener::bind)?;
+    let listener = Listener::bind(scratch.path(), SOCKET)?;
     let (names, stop): (Vec<String>, _) = (
         plan.nodes.iter().map(|node| node.name.clone()).collect(),
         plan.timing.grid.stop,
     );
-    let answer = move |mut client: UnixStream| -> io::Result<()> {
+    let answer = move |mut client: Socket| -> io::Result<()> {
         client.set_read_timeout(Some(Duration::from_secs(1)))?;
         let command =
             serde_json::from_reader(io::BufReader::new((&client).take(MAX_REQUEST_BYTES)))?;
@@ -89,10 +81,9 @@ pub fn serve(
         client.write_all(&serde_json::to_vec(&reply)?)
     };
     std::thread::spawn(move || {
-        listener
-            .incoming()
-            .flatten()
-            .for_each(|client| drop(answer(client)))
+        while let Ok(client) = listener.accept() {
+            let _ = answer(client);
+        }
     });
     Ok(())
 }
@@ -107,12 +98,10 @@ pub fn send(wanted: &Identity, command: &Command) -> Result<String, Failure> {
                 .domain
                 .is_none_or(|domain| found.domain == Some(domain))
             && (wanted.name_prefix.is_none() || wanted.name_prefix == found.name_prefix);
-        fits.then(|| in_folder(&folder, UnixStream::connect).ok())?
+        fits.then(|| local::connect(&folder, SOCKET).ok())?
             .map(|run| (found.pid.unwrap_or(0), run))
     };
-    let runs: Vec<(u32, UnixStream)> = Scratch::all(rustix::process::geteuid().as_raw())
-        .filter_map(open)
-        .collect();
+    let runs: Vec<(u32, Socket)> = Scratch::all().filter_map(open).collect();
     let mut run = match runs.as_slice() {
         [(_, run)] => run,
         [] => {

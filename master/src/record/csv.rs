@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use fmi_sys::BaseType;
@@ -57,7 +56,7 @@ impl Csv {
                 .truncate(false)
                 .open(path)
                 .map_err(|error| Failure::cannot_write(path, error))?,
-            None => io::stdout().as_fd().try_clone_to_owned()?.into(),
+            None => fmi_os::file::standard_output()?,
         };
         let mut pending = b"time".to_vec();
         for column in plan.result_columns() {

@@ -12,7 +12,7 @@ use fmi_sim::Failure;
 use fmi_sys::{Fmu, Scratch, Unpacked};
 use fmi_system::{Context, System};
 
-use super::launch::Spares;
+use super::launch::Launchers;
 use crate::messages::Listener;
 
 /// What runs need from the program that starts them. Clones share the unpacked FMUs, which are
@@ -35,7 +35,9 @@ pub struct Hosting {
     pub cores: usize,
     pub dds: Membership,
     pub scratch: Arc<Scratch>,
-    pub(crate) spares: Option<Arc<Spares>>,
+    /// The FMUs' working directory, if not this program's.
+    pub working_directory: Option<PathBuf>,
+    pub(super) launchers: Launchers,
     /// By the paths of their archives.
     unpacked: Arc<Mutex<HashMap<PathBuf, Unpacked>>>,
 }
@@ -50,15 +52,22 @@ impl Hosting {
             step_timeout: None,
             join_timeout: Duration::from_secs(60),
             timed: false,
-            cores: fmi_node::cores::available(),
+            cores: fmi_os::cores::available(),
             dds: Membership::new(Domain {
                 prefix: "fmi".into(),
                 ..Domain::default()
             }),
             scratch: Arc::new(Scratch::new()?),
-            spares: None,
+            working_directory: None,
+            launchers: Launchers::default(),
             unpacked: Arc::default(),
         })
+    }
+
+    /// Has the node program start now, while the first run is still being prepared.
+    pub fn warm_up(&self) -> Result<(), Failure> {
+        self.launchers.lease(&self.node_program)?.give_back();
+        Ok(())
     }
 
     /// Reads an FMU, or a system file of any format.

@@ -10,7 +10,7 @@ use fmi_sim::proxy::{Courier, Reply, Request};
 use fmi_sim::{Failure, Fault};
 
 use super::hosting::Hosting;
-use super::site::{Site, random_id};
+use super::site::Site;
 
 pub struct Hosts {
     site: Site,
@@ -25,7 +25,7 @@ impl Hosts {
     pub fn launch(plan: &Plan, hosting: &Hosting) -> Result<Hosts, Failure> {
         let nodes = Vec::from_iter(plan.all_nodes());
         let mut hosts = Hosts {
-            site: Site::found(plan, hosting, random_id(), &nodes)?,
+            site: Site::found(plan, hosting, fmi_os::random_id()?, &nodes)?,
             hosting: hosting.clone(),
             models: plan
                 .node_of
@@ -80,6 +80,6 @@ impl Courier for Hosts {
 
 impl Drop for Hosts {
     fn drop(&mut self) {
-        self.site.close();
+        self.site.close(!self.hosting.is_interrupted());
     }
 }

@@ -10,7 +10,7 @@ use super::hosting::Hosting;
 use fmi_sim::Failure;
 use fmi_sim::plan::{Channel, Plan};
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// With more nodes than this on a core, the scheduler takes too long to come round to the right one.
 const YIELDING_NODES_PER_CORE: usize = 12;
@@ -44,6 +44,8 @@ pub struct Jobs<'a> {
     pub plan: &'a Plan,
     pub hosting: &'a Hosting,
     pub nodes: &'a [usize],
+    /// For the FMUs' private files.
+    pub files: &'a Path,
 }
 
 impl Jobs<'_> {
@@ -57,12 +59,15 @@ impl Jobs<'_> {
             plan,
             hosting,
             nodes,
+            files,
         } = *self;
         let own = &plan.nodes[node];
         let with_fmu = |model: &ModelPlan| {
             Ok((
                 model.clone(),
-                hosting.unpack(&plan.system.models[model.index].fmu)?,
+                hosting
+                    .unpack(&plan.system.models[model.index].fmu)?
+                    .keeping_files_in(files),
             ))
         };
         // The followers of a ring know the habits of their own FMUs, which the coordinator does not.
@@ -98,7 +103,7 @@ impl Jobs<'_> {
             can_stall: plan.uses(Carrier::Dds) || plan.uses(Carrier::Hla),
             logging: hosting.logging,
             join_timeout: hosting.join_timeout,
-            scratch: hosting.scratch.path().to_path_buf(),
+            working_directory: hosting.working_directory.clone(),
         })
     }
 }

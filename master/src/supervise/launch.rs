@@ -1,111 +1,60 @@
-//! Starts `fmi-node` processes as children of this one.
+//! Keeps launchers between runs, since a fork costs far less than starting the node program.
 
-use std::io::{self, PipeReader, PipeWriter};
-use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
-use std::sync::{Mutex, PoisonError};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use fmi_node::roles::Role;
-use fmi_node::worker::launcher;
-use rustix::process::{
-    Pid, Signal, WaitOptions, getpid, kill_process, set_child_subreaper, waitpid,
-};
+use fmi_os::process::{Child, Launcher, Output};
+use fmi_sim::Failure;
 
-/// A node's process, which is killed when this is dropped.
-pub struct Child {
-    pub id: Pid,
-    /// Its standard input. It ends by itself when this closes.
-    pub line: PipeWriter,
-    status: Option<ExitStatus>,
+/// What nodes inherit from the moment when their launcher was started.
+#[derive(PartialEq)]
+struct Inheritance {
+    program: PathBuf,
+    directory: Option<PathBuf>,
+    environment: Vec<(OsString, OsString)>,
 }
 
-impl Child {
-    fn wait(&mut self, options: WaitOptions) -> Option<ExitStatus> {
-        if self.status.is_none() {
-            let waited = rustix::io::retry_on_intr(|| waitpid(Some(self.id), options)).ok()?;
-            self.status = waited.map(|(_, status)| ExitStatus::from_raw(status.as_raw()));
-        }
-        self.status
-    }
+#[derive(Clone, Default)]
+pub struct Launchers(Arc<Mutex<Vec<(Launcher, Inheritance)>>>);
 
-    pub fn exit_status(&mut self) -> Option<ExitStatus> {
-        self.wait(WaitOptions::NOHANG)
-    }
-
-    pub fn kill(&mut self) {
-        if self.status.is_none() && kill_process(self.id, Signal::KILL).is_ok() {
-            self.wait(WaitOptions::empty());
-        }
-    }
+/// A launcher that one run has to itself. Dropping it kills what a failed run has left behind.
+pub struct Lease {
+    launcher: Launcher,
+    inheritance: Inheritance,
+    from: Launchers,
 }
 
-impl Drop for Child {
-    fn drop(&mut self) {
-        self.kill();
-    }
-}
-
-/// Processes forked ahead for many short runs of one node, since a fork costs far less than
-/// starting the program. Each is used once.
-#[derive(Default)]
-pub struct Spares(Mutex<Vec<(Child, PipeReader)>>);
-
-impl Spares {
-    const BATCH: usize = 32;
-
-    pub fn take(&self, name: &str) -> io::Result<Vec<(Child, PipeReader)>> {
-        let stock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(spare) = stock().pop() {
-            return Ok(vec![spare]);
-        }
-        let mut fresh = launch(&[name; Self::BATCH])?;
-        stock().extend(fresh.drain(1..));
-        Ok(fresh)
-    }
-}
-
-/// A process for each name, and the pipe that has all it prints.
-pub fn launch(names: &[&str]) -> io::Result<Vec<(Child, PipeReader)>> {
-    let start = |spawn: &dyn Fn(PipeReader, PipeWriter) -> io::Result<i32>| {
-        let ((input, line), (printed, output)) = (io::pipe()?, io::pipe()?);
-        let id = Pid::from_raw(spawn(input, output)?).ok_or(io::ErrorKind::InvalidData)?;
-        Ok((
-            Child {
-                id,
-                line,
-                status: None,
-            },
-            printed,
-        ))
-    };
-    let started = if names.len() < 2 {
-        let spawn = |name: &str, input, output: PipeWriter| {
-            Ok(Role::Node
-                .command(name)
-                .stdin(input)
-                .stdout(output.try_clone()?)
-                .stderr(output)
-                .spawn()?
-                .id() as i32)
+impl Launchers {
+    pub fn lease(&self, program: &Path) -> Result<Lease, Failure> {
+        let inheritance = Inheritance {
+            program: program.into(),
+            directory: std::env::current_dir().ok(),
+            environment: std::env::vars_os().collect(),
         };
-        names
-            .iter()
-            .map(|name| start(&|input, output| spawn(name, input, output)))
-            .collect()
-    } else {
-        // When the launcher ends, its children become ours.
-        set_child_subreaper(Some(getpid()))?;
-        let (line, far_end) = UnixStream::pair()?;
-        let mut process = launcher::command().stdin(OwnedFd::from(far_end)).spawn()?;
-        let fork = |name: &&str| {
-            start(&|input, output| launcher::request(&line, name, [input.as_fd(), output.as_fd()]))
+        let idle = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let launcher = match idle.filter(|(_, its)| *its == inheritance) {
+            Some((launcher, _)) => launcher,
+            None => Launcher::start(program).map_err(|error| {
+                Failure::run(format!("cannot start {}: {error}", program.display()))
+            })?,
         };
-        let started: io::Result<Vec<_>> = names.iter().map(fork).collect();
-        line.shutdown(std::net::Shutdown::Both)?;
-        process.wait()?;
-        started
-    };
-    started.map_err(|error: io::Error| io::Error::other(format!("cannot start a node: {error}")))
+        Ok(Lease {
+            launcher,
+            inheritance,
+            from: self.clone(),
+        })
+    }
+}
+
+impl Lease {
+    pub fn launch(&self, name: &str, scratch: &Path) -> Result<(Child, Output), Failure> {
+        let launched = self.launcher.launch(name, scratch);
+        launched.map_err(|error| Failure::run(format!("cannot start a node: {error}")))
+    }
+
+    pub fn give_back(self) {
+        let mut idle = self.from.0.lock().unwrap_or_else(PoisonError::into_inner);
+        idle.push((self.launcher, self.inheritance));
+    }
 }

@@ -30,7 +30,7 @@ pub use hosts::Hosts;
 pub use job::Rendezvous;
 pub use outcome::{History, Outcome};
 use remote::Remote;
-pub use site::{Site, random_id};
+pub use site::Site;
 
 /// A supervisor's part in a run. One supervisor coordinates it: it initializes the models, keeps
 /// the clock, takes commands and decides how the run ends.
@@ -73,7 +73,7 @@ impl<'a> Role<'a> {
             Role::Alone => Site::found(
                 plan,
                 hosting,
-                random_id(),
+                fmi_os::random_id()?,
                 &Vec::from_iter(plan.all_nodes()),
             ),
             Role::Coordinator {
@@ -139,7 +139,7 @@ pub fn supervise(
         if let (Some(peers), Err(failure), false) = (peers, outcome.check(), signals.has_failed()) {
             peers.announce(|roster| roster.end(failure.into()));
         }
-        site.close();
+        site.close(outcome.check().is_ok() && !signals.has_failed());
         let joined = recorder.map(|it| {
             it.join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))

@@ -1,7 +1,9 @@
 //! What a node and its FMUs print.
 
 use std::collections::VecDeque;
-use std::io::{self, PipeReader, Read};
+use std::io::Read;
+
+use fmi_os::process::Output as Pipe;
 
 use crate::messages::{Listener, Message};
 
@@ -11,7 +13,7 @@ const PIPE_BYTES: usize = 64 << 10;
 
 /// What one process prints, passed on line by line.
 pub struct Output {
-    pub pipe: PipeReader,
+    pub pipe: Pipe,
     pub is_closed: bool,
     listener: Listener,
     unfinished: Vec<u8>,
@@ -19,21 +21,20 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn new(pipe: PipeReader, listener: Listener) -> io::Result<Output> {
-        rustix::io::ioctl_fionbio(&pipe, true)?;
-        Ok(Output {
+    pub fn new(pipe: Pipe, listener: Listener) -> Output {
+        Output {
             pipe,
             is_closed: false,
             listener,
             unfinished: Vec::new(),
             recent: VecDeque::new(),
-        })
+        }
     }
 
     /// Passes on what is in the pipe, and tells whether there was anything.
     pub fn forward(&mut self) -> bool {
         let before = self.unfinished.len();
-        let read = (&self.pipe)
+        let read = (&mut self.pipe)
             .take(PIPE_BYTES as u64)
             .read_to_end(&mut self.unfinished);
         self.is_closed = read.is_ok_and(|length| length < PIPE_BYTES);

@@ -1,23 +1,23 @@
 //! A node's process on this host: launched, watched for every way of failing, and ended.
 
-use std::io::{self, Write};
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use fmi_node::protocol::{Job, Notice, Order, decode, encode};
 use fmi_node::shm::{Lane, Party, PipeReader, PipeWriter, Segment, frame};
+use fmi_os::process::{self, Child, End, State};
 use fmi_sim::Fault;
 use fmi_sys::Call;
-use rustix::process::{WaitId, WaitIdOptions, waitid};
 
-use super::launch::Child;
 use super::output::Output;
 use crate::messages::Listener;
 
 /// How long a node may stay stopped by a signal.
 const FROZEN: Duration = Duration::from_millis(1500);
+/// Once the run is over: how long a call that is still under way gets to return,
+const LAST_CALL: Duration = Duration::from_millis(500);
+/// and how long the FMUs get to terminate, be freed and unload, unless a step timeout is given.
+const ENDING: Duration = Duration::from_secs(10);
 
 /// A call that was under way when last looked at.
 #[derive(Clone, Copy)]
@@ -46,6 +46,11 @@ pub struct Process {
     /// A node that has finished is still watched: its last samples may not have arrived.
     is_watched: bool,
     found: Option<Fault>,
+    /// It has failed, or has not ended properly.
+    pub has_failed: bool,
+    /// Its FMUs have been loaded, and it has not been killed for a fault.
+    has_fmus: bool,
+    listener: Listener,
 }
 
 impl Process {
@@ -54,10 +59,10 @@ impl Process {
         job: &Job,
         listener: Listener,
         segment: &Segment,
-        (child, output): (Child, io::PipeReader),
-    ) -> io::Result<Process> {
+        (child, output): (Child, process::Output),
+    ) -> Process {
         let node = job.routes.node;
-        let process = Process {
+        let mut process = Process {
             node,
             models: job
                 .models
@@ -69,19 +74,21 @@ impl Process {
             child,
             orders: PipeWriter::new(segment, Lane::Orders(node), Party::Node(node)),
             notices: PipeReader::new(segment, Lane::Notices(node), Party::Node(node)),
-            output: Output::new(output, listener)?,
+            output: Output::new(output, listener.clone()),
             busy: vec![None; job.models.len()],
             stopped_since: None,
             has_started: false,
             is_done: false,
             is_watched: true,
             found: None,
+            has_failed: false,
+            has_fmus: false,
+            listener,
         };
         let mut bytes = Vec::new();
         frame(&mut bytes, |out| encode(job, out));
-        // If it has died already, watching it tells why.
-        let _ = (&process.child.line).write_all(&bytes);
-        Ok(process)
+        process.child.send(&bytes);
+        process
     }
 
     pub fn order(&mut self, order: &Order) {
@@ -99,10 +106,11 @@ impl Process {
             .receive()
             .and_then(decode)
             .or_else(|| self.found.take().map(Notice::Failed))?;
+        self.has_fmus |= matches!(notice, Notice::Loaded);
         self.has_started |= matches!(notice, Notice::Started);
         self.is_done |= matches!(notice, Notice::Failed(_) | Notice::Finished(_));
         if let Notice::Failed(fault) = &mut notice {
-            self.is_watched = false;
+            (self.is_watched, self.has_failed) = (false, true);
             self.output.forward();
             let names = Vec::from_iter(self.models.iter().map(|(_, name)| name.as_str()));
             let model = self.position(fault.model).map(|position| names[position]);
@@ -124,36 +132,17 @@ impl Process {
         if !self.is_watched || self.found.is_some() {
             return;
         }
-        let exited = self.child.exit_status();
-        let steps = self.segment.node(self.node).steps.load(Relaxed);
-        for ((model, _), busy) in self.models.iter().zip(&mut self.busy) {
-            let call = self
-                .segment
-                .model(*model)
-                .call
-                .load(Relaxed)
-                .checked_sub(1)
-                .and_then(|call| Call::from_u8(call as u8));
-            let same = busy.filter(|busy| Some(busy.call) == call && busy.steps == steps);
-            *busy = call.map(|call| Busy {
-                call,
-                steps,
-                since: same.map_or(now, |busy| (busy.since + suspended).min(now)),
-            });
+        let state = self.child.state().clone();
+        self.note_calls(now, suspended);
+        match &state {
+            State::Ended(end) => {
+                return self.blame(self.culprit(), |call| format!("{}{call}", describe(end)));
+            }
+            // Its FMUs are ended in order, with those of the other nodes.
+            State::AskedToEnd => return self.find(None, |_| "its process was sent SIGTERM".into()),
+            State::Running | State::Stopped => {}
         }
-        if let Some(status) = exited {
-            let culprit = self
-                .segment
-                .node(self.node)
-                .culprit
-                .load(Relaxed)
-                .checked_sub(1);
-            let position = self.position(culprit.map(|culprit| culprit as usize));
-            return self.blame(position, |call| format!("{}{call}", describe_death(status)));
-        }
-        let changes = WaitIdOptions::NOHANG | WaitIdOptions::STOPPED | WaitIdOptions::NOWAIT;
-        let is_stopped =
-            waitid(WaitId::Pid(self.child.id), changes).is_ok_and(|status| status.is_some());
+        let is_stopped = state == State::Stopped;
         self.stopped_since =
             is_stopped.then(|| self.stopped_since.map_or(now, |since| since + suspended));
         if self.stopped_since.is_some_and(|since| now > since + FROZEN) {
@@ -175,14 +164,45 @@ impl Process {
         }
     }
 
-    /// Ends the process for a fault of the model at this position, or else of any that is busy.
-    /// `cause` is given ` in fmi2DoStep` or the like.
+    fn note_calls(&mut self, now: Duration, suspended: Duration) {
+        let steps = self.segment.node(self.node).steps.load(Relaxed);
+        for ((model, _), busy) in self.models.iter().zip(&mut self.busy) {
+            let call = self.segment.model(*model).call.load(Relaxed).checked_sub(1);
+            let call = call.and_then(|call| Call::from_u8(call as u8));
+            let same = busy.filter(|busy| Some(busy.call) == call && busy.steps == steps);
+            *busy = call.map(|call| Busy {
+                call,
+                steps,
+                since: same.map_or(now, |busy| (busy.since + suspended).min(now)),
+            });
+        }
+    }
+
+    /// The position of the model whose thread has ended the process.
+    fn culprit(&self) -> Option<usize> {
+        let culprit = self.segment.node(self.node).culprit.load(Relaxed);
+        self.position((culprit as usize).checked_sub(1))
+    }
+
+    /// The model at this position, or else any that is busy, with ` in fmi2DoStep` or the like.
+    fn suspect(&self, position: Option<usize>) -> (Option<usize>, String) {
+        let position = position.or_else(|| self.busy.iter().position(Option::is_some));
+        let busy = position.and_then(|position| self.busy[position]);
+        (
+            position,
+            busy.map_or(String::new(), |busy| format!(" in {}", busy.call)),
+        )
+    }
+
+    /// Kills the process for a fault of a [suspect](Self::suspect), whose call `cause` is given.
     fn blame(&mut self, position: Option<usize>, cause: impl FnOnce(&str) -> String) {
         self.child.kill();
-        let position = position.or_else(|| self.busy.iter().position(Option::is_some));
-        let call = position
-            .and_then(|position| self.busy[position])
-            .map_or(String::new(), |busy| format!(" in {}", busy.call));
+        self.has_fmus = false;
+        self.find(position, cause);
+    }
+
+    fn find(&mut self, position: Option<usize>, cause: impl FnOnce(&str) -> String) {
+        let (position, call) = self.suspect(position);
         let board = self.segment.node(self.node);
         let point = board.point.load(Relaxed);
         self.found.get_or_insert(Fault {
@@ -205,22 +225,77 @@ impl Process {
             .map(move |busy| busy.map_or(Duration::ZERO, |busy| now.saturating_sub(busy.since)))
     }
 
-    /// Ends a process that will not stop, which is then no fault of its own.
+    /// Stops waiting for a process that is slow to stop, which is then no fault of its own.
     pub fn abandon(&mut self) {
         self.is_watched = false;
+    }
+
+    /// Tells it to end its FMUs and exit.
+    pub fn dismiss(&mut self) {
+        self.order(&Order::Exit);
+    }
+
+    /// Waits up to `patience` for a dismissed process, and tells whether it has ended. It is killed
+    /// if it has `taken` too long. Every row is in by now, so an improper end is only a warning.
+    pub fn see_out(
+        &mut self,
+        patience: Duration,
+        taken: Duration,
+        step_timeout: Option<Duration>,
+    ) -> bool {
+        self.orders.flush();
+        let end = self.child.wait(patience);
+        if end == Some(End::Exited(0)) && self.culprit().is_none() {
+            return true;
+        }
+        self.note_calls(taken, Duration::ZERO);
+        let is_ending = |busy: &Busy| matches!(busy.call, Call::Terminate | Call::FreeInstance);
+        let is_held_up = !self.busy.iter().flatten().all(is_ending);
+        let is_stopped = *self.child.state() == State::Stopped;
+        let limit = step_timeout.unwrap_or(ENDING).max(LAST_CALL);
+        let (position, call) = self.suspect(self.culprit());
+        let place = if call.is_empty() {
+            " in its library's destructors"
+        } else {
+            &call
+        };
+        let cause = match end {
+            Some(end @ End::Killed(_)) => format!("{}{call}", describe(&end)),
+            Some(end) => format!("{}{place}", describe(&end)),
+            None if taken < LAST_CALL => return false,
+            None if is_stopped => "its process was frozen by a stop signal".into(),
+            None if is_held_up => {
+                format!("it was still{call}, and was killed without being terminated")
+            }
+            None if taken < limit => return false,
+            None => format!(
+                "it was cut short{place} after {} s\n  --step-timeout sets how long it may take",
+                limit.as_secs_f64()
+            ),
+        };
         self.child.kill();
+        self.output.forward();
+        self.has_failed = true;
+        if self.has_fmus {
+            let names = Vec::from_iter(self.models.iter().map(|(_, name)| name.as_str()));
+            let who = position.map_or(names.join(", "), |position| names[position].into());
+            self.listener
+                .warn(format!("{who} did not end properly: {cause}"));
+        }
+        true
+    }
+
+    /// Leaves the processes that its FMUs have started to themselves, as a plain host does.
+    pub fn release(mut self) {
+        self.child.release();
     }
 }
 
-fn describe_death(status: ExitStatus) -> String {
-    use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
-    let Some(signal) = status.signal() else {
-        return format!("it called exit({})", status.code().unwrap_or_default());
-    };
-    let name = signal_hook::low_level::signal_name(signal).unwrap_or("an unknown signal");
-    match signal {
-        SIGSEGV => format!("it crashed with a segmentation fault ({name}, signal {signal})"),
-        SIGABRT | SIGBUS | SIGFPE | SIGILL => format!("it crashed with {name} (signal {signal})"),
-        _ => format!("its process was killed by {name} (signal {signal})"),
+fn describe(end: &End) -> String {
+    match end {
+        End::Exited(status) => format!("it called exit({status})"),
+        End::Crashed(cause) => format!("it crashed with {cause}"),
+        End::Killed(cause) => format!("its process was killed by {cause}"),
+        End::NotStarted(cause) => format!("its process could not be started: {cause}"),
     }
 }

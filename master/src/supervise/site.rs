@@ -1,22 +1,21 @@
 //! One supervisor's share of a run: the shared memory, and the processes that it has launched.
 
 use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use fmi_node::cores::{Claim, Pin, claim_core, threads};
 use fmi_node::now;
-use fmi_node::protocol::Order;
 use fmi_node::shm::{Bell, Party, Segment};
 use fmi_node::transport::dds::Gateway;
 use fmi_node::transport::hla::RtiProcess;
 use fmi_node::transport::{Carrier, Notify};
-use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::process::{Resource, getrlimit, setrlimit};
+use fmi_os::cores::{self, Pin, threads};
+use fmi_os::local::Claim;
 
 use super::hosting::Hosting;
 use super::job::{Jobs, Rendezvous, layout};
-use super::launch::launch;
+use super::launch::Lease;
 use super::process::Process;
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
@@ -24,13 +23,8 @@ use fmi_sim::plan::Plan;
 const INSPECT_EVERY: Duration = Duration::from_millis(20);
 /// A gap this long between two looks means that this process was itself stopped.
 const SUSPENDED: Duration = Duration::from_secs(1);
-const EXIT_GRACE: Duration = Duration::from_millis(500);
-
-pub fn random_id() -> u64 {
-    let mut bytes = [0; 8];
-    let _ = rustix::rand::getrandom(&mut bytes, rustix::rand::GetRandomFlags::empty());
-    u64::from_ne_bytes(bytes).max(1)
-}
+/// How long the processes that FMUs have started get to finish by themselves after a failed run.
+const CHILDREN_GRACE: Duration = Duration::from_millis(200);
 
 pub struct Site {
     pub segment: Segment,
@@ -42,6 +36,9 @@ pub struct Site {
     step_timeout: Option<Duration>,
     last_inspection: Duration,
     is_printing: bool,
+    launcher: Option<Lease>,
+    /// Where the FMUs keep their private files. It is removed when their processes have ended.
+    files: PathBuf,
     _rti: Option<(Option<Pin>, RtiProcess)>,
     _core: Option<Claim>,
     _gateway: Option<Gateway>,
@@ -64,12 +61,12 @@ impl Site {
         };
         let (core, claim) =
             (plan.is_sequential && hosting.dds.domain.is_on_loopback() && can_pin())
-                .then(claim_core)
+                .then(cores::claim)
                 .flatten()
                 .unzip();
         let rti = plan
             .uses(Carrier::Hla)
-            .then(|| RtiProcess::launch(run))
+            .then(|| RtiProcess::launch(&hosting.node_program, run))
             .transpose()?;
         let rendezvous = Rendezvous {
             run,
@@ -109,28 +106,25 @@ impl Site {
             step_timeout: hosting.step_timeout,
             last_inspection: now(),
             is_printing: false,
+            launcher: None,
+            files: hosting
+                .scratch
+                .path()
+                .join(format!("run-{:x}", fmi_os::random_id()?)),
             _rti: None,
             _core: None,
             _gateway: None,
         };
-        // Each node takes two descriptors here, and each DDS topic four.
-        let mut limit = getrlimit(Resource::Nofile);
-        limit.current = limit
-            .current
-            .max(limit.maximum.map(|most| most.min(1 << 16)));
-        let _ = setrlimit(Resource::Nofile, limit);
-        let names: Vec<&str> = nodes
-            .iter()
-            .map(|&node| plan.nodes[node].name.as_str())
-            .collect();
-        let launched = match (&hosting.spares, names.as_slice()) {
-            (Some(spares), [name]) => spares.take(name)?,
-            _ => launch(&names)?,
-        };
+        let launcher = hosting.launchers.lease(&hosting.node_program)?;
+        let launch =
+            |&node: &usize| launcher.launch(&plan.nodes[node].name, hosting.scratch.path());
+        let launched: Vec<_> = nodes.iter().map(launch).collect::<Result<_, _>>()?;
+        site.launcher = Some(launcher);
         let jobs = Jobs {
             plan,
             hosting,
             nodes,
+            files: &site.files,
         };
         let job = |&node: &usize| jobs.of(node, &site.segment, &site.rendezvous);
         let mut jobs = nodes.iter().map(job).collect::<Result<Vec<_>, _>>()?;
@@ -142,7 +136,7 @@ impl Site {
             }
         })?;
         for (job, launched) in jobs.into_iter().zip(launched) {
-            let process = Process::new(&job, hosting.listener.clone(), &site.segment, launched)?;
+            let process = Process::new(&job, hosting.listener.clone(), &site.segment, launched);
             site.processes.push(process);
         }
         Ok(site)
@@ -198,34 +192,52 @@ impl Site {
             .map(|process| &mut process.output)
             .filter(|output| !output.is_closed)
             .collect();
-        let mut interests: Vec<_> = open
-            .iter()
-            .map(|output| PollFd::new(&output.pipe, PollFlags::IN))
-            .collect();
-        let _ = rustix::event::poll(&mut interests, Timespec::try_from(patience).ok().as_ref());
-        let ready: Vec<bool> = interests
-            .iter()
-            .map(|interest| !interest.revents().is_empty())
-            .collect();
+        let ready = fmi_os::process::readable(open.iter().map(|output| &output.pipe), patience);
         open.iter_mut()
             .zip(ready)
             .filter(|(_, ready)| *ready)
             .fold(false, |any, (output, _)| output.forward() | any)
     }
 
-    /// Lets every process exit by itself, and kills those that do not.
-    pub fn close(&mut self) {
-        self.processes
-            .iter_mut()
-            .for_each(|process| process.order(&Order::Exit));
-        let patience = now() + EXIT_GRACE;
-        while let Some(left) = patience.checked_sub(now()).filter(|_| {
-            self.processes
-                .iter()
-                .any(|process| !process.output.is_closed)
-        }) {
-            self.forward_output(left);
+    /// Has every node end its FMUs and exit. Unless the run has succeeded, the processes that the
+    /// FMUs have started are killed too.
+    pub fn close(&mut self, has_succeeded: bool) {
+        let (began, step_timeout) = (now(), self.step_timeout);
+        self.processes.iter_mut().for_each(Process::dismiss);
+        let mut has_ended = vec![false; self.processes.len()];
+        while has_ended.contains(&false) {
+            self.forward_output_until(now() + INSPECT_EVERY);
+            let deadline = now() + Duration::from_millis(1);
+            for (process, has_ended) in self.processes.iter_mut().zip(&mut has_ended) {
+                let patience = deadline.saturating_sub(now());
+                *has_ended = *has_ended || process.see_out(patience, now() - began, step_timeout);
+            }
+        }
+        let is_clean = has_succeeded && !self.processes.iter().any(|process| process.has_failed);
+        self.forward_output_until(
+            now()
+                + if is_clean {
+                    Duration::ZERO
+                } else {
+                    CHILDREN_GRACE
+                },
+        );
+        if is_clean {
+            self.processes.drain(..).for_each(Process::release);
+            self.launcher.take().into_iter().for_each(Lease::give_back);
         }
         self.processes.clear();
+        self.launcher = None;
+        let _ = std::fs::remove_dir_all(&self.files);
+    }
+
+    /// Returns sooner if every output has closed.
+    fn forward_output_until(&mut self, deadline: Duration) {
+        while self.processes.iter().any(|it| !it.output.is_closed) {
+            self.forward_output(deadline.saturating_sub(now()));
+            if now() >= deadline {
+                return;
+            }
+        }
     }
 }

@@ -7,8 +7,8 @@ mod folder;
 mod overview;
 
 use std::path::Path;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
 
 use fmi_node::now;
 use fmi_report::Outcome;
@@ -59,7 +59,6 @@ pub fn run(
     }
     let jobs = options.jobs.unwrap_or(hosting.cores).min(total);
     let mut of_cases = hosting.clone();
-    of_cases.spares = Some(Arc::default());
     of_cases.cores = (hosting.cores / jobs).max(1);
     of_cases.listener = hosting.listener.without_progress();
     let sweep = Sweep {

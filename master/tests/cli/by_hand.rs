@@ -4,7 +4,7 @@ mod guests;
 
 use std::time::Duration;
 
-use fmi_node::cores::Claim;
+use fmi_os::local::Claim;
 
 use crate::common::{
     Ended, Folder, NODE, Running, assert_heights, column, eventually, free_domain,

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use fmi_node::cores::Claim;
+use fmi_os::local::Claim;
 use rustix::process::{Pid, Signal, kill_process};
 
 pub const MASTER: &str = env!("CARGO_BIN_EXE_fmi-master");

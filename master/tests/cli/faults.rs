@@ -133,12 +133,16 @@ pub fn rows_kept(ended: &Ended, whole: &str) -> usize {
     rows
 }
 
-/// The processes that work in this folder, with their command lines.
+/// The processes that work in this folder, with their command lines and their threads' names.
 fn processes(folder: &Folder) -> Vec<(i32, String)> {
     let root = folder.path("").canonicalize().unwrap();
     let found = |entry: fs::DirEntry| {
         let is_here = entry.path().join("cwd").read_link().ok()? == root;
-        let command = fs::read_to_string(entry.path().join("cmdline")).ok()?;
+        let mut command = fs::read_to_string(entry.path().join("cmdline")).ok()?;
+        for thread in fs::read_dir(entry.path().join("task")).ok()?.flatten() {
+            let name = fs::read_to_string(thread.path().join("comm")).unwrap_or_default();
+            command += &format!(" thread={name}");
+        }
         is_here.then_some((entry.file_name().to_str()?.parse().ok()?, command))
     };
     fs::read_dir("/proc")

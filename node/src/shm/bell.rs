@@ -1,11 +1,9 @@
 //! Waking another thread or process, and waiting to be woken.
 
-use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use rustix::thread::futex;
-
-use crate::now;
+use fmi_os::clock::{Futex, WAKE_LATENCY, now, yield_now};
 
 const SLEEPING: u32 = 1;
 const RING: u32 = 2;
@@ -14,19 +12,19 @@ const RING: u32 = 2;
 /// waits with that count, so no ring in between is lost.
 #[derive(Default)]
 #[repr(C, align(64))]
-pub struct Bell(AtomicU32);
+pub struct Bell(Futex);
 
 impl Bell {
     #[inline]
     pub fn count(&self) -> u32 {
-        self.0.load(SeqCst) & !SLEEPING
+        self.0.word.load(SeqCst) & !SLEEPING
     }
 
     #[inline]
     pub fn ring(&self) {
-        if self.0.fetch_add(RING, SeqCst) & SLEEPING != 0 {
-            self.0.fetch_and(!SLEEPING, SeqCst);
-            let _ = futex::wake(&self.0, futex::Flags::empty(), 1);
+        if self.0.word.fetch_add(RING, SeqCst) & SLEEPING != 0 {
+            self.0.word.fetch_and(!SLEEPING, SeqCst);
+            self.0.wake();
         }
     }
 
@@ -35,15 +33,14 @@ impl Bell {
         if self.count() != seen
             || self
                 .0
+                .word
                 .compare_exchange(seen, seen | SLEEPING, SeqCst, SeqCst)
                 .is_err()
         {
             return;
         }
-        let deadline = deadline.and_then(|deadline| futex::Timespec::try_from(deadline).ok());
-        let (flags, any) = (futex::Flags::empty(), std::num::NonZeroU32::MAX);
-        let _ = futex::wait_bitset(&self.0, flags, seen | SLEEPING, deadline.as_ref(), any);
-        self.0.fetch_and(!SLEEPING, SeqCst);
+        self.0.wait(seen | SLEEPING, deadline);
+        self.0.word.fetch_and(!SLEEPING, SeqCst);
     }
 }
 
@@ -55,8 +52,6 @@ const SLOW_YIELD: Duration = Duration::from_micros(300);
 const DEBT_LIMIT: Duration = Duration::from_millis(3);
 const FIRST_REST: Duration = Duration::from_millis(50);
 const LONGEST_REST: Duration = Duration::from_secs(4);
-/// A sleeping core wakes about this late, so the last stretch before a deadline is spent awake.
-const WAKE_EARLY: Duration = Duration::from_micros(100);
 
 /// Waits for a bell by yielding first, which is several times quicker than sleeping on an idle
 /// machine and hundreds of times slower on a busy one. It notices which it is on.
@@ -98,7 +93,7 @@ impl Waiter {
             if bell.count() != seen {
                 return;
             }
-            rustix::thread::sched_yield();
+            yield_now();
             let after = now();
             if after - before > SLOW_YIELD {
                 self.note_slow_yield(after - before, after);
@@ -111,10 +106,11 @@ impl Waiter {
         bell.sleep(seen, deadline);
     }
 
-    /// Waits for a ring, or for a deadline that is to be met closely. It may return early.
+    /// Waits for a ring, or for a deadline that is to be met closely, so the last stretch before it
+    /// is spent awake. It may return early.
     pub fn until(&self, bell: &Bell, seen: u32, deadline: Duration) {
-        if now() + WAKE_EARLY < deadline {
-            return bell.sleep(seen, Some(deadline - WAKE_EARLY));
+        if now() + WAKE_LATENCY < deadline {
+            return bell.sleep(seen, Some(deadline - WAKE_LATENCY));
         }
         while bell.count() == seen && now() < deadline {
             std::hint::spin_loop();

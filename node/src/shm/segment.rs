@@ -1,14 +1,12 @@
 //! The mapping itself. It is anonymous, so nothing is left behind, and only its user can open it.
 #![allow(unsafe_code)]
 
-use std::fs::File;
 use std::io;
-use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use memmap2::{Advice, MmapRaw};
+use fmi_os::memory::SharedMemory;
 use serde::{Deserialize, Serialize};
 
 use super::Bell;
@@ -101,8 +99,7 @@ pub(super) struct Place {
 }
 
 struct Mapping {
-    file: File,
-    map: MmapRaw,
+    memory: SharedMemory,
     layout: Layout,
     places: Vec<Place>,
 }
@@ -136,31 +133,21 @@ impl Layout {
 
 impl Segment {
     pub fn create(layout: Layout) -> io::Result<Segment> {
-        let file = File::from(rustix::fs::memfd_create(
-            "fmi-master",
-            rustix::fs::MemfdFlags::CLOEXEC,
-        )?);
-        rustix::fs::fchmod(&file, rustix::fs::Mode::RUSR | rustix::fs::Mode::WUSR)?;
-        file.set_len(layout.places().1 as u64)?;
-        Segment::map(file, layout)
+        Segment::map(layout, SharedMemory::create)
     }
 
     /// Opens another process's segment by its [`Segment::path`].
     pub fn open(path: &Path, layout: Layout) -> io::Result<Segment> {
-        Segment::map(File::options().read(true).write(true).open(path)?, layout)
+        Segment::map(layout, |bytes| SharedMemory::open(path, bytes))
     }
 
-    fn map(file: File, layout: Layout) -> io::Result<Segment> {
-        let (places, size) = layout.places();
-        let map = MmapRaw::map_raw(&file)?;
-        if map.len() != size {
-            return Err(io::Error::other(
-                "the shared memory was laid out for another run",
-            ));
-        }
+    fn map(
+        layout: Layout,
+        memory: impl Fn(usize) -> io::Result<SharedMemory>,
+    ) -> io::Result<Segment> {
+        let (places, bytes) = layout.places();
         Ok(Segment(Arc::new(Mapping {
-            file,
-            map,
+            memory: memory(bytes)?,
             layout,
             places,
         })))
@@ -172,12 +159,7 @@ impl Segment {
 
     /// Valid while this process lives.
     pub fn path(&self) -> PathBuf {
-        format!(
-            "/proc/{}/fd/{}",
-            std::process::id(),
-            self.0.file.as_raw_fd()
-        )
-        .into()
+        self.0.memory.path()
     }
 
     /// # Safety
@@ -186,7 +168,7 @@ impl Segment {
     unsafe fn at<T>(&self, offset: usize) -> &T {
         // SAFETY: the mapping has the layout's size and lives as long as `self`; any bytes are
         // valid atomics, and other processes may write them meanwhile.
-        unsafe { &*self.0.map.as_ptr().add(offset).cast() }
+        unsafe { &*self.0.memory.start().add(offset).cast() }
     }
 
     #[inline]
@@ -216,10 +198,7 @@ impl Segment {
     /// Has the kernel map a pipe's pages now, not at their first use. A failure only costs time.
     pub fn populate(&self, lane: Lane) {
         let Place { data, capacity, .. } = self.place(lane);
-        let _ = self
-            .0
-            .map
-            .advise_range(Advice::PopulateWrite, data, capacity);
+        self.0.memory.populate(data..data + capacity);
     }
 
     pub(super) fn place(&self, lane: Lane) -> Place {
@@ -245,7 +224,7 @@ impl Segment {
         let (first, second) = bytes.split_at(bytes.len().min(place.capacity - offset));
         // SAFETY: both parts lie within the pipe, in the stretch that its reader has given back.
         unsafe {
-            let data = self.0.map.as_mut_ptr().add(place.data);
+            let data = self.0.memory.start().add(place.data);
             data.add(offset)
                 .copy_from_nonoverlapping(first.as_ptr(), first.len());
             if !second.is_empty() {
@@ -262,7 +241,7 @@ impl Segment {
         let first = length.min(place.capacity - offset);
         // SAFETY: both parts lie within the pipe, in the stretch that its writer has finished.
         unsafe {
-            let data = self.0.map.as_ptr().add(place.data);
+            let data = self.0.memory.start().add(place.data);
             out.extend_from_slice(std::slice::from_raw_parts(data.add(offset), first));
             out.extend_from_slice(std::slice::from_raw_parts(data, length - first));
         }

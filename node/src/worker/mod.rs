@@ -1,7 +1,6 @@
 //! The process that hosts FMUs. A supervisor launches it, gives it a [`Job`], and watches it.
 
 mod driver;
-pub mod launcher;
 mod pool;
 mod process;
 mod runner;
@@ -11,31 +10,32 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 use fmi_os::clock::{WAKE_LATENCY, now};
+use fmi_os::host::Supervisor;
 
 use crate::protocol::{Job, decode};
 use crate::shm::{Lane, Party, Segment, Waiter};
 use crate::transport::{Notify, Transports};
-pub(crate) use process::ignore_interrupts;
 use runner::{Runner, Wait};
 
-/// Runs the job that comes on standard input, and ends the process when told to.
-pub fn run() -> io::Result<Infallible> {
-    let mut line = process::take_standard_streams()?;
+/// Runs the job that the supervisor sends, and ends the process when told to.
+pub fn run(mut supervisor: Supervisor) -> io::Result<Infallible> {
     let mut length = [0; 4];
-    line.read_exact(&mut length)?;
+    supervisor.read_exact(&mut length)?;
     let mut bytes = vec![0; u32::from_le_bytes(length) as usize];
-    line.read_exact(&mut bytes)?;
+    supervisor.read_exact(&mut bytes)?;
     let job: Job = decode(&bytes)
         .ok_or_else(|| io::Error::other("fmi-node and fmi-master are of different releases"))?;
     drop(bytes);
 
     let (node, yields) = (job.routes.node, job.yields);
     let segment = Segment::open(&job.segment, job.layout.clone())?;
-    process::die_with_supervisor(line, job.scratch.clone());
-    process::mark_culprit_on_death(&segment, node);
+    process::prepare(supervisor, &segment, node)?;
+    if let Some(directory) = &job.working_directory {
+        std::env::set_current_dir(directory)?;
+    }
     let is_paced = job.schedule.pacing.is_some();
     if is_paced {
-        rustix::thread::set_current_timer_slack(std::num::NonZeroU64::new(1))?;
+        fmi_os::clock::sharpen_timers();
         segment.populate(Lane::Rows(node));
     }
     let woken = segment.clone();

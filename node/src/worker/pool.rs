@@ -3,8 +3,6 @@
 use fmi_sim::stepper::Pool;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
-const STACK_BYTES: usize = 8 << 20;
-
 pub struct Helpers {
     threads: usize,
     pool: Option<ThreadPool>,
@@ -28,7 +26,7 @@ impl Pool for Helpers {
     fn share(&mut self, helpers: usize, work: &(dyn Fn(bool) + Sync)) {
         if self.pool.is_none() {
             let builder = ThreadPoolBuilder::new().num_threads(self.threads - 1);
-            self.pool = builder.stack_size(STACK_BYTES).build().ok();
+            self.pool = builder.stack_size(fmi_os::host::stack_bytes()).build().ok();
         }
         let Some(pool) = &self.pool else {
             self.threads = 1;

@@ -19,6 +19,12 @@ pub fn sharpen_timers() {
     let _ = rustix::thread::set_current_timer_slack(NonZeroU64::new(1));
 }
 
+/// Gives the core to another thread that is ready to run, if there is one.
+#[inline]
+pub fn yield_now() {
+    rustix::thread::sched_yield();
+}
+
 /// A word that one thread at a time can sleep on. It may lie in shared memory, and starts as zeros.
 #[derive(Default)]
 #[repr(C)]

@@ -29,6 +29,15 @@ pub fn make_private_folder(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o700))
 }
 
+/// A new folder in `parent` that only this user can enter.
+pub fn private_temporary_folder(parent: &Path, prefix: &str) -> io::Result<tempfile::TempDir> {
+    let mut builder = tempfile::Builder::new();
+    (builder
+        .prefix(prefix)
+        .permissions(Permissions::from_mode(0o700)))
+    .tempdir_in(parent)
+}
+
 pub fn make_executable(file: &File) -> io::Result<()> {
     file.set_permissions(Permissions::from_mode(0o755))
 }
@@ -38,9 +47,23 @@ pub fn link(original: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(original, link)
 }
 
-/// A file whose lock stands for the folder. The system lets go of a lock when its process dies.
-pub fn lockable(folder: &Path) -> io::Result<File> {
-    File::open(folder)
+/// Marks a folder as in use, until dropped or the process dies.
+#[derive(Debug)]
+pub struct InUse(#[expect(dead_code, reason = "held, not read")] File);
+
+impl InUse {
+    /// Waits for whoever has the folder now.
+    pub fn mark(folder: &Path) -> io::Result<InUse> {
+        let folder = File::open(folder)?;
+        // Where the file system has no locks, no folder is ever found to be abandoned either.
+        folder.lock().ok();
+        Ok(InUse(folder))
+    }
+
+    pub fn if_abandoned(folder: &Path) -> Option<InUse> {
+        let folder = File::open(folder).ok()?;
+        folder.try_lock().is_ok().then_some(InUse(folder))
+    }
 }
 
 /// Standard output, without the standard library's buffer.

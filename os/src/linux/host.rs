@@ -130,11 +130,7 @@ pub fn stack_bytes() -> usize {
     getrlimit(Resource::Stack).current.unwrap_or(1 << 30) as usize
 }
 
-/// Has C's allocator map blocks of this many bytes or more afresh, so that zeroing them is free.
-pub fn map_blocks_from(bytes: i32) {
-    // SAFETY: they take no pointer, and are safe while other threads allocate.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, bytes);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * bytes);
-    }
+/// Calls `work` on a stack of that size, which a main thread has here.
+pub fn with_stack<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
+    work()
 }

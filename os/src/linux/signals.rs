@@ -14,6 +14,8 @@ pub fn prepare_program() {
     // While it is ignored, the system keeps no child's exit status.
     set_action(SIGCHLD, libc::SIG_DFL, 0);
     set_mask(libc::SIG_SETMASK, &set_of([]));
+    // A file that reaches its size limit is then a failed write, like a full disk.
+    set_action(SIGXFSZ, libc::SIG_IGN, 0);
     // Each node takes two descriptors of its supervisor, and each DDS topic four of its node.
     let mut limit = getrlimit(Resource::Nofile);
     limit.current = (limit.current).max(limit.maximum.map(|most| most.min(1 << 16)));
@@ -24,8 +26,6 @@ pub fn prepare_program() {
 /// ends the process with status 130.
 pub fn catch_interrupts(interrupted: &Arc<AtomicBool>) -> io::Result<()> {
     flag::register_conditional_shutdown(SIGINT, 130, interrupted.clone())?;
-    // A file that reaches its size limit is then a failed write, like a full disk.
-    flag::register(SIGXFSZ, Arc::default())?;
     // `nohup` has it ignored.
     let hang_up = (!is_ignored(SIGHUP)).then_some(SIGHUP);
     let mut signals = [SIGINT, SIGTERM].into_iter().chain(hang_up);
@@ -59,7 +59,7 @@ fn is_ignored(signal: c_int) -> bool {
     }
 }
 
-/// `handler` is `SIG_DFL`, or an async-signal-safe function of the type that `flags` call for.
+/// `handler` is `SIG_DFL`, `SIG_IGN`, or an async-signal-safe function of the type that `flags` call for.
 pub(super) fn set_action(signal: c_int, handler: libc::sighandler_t, flags: c_int) {
     // SAFETY: a zeroed `sigaction` is valid, and this crate passes only such handlers.
     unsafe {

@@ -7,7 +7,6 @@ mod view;
 
 use std::fs::File;
 use std::io::{self, IsTerminal};
-use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -18,8 +17,6 @@ use std::time::Duration;
 use fmi_sys::{BaseType, Causality};
 use fmi_system::Port;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use rustix::fs::{FileType, fstat};
-use signal_hook::consts::SIGINT;
 
 use super::console;
 use crate::control::Controller;
@@ -40,11 +37,7 @@ pub fn check_terminal(result: Option<&Path>) -> Result<(), Failure> {
             "--watch needs a terminal, and standard input or standard error is not one\n  leave it out: `fmi-master ctl` shows and steers a run without a terminal",
         ));
     }
-    let is_device = |path: &&Path| {
-        path.metadata()
-            .is_ok_and(|it| it.file_type().is_char_device())
-    };
-    match result.filter(is_device) {
+    match result.filter(|path| fmi_os::file::is_device(path)) {
         Some(path) if File::open(path).is_ok_and(|file| file.is_terminal()) => {
             Err(Failure::input(format!(
                 "--watch cannot share the terminal with the result\n  give --output-file a file in place of {}",
@@ -57,9 +50,7 @@ pub fn check_terminal(result: Option<&Path>) -> Result<(), Failure> {
 
 /// Standard output is a terminal, or a pipe that may lead to one.
 pub fn may_share_screen_with_stdout() -> bool {
-    let is_pipe = fstat(io::stdout())
-        .is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode) == FileType::Fifo);
-    is_pipe || io::stdout().is_terminal()
+    fmi_os::file::standard_output_is_pipe() || io::stdout().is_terminal()
 }
 
 /// What the keys can set: switches, then other inputs, then parameters.
@@ -118,7 +109,7 @@ impl Watch {
             console::divert(None);
             console::print(&lock(&messages).transcript());
             if wants_interrupt {
-                let _ = signal_hook::low_level::raise(SIGINT);
+                fmi_os::signals::interrupt();
             }
         });
         Ok(Watch {

@@ -8,8 +8,6 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::event::{self, Event, KeyEvent};
 use ratatui::crossterm::{cursor, execute, terminal};
 use ratatui::{Frame, Terminal};
-use signal_hook::consts::{SIGINT, SIGQUIT, SIGTERM};
-use signal_hook::iterator::Signals;
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
@@ -38,15 +36,7 @@ impl Screen {
             report_panic(panic);
         }));
         // A second Ctrl-C ends the process at once, so the first may not wait for a frame.
-        let mut signals = Signals::new([SIGINT, SIGTERM, SIGQUIT])?;
-        std::thread::spawn(move || {
-            for signal in &mut signals {
-                give_back();
-                if signal == SIGQUIT {
-                    let _ = signal_hook::low_level::emulate_default_handler(signal);
-                }
-            }
-        });
+        fmi_os::signals::on_interrupt(give_back)?;
         let screen = Screen(Terminal::new(CrosstermBackend::new(BufWriter::new(
             io::stderr(),
         )))?);

@@ -29,12 +29,12 @@ impl Scene {
         kill_process(Pid::from_raw(id).unwrap(), signal).unwrap();
     }
 
-    /// Part of the command line of the process that hosts the faulty model.
+    /// The name of a thread of the process that hosts the faulty model.
     fn host(&self) -> &'static str {
         match self.place {
-            Place::AmongLightModels | Place::AmongHeavyModels => "--launched=shared",
-            Place::ByHand(_) => "--launched=node2",
-            _ => "--launched=rig",
+            Place::AmongLightModels | Place::AmongHeavyModels => "thread=shared",
+            Place::ByHand(_) => "thread=node2",
+            _ => "thread=rig",
         }
     }
 

@@ -94,7 +94,7 @@ fn gauss_seidel_spreads_over_the_cores_but_keeps_a_loop_together() {
     let folder = Folder::with(&["gain"]);
     let models = ["a", "b", "c", "d"]
         .map(|name| format!("{name} gain start-values.k = 0.5, start-values.b = 1"));
-    let shares = fmi_node::cores::available();
+    let shares = fmi_os::cores::available();
     for (connections, nodes) in [
         (["a.y b.u", "b.y c.u", "c.y d.u"].as_slice(), shares.min(4)),
         (&["a.y b.u", "b.y c.u", "c.y a.u", "c.y d.u"], shares.min(2)),

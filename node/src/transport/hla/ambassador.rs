@@ -2,19 +2,19 @@
 
 use std::io;
 use std::net::{Ipv4Addr, TcpStream};
-use std::os::fd::AsFd;
 
-use rustix::process::{Signal, set_parent_process_death_signal};
+use fmi_os::socket;
 
-use super::connection::{Connection, ready};
+use super::connection::Connection;
+
+/// The first argument of an ambassador's process. The second is the RTI's port.
+pub const AMBASSADOR_ARGUMENT: &str = "--mock-ambassador";
 
 /// Serves the federate on standard input until either side leaves.
 pub fn run_ambassador(rti_port: u16) -> io::Result<()> {
-    // One that is frozen would not notice that its federate has gone.
-    set_parent_process_death_signal(Some(Signal::KILL))?;
     let rti = TcpStream::connect((Ipv4Addr::LOCALHOST, rti_port))?;
     rti.set_nodelay(true)?;
-    let mut federate = Connection::new(io::stdin().as_fd().try_clone_to_owned()?)?;
+    let mut federate = Connection::new(socket::from_input()?)?;
     let mut rti = Connection::new(rti)?;
     let mut chunk = vec![0; 1 << 16];
     let mut pass_on = |is_ready: bool, from: &mut Connection, to: &mut Connection| {
@@ -27,7 +27,7 @@ pub fn run_ambassador(rti_port: u16) -> io::Result<()> {
         to.flush();
     };
     while !federate.is_closed && !rti.is_closed {
-        let ready = ready(vec![federate.interest(), rti.interest()])?;
+        let ready = socket::ready([federate.interest(), rti.interest()].into_iter())?;
         pass_on(ready[0], &mut federate, &mut rti);
         pass_on(ready[1], &mut rti, &mut federate);
     }

@@ -2,8 +2,7 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 
-use rustix::event::{PollFd, PollFlags};
-use socket2::Socket;
+use fmi_os::socket::Socket;
 
 use crate::shm::{Frames, frame};
 
@@ -26,13 +25,9 @@ impl Connection {
         })
     }
 
-    pub fn interest(&self) -> PollFd<'_> {
-        let writing = if self.outgoing.is_empty() {
-            PollFlags::empty()
-        } else {
-            PollFlags::OUT
-        };
-        PollFd::new(&self.socket, PollFlags::IN | writing)
+    /// The socket, and whether there is anything to write to it.
+    pub fn interest(&self) -> (&Socket, bool) {
+        (&self.socket, !self.outgoing.is_empty())
     }
 
     pub fn read(&mut self, chunk: &mut [u8]) {
@@ -56,13 +51,4 @@ impl Connection {
             Err(error) => self.is_closed |= error.kind() != ErrorKind::WouldBlock,
         }
     }
-}
-
-/// Waits until any is ready, and tells which.
-pub fn ready(mut interests: Vec<PollFd>) -> io::Result<Vec<bool>> {
-    rustix::io::retry_on_intr(|| rustix::event::poll(&mut interests, None))?;
-    Ok(interests
-        .iter()
-        .map(|interest| !interest.revents().is_empty())
-        .collect())
 }

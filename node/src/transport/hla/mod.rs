@@ -5,22 +5,21 @@ mod ambassador;
 mod connection;
 mod rti;
 
-use std::io::{self, Write};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
+use std::io;
 use std::process::Child;
 use std::sync::mpsc;
 use std::time::Duration;
 
+use fmi_os::process;
+use fmi_os::socket::{self, Socket};
 use serde::{Deserialize, Serialize};
 
 use super::{Notify, Routes, Transport};
 use crate::protocol::{decode, encode};
-use crate::roles::Role;
 use crate::shm::{Frames, frame};
-pub use ambassador::run_ambassador;
+pub use ambassador::{AMBASSADOR_ARGUMENT, run_ambassador};
 use fmi_sim::samples::Samples;
-pub use rti::{RtiProcess, run_rti};
+pub use rti::{RTI_ARGUMENT, RtiProcess, run_rti};
 
 /// An ambassador always reads, unless it is frozen. A write may wait this long twice.
 const FROZEN: Duration = Duration::from_secs(1);
@@ -43,7 +42,6 @@ enum Message {
     },
     UpdateAttributeValues(Attributes),
     ReflectAttributeValues(Attributes),
-    ResignFederationExecution,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -56,7 +54,7 @@ struct Attributes {
 pub struct Federate {
     routes: Routes,
     ambassador: Child,
-    socket: UnixStream,
+    socket: Socket,
     callbacks: mpsc::Receiver<Message>,
     has_subscriber: Vec<bool>,
     buffer: Vec<u8>,
@@ -65,11 +63,12 @@ pub struct Federate {
 
 impl Federate {
     pub fn join(routes: Routes, notify: &Notify) -> io::Result<Federate> {
-        let (socket, far_end) = UnixStream::pair()?;
+        let (socket, far_end) = socket::pair()?;
         socket.set_write_timeout(Some(FROZEN))?;
-        let ambassador = Role::MockAmbassador
-            .command(&routes.rti_port.to_string())
-            .stdin(OwnedFd::from(far_end))
+        // It stays in the node's process group, and so is killed with a node that has failed.
+        let ambassador = std::process::Command::new(process::own_program()?)
+            .args([AMBASSADOR_ARGUMENT, &routes.rti_port.to_string()])
+            .stdin(socket::as_stream(far_end))
             .spawn()?;
         let (sender, callbacks) = mpsc::channel();
         let (mut incoming, notify) = (socket.try_clone()?, notify.clone());
@@ -124,7 +123,7 @@ impl Federate {
     fn request(&mut self, message: &Message) -> io::Result<()> {
         self.buffer.clear();
         frame(&mut self.buffer, |out| encode(message, out));
-        self.socket.write_all(&self.buffer).map_err(|_| lost())
+        socket::send(&self.socket, &self.buffer).map_err(|_| lost())
     }
 }
 
@@ -184,10 +183,7 @@ impl Transport for Federate {
     }
 
     fn leave(&mut self) {
-        if self.request(&Message::ResignFederationExecution).is_err() {
-            let _ = self.ambassador.kill();
-        }
-        let _ = self.socket.shutdown(std::net::Shutdown::Write);
+        let _ = self.ambassador.kill();
         let _ = self.ambassador.wait();
     }
 }

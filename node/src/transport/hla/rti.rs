@@ -1,17 +1,18 @@
 //! The mock's RTI: the one process that every update passes through.
 
 use std::collections::HashMap;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::net::{Ipv4Addr, TcpListener};
-use std::os::fd::{AsFd, OwnedFd};
-use std::process::{Child, Stdio};
+use std::path::Path;
+use std::process::Child;
 
-use rustix::event::{PollFd, PollFlags};
+use fmi_os::socket::{self, Socket};
 
 use super::Message;
-use super::connection::{Connection, ready};
+use super::connection::Connection;
 use crate::protocol::{decode, encode};
-use crate::roles::Role;
+
+pub const RTI_ARGUMENT: &str = "--mock-rti";
 
 #[derive(Default)]
 struct ObjectClass {
@@ -30,23 +31,25 @@ struct Rti {
 pub struct RtiProcess {
     pub child: Child,
     pub port: u16,
+    _lifeline: Socket,
 }
 
 impl RtiProcess {
-    pub fn launch(federation: u64) -> io::Result<RtiProcess> {
+    pub fn launch(node_program: &Path, federation: u64) -> io::Result<RtiProcess> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-        rustix::net::listen(&listener, 4096)?;
-        let port = listener.local_addr()?.port();
-        let child = Role::MockRti
-            .command("")
-            .stdin(Stdio::piped())
-            .stdout(OwnedFd::from(listener))
+        let (port, listener) = (listener.local_addr()?.port(), Socket::from(listener));
+        listener.listen(4096)?;
+        let (lifeline, far_end) = socket::pair()?;
+        socket::send(&lifeline, &federation.to_le_bytes())?;
+        let child = (fmi_os::process::command(node_program).arg(RTI_ARGUMENT))
+            .stdin(socket::as_stream(far_end))
+            .stdout(socket::as_stream(listener))
             .spawn()?;
-        let rti = RtiProcess { child, port };
-        if let Some(mut line) = rti.child.stdin.as_ref() {
-            line.write_all(&federation.to_le_bytes())?;
-        }
-        Ok(rti)
+        Ok(RtiProcess {
+            child,
+            port,
+            _lifeline: lifeline,
+        })
     }
 }
 
@@ -60,9 +63,9 @@ impl Drop for RtiProcess {
 /// Serves one federation. Standard output is the listening socket. Standard input gives the
 /// federation's number, which keeps other programs out, and ends the RTI when it closes.
 pub fn run_rti() -> io::Result<()> {
-    let listener = TcpListener::from(io::stdout().as_fd().try_clone_to_owned()?);
-    let (mut launcher, mut federation) = (io::stdin(), [0; 8]);
-    launcher.read_exact(&mut federation)?;
+    let (mut lifeline, listener) = (socket::from_input()?, socket::from_output()?);
+    let mut federation = [0; 8];
+    lifeline.read_exact(&mut federation)?;
     let mut rti = Rti {
         federation: u64::from_le_bytes(federation),
         federates: Vec::new(),
@@ -70,17 +73,9 @@ pub fn run_rti() -> io::Result<()> {
     };
     let mut chunk = vec![0; 1 << 16];
     loop {
-        let mut interests = vec![
-            PollFd::new(&launcher, PollFlags::IN),
-            PollFd::new(&listener, PollFlags::IN),
-        ];
-        interests.extend(
-            rti.federates
-                .iter()
-                .flatten()
-                .map(|(connection, _)| connection.interest()),
-        );
-        let ready = ready(interests)?;
+        let federates = rti.federates.iter().flatten();
+        let own = [(&lifeline, false), (&listener, false)].into_iter();
+        let ready = socket::ready(own.chain(federates.map(|(it, _)| it.interest())))?;
         if ready[0] {
             return Ok(());
         }
@@ -107,7 +102,7 @@ pub fn run_rti() -> io::Result<()> {
         }
         if ready[1] {
             let (socket, _) = listener.accept()?;
-            socket.set_nodelay(true)?;
+            socket.set_tcp_nodelay(true)?;
             rti.federates.push(Some((Connection::new(socket)?, false)));
         }
     }
@@ -146,7 +141,7 @@ impl Rti {
                     call_back(&mut self.federates[subscriber], &reflection);
                 }
             }
-            // It has resigned, or is no federate of ours.
+            // It is no federate of ours.
             _ => self.federates[from] = None,
         }
     }

@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
+use fmi_os::cores::{Pin, threads};
 use fmi_sim::Fault;
 use fmi_sim::schedule::ModelPlan;
 use fmi_sim::stepper::{Event, Member, Stepper};
@@ -14,7 +15,6 @@ use fmi_sys::Unpacked;
 
 use super::driver::{Driver, Pause};
 use super::pool::Helpers;
-use crate::cores::{Pin, threads};
 use crate::models::Loader;
 use crate::protocol::{Job, Notice, Starvation, encode};
 use crate::shm::{Lane, Party, PipeReader, PipeWriter, Segment};
@@ -199,8 +199,6 @@ impl Runner {
         }
         let plans = std::mem::take(plans);
         self.stage = Stage::Initializing;
-        // The most that glibc would come to by itself, for FMUs that allocate in every step.
-        super::process::map_blocks_from(32 << 20);
         for (plan, fmu) in plans {
             let model = self
                 .loader

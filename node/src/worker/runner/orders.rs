@@ -12,14 +12,13 @@ use crate::worker::process;
 
 impl Runner {
     pub(super) fn take_orders(&mut self) -> Result<(), Fault> {
+        if process::is_orphaned() {
+            self.exit();
+        }
         while let Some(order) = self.orders.receive().and_then(decode) {
             let is_over = matches!(self.stage, Stage::Closing(_) | Stage::Closed);
             match order {
-                Order::Exit => {
-                    self.driver.stepper.end_models();
-                    self.driver.transports.leave();
-                    process::exit();
-                }
+                Order::Exit => self.exit(),
                 Order::Contact(contact) => self.driver.transports.handle_contact(&contact),
                 _ if is_over => {}
                 Order::Request { model, request } => {
@@ -66,6 +65,13 @@ impl Runner {
             }
         }
         Ok(())
+    }
+
+    /// Ends the models, and then the process, which runs their libraries' destructors.
+    fn exit(&mut self) -> ! {
+        self.driver.transports.leave();
+        self.driver.stepper.end_models();
+        std::process::exit(0)
     }
 
     fn member(&mut self, model: usize) -> Result<&mut Member, Fault> {
