@@ -7,7 +7,7 @@ use fmi_sim::plan::initial::InitialOrder;
 use fmi_sim::plan::{Plan, carrier_name};
 use fmi_sim::words::{count, list};
 use fmi_sys::Causality;
-use fmi_system::{Algorithm, Connection, Port, is_driven_while_stepping};
+use fmi_system::{Algorithm, Connection, EventPort, Port, System, is_driven_while_stepping};
 
 use crate::summary::shape;
 
@@ -20,6 +20,7 @@ pub fn explain(plan: &Plan) -> String {
             "signals, and how many steps late each arrives",
             signals(plan),
         ),
+        ("events", events(plan)),
         ("unit conversions", conversions(plan)),
         ("unconnected inputs", unconnected_inputs(plan)),
         ("algebraic loops", algebraic_loops(plan)),
@@ -34,6 +35,10 @@ pub fn explain(plan: &Plan) -> String {
     ];
     let mut text = format!("ready to run: {}\n", shape(plan));
     for (title, mut lines) in sections {
+        // Only DEVS models have events, so other systems are not asked about them.
+        if title == "events" && lines.is_empty() {
+            continue;
+        }
         lines.retain(|line| !line.is_empty());
         text += &if lines.is_empty() {
             format!("\n{title}: none\n")
@@ -169,7 +174,45 @@ fn signals(plan: &Plan) -> Vec<String> {
         };
         format!("{}: {late}", describe(&plan.system, connection))
     };
-    plan.system.connections.iter().map(line).collect()
+    let connections = plan.system.connections.iter();
+    connections
+        .filter(|it| it.messages.is_empty())
+        .map(line)
+        .collect()
+}
+
+fn event_port(system: &System, port: Port) -> Option<EventPort<'_>> {
+    EventPort::of(&system.models[port.model].fmu.description, port.variable)
+}
+
+fn event_port_name(system: &System, port: Port) -> String {
+    let name = event_port(system, port).map_or("", |port| port.name);
+    format!("{}.{name}", system.models[port.model].name)
+}
+
+fn events(plan: &Plan) -> Vec<String> {
+    let line = |(from, to): (Port, Port)| {
+        let when = match plan.event_delay(from.model, to.model) {
+            _ if plan.timing.is_adaptive => "when sent, or else as soon as they can".into(),
+            0 => "when they are sent".into(),
+            steps => {
+                let (receiver, delay) = (
+                    &plan.system.models[to.model].name,
+                    plan.timing.grid.span_of(steps),
+                );
+                format!("{delay} s after they are sent, which is one step of {receiver}")
+            }
+        };
+        let [from, to] = [from, to].map(|port| event_port_name(&plan.system, port));
+        format!("{from} -> {to}: arrive {when}")
+    };
+    let connections = plan
+        .system
+        .connections
+        .iter()
+        .filter(|it| !it.messages.is_empty());
+    let pairs = connections.flat_map(|it| it.terms.iter().map(|term| (term.from, it.to)));
+    pairs.map(line).collect()
 }
 
 fn conversions(plan: &Plan) -> Vec<String> {
@@ -199,7 +242,25 @@ fn unconnected_inputs(plan: &Plan) -> Vec<String> {
             values.map(move |&(variable, ref value)| (Port { model, variable }, value))
         })
         .collect();
+    // An event port is one input, which its events or its count may drive.
+    let is_open = |port: &Port| {
+        let is_driven = |variable| plan.driven.contains_key(&Port { variable, ..*port });
+        match event_port(system, *port) {
+            Some(own) if port.variable == own.count => {
+                !is_driven(own.count) && !is_driven(own.events)
+            }
+            Some(own) => {
+                own.fields.contains(&port.variable)
+                    && is_driven(own.count)
+                    && !is_driven(port.variable)
+            }
+            None => !is_driven(port.variable),
+        }
+    };
     let line = |port: Port| {
+        if event_port(system, port).is_some_and(|own| own.count == port.variable) {
+            return format!("{} gets no events", event_port_name(system, port));
+        }
         let value = given
             .get(&port)
             .copied()
@@ -212,9 +273,7 @@ fn unconnected_inputs(plan: &Plan) -> Vec<String> {
     };
     system
         .ports()
-        .filter(|port| {
-            system.variable(*port).causality == Causality::Input && !plan.driven.contains_key(port)
-        })
+        .filter(|port| system.variable(*port).causality == Causality::Input && is_open(port))
         .map(line)
         .collect()
 }

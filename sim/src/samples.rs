@@ -27,6 +27,16 @@ pub const TIME_SLOT: u32 = 0;
 pub struct Slots {
     pub numbers: Vec<u32>,
     pub texts: Vec<u32>,
+    /// How many of the first texts hold events. Those add up where they arrive.
+    pub event_texts: usize,
+}
+
+impl Slots {
+    /// Whether the sample has events, so that no later one can stand in for it.
+    pub fn has_events(&self, values: &Values) -> bool {
+        let mut texts = self.texts[..self.event_texts].iter();
+        texts.any(|&slot| !values.texts[slot as usize].is_empty())
+    }
 }
 
 /// A stretch of a channel's stream: one sample, several, or part of a large one.
@@ -112,8 +122,8 @@ mod tests {
         let mut samples = Samples::default();
         samples.push(
             &Slots {
-                numbers: Vec::new(),
                 texts: vec![0, 1, 2],
+                ..Slots::default()
             },
             &values,
         );

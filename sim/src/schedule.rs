@@ -170,6 +170,8 @@ pub enum Source {
         slot: u32,
         pairs: Vec<(i64, i64)>,
     },
+    /// Each sender's heading, and the text slot in which its events wait. The input takes them all.
+    Events(Vec<(String, u32)>),
 }
 
 impl Source {
@@ -184,6 +186,7 @@ impl Source {
                 *offset,
             ),
             Source::Mapped { slot, pairs } => mapped(pairs, numbers[*slot as usize]),
+            Source::Events(_) => unreachable!("events are text"),
         }
     }
 }
@@ -200,8 +203,20 @@ pub fn linear(terms: impl Iterator<Item = (f64, f64)>, offset: f64) -> f64 {
     terms.map(|(value, factor)| value * factor).sum::<f64>() + offset
 }
 
+/// What becomes of an output's slot from one step to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum OutputKind {
+    /// It holds the latest value.
+    Value,
+    /// It gathers events until their receiver, on the same node, takes them.
+    WaitingEvents,
+    /// It holds the events that leave the node in this step, and so is empty if the model rests.
+    LeavingEvents,
+}
+
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Output {
+    pub kind: OutputKind,
     pub key: Key,
     /// Filled as soon as the model has stepped.
     pub fresh: u32,

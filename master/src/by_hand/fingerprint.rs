@@ -60,8 +60,8 @@ pub fn fingerprint(system: &System) -> io::Result<Fingerprint> {
         print.insert(
             name,
             format!(
-                "gain {factors:?}, offset {}, mapping {:?}",
-                connection.offset, connection.mapping
+                "gain {factors:?}, offset {}, mapping {:?}, messages {:?}",
+                connection.offset, connection.mapping, connection.messages
             ),
         );
     }

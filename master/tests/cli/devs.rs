@@ -1,5 +1,7 @@
 //! DEVS files through the command line: their own commands, and `run`.
 
+mod events;
+
 use crate::common::{Folder, MASTER, column};
 
 const FIGURE_6: &str = r#"[atomic.M]

@@ -131,12 +131,16 @@ impl Driver {
 
     #[inline]
     fn send(&mut self, outlet: usize) -> io::Result<()> {
-        // An adaptive node's reader wants only the latest value, so none need pile up.
-        if self.stepper.engine.is_adaptive() && self.transports.is_congested(outlet) {
+        let engine = &self.stepper.engine;
+        let plan = &engine.schedule().outlets[outlet];
+        // An adaptive node's reader wants every event but only the latest value.
+        if engine.is_adaptive()
+            && !plan.slots.has_events(&engine.values)
+            && self.transports.is_congested(outlet)
+        {
             return Ok(());
         }
         let outbox = &mut self.outboxes[outlet];
-        let plan = &self.stepper.engine.schedule().outlets[outlet];
         outbox.held.push(&plan.slots, &self.stepper.engine.values);
         outbox.count += 1;
         if outbox.count >= plan.batch || !self.stepper.is_quick() {

@@ -41,8 +41,12 @@ impl Inbox {
             {
                 values.numbers[slot as usize] = number;
             }
-            for &slot in &slots.texts {
-                values.texts[slot as usize] = self.texts.pop_front().unwrap_or_default();
+            for (position, &slot) in slots.texts.iter().enumerate() {
+                let text = self.texts.pop_front().unwrap_or_default();
+                match position < slots.event_texts {
+                    true => values.texts[slot as usize].extend(text),
+                    false => values.texts[slot as usize] = text,
+                }
             }
             self.loaded += 1;
         }

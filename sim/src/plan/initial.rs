@@ -51,8 +51,14 @@ impl<'a> InitialOrder<'a> {
         let is_late = |port| order.access(port) == Access::AfterInitialization;
         let sorted = |left_out: &HashSet<Port>| {
             // A state that a connection overwrites keeps its start value until the first step.
-            let is_carried = |Connection { to, terms, .. }: &Connection| {
-                is_driven_while_stepping(system.variable(*to))
+            let is_carried = |Connection {
+                                  to,
+                                  terms,
+                                  messages,
+                                  ..
+                              }: &Connection| {
+                messages.is_empty()
+                    && is_driven_while_stepping(system.variable(*to))
                     && !left_out.contains(to)
                     && takes_part(to.model)
                     && terms.iter().all(|term| takes_part(term.from.model))

@@ -7,7 +7,7 @@ use fmi_sys::Value;
 use crate::fault::{Fault, NotFinite};
 use crate::model::{Model, Stepped, assign};
 use crate::proxy::{Reply, Request};
-use crate::schedule::{ModelPlan, Output, Source};
+use crate::schedule::{ModelPlan, Output, OutputKind, Source};
 use crate::values::{Key, Values};
 
 /// After so many variables of one model, a further one that is not finite is no news.
@@ -34,7 +34,7 @@ pub struct Member {
     text_sources: Vec<Source>,
     /// For each lane of the outputs, the slots that its values go to.
     number_slots: Vec<u32>,
-    text_slots: Vec<u32>,
+    text_slots: Vec<(u32, OutputKind)>,
     /// The slots of outputs that have a scale.
     scaled_slots: Vec<(u32, [f64; 2])>,
     /// Values to set before the first step from a point on, in order.
@@ -56,8 +56,11 @@ impl Member {
             inputs.map(|(_, source)| source.clone()).collect()
         };
         let slots = |is_text: bool| {
-            let outputs = plan.outputs.iter().filter(|it| it.key.is_text() == is_text);
-            outputs.map(|output| output.fresh).collect()
+            let outputs = plan
+                .outputs
+                .iter()
+                .filter(move |it| it.key.is_text() == is_text);
+            outputs.map(|output| (output.fresh, output.kind))
         };
         Member {
             model,
@@ -65,8 +68,8 @@ impl Member {
             outputs: Values::for_keys(&plan.output_keys()),
             number_sources: sources(false),
             text_sources: sources(true),
-            number_slots: slots(false),
-            text_slots: slots(true),
+            number_slots: slots(false).map(|(slot, _)| slot).collect(),
+            text_slots: slots(true).collect(),
             scaled_slots: (plan.outputs.iter())
                 .filter_map(|it| Some((it.fresh, it.scale?)))
                 .collect(),
@@ -98,13 +101,24 @@ impl Member {
 
     /// Takes the inputs for the next step from the slots.
     #[inline]
-    pub(super) fn gather(&mut self, slots: &Values) {
+    pub(super) fn gather(&mut self, slots: &mut Values) {
         for (number, source) in self.inputs.numbers.iter_mut().zip(&self.number_sources) {
             *number = source.number(&slots.numbers);
         }
         for (text, source) in self.inputs.texts.iter_mut().zip(&self.text_sources) {
-            if let Source::Slot(slot) = source {
-                text.clone_from(&slots.texts[*slot as usize]);
+            match source {
+                Source::Slot(slot) => text.clone_from(&slots.texts[*slot as usize]),
+                Source::Events(senders) => take_events(senders, slots, text),
+                _ => {}
+            }
+        }
+    }
+
+    /// Takes the place of `scatter` in a step of the node in which this model takes none.
+    pub(super) fn rest(&self, slots: &mut Values) {
+        for &(slot, kind) in &self.text_slots {
+            if kind == OutputKind::LeavingEvents {
+                slots.texts[slot as usize].clear();
             }
         }
     }
@@ -148,8 +162,11 @@ impl Member {
         for &(slot, [factor, offset]) in &self.scaled_slots {
             slots.numbers[slot as usize] = factor * slots.numbers[slot as usize] + offset;
         }
-        for (text, &slot) in self.outputs.texts.iter().zip(&self.text_slots) {
-            slots.texts[slot as usize].clone_from(text);
+        for (text, &(slot, kind)) in self.outputs.texts.iter().zip(&self.text_slots) {
+            match kind {
+                OutputKind::WaitingEvents => slots.texts[slot as usize].extend(text),
+                _ => slots.texts[slot as usize].clone_from(text),
+            }
         }
         are_finite || self.check_outputs(events)
     }
@@ -196,6 +213,17 @@ impl Member {
             } else if let Ok([held, fresh]) = slots.texts.get_disjoint_mut([held, fresh]) {
                 held.clone_from(fresh);
             }
+        }
+    }
+}
+
+fn take_events(senders: &[(String, u32)], slots: &mut Values, input: &mut Vec<u8>) {
+    input.clear();
+    for (heading, slot) in senders {
+        let events = &mut slots.texts[*slot as usize];
+        if !events.is_empty() {
+            input.extend(heading.as_bytes());
+            input.append(events);
         }
     }
 }

@@ -122,6 +122,8 @@ impl Stages {
                 if !member.scatter(slots, &mut self.events) {
                     return;
                 }
+            } else {
+                member.rest(slots);
             }
             if member.multiple > 1 && member.reached == turn.span.to {
                 member.release_outputs(slots);

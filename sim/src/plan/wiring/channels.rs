@@ -124,16 +124,17 @@ impl Wiring<'_> {
             let together;
             (together, rest) = rest.split_at(rest.iter().take_while(fits).count());
             let slots = |slot: fn(&Import) -> u32| {
-                let of = |is_text| {
-                    together
+                let of = |is_text, holds_events| {
+                    let kind = (is_text, holds_events);
+                    let chosen = together
                         .iter()
-                        .filter(|import| import.is_text == is_text)
-                        .map(slot)
-                        .collect()
+                        .filter(move |it| (it.is_text, it.holds_events) == kind);
+                    chosen.map(slot)
                 };
                 Slots {
-                    numbers: of(false),
-                    texts: of(true),
+                    numbers: of(false, false).collect(),
+                    texts: of(true, true).chain(of(true, false)).collect(),
+                    event_texts: of(true, true).count(),
                 }
             };
             let sent_after = together[together.len() - 1].produced;
@@ -232,7 +233,7 @@ impl Wiring<'_> {
             .next();
         let slots = |slot| Slots {
             numbers: vec![slot],
-            texts: Vec::new(),
+            ..Slots::default()
         };
         let ignored = self.new_slot(to, false);
         let inlet = self.add_channel(

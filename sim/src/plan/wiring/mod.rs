@@ -1,6 +1,7 @@
 //! Gives every value a slot, and every value that leaves its node a channel.
 
 mod channels;
+mod events;
 mod input_file;
 mod slots;
 
@@ -33,7 +34,10 @@ pub fn wire(
         .into_iter()
         .for_each(|node| wiring.add_node(node));
     for connection in wiring.plan.system.connections.clone() {
-        wiring.connect(&connection);
+        match connection.messages.is_empty() {
+            true => wiring.connect(&connection),
+            false => wiring.connect_events(&connection),
+        }
     }
     for model in wiring
         .plan

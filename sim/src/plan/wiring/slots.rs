@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use crate::samples::TIME_SLOT;
-use crate::schedule::{ModelPlan, Op, Output, Schedule, Source, Table};
+use crate::schedule::{ModelPlan, Op, Output, OutputKind, Schedule, Source, Table};
 use fmi_sys::{BaseType, Causality, Fmu};
 use fmi_system::{Connection, Port, Selected};
 
@@ -20,6 +20,7 @@ pub struct Import {
     pub from_slot: u32,
     pub to_slot: u32,
     pub is_text: bool,
+    pub holds_events: bool,
     /// The level at which its source steps.
     pub produced: usize,
     /// The first level that needs it from the same step, and the first that needs it from the last.
@@ -166,6 +167,7 @@ impl Wiring<'_> {
             fresh
         };
         let output = Output {
+            kind: OutputKind::Value,
             key,
             fresh,
             held,
@@ -179,6 +181,11 @@ impl Wiring<'_> {
     /// The slot in which `target`'s node has the value of `source`.
     fn slot_for(&mut self, source: Port, target: usize) -> u32 {
         let output = self.output(source);
+        self.import(output, source, target)
+    }
+
+    /// The slot in which `target`'s node has this output of `source`.
+    pub fn import(&mut self, output: Output, source: Port, target: usize) -> u32 {
         let Plan {
             order,
             timing,
@@ -210,6 +217,7 @@ impl Wiring<'_> {
             from_slot,
             to_slot,
             is_text,
+            holds_events: output.kind != OutputKind::Value,
             produced,
             needed_new: LAST,
             needed_old: LAST,
