@@ -113,7 +113,10 @@ impl Builder<'_> {
             variable.calculated_from = Some(given);
         }
         self.observed.truncate(MAX_VARIABLES - self.variables.len());
-        for mut variable in self.observed {
+        let next_event = kit::Variable::local("devs.next_event", 0.0).discrete();
+        let about =
+            "The time of the next timeout or waiting input; the largest real if there is none";
+        for mut variable in self.observed.into_iter().chain([next_event.about(about)]) {
             while !names.insert(variable.name.clone()) {
                 variable.name.push('_');
             }

@@ -1,5 +1,6 @@
 //! A DEVS model behind the export kit. Its FMI variables come in this order: the settings, the
-//! variables of every instance, the top model's input and output ports, and what can be observed.
+//! variables of every instance, the top model's input and output ports, what can be observed,
+//! and the time of the next event.
 
 use super::arrivals::Arrivals;
 use super::context::instant_of;
@@ -352,6 +353,13 @@ impl Simulation {
                     .with(&self.network, home.instance as usize, |_, _| fault);
             }
         }
+        let is_due = self.engine.agenda.first_due().is_some();
+        let next_event = if is_due {
+            self.engine.now
+        } else {
+            self.next_time().min(f64::MAX)
+        };
+        *host.reals.last_mut().expect("it is devs.next_event") = next_event;
         for (port, sent) in self.outputs.iter().zip(&self.engine.sent) {
             let header = [
                 (port.count, Value::Int(sent.count)),

@@ -15,7 +15,11 @@ fn text(text: &str) -> Value {
 fn events_arrive_at_their_times_and_leave_with_them() {
     let mut run = started(&bank(), &[]);
     run.set("events(in)", text("0.5 1 40; 0.75 2 41; 12 3 42;"));
-    run.steps(1, 10.0);
+    assert_eq!(run.number("devs.next_event"), f64::MAX);
+    for (step, next) in [(0.25, 0.5), (0.75, 3.5)] {
+        assert_eq!(run.steps(1, step).number("devs.next_event"), next);
+    }
+    run.steps(1, 9.0);
     assert_eq!(run.get("events(out)"), text("3.5 2.0 40;6.5 4.0 41;"));
     // The input is held, and its events are not taken twice.
     run.steps(1, 10.0);
