@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::io;
 use std::path::Path;
 
-use fmi_system::Problems;
+use fmi_system::Diagnostics;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
@@ -63,8 +63,8 @@ impl Display for Failure {
 
 impl std::error::Error for Failure {}
 
-impl From<Problems> for Failure {
-    fn from(problems: Problems) -> Failure {
+impl From<Diagnostics> for Failure {
+    fn from(problems: Diagnostics) -> Failure {
         let text = problems.to_string();
         Failure::input(text.strip_prefix("error: ").unwrap_or(&text))
     }

@@ -6,6 +6,8 @@ use std::str::FromStr;
 use fmi_sys::ModelDescription;
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostic::{Diagnostic, Location};
+
 /// What the file says; flags and the FMUs' defaults fill in the rest later.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -20,6 +22,18 @@ pub struct Experiment {
     pub algorithm: Option<Algorithm>,
     pub transport: Option<Transport>,
     pub ecco: Option<Ecco>,
+}
+
+impl Experiment {
+    /// Refuses an experiment that runs backwards; `at` is where its stop time stands.
+    pub(crate) fn check_times(&self, at: &Location) -> Result<(), Diagnostic> {
+        match (self.start_time, self.stop_time) {
+            (Some(start), Some(stop)) if stop < start => Err(at.error(format!(
+                "the stop time {stop} is before the start time {start}"
+            ))),
+            _ => Ok(()),
+        }
+    }
 }
 
 /// OSP's settings for choosing each step from the energy that the power bonds lose or gain.

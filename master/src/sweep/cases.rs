@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use fmi_sys::BaseType;
-use fmi_system::{Problems, System, Table};
+use fmi_system::{Diagnostics, System, Table};
 
 use fmi_sim::Failure;
 use fmi_sim::settings::{Settings, finite, positive};
@@ -73,7 +73,7 @@ impl Cases {
     }
 
     /// Returns whether the name's values are text.
-    fn add_name(&mut self, system: &System, name: &str) -> Result<bool, Problems> {
+    fn add_name(&mut self, system: &System, name: &str) -> Result<bool, Diagnostics> {
         if self.names.iter().any(|other| other == name) {
             return Err(
                 format!("`{name}` is varied twice\n  give all its values in one place").into(),
@@ -112,12 +112,12 @@ impl Cases {
         for (column, name) in named {
             let is_text = self.add_name(system, name).map_err(|problems| {
                 let Failure { message, .. } = problems.into();
-                Problems::from(table.header_location(column).problem(message))
+                Diagnostics::from(table.header_location(column).error(message))
             })?;
             for (row, case) in table.rows().zip(&mut self.values) {
                 case.push(match is_text {
                     true => row.text(column).into(),
-                    false => row.cell(column).map_err(Problems::from)?.trim().into(),
+                    false => row.cell(column).map_err(Diagnostics::from)?.trim().into(),
                 });
             }
         }

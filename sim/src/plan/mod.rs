@@ -10,7 +10,7 @@ mod wiring;
 
 use std::collections::HashSet;
 
-use fmi_system::{Algorithm, InterfaceType, Port, Problems, Selected, System, Transport};
+use fmi_system::{Algorithm, Diagnostics, InterfaceType, Port, Selected, System, Transport};
 
 use crate::failure::Failure;
 use crate::schedule::{Schedule, Table};
@@ -87,7 +87,7 @@ impl Plan {
     pub fn recording(
         system: System,
         settings: &Settings,
-        recorded: Result<Vec<Selected>, Problems>,
+        recorded: Result<Vec<Selected>, Diagnostics>,
     ) -> Result<Plan, Failure> {
         let (mut plan, assignments, recorded) = Plan::unwired(system, settings, recorded)?;
         wiring::wire(&mut plan, assignments, [&recorded, &[]], settings);
@@ -98,9 +98,9 @@ impl Plan {
     fn unwired(
         mut system: System,
         settings: &Settings,
-        recorded: Result<Vec<Selected>, Problems>,
+        recorded: Result<Vec<Selected>, Diagnostics>,
     ) -> Result<(Plan, Vec<Assignment>, Vec<Selected>), Failure> {
-        let mut problems = Problems::default();
+        let mut problems = Diagnostics::default();
         let mut warnings = system.warnings.clone();
         let recorded = problems.keep(recorded);
         if let Some(wanted) = settings.experiment.interface_type {

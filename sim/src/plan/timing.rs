@@ -3,7 +3,7 @@
 use crate::grid::Grid;
 use crate::schedule::{Pacing, StepLimits};
 use fmi_sys::{DefaultExperiment, STEP_SLACK, step_multiple, time_slack};
-use fmi_system::{Model, Problems, System};
+use fmi_system::{Diagnostics, Model, System};
 
 use crate::settings::{Experiment, Sync};
 
@@ -71,7 +71,7 @@ impl Timing {
         system: &System,
         flags: &Experiment,
         warnings: &mut Vec<String>,
-    ) -> Result<Timing, Problems> {
+    ) -> Result<Timing, Diagnostics> {
         let file = &system.experiment;
         let defaults = |field: fn(&DefaultExperiment) -> Option<f64>| {
             let given = system
@@ -102,7 +102,7 @@ impl Timing {
             return Err(format!("a step of {step:e} s is too small for a run from {start:e} s to {stop:e} s\n  give a larger --step-size").into());
         }
 
-        let mut problems = Problems::default();
+        let mut problems = Diagnostics::default();
         let mut count = |span: Option<f64>, what: &str| {
             let count = span.map_or(Ok(1), |span| {
                 step_multiple(span, step).ok_or_else(|| {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 /// The complete RFC 4180 field for `text`, quotes included. Text that a spreadsheet would evaluate
-/// gets an apostrophe in front, which [`Row::text`](super::Row::text) takes off again.
+/// gets an apostrophe in front, which reading takes off again.
 pub fn write_text_cell(text: &str) -> Cow<'_, str> {
     let guard = if needs_guard(text) { "'" } else { "" };
     // Other delimiters are quoted too: a spreadsheet splits at the one that its locale prefers.
@@ -11,11 +11,17 @@ pub fn write_text_cell(text: &str) -> Cow<'_, str> {
         || text.trim().len() < text.len()
         || text.starts_with('#')
         || text.contains(['"', ',', ';', '|', '\t', '\n', '\r']);
-    match (needs_quotes, guard) {
-        (true, _) => format!("\"{guard}{}\"", text.replace('"', "\"\"")).into(),
-        (false, "") => text.into(),
-        (false, _) => format!("{guard}{text}").into(),
+    if !needs_quotes && guard.is_empty() {
+        return text.into();
     }
+    let mut escaped = vec![0; 2 * text.len()];
+    let (.., length) = csv_core::quote(text.as_bytes(), &mut escaped, b'"', b'\\', true);
+    let quote = if needs_quotes { "\"" } else { "" };
+    format!(
+        "{quote}{guard}{}{quote}",
+        String::from_utf8_lossy(&escaped[..length])
+    )
+    .into()
 }
 
 /// The text of a field as it stands in a file: the inverse of [`write_text_cell`].

@@ -1,9 +1,9 @@
 //! What a table's titles say: which column is the time, which hold variables, and in what unit.
 
-use super::Table;
-use super::number::grouping;
+use super::table::Table;
+use super::titles::{is_time, split_unit, unit_in_cell};
+use crate::diagnostic::{Diagnostic, Text};
 use crate::units::Unit;
-use crate::{Diagnostic, Text};
 
 impl Table {
     pub(crate) fn title(&self, column: usize) -> Text {
@@ -65,47 +65,4 @@ impl Table {
         }
         Ok(times)
     }
-}
-
-fn unit_in_cell(cell: &str) -> Option<Unit> {
-    let within = |open, close| cell.strip_prefix(open)?.strip_suffix(close);
-    Unit::named(within('[', ']').or(within('(', ')')).unwrap_or(cell))
-}
-
-pub(super) fn is_unit_of_time(cell: &str) -> bool {
-    unit_in_cell(cell.trim()).is_some_and(|unit| unit.per_second().is_ok())
-}
-
-/// A row of units has a unit where a time would be. `next` is the first cell of the row below.
-pub(super) fn is_row_of_units(header: &[String], row: &[String], next: Option<&str>) -> bool {
-    let time_column = header.iter().position(|title| is_time(title));
-    let time_column = time_column.or(next.filter(|cell| is_number(cell)).map(|_| 0));
-    time_column
-        .and_then(|column| row.get(column))
-        .is_some_and(|cell| is_unit_of_time(cell))
-}
-
-pub(super) fn is_number(cell: &str) -> bool {
-    cell.bytes().any(|byte| byte.is_ascii_digit())
-        && (cell.trim().replacen(',', ".", 1).parse::<f64>().is_ok() || grouping(cell).is_some())
-}
-
-/// Whether a column's title, such as `Time` or `t [ms]`, says that it holds the time.
-pub(super) fn is_time(title: &str) -> bool {
-    let name = split_unit(title).map_or(title, |(name, _)| name).trim();
-    name.eq_ignore_ascii_case("time") || name == "t"
-}
-
-/// Splits a column title such as `u [mm]` or `Time (s)` into its name and its unit.
-pub(crate) fn split_unit(title: &str) -> Option<(&str, &str)> {
-    let (name, unit) = match title.strip_suffix(']') {
-        Some(rest) => rest.rsplit_once('[')?,
-        None => {
-            let rest = title.strip_suffix(')')?;
-            rest.split_once(" (").or_else(|| rest.split_once('('))?
-        }
-    };
-    // `x[1]` is an element of an array.
-    let is_index = !name.ends_with(' ') && unit.starts_with(|c: char| c.is_ascii_digit());
-    (!is_index).then_some((name.trim_end(), unit))
 }

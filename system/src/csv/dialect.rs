@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::columns::{is_number, is_time, is_unit_of_time};
 use super::scan::{Scanner, filled_width, join_units};
+use super::titles::{is_number, is_time, is_unit_of_time};
 use crate::Diagnostic;
 use crate::diagnostic::Source;
 

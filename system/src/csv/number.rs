@@ -2,7 +2,9 @@
 
 use std::sync::OnceLock;
 
-use super::Table;
+use memchr::memchr;
+
+use super::scan::Span;
 
 /// What settles `1,234` and `1.234`. Cells are searched only when such a number is read.
 #[derive(Debug)]
@@ -20,8 +22,8 @@ impl Marks {
             delimiter,
             has_only_points: match delimiter {
                 b';' => false,
-                b',' => !rows.contains('"'),
-                _ => !rows.contains(','),
+                b',' => memchr(b'"', rows.as_bytes()).is_none(),
+                _ => memchr(b',', rows.as_bytes()).is_none(),
             },
             of_columns: vec![OnceLock::new(); width],
             of_table: OnceLock::new(),
@@ -72,12 +74,20 @@ impl Shown {
     }
 }
 
-impl Table {
+/// A table's text, and its cells row by row, the header first.
+pub(super) type Cells<'a> = (&'a str, &'a [Span]);
+
+impl Marks {
     /// `cell` as Rust reads numbers, if it is a number that is written otherwise.
-    pub(super) fn plain_number(&self, cell: &str, column: usize) -> Result<Option<String>, String> {
+    pub(super) fn plain_number(
+        &self,
+        cell: &str,
+        column: usize,
+        cells: Cells,
+    ) -> Result<Option<String>, String> {
         let whole = || cell.replace(['.', ','], "");
         if let Some(mark) = thousands_mark(cell) {
-            let is_decimal = self.is_decimal(mark, column).ok_or_else(|| {
+            let is_decimal = self.is_decimal(mark, column, cells).ok_or_else(|| {
                 format!(
                     "`{cell}` is ambiguous: its mark may separate thousands or decimals; \
                      write {} or {cell}0",
@@ -91,7 +101,7 @@ impl Table {
             }));
         }
         Ok(match grouping(cell) {
-            Some(('.', _)) if self.marks.has_only_points => None,
+            Some(('.', _)) if self.has_only_points => None,
             Some((separator, _)) => Some(cell.replace(separator, "").replace(',', ".")),
             None => (only_mark(cell) == Some(b',')).then(|| cell.replace(',', ".")),
         })
@@ -99,16 +109,16 @@ impl Table {
 
     /// Whether `mark` is the decimal one in this column, where it could separate thousands.
     #[inline]
-    pub(super) fn is_decimal(&self, mark: u8, column: usize) -> Option<bool> {
-        if self.marks.has_only_points {
+    pub(super) fn is_decimal(&self, mark: u8, column: usize, cells: Cells) -> Option<bool> {
+        if self.has_only_points {
             return Some(true);
         }
-        self.shown_by(column).is_decimal(mark).or_else(|| {
-            let columns = (0..self.header.len()).map(|column| self.shown_by(column));
+        self.shown_by(column, cells).is_decimal(mark).or_else(|| {
+            let columns = (0..self.of_columns.len()).map(|column| self.shown_by(column, cells));
             let all = || columns.fold(Shown::default(), Shown::union);
-            let table = *self.marks.of_table.get_or_init(all);
+            let table = *self.of_table.get_or_init(all);
             let [has_point, has_comma] = table.decimal;
-            let is_usual = match (mark, self.marks.delimiter) {
+            let is_usual = match (mark, self.delimiter) {
                 (b'.', b',') => (has_point || !has_comma) && !table.thousands[0],
                 (b'.', b';') => false,
                 (b'.', _) => !has_comma,
@@ -119,12 +129,10 @@ impl Table {
         })
     }
 
-    fn shown_by(&self, column: usize) -> Shown {
-        *self.marks.of_columns[column].get_or_init(|| {
-            let spans = self.cells.iter().skip(column).step_by(self.header.len());
-            let cells = spans
-                .skip(1)
-                .map(|span| span.content(&self.source.text).trim());
+    fn shown_by(&self, column: usize, (text, cells): Cells) -> Shown {
+        *self.of_columns[column].get_or_init(|| {
+            let spans = cells.iter().skip(column).step_by(self.of_columns.len());
+            let cells = spans.skip(1).map(|span| span.content(text).trim());
             cells.fold(Shown::default(), Shown::add)
         })
     }

@@ -1,15 +1,12 @@
-//! Splits CSV text into cells.
-//!
-//! The `csv` crate does not say where a cell lies or whether it was quoted, and accepts a quote that
-//! is never closed. Messages need the first, and trimming only the padding needs the second.
+//! Finds where each cell lies, leaving out padding, comments and empty rows.
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 use memchr::memchr3;
 
-use crate::Diagnostic;
-use crate::diagnostic::Source;
+use crate::diagnostic::{Diagnostic, Source};
 
 /// A cell's extent, with its quotes and without its padding. The size limit keeps it in 32 bits.
 #[derive(Clone, Copy, Debug)]
@@ -44,45 +41,43 @@ pub(super) struct Scanner<'a> {
     source: &'a Arc<Source>,
     delimiter: u8,
     position: usize,
+    reader: Reader,
+    /// Room for the reader's copy of a row, and for the ends of its cells there.
+    copy: Vec<u8>,
+    ends: Vec<usize>,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(source: &'a Arc<Source>, position: usize, delimiter: u8) -> Self {
+        let reader = ReaderBuilder::new().delimiter(delimiter).build();
         Self {
             source,
             delimiter,
             position,
+            reader,
+            copy: vec![0; 256],
+            ends: Vec::new(),
         }
     }
 
     /// Puts the next row that is neither empty nor a `#` comment in `row`; false at the end.
     pub fn next_row(&mut self, row: &mut Vec<Span>) -> Result<bool, Diagnostic> {
-        let text = self.source.text.as_str();
-        while self.position < text.len() {
+        while self.position < self.source.text.len() {
             row.clear();
-            self.skip_padding();
-            if text.as_bytes()[self.position..].starts_with(b"# ") {
-                self.skip_line();
-                continue;
-            }
-            loop {
-                row.push(self.cell()?);
-                if self.delimiter == b' ' {
-                    self.skip_padding();
-                    if self
-                        .peek()
-                        .is_some_and(|byte| !matches!(byte, b'\n' | b'\r'))
-                    {
-                        continue;
+            match self.skip_padding() {
+                [] | [b'\n' | b'\r', ..] => self.position += 1,
+                [b'#', b' ', ..] => self.skip_line(),
+                rest => match memchr3(b'\n', b'\r', b'"', rest) {
+                    Some(end) if rest[end] != b'"' && self.delimiter != b' ' => {
+                        self.plain_row(&rest[..=end], row)
                     }
-                }
-                let more = self.peek() == Some(self.delimiter);
-                self.position += 1;
-                if !more {
-                    break;
-                }
+                    _ => while self.cell(row)? {},
+                },
             }
-            if row.iter().any(|span| !span.content(text).is_empty()) {
+            if row
+                .iter()
+                .any(|span| !span.content(&self.source.text).is_empty())
+            {
                 return Ok(true);
             }
         }
@@ -90,63 +85,85 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn skip_line(&mut self) {
-        self.skip_while(|byte| !matches!(byte, b'\n' | b'\r'));
+        let rest = &self.source.text[self.position..];
+        self.position += rest.find(['\n', '\r']).unwrap_or(rest.len());
+        self.reader.reset();
     }
 
+    /// Gives the text after the padding.
     #[inline]
-    fn skip_padding(&mut self) {
-        let delimiter = self.delimiter;
-        self.skip_while(|byte| matches!(byte, b' ' | b'\t') && (byte != delimiter || byte == b' '));
+    fn skip_padding(&mut self) -> &'a [u8] {
+        let mut rest = &self.source.text.as_bytes()[self.position..];
+        while let [first @ (b' ' | b'\t'), after @ ..] = rest
+            && (*first == b' ' || self.delimiter != b'\t')
+        {
+            (rest, self.position) = (after, self.position + 1);
+        }
+        rest
     }
 
-    fn cell(&mut self) -> Result<Span, Diagnostic> {
-        let delimiter = self.delimiter;
-        let is_content = |byte| byte != delimiter && byte != b'\n' && byte != b'\r';
-        self.skip_padding();
+    /// Without quotes, a cell is as long in the text as in the copy, so the row can be read at once.
+    #[inline]
+    fn plain_row(&mut self, line: &[u8], row: &mut Vec<Span>) {
+        if self.ends.len() <= line.len() {
+            self.copy.resize(self.copy.len().max(2 * line.len()), 0);
+            self.ends.resize(2 * line.len(), 0);
+        }
+        let (.., count) = self
+            .reader
+            .read_record(line, &mut self.copy, &mut self.ends);
+        let mut start = 0;
+        for (delimiters, end) in self.ends[..count].iter().enumerate() {
+            let cell = line[start..end + delimiters].trim_ascii_end();
+            let last = self.position + start + cell.len();
+            row.push(Span(
+                (last - cell.trim_ascii_start().len()) as u32,
+                last as u32,
+            ));
+            start = end + delimiters + 1;
+        }
+        self.position += line.len();
+    }
+
+    /// Adds a cell to `row`, and says whether another follows.
+    #[inline]
+    fn cell(&mut self, row: &mut Vec<Span>) -> Result<bool, Diagnostic> {
+        let mut rest = self.skip_padding();
         let start = self.position;
-        if self.peek() != Some(b'"') {
-            let rest = &self.source.text[start..];
-            let length = memchr3(delimiter, b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
-            let tab = (delimiter == b' ')
-                .then(|| rest[..length].find('\t'))
-                .flatten();
-            let length = tab.unwrap_or(length);
-            self.position += length;
-            let end = start + rest[..length].trim_end().len();
-            return Ok(Span(start as u32, end as u32));
-        }
-        // A doubled quote reads as one quoted piece that follows another.
-        while self.peek() == Some(b'"') {
-            self.position += 1;
-            self.skip_while(|byte| byte != b'"');
-            if self.peek().is_none() {
-                return Err(self.bad_quote(start, "this quote is never closed"));
+        let (end, has_more) = loop {
+            let input = match rest {
+                [b'\t', ..] if self.delimiter == b' ' => b" ",
+                [_, ..] if self.delimiter == b' ' => &rest[..1],
+                _ => rest,
+            };
+            let (result, length, _) = self.reader.read_field(input, &mut self.copy);
+            (rest, self.position) = (&rest[length..], self.position + length);
+            match result {
+                ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => {}
+                ReadFieldResult::Field { record_end } => {
+                    break (self.position - length.min(1), !record_end);
+                }
+                ReadFieldResult::End => break (self.position, false),
             }
-            self.position += 1;
+        };
+        let field = self.source.text[start..end].trim_ascii_end();
+        // The reader makes the best of any quotes, which could swallow the rest of the file.
+        let is_open = || field.matches('"').count() % 2 == 1;
+        let has_text_outside = || field.split('"').step_by(2).any(|text| !text.is_empty());
+        if field.starts_with('"') && (is_open() || has_text_outside()) {
+            self.position = start;
+            let message = match is_open() {
+                true => "this quote is never closed",
+                false => "text follows the quote that closes this cell",
+            };
+            let problem = self.source.at(start..start + 1).error(message);
+            return Err(
+                problem.help("put the whole cell in quotes, and double each quote within it")
+            );
         }
-        let end = self.position;
-        self.skip_padding();
-        if self.peek().is_some_and(is_content) && (delimiter != b' ' || self.position == end) {
-            return Err(self.bad_quote(start, "text follows the quote that closes this cell"));
+        if self.delimiter != b' ' || !field.is_empty() {
+            row.push(Span(start as u32, (start + field.len()) as u32));
         }
-        Ok(Span(start as u32, end as u32))
-    }
-
-    fn bad_quote(&mut self, start: usize, message: &str) -> Diagnostic {
-        self.position = start;
-        let problem = self.source.at(start..start + 1).error(message);
-        problem.help("put the whole cell in quotes, and double each quote within it")
-    }
-
-    fn peek(&self) -> Option<u8> {
-        self.source.text.as_bytes().get(self.position).copied()
-    }
-
-    fn skip_while(&mut self, keep_going: impl Fn(u8) -> bool) {
-        let rest = &self.source.text.as_bytes()[self.position..];
-        self.position += rest
-            .iter()
-            .position(|&b| !keep_going(b))
-            .unwrap_or(rest.len());
+        Ok(has_more)
     }
 }

@@ -8,12 +8,14 @@ mod xml;
 
 use std::path::Path;
 
-use crate::opener::Opener;
-use crate::{Context, Diagnostic, Diagnostics, Draft, DraftModel, FmuSource, System};
+use self::toml::DEVS_SUFFIX;
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::draft::{Draft, DraftModel};
+use crate::opener::{Context, FmuSource, Opener};
+use crate::system::System;
 
 /// What a folder that is given as a system may stand for.
 pub const FILES_IN_FOLDER: [&str; 3] = ["system.toml", ssp::DEFAULT_FILE, osp::DEFAULT_FILE];
-const DEVS_SUFFIX: &str = ".devs.toml";
 
 /// Reads a `.fmu`, `.toml`, `.devs.toml`, `.ssp` or `.ssd` file, an `OspSystemStructure.xml`, or a
 /// folder that holds one of [`FILES_IN_FOLDER`].
@@ -75,19 +77,4 @@ fn file_in_folder(folder: &Path) -> Result<std::path::PathBuf, Diagnostic> {
     };
     let message = format!("the folder {} holds {holds}", folder.display());
     Err(Diagnostic::new(message).help("give the file to run"))
-}
-
-/// The folder that a file's relative paths start from.
-fn folder_of(file: &Path) -> &Path {
-    file.parent().unwrap_or(Path::new(""))
-}
-
-/// Refuses an experiment that runs backwards; `at` is where its stop time stands.
-fn check_times(experiment: &crate::Experiment, at: &crate::Location) -> Result<(), Diagnostic> {
-    match (experiment.start_time, experiment.stop_time) {
-        (Some(start), Some(stop)) if stop < start => Err(at.error(format!(
-            "the stop time {stop} is before the start time {start}"
-        ))),
-        _ => Ok(()),
-    }
 }

@@ -2,20 +2,23 @@
 
 use std::path::Path;
 
-use crate::diagnostic::{Field, Source, parse_toml};
+use crate::diagnostic::{Diagnostic, Diagnostics, Field, Location, Source, Text, parse_toml};
+use crate::draft::{Draft, DraftConnection, DraftModel, Endpoint};
+use crate::experiment::Experiment;
+use crate::limits;
 use crate::literal::Literal;
 use crate::names::check_name;
-use crate::{
-    Diagnostic, Diagnostics, Draft, DraftConnection, DraftModel, Endpoint, Experiment, FmuSource,
-    HeightMap, Location, Text, limits,
-};
+use crate::opener::FmuSource;
+use crate::system::HeightMap;
+
+pub(super) const DEVS_SUFFIX: &str = ".devs.toml";
 
 pub(super) fn read(path: &Path) -> Result<Draft, Diagnostics> {
     let source = Source::read(path, path.display().to_string(), limits::SYSTEM_FILE_BYTES)?;
     let root = parse_toml(&source)?;
     let root = Field::root(&source, &root);
     let mut reader = Reader {
-        folder: super::folder_of(path),
+        folder: super::uri::folder_of(path),
         problems: Diagnostics::default(),
     };
     let draft = reader.system(root);
@@ -119,7 +122,7 @@ impl Reader<'_> {
             transport: self.get(transport, Field::choice),
             ecco: None,
         };
-        self.get(stop, |stop| super::check_times(&experiment, &stop.at()));
+        self.get(stop, |stop| experiment.check_times(&stop.at()));
         experiment
     }
 
@@ -244,7 +247,7 @@ fn model_file(
         true if has_suffix(".fmu") => {
             Err(at.error("this is an FMU").help("write `fmu`, not `devs`"))
         }
-        false if has_suffix(super::DEVS_SUFFIX) => Err(at
+        false if has_suffix(DEVS_SUFFIX) => Err(at
             .error("this is a DEVS model")
             .help("write `devs`, not `fmu`")),
         true => Ok((FmuSource::Devs(path), at)),

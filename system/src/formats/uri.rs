@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
-use crate::{Diagnostic, Text};
+use crate::diagnostic::{Diagnostic, Text};
 
 /// The path that `uri` names, seen from `folder`; any fragment is left out. A file within an
 /// archive, which was unpacked to `package`, may name only others within it.
@@ -66,4 +66,9 @@ pub(super) fn fragment(uri: &Text) -> Option<String> {
             .decode_utf8_lossy()
             .into_owned(),
     )
+}
+
+/// The folder that a file's relative paths start from.
+pub(super) fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(Path::new(""))
 }

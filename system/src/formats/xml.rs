@@ -8,11 +8,10 @@ use std::sync::Arc;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use crate::diagnostic::Source;
-use crate::diagnostic::Suggester;
+use crate::diagnostic::{Diagnostic, Diagnostics, Location, Source, Suggester, Text};
+use crate::limits;
 use crate::units::Linear;
 use crate::value::parse_boolean;
-use crate::{Diagnostic, Diagnostics, Location, Text, limits};
 
 #[derive(Default)]
 pub(super) struct Element {

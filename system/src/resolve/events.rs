@@ -6,8 +6,11 @@ use fmi_sys::{Causality, Kind, Variable};
 
 use super::edges::{Edge, End};
 use super::resolver::Resolver;
+use crate::diagnostic::{Diagnostic, Location};
+use crate::draft::{DraftConnection, Endpoint};
 use crate::events::{EventPort, MessageField};
-use crate::{Connection, Diagnostic, DraftConnection, Endpoint, Location, Port, Term};
+use crate::port::Port;
+use crate::system::{Connection, Term};
 
 /// One sender of an event port.
 struct Route {

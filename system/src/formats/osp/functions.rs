@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::diagnostic::Suggester;
-use crate::draft::{Junction, JunctionKind};
+use crate::diagnostic::{Diagnostic, Diagnostics, Location, Suggester, Text};
+use crate::draft::{Draft, DraftConnection, Endpoint, Junction, JunctionKind};
 use crate::formats::xml::Element;
+use crate::limits;
 use crate::units::Linear;
-use crate::{Diagnostic, Diagnostics, Draft, DraftConnection, Endpoint, Location, Text, limits};
 
 pub(super) struct Functions<'e>(HashMap<&'e str, Option<Function<'e>>>);
 

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::diagnostic::Suggester;
+use crate::diagnostic::{Diagnostic, Diagnostics, Location, Suggester, Text};
 use crate::formats::xml::{self, Element};
-use crate::{Diagnostic, Diagnostics, Location, Text};
 
 /// A file's groups by name, the nested ones too.
 type Definitions = HashMap<String, Rc<Group>>;

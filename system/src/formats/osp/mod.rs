@@ -6,16 +6,14 @@ mod groups;
 use std::collections::HashMap;
 use std::path::Path;
 
+use super::uri::{self, folder_of};
 use super::xml::{self, Element};
-use super::{folder_of, uri};
-use crate::diagnostic::Suggester;
-use crate::experiment::Ecco;
+use crate::diagnostic::{Diagnostic, Diagnostics, Location, Suggester, Text};
+use crate::draft::{Draft, DraftConnection, DraftModel, Endpoint};
+use crate::experiment::{Algorithm, Ecco, Experiment};
+use crate::limits;
 use crate::literal::Literal;
-use crate::opener::Opener;
-use crate::{
-    Algorithm, Diagnostic, Diagnostics, Draft, DraftConnection, DraftModel, Endpoint, Experiment,
-    FmuSource, Location, Text, limits,
-};
+use crate::opener::{FmuSource, Opener};
 use functions::Functions;
 use groups::Groups;
 
@@ -91,10 +89,7 @@ fn experiment(root: &Element, problems: &mut Diagnostics) -> Experiment {
             .and_then(|it| problems.keep(ecco(it))),
         ..Experiment::default()
     };
-    problems.keep(super::check_times(
-        &experiment,
-        &root.child("EndTime").unwrap_or(root).at,
-    ));
+    problems.keep(experiment.check_times(&root.child("EndTime").unwrap_or(root).at));
     experiment
 }
 

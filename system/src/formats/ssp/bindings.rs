@@ -6,13 +6,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::documents::{Definitions, Document};
+use super::reader::{Fatal, Reader};
 use super::transformation::{self, TRANSFORMATIONS};
-use super::{Fatal, Reader};
-use crate::draft::Binding;
+use crate::diagnostic::{Diagnostic, Diagnostics, Text};
+use crate::draft::{Binding, Draft};
 use crate::formats::xml::Element;
 use crate::literal::{Literal, Mapping};
 use crate::units::{Linear, Unit};
-use crate::{Diagnostic, Diagnostics, Draft, Text};
 
 /// Where an element's models and junctions begin in the draft. Its bindings reach only those.
 pub(super) struct Scope {

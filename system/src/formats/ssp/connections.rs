@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use super::documents::Document;
+use super::reader::{Fatal, Reader};
 use super::transformation::{self, TRANSFORMATIONS};
-use super::{Fatal, Reader};
-use crate::diagnostic::Suggester;
+use crate::diagnostic::{Diagnostic, Diagnostics, Suggester, Text};
+use crate::draft::{DraftConnection, Endpoint};
 use crate::formats::xml::Element;
 use crate::units::Unit;
-use crate::{Diagnostic, Diagnostics, DraftConnection, Endpoint, Text};
 
 /// What a connector does, seen from outside its element.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

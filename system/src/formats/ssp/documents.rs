@@ -8,11 +8,11 @@ use std::sync::Arc;
 use fmi_sys::BaseUnit;
 
 use crate::csv::Table;
+use crate::diagnostic::{Diagnostic, Diagnostics, Location, Text};
+use crate::formats::uri::{self, folder_of};
 use crate::formats::xml::{self, Element};
-use crate::formats::{folder_of, uri};
 use crate::opener::Opener;
 use crate::units::{Linear, Unit};
-use crate::{Diagnostic, Diagnostics, Location, Text};
 
 /// An SSD, SSV or SSM file.
 pub(super) struct Document {

@@ -4,6 +4,7 @@
 mod bindings;
 mod connections;
 mod documents;
+mod reader;
 mod table;
 mod transformation;
 
@@ -12,17 +13,15 @@ use std::path::Path;
 
 use super::uri;
 use super::xml::Element;
-use crate::diagnostic::Suggester;
-use crate::draft::{DraftConnection, Endpoint};
-use crate::draft::{Junction, JunctionKind};
-use crate::experiment::InterfaceType;
-use crate::opener::Opener;
-use crate::{
-    Diagnostic, Diagnostics, Draft, DraftModel, Experiment, FmuSource, Location, Text, limits,
-};
+use crate::diagnostic::{Diagnostic, Diagnostics, Location, Suggester, Text};
+use crate::draft::{Draft, DraftConnection, DraftModel, Endpoint, Junction, JunctionKind};
+use crate::experiment::{Experiment, InterfaceType};
+use crate::limits;
+use crate::opener::{FmuSource, Opener};
 use bindings::Scope;
 use connections::{Interface, Role};
 use documents::{Document, Documents};
+use reader::{Fatal, Reader, check_limit};
 
 pub(super) const DEFAULT_FILE: &str = "SystemStructure.ssd";
 const ROOT: &str = "SystemStructureDescription";
@@ -93,7 +92,7 @@ fn experiment(root: &Element, system: &Element) -> Result<Experiment, Diagnostic
         step_size: step_size.map(Text::positive).transpose()?,
         ..Experiment::default()
     };
-    super::check_times(&experiment, &defaults.unwrap_or(root).at)?;
+    experiment.check_times(&defaults.unwrap_or(root).at)?;
     Ok(experiment)
 }
 
@@ -104,50 +103,7 @@ fn annotation<'e>(owner: &'e Element, element: &str, attribute: &str) -> Option<
         .attribute(attribute)
 }
 
-/// Mistakes go into the draft, and reading goes on. Only an `Err(Fatal)` ends it.
-struct Reader<'a, 'c> {
-    documents: Documents<'a, 'c>,
-    draft: Draft,
-    suggester: Suggester,
-    /// The systems being read, outermost first.
-    enclosing: Vec<*const Element>,
-    elements: usize,
-    items: usize,
-}
-
-/// A limit is passed, or a system contains itself.
-struct Fatal(Diagnostic);
-
-impl From<Fatal> for Diagnostics {
-    fn from(fatal: Fatal) -> Self {
-        fatal.0.into()
-    }
-}
-
-fn check_limit(count: usize, limit: usize, what: &str, at: &Location) -> Result<(), Fatal> {
-    if count > limit {
-        return Err(Fatal(at.over_limit(limit, what)));
-    }
-    Ok(())
-}
-
 impl Reader<'_, '_> {
-    fn keep<T>(&mut self, result: Result<T, impl Into<Diagnostics>>) -> Option<T> {
-        self.draft.problems.keep(result)
-    }
-
-    /// References can multiply a small file's contents, so what is read is counted.
-    fn count_items(&mut self, count: usize, at: &Location) -> Result<(), Fatal> {
-        self.items += count;
-        check_limit(self.draft.problems.len(), limits::ITEMS, "mistakes", at)?;
-        check_limit(
-            self.items,
-            limits::ITEMS,
-            "connectors, connections and parameters",
-            at,
-        )
-    }
-
     /// `prefix` is the system's path with a final dot, or empty for the root.
     fn system(
         &mut self,

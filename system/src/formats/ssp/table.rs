@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::connections::{Interface, Role};
 use super::documents::Document;
-use super::{Fatal, Reader};
+use super::reader::{Fatal, Reader};
 use crate::csv::split_unit;
 use crate::diagnostic::Text;
 use crate::draft::{DraftTable, Junction, JunctionKind};
