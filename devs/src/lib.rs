@@ -11,6 +11,7 @@ mod examples;
 mod file;
 mod generate;
 mod language;
+pub mod layout;
 mod model;
 mod notation;
 mod read;

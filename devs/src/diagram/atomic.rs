@@ -1,15 +1,11 @@
-//! The phase transition diagram. Phases stand in a column, and each transition leaves in a row
-//! of its own, so that no label meets a line however long it is.
+//! The phase transition diagram, which runs down from the initial phase.
 
-use super::canvas::{Canvas, Label, Stroke, lanes};
-use super::{Body, PADDING};
+use super::canvas::{Canvas, Label, PADDING, Stroke, rounded};
+use super::frame::Body;
 use crate::language::{Library, Role};
-use crate::model::{Atomic, Phase, text_of};
+use crate::layout::{Direction, Edge, Graph, Node, layout};
+use crate::model::{Atomic, Phase, Transition, text_of};
 use crate::notation;
-
-const LEFT: i32 = 44;
-/// The distance between parallel arrows.
-const GAP: i32 = 14;
 
 fn phase_labels(model: &Atomic, phase: &Phase) -> Vec<Label> {
     const COLUMNS: usize = 40;
@@ -32,103 +28,90 @@ fn phase_labels(model: &Atomic, phase: &Phase) -> Vec<Label> {
             COLUMNS,
         )
     }));
+    if !phase.ignored.is_empty() {
+        let ports = phase
+            .ignored
+            .iter()
+            .map(|&at| model.interface.inputs[at].name.as_str());
+        let text = format!("ignore {}", Vec::from_iter(ports).join(", "));
+        labels.push(Label::new("", &text, COLUMNS));
+    }
     labels
 }
 
-pub fn body(model: &Atomic, library: &Library) -> Body {
-    let transitions = &model.transitions;
-    let phases: Vec<_> = model
-        .phases
-        .iter()
-        .map(|phase| phase_labels(model, phase))
-        .collect();
-    let labels: Vec<Label> = (transitions.iter())
-        .map(|t| {
-            let stays = t.to.is_none().then(|| "(clock runs on)".to_owned());
-            let parts = notation::transition(model, t).into_iter().chain(stays);
-            Label::new(&t.id, &Vec::from_iter(parts).join(" "), 64)
-        })
-        .collect();
-    let box_width = phases.iter().flatten().map(Label::width).max().unwrap_or(0) + 2 * PADDING;
-    let edge = LEFT + box_width;
+fn transition_label(model: &Atomic, transition: &Transition) -> Label {
+    let stays = transition
+        .to
+        .is_none()
+        .then(|| "(clock runs on)".to_owned());
+    let parts = notation::transition(model, transition)
+        .into_iter()
+        .chain(stays);
+    let columns = if transition.target() == transition.from {
+        60
+    } else {
+        36
+    };
+    Label::new(&transition.id, &Vec::from_iter(parts).join(" "), columns)
+}
 
-    let mut canvas = Canvas::default();
-    // The heights at which each transition leaves and arrives.
-    let mut rows = vec![(0, 0); transitions.len()];
-    let mut top = 2 * PADDING;
-    for (phase, lines) in phases.iter().enumerate() {
-        let mut y = top + PADDING / 2;
-        // Arrows from above arrive at the top, and those from below at the bottom.
-        let arrive = |y: &mut i32, rows: &mut [(i32, i32)], from_above: bool| {
-            for (at, t) in transitions.iter().enumerate() {
-                if t.target() == phase && t.from != phase && (t.from < phase) == from_above {
-                    *y += GAP;
-                    rows[at].1 = *y;
-                }
-            }
-        };
-        arrive(&mut y, &mut rows, true);
-        for (at, transition) in transitions
-            .iter()
-            .enumerate()
-            .filter(|(_, t)| t.from == phase)
-        {
-            y += labels[at].height() + PADDING;
-            rows[at].0 = y;
-            if transition.target() == phase {
-                y += GAP;
-                rows[at].1 = y;
-            }
-        }
-        arrive(&mut y, &mut rows, false);
-        let text_height: i32 = lines.iter().map(Label::height).sum();
-        let height = (y + GAP - top).max(text_height + 2 * PADDING);
-        canvas.rectangle((LEFT, top), (box_width, height), 14, "#fff8e1");
-        let mut y = top + (height - text_height) / 2;
-        for (row, label) in lines.iter().enumerate() {
-            canvas.label((LEFT + PADDING, y), label, row == 0);
-            y += label.height();
-        }
-        if phase == model.initial {
-            let start = (LEFT - 28, top + height / 2);
-            canvas.dot(start);
-            canvas.path(&[start, (LEFT, start.1)], Stroke::Solid);
-        }
-        top += height + 2 * PADDING;
-    }
+fn text_height(lines: &[Label]) -> i32 {
+    lines.iter().map(Label::height).sum()
+}
 
-    let first_lane = edge + labels.iter().map(Label::width).max().unwrap_or(0) + 3 * PADDING;
-    let crossing = |(t, row): (&crate::model::Transition, &(i32, i32))| {
-        if t.target() == t.from {
-            (-GAP, -GAP)
-        } else {
-            *row
+pub fn body(model: &Atomic, library: &Library) -> Result<Body, String> {
+    let phases = Vec::from_iter(model.phases.iter().map(|phase| phase_labels(model, phase)));
+    let labels = Vec::from_iter(model.transitions.iter().map(|t| transition_label(model, t)));
+    let node = |lines: &Vec<Label>| {
+        let width = lines.iter().map(Label::width).max().unwrap_or(0);
+        let size = [width + 2 * PADDING, text_height(lines) + PADDING];
+        Node {
+            size: size.map(f64::from),
+            border: None,
         }
     };
-    let lanes = lanes(
-        &Vec::from_iter(transitions.iter().zip(&rows).map(crossing)),
-        0,
-    );
-    for (at, transition) in transitions.iter().enumerate() {
-        let (out, back) = rows[at];
-        let turn = match transition.target() == transition.from {
-            true => edge + labels[at].width() + 2 * PADDING,
-            false => first_lane + GAP * lanes[at],
-        };
+    let edge = |(transition, label): (&Transition, &Label)| Edge {
+        from: transition.from,
+        to: transition.target(),
+        label: label.size(),
+        ports: None,
+    };
+    // The arrow into the initial phase comes first, and from a node of its own.
+    let start = Edge {
+        from: phases.len(),
+        to: model.initial,
+        ..Edge::default()
+    };
+    let drawn = layout(&Graph {
+        direction: Direction::Down,
+        nodes: phases.iter().map(node).chain([Node::default()]).collect(),
+        edges: [start]
+            .into_iter()
+            .chain(model.transitions.iter().zip(&labels).map(edge))
+            .collect(),
+    })?;
+
+    let mut canvas = Canvas::default();
+    for (lines, place) in phases.iter().zip(&drawn.nodes) {
+        let ((x, top), size) = (rounded(place.corner), rounded(place.size));
+        canvas.rectangle((x, top), size, 10, "#fff8e1");
+        let mut y = top + (size.1 - text_height(lines)) / 2;
+        for (row, label) in lines.iter().enumerate() {
+            canvas.label((x + PADDING, y), label, row == 0);
+            y += label.height();
+        }
+    }
+    let (x, y) = rounded(*drawn.edges[0].points.last().expect("a route has two ends"));
+    canvas.dot((x, y - 24));
+    canvas.path(&[(x, y - 24), (x, y)], Stroke::Solid);
+    for ((transition, label), route) in model.transitions.iter().zip(&labels).zip(&drawn.edges[1..])
+    {
         let stroke = if transition.is_external() {
             Stroke::Solid
         } else {
             Stroke::Dashed
         };
-        canvas.path(
-            &[(edge, out), (turn, out), (turn, back), (edge, back)],
-            stroke,
-        );
-        canvas.label(
-            (edge + PADDING, out - labels[at].height() - 3),
-            &labels[at],
-            false,
-        );
+        canvas.route(route, label, stroke);
     }
 
     let footer = model.interface.variables.iter().map(|variable| {
@@ -143,10 +126,10 @@ pub fn body(model: &Atomic, library: &Library) -> Body {
             100,
         )
     });
-    let width = first_lane + GAP * lanes.into_iter().max().unwrap_or(0) + 2 * PADDING;
-    Body {
+    Ok(Body {
         canvas,
-        size: (width, top),
+        size: rounded(drawn.size),
+        ports: Default::default(),
         footer: footer.collect(),
-    }
+    })
 }

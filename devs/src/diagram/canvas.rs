@@ -1,5 +1,8 @@
 //! The few SVG shapes that a diagram needs. Text is monospaced, so its width is known.
 
+use crate::layout;
+
+pub const PADDING: i32 = 12;
 pub const LINE: i32 = 17;
 const CHARACTER: i32 = 8;
 
@@ -67,19 +70,36 @@ impl Canvas {
         }
     }
 
+    /// A slanted piece is drawn as an S that begins and ends upright.
     pub fn path(&mut self, points: &[Point], style: Stroke) {
-        let points = Vec::from_iter(points.iter().map(|(x, y)| format!("{x},{y}"))).join(" ");
+        let mut path = format!("M{},{}", points[0].0, points[0].1);
+        for pair in points.windows(2) {
+            let [(from_x, from_y), (x, y)] = [pair[0], pair[1]];
+            let middle = from_y.midpoint(y);
+            path += &match from_x == x || from_y == y {
+                true => format!(" L{x},{y}"),
+                false => format!(" C{from_x},{middle} {x},{middle} {x},{y}"),
+            };
+        }
         let style = match style {
             Stroke::Rule => "stroke=\"#333\"",
             Stroke::Solid => "stroke=\"#333\" marker-end=\"url(#arrow)\"",
             Stroke::Dashed => "stroke=\"#333\" stroke-dasharray=\"6 4\" marker-end=\"url(#arrow)\"",
             Stroke::Signal => "stroke=\"#1565c0\" stroke-width=\"2\" marker-end=\"url(#arrow)\"",
         };
-        self.0 += &format!("<polyline points=\"{points}\" fill=\"none\" {style}/>\n");
+        self.0 += &format!("<path d=\"{path}\" fill=\"none\" {style}/>\n");
+    }
+
+    pub fn route(&mut self, route: &layout::Route, label: &Label, style: Stroke) {
+        self.path(
+            &Vec::from_iter(route.points.iter().copied().map(rounded)),
+            style,
+        );
+        self.label(rounded(route.label), label, false);
     }
 
     pub fn dot(&mut self, (x, y): Point) {
-        self.0 += &format!("<circle cx=\"{x}\" cy=\"{y}\" r=\"4\" fill=\"#333\"/>\n");
+        self.0 += &format!("<circle cx=\"{x}\" cy=\"{y}\" r=\"3.5\" fill=\"#333\"/>\n");
     }
 
     pub fn insert(&mut self, (x, y): Point, inner: &Self) {
@@ -127,28 +147,15 @@ impl Label {
         self.lines.iter().map(|line| width(line)).max().unwrap_or(0)
     }
 
+    pub fn size(&self) -> layout::Point {
+        [self.width().into(), self.height().into()]
+    }
+
     pub fn height(&self) -> i32 {
         LINE * self.lines.len() as i32
     }
 }
 
-/// Gives each interval the first lane in which it meets no other, shortest intervals first.
-pub fn lanes(intervals: &[(i32, i32)], gap: i32) -> Vec<i32> {
-    let mut order: Vec<usize> = (0..intervals.len()).collect();
-    order.sort_by_key(|at| intervals[*at].0.abs_diff(intervals[*at].1));
-    let mut taken: Vec<Vec<(i32, i32)>> = Vec::new();
-    let mut lanes = vec![0; intervals.len()];
-    for at in order {
-        let (a, b) = intervals[at];
-        let (low, high) = (a.min(b), a.max(b));
-        let is_free = |lane: &Vec<(i32, i32)>| {
-            lane.iter()
-                .all(|other| other.1 + gap <= low || high + gap <= other.0)
-        };
-        let lane = taken.iter().position(is_free).unwrap_or(taken.len());
-        taken.resize(taken.len().max(lane + 1), Vec::new());
-        taken[lane].push((low, high));
-        lanes[at] = lane as i32;
-    }
-    lanes
+pub fn rounded([x, y]: layout::Point) -> Point {
+    (x.round() as i32, y.round() as i32)
 }

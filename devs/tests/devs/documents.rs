@@ -92,14 +92,13 @@ fn only_internal_transitions_are_dashed() {
     let model = parse(&example("bank.devs.toml")).unwrap();
     let svg = model.diagram(Some("Queue")).unwrap();
     let svg = roxmltree::Document::parse(&svg).unwrap();
-    let bent = svg.descendants().filter(|node| {
-        node.attribute("points")
-            .is_some_and(|p| p.split(' ').count() == 4)
-    });
-    let dashed: Vec<bool> = bent
-        .map(|arrow| arrow.has_attribute("stroke-dasharray"))
-        .collect();
-    assert_eq!(dashed, [false, false, false, false, false, true]);
+    let arrows = svg
+        .descendants()
+        .filter(|node| node.has_attribute("marker-end"));
+    let dashed = Vec::from_iter(arrows.map(|arrow| arrow.has_attribute("stroke-dasharray")));
+    // The arrow into the initial phase, the transitions, and the four ports.
+    let transitions = [false, false, false, false, false, true];
+    assert_eq!(dashed, [&[false][..], &transitions, &[false; 4]].concat());
     assert!(
         model
             .diagram(Some("Que"))
@@ -151,5 +150,25 @@ fn the_fmu_suggests_only_the_times_that_the_file_gives() {
     assert_eq!(
         (suggested.stop_time, suggested.step_size),
         (None, Some(60.0))
+    );
+}
+
+#[test]
+fn a_diagram_shows_forks_and_ignored_inputs() {
+    let model = parse(&example("bank.devs.toml")).unwrap();
+    let dots = |name| {
+        model
+            .diagram(Some(name))
+            .unwrap()
+            .matches("<circle")
+            .count()
+    };
+    // Only the teller's `done` goes to two places.
+    assert_eq!([dots("Bank"), dots("Day")], [1, 0]);
+    assert!(
+        model
+            .diagram(Some("Street"))
+            .unwrap()
+            .contains(">ignore in<")
     );
 }

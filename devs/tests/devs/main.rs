@@ -5,6 +5,7 @@ mod discrete;
 mod documents;
 mod events;
 mod format;
+mod layout;
 mod properties;
 mod rules;
 
