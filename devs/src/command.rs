@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -141,7 +140,7 @@ fn summary(findings: &Diagnostics) -> String {
 
 /// Writes to `path` or standard output, but never over the model.
 fn write(path: Option<&Path>, bytes: &[u8], model: &Path) -> Result<(), Diagnostics> {
-    let identity = |path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+    let identity = |path| fmi_os::file::identity(path).ok();
     let (name, written) = match path {
         Some(path) if identity(path) == identity(model) => {
             let why = "is the model itself; choose another file to write";
