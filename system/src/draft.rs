@@ -28,6 +28,8 @@ pub struct Draft {
     pub(crate) warnings: Vec<String>,
     /// Mistakes that the reader found, to be shown with those that resolving finds.
     pub(crate) problems: Diagnostics,
+    /// The file is written for libcosim, which gives start values to any variable but a constant.
+    pub(crate) is_for_libcosim: bool,
     /// How this format passes a value on without converting its unit.
     pub(crate) unit_help: &'static str,
 }
@@ -86,6 +88,9 @@ pub enum Endpoint {
     /// A point between models, which only the SSP and OSP readers make.
     #[non_exhaustive]
     Junction(usize),
+    /// One element of a junction that carries an array.
+    #[non_exhaustive]
+    Element(usize, Vec<usize>),
 }
 
 #[derive(Clone, Debug)]
@@ -130,6 +135,22 @@ pub(crate) struct Junction {
     pub name: Text,
     pub unit: Option<Unit>,
     pub kind: JunctionKind,
+    /// The sizes that the file gives it, if it is an array.
+    pub shape: Option<Vec<usize>>,
+    /// The junction that this is an element of.
+    pub array: Option<usize>,
+}
+
+impl Junction {
+    pub fn new(name: Text, unit: Option<Unit>, kind: JunctionKind) -> Self {
+        Self {
+            name,
+            unit,
+            kind,
+            shape: None,
+            array: None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -138,6 +159,8 @@ pub(crate) enum JunctionKind {
     Connector,
     /// It adds up what it receives.
     Sum,
+    /// Its elements have taken its place.
+    Array,
     /// A column of a table is its source.
     Column,
 }
@@ -152,7 +175,7 @@ pub(crate) struct DraftTable {
 }
 
 /// An SSP parameter value, for every variable and junction in its scope that has its full name.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Binding {
     pub name: Text,
     pub value: Literal,

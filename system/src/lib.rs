@@ -3,6 +3,7 @@
 //! Each file format becomes a [`Draft`], whose names are still text. [`Draft::resolve`] checks it
 //! against the FMUs and gives a [`System`], or every mistake at once. [`load`] does both.
 
+mod arrays;
 mod connector;
 mod csv;
 mod diagnostic;
@@ -32,7 +33,7 @@ pub use diagnostic::{
 pub use draft::{Draft, DraftConnection, DraftModel, Endpoint};
 pub use events::{EventPort, MessageField};
 pub use experiment::{Algorithm, Ecco, Experiment, InterfaceType, Transport};
-pub use formats::{FILES_IN_FOLDER, load, load_despite_mistakes};
+pub use formats::{FILES_IN_FOLDER, load, load_despite_mistakes, read_parameter_set};
 pub use input_table::read_input_table;
 pub use literal::{Literal, Mapping};
 pub use opener::{Context, FmuSource};

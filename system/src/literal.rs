@@ -1,8 +1,11 @@
 //! Values as a system file states them, and the mappings that replace one by another.
 
+use std::sync::Arc;
+
 use fmi_sys::{Kind, Value, Variable};
 
-use crate::diagnostic::{Text, parse_number};
+use crate::arrays;
+use crate::diagnostic::{Location, Text, parse_number};
 use crate::value::{parse_boolean, parse_value};
 
 /// A value whose type is still to come from its variable.
@@ -13,6 +16,8 @@ pub struct Literal {
     pub(crate) is_name: bool,
     /// The item's number, where the file defines its enumeration.
     pub(crate) number: Option<i64>,
+    /// The shape and the values of a list, where the file gives them one by one.
+    pub(crate) list: Option<Arc<(Vec<usize>, Vec<Literal>)>>,
 }
 
 impl<T: Into<Text>> From<T> for Literal {
@@ -21,6 +26,7 @@ impl<T: Into<Text>> From<T> for Literal {
             text: text.into(),
             is_name: false,
             number: None,
+            list: None,
         }
     }
 }
@@ -31,10 +37,48 @@ impl Literal {
             text,
             is_name: true,
             number,
+            list: None,
+        }
+    }
+
+    pub(crate) fn list(at: Location, shape: Vec<usize>, values: Vec<Self>) -> Self {
+        Self {
+            list: Some(Arc::new((shape, values))),
+            ..Text::new("", at).into()
+        }
+    }
+
+    /// A value for each element of an array: those of a list, those that blanks separate, or one
+    /// for all.
+    pub(crate) fn elements(&self, shape: &[usize]) -> Result<Vec<Self>, String> {
+        let (length, wanted) = (arrays::length(shape), arrays::describe(shape));
+        let word = |word| Self {
+            text: Text::new(word, self.text.at.clone()),
+            ..self.clone()
+        };
+        let (given, values) = match self.list.as_deref() {
+            Some(list) => list.clone(),
+            None if length == 1 => return Ok(vec![self.clone()]),
+            None => match Vec::from_iter(self.text.text.split_whitespace().map(word)) {
+                words if words.len() <= 1 => return Ok(vec![self.clone(); length]),
+                words => (vec![words.len()], words),
+            },
+        };
+        match given == shape || given == [length] {
+            true => Ok(values),
+            false => Err(format!(
+                "it has {wanted} elements, but {} are given",
+                arrays::describe(&given)
+            )),
         }
     }
 
     pub(crate) fn value(&self, variable: &Variable) -> Result<Value, String> {
+        match self.list.as_deref().map(|(_, values)| &values[..]) {
+            Some([only]) => return only.value(variable),
+            Some(_) => return Err("it holds one value, and this is a list".to_owned()),
+            None => {}
+        }
         let text = &self.text.text;
         let mut items = variable.kind.items().iter();
         let named = items.find(|item| self.is_name && item.name == *text);

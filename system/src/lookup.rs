@@ -1,15 +1,16 @@
 //! Sets variables and connectors by name.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use fmi_sys::{Value, Variable};
 
+use crate::arrays::Array;
 use crate::connector::{Connector, Target};
 use crate::diagnostic::{Diagnostic, Diagnostics, Text};
 use crate::literal::Literal;
 use crate::names::Names;
 use crate::port::Port;
-use crate::system::System;
+use crate::system::{Model, System};
 
 /// An index of all that has a name in a system.
 pub(crate) struct Lookup<'a> {
@@ -35,7 +36,84 @@ impl<'a> Lookup<'a> {
         connector.filter(|_| self.names.matches(name).next().is_none())
     }
 
-    pub fn direct(&self, port: Port) -> Target {
+    pub fn has_full_name(&self, name: &str) -> bool {
+        self.names.matches(name).next().is_some() || self.connectors.contains_key(name)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.has_full_name(name) || self.names.bare(name).next().is_some()
+    }
+
+    /// The names of the elements, if `name` is an array's, and otherwise `name` itself.
+    pub fn scalars(&self, name: &str) -> Vec<String> {
+        let array = Array::find(name, |name| self.has(name));
+        array.map_or_else(|| vec![name.to_owned()], |array| array.elements)
+    }
+
+    /// Each variable that `name` sets, with what `read` makes of its part of `value`.
+    pub fn values(
+        &self,
+        name: &Text,
+        value: &Literal,
+        mut read: impl FnMut(Target, &Variable, &Literal) -> Result<Value, String>,
+    ) -> Result<Vec<(Port, Value)>, Diagnostics> {
+        let refusal = |name: &str, reason| {
+            value
+                .text
+                .at
+                .error(format!("cannot set `{name}`: {reason}"))
+        };
+        let (names, parts) = match Array::find(&name.text, |name| self.has(name)) {
+            Some(array) => {
+                let parts = value.elements(&array.shape);
+                (
+                    array.elements,
+                    parts.map_err(|reason| refusal(&name.text, reason))?,
+                )
+            }
+            None => (vec![name.text.clone()], vec![value.clone()]),
+        };
+        let mut values = Vec::new();
+        for (element, part) in names.into_iter().zip(&parts) {
+            for target in self.targets(&Text::new(element, name.at.clone()))? {
+                let port = target.port;
+                let value = read(target, self.system.variable(port), part);
+                values.push((
+                    port,
+                    value.map_err(|reason| refusal(&self.system.name(port), reason))?,
+                ));
+            }
+        }
+        Ok(values)
+    }
+
+    fn split<'t>(&self, assignment: &'t str) -> Option<(&'t str, &'t str)> {
+        let is_known =
+            |name: &str| self.has(name) || Array::find(name, |it| self.has(it)).is_some();
+        let named = splits(assignment).find(|(name, _)| is_known(name));
+        named.or_else(|| splits(assignment).next())
+    }
+
+    fn start_values(&self, assignment: &str) -> Result<Vec<(Port, Value)>, Diagnostics> {
+        let Some(first) = self.split(assignment) else {
+            let problem = Diagnostic::new(format!("`{assignment}` gives no value"));
+            return Err(problem.help("write NAME=VALUE, such as e=0.8").into());
+        };
+        let read = |(name, text): (&str, &str)| {
+            self.values(&name.into(), &text.into(), |target, variable, value| {
+                target.start_value(variable, value)
+            })
+        };
+        // One name may be the beginning of another, as `x` is of `x=0`.
+        let other = || {
+            splits(assignment)
+                .filter(|split| *split != first)
+                .find_map(|split| read(split).ok())
+        };
+        read(first).or_else(|problems| other().ok_or(problems))
+    }
+
+    fn direct(&self, port: Port) -> Target {
         Target::direct(port, self.system.unit(port))
     }
 
@@ -57,8 +135,6 @@ impl<'a> Lookup<'a> {
     }
 }
 
-type Reading = fn(&Target, &Variable, &Literal) -> Result<Value, String>;
-
 impl System {
     /// The variable of this full name, or else that of this bare name in every model that has it.
     pub fn variables_named(&self, name: &str) -> Result<Vec<Port>, Diagnostics> {
@@ -67,59 +143,56 @@ impl System {
 
     /// The variables that a value for `name` goes to: the one of this full name, those that the
     /// connector of this name feeds, or else the one of this bare name in every model that has it.
+    /// An array stands for its elements.
     pub fn find_all(&self, name: &str) -> Result<Vec<Port>, Diagnostics> {
-        let targets = Lookup::new(self).targets(&name.into())?;
-        Ok(targets.iter().map(|target| target.port).collect())
+        let (lookup, mut ports) = (Lookup::new(self), Vec::new());
+        for name in lookup.scalars(name) {
+            ports.extend(
+                lookup
+                    .targets(&name.into())?
+                    .iter()
+                    .map(|target| target.port),
+            );
+        }
+        Ok(ports)
     }
 
     /// The variables of [`System::find_all`], each with `text` as it arrives there.
     pub fn values_for(&self, name: &str, text: &str) -> Result<Vec<(Port, Value)>, Diagnostics> {
-        self.read_values(&Lookup::new(self), name, text, Target::value)
+        Lookup::new(self).values(&name.into(), &text.into(), |target, variable, value| {
+            target.value(variable, value)
+        })
     }
 
     /// Splits `NAME=VALUE` at the first `=` that follows a name, since names may hold one too.
     pub fn split_assignment<'t>(&self, assignment: &'t str) -> Option<(&'t str, &'t str)> {
-        let lookup = Lookup::new(self);
-        let named = splits(assignment).find(|(name, _)| lookup.targets(&(*name).into()).is_ok());
-        named.or_else(|| splits(assignment).next())
+        Lookup::new(self).split(assignment)
     }
 
     /// Applies `NAME=VALUE`, where the name is as for [`System::find_all`]. A mistake changes nothing.
     pub fn set_start_value(&mut self, assignment: &str) -> Result<(), Diagnostics> {
-        let Some((name, text)) = self.split_assignment(assignment) else {
-            let problem = Diagnostic::new(format!("`{assignment}` gives no value"));
-            return Err(problem.help("write NAME=VALUE, such as e=0.8").into());
-        };
-        let lookup = Lookup::new(self);
-        let read = |(name, text)| self.read_values(&lookup, name, text, Target::start_value);
-        // One name may be the beginning of another, as `x` is of `x=0`.
-        let values = read((name, text)).or_else(|problems| {
-            splits(assignment)
-                .find_map(|split| read(split).ok())
-                .ok_or(problems)
-        })?;
-        for (port, value) in values {
-            let start_values = &mut self.models[port.model].start_values;
-            start_values.retain(|(variable, _)| *variable != port.variable);
-            start_values.push((port.variable, value));
-        }
-        Ok(())
+        self.set_start_values(&[assignment])
     }
 
-    fn read_values(
-        &self,
-        lookup: &Lookup,
-        name: &str,
-        text: &str,
-        read: Reading,
-    ) -> Result<Vec<(Port, Value)>, Diagnostics> {
-        let (targets, literal) = (lookup.targets(&name.into())?, text.into());
-        let values = targets.iter().map(|target| {
-            let value = read(target, self.variable(target.port), &literal);
-            let refusal = |reason| format!("cannot set `{}`: {reason}", self.name(target.port));
-            Ok((target.port, value.map_err(refusal)?))
-        });
-        values.collect()
+    /// Applies several, of which the last one for a variable counts.
+    pub fn set_start_values(&mut self, assignments: &[impl AsRef<str>]) -> Result<(), Diagnostics> {
+        let (lookup, mut problems) = (Lookup::new(self), Diagnostics::default());
+        let values = assignments
+            .iter()
+            .map(|it| lookup.start_values(it.as_ref()));
+        let values = Vec::from_iter(values.filter_map(|it| problems.keep(it)).flatten());
+        for (port, value) in problems.or_value(values)? {
+            self.models[port.model]
+                .start_values
+                .push((port.variable, value));
+        }
+        for Model { start_values, .. } in &mut self.models {
+            let mut seen = HashSet::new();
+            start_values.reverse();
+            start_values.retain(|(variable, _)| seen.insert(*variable));
+            start_values.reverse();
+        }
+        Ok(())
     }
 }
 

@@ -19,6 +19,21 @@ pub(crate) fn check_name(name: &Text, owner: &str) -> Result<(), Diagnostic> {
     Ok(())
 }
 
+/// Warnings for parameters that match nothing. SSP ignores them, since one set may serve many systems.
+pub(crate) fn ignored_parameters(names: &[Text]) -> Vec<String> {
+    const LISTED: usize = 10;
+    let warning = |name: &Text| {
+        name.at.prefix(format!(
+            "the parameter `{name}` matches no variable, and is ignored"
+        ))
+    };
+    let mut warnings = Vec::from_iter(names.iter().take(LISTED).map(warning));
+    if let more @ 1.. = names.len().saturating_sub(LISTED) {
+        warnings.push(format!("{more} more parameters match no variable"));
+    }
+    warnings
+}
+
 /// An index of models. A model whose FMU did not open has no description, and looking into it
 /// fails without a mistake of its own, since the cause has been reported.
 pub(crate) struct Names<'a> {
@@ -92,7 +107,7 @@ impl<'a> Names<'a> {
     }
 
     /// Each way to read `name` as a model and the rest.
-    fn splits<'n>(&self, name: &'n str) -> impl Iterator<Item = (usize, &'n str)> {
+    pub fn splits<'n>(&self, name: &'n str) -> impl Iterator<Item = (usize, &'n str)> {
         let dots = name.match_indices('.').map(|(at, _)| at);
         let prefixed = dots
             .take_while(|&at| at <= self.longest_model_name)
@@ -100,12 +115,12 @@ impl<'a> Names<'a> {
         self.single.then_some((0, name)).into_iter().chain(prefixed)
     }
 
-    fn port(&self, model: usize, name: &str) -> Option<Port> {
+    pub fn port(&self, model: usize, name: &str) -> Option<Port> {
         let variable = self.description(model)?.find(name)?;
         Some(Port { model, variable })
     }
 
-    fn bare(&self, name: &str) -> impl Iterator<Item = Port> {
+    pub fn bare(&self, name: &str) -> impl Iterator<Item = Port> {
         (0..self.models.len()).filter_map(move |model| self.port(model, name))
     }
 

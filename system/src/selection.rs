@@ -44,7 +44,7 @@ impl System {
         let mut problems = Diagnostics::default();
         let mut selected = Vec::new();
         let mut seen = HashSet::new();
-        for pattern in patterns {
+        for pattern in &Vec::from_iter(patterns.iter().flat_map(|it| lookup.scalars(it))) {
             let found = match lookup.connector(pattern).map(|c| &c.shown_by) {
                 Some(Ok((port, linear))) => Ok(vec![Selected {
                     name: pattern.clone(),

@@ -113,9 +113,7 @@ impl Plan {
                 model.name
             ));
         }
-        for assignment in &settings.start_values {
-            problems.keep(system.set_start_value(assignment));
-        }
+        problems.keep(system.set_start_values(&settings.start_values));
         let timing = problems.keep(Timing::new(&system, &settings.experiment, &mut warnings));
         let tables = || system.tables.iter().chain(&settings.inputs);
         for table in tables() {

@@ -8,6 +8,7 @@ mod xml;
 
 use std::path::Path;
 
+pub use self::ssp::read_parameter_set;
 use self::toml::DEVS_SUFFIX;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::draft::{Draft, DraftModel};

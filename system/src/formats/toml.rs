@@ -176,11 +176,6 @@ impl Reader<'_> {
                     self.start_value(Text::new(format!("{name}.{key}"), key.at), value, values);
                 }
             }
-            Err(_) if value.is_array() => {
-                let problem = value.at().error("an FMI 2.0 variable holds one value");
-                let help = format!("set each element by its name, such as \"{name}[1]\" = 2");
-                self.problems.push(problem.help(help));
-            }
             Err(_) => values.extend(
                 self.problems
                     .keep(literal(value))
@@ -229,10 +224,29 @@ impl Reader<'_> {
 }
 
 fn literal(field: Field) -> Result<Literal, Diagnostic> {
-    match field.string() {
-        Ok(text) => Ok(Literal::name(text, None)),
-        Err(_) => field.scalar().map(Literal::from),
+    let Ok(items) = field.items("a list") else {
+        return match field.string() {
+            Ok(text) => Ok(Literal::name(text, None)),
+            Err(_) => field.scalar().map(Literal::from),
+        };
+    };
+    let (mut shape, mut values) = (None, Vec::new());
+    for &item in &items {
+        let value = literal(item)?;
+        let (inner, elements) = value
+            .list
+            .as_deref()
+            .cloned()
+            .unwrap_or((Vec::new(), vec![value]));
+        if *shape.get_or_insert_with(|| inner.clone()) != inner {
+            return Err(item
+                .at()
+                .error("this row has another length than the first"));
+        }
+        values.extend(elements);
     }
+    let shape = [vec![items.len()], shape.unwrap_or_default()].concat();
+    Ok(Literal::list(field.at(), shape, values))
 }
 
 fn model_file(

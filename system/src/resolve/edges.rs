@@ -77,7 +77,9 @@ impl<'a> Resolver<'a> {
         let port = match endpoint {
             Endpoint::Named(name) => self.names.find(name),
             Endpoint::Variable(model, name) => self.names.find_in(*model, name),
-            Endpoint::Junction(junction) => return Some(End::Junction(*junction)),
+            Endpoint::Junction(junction) | Endpoint::Element(junction, _) => {
+                return Some(End::Junction(*junction));
+            }
         };
         self.problems.keep(port).map(End::Port)
     }

@@ -44,7 +44,7 @@ impl<'a> Resolver<'a> {
         }
         let [port, other] = [lone, 1 - lone].map(|at| match ends[at] {
             Endpoint::Named(name) | Endpoint::Variable(_, name) => name.text.as_str(),
-            Endpoint::Junction(_) => "",
+            Endpoint::Junction(_) | Endpoint::Element(..) => "",
         });
         let problem = draft
             .at
@@ -66,7 +66,7 @@ impl<'a> Resolver<'a> {
                 let variable = self.names.description(model)?.find(&rename(&name.text))?;
                 Some(Port { model, variable })
             }
-            Endpoint::Junction(_) => None,
+            Endpoint::Junction(_) | Endpoint::Element(..) => None,
         }
     }
 

@@ -3,6 +3,7 @@
 mod connections;
 mod edges;
 mod events;
+mod expand;
 mod flow;
 mod junctions;
 mod power_bonds;
@@ -40,6 +41,11 @@ pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>,
     let descriptions = fmus
         .iter()
         .map(|fmu| fmu.as_ref().map(|fmu| &fmu.description));
+    expand::expand(
+        &mut draft,
+        &Vec::from_iter(descriptions.clone()),
+        &mut problems,
+    );
     let model_names = draft.models.iter().map(|model| model.name.text.as_str());
     let mut resolver = Resolver {
         warnings: std::mem::take(&mut draft.warnings),
@@ -100,7 +106,7 @@ pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>,
     let mut kinds = draft.junctions.iter().map(|junction| junction.kind);
     system
         .connectors
-        .retain(|_| kinds.next() != Some(JunctionKind::Sum));
+        .retain(|_| !matches!(kinds.next(), Some(JunctionKind::Sum | JunctionKind::Array)));
     let mut told = HashSet::new();
     system
         .warnings

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use fmi_sys::Value;
+use fmi_sys::{Value, Variability};
 
 use super::flow::{Flow, Origin};
 use super::resolver::Resolver;
 use crate::connector::Target;
 use crate::literal::Literal;
+use crate::names::ignored_parameters;
 use crate::port::Port;
+use crate::value::check_start_value;
 
 pub(super) struct StartValues {
     /// For each model and variable: the value, and the index of the binding that gave it.
@@ -65,25 +67,17 @@ impl Resolver<'_> {
                 self.assign_bound(port, index, flow, values);
             }
             for &junction in junctions.get(name).into_iter().flatten() {
-                if binding.junctions.contains(&junction) {
+                let whole = self.draft.junctions[junction].array.unwrap_or(junction);
+                if binding.junctions.contains(&whole) {
                     values.of_junctions[junction] = Some(index);
                     is_used = true;
                 }
             }
             if !is_used {
-                ignored.push(&binding.name);
+                ignored.push(binding.name.clone());
             }
         }
-        // SSP says to ignore these, since one parameter set may serve many systems.
-        const LISTED: usize = 10;
-        for name in ignored.iter().take(LISTED) {
-            let message = format!("the parameter `{name}` matches no variable, and is ignored");
-            self.warnings.push(name.at.prefix(message));
-        }
-        if let more @ 1.. = ignored.len().saturating_sub(LISTED) {
-            self.warnings
-                .push(format!("{more} more parameters match no variable"));
-        }
+        self.warnings.extend(ignored_parameters(&ignored));
     }
 
     pub(super) fn bound_value(&self, index: usize) -> Flow {
@@ -118,7 +112,19 @@ impl Resolver<'_> {
         values: &mut StartValues,
     ) {
         let port = target.port;
-        match target.start_value(self.variable(port), value) {
+        let variable = self.variable(port);
+        let typed = target.start_value(variable, value).or_else(|reason| {
+            if !self.draft.is_for_libcosim || variable.variability == Variability::Constant {
+                return Err(reason);
+            }
+            let typed = target.value(variable, value)?;
+            check_start_value(variable, &typed)?;
+            let name = self.name(port);
+            let message = format!("`{name}` is set as in libcosim, although {reason}");
+            self.warnings.push(value.text.at.prefix(message));
+            Ok(typed)
+        });
+        match typed {
             Ok(value) => {
                 let model = &mut values.by_model[port.model];
                 if model

@@ -1,5 +1,6 @@
 //! System files and tables, read as a user's files are: from a folder.
 
+mod arrays;
 mod connectors;
 mod corpus;
 mod csv;

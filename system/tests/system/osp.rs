@@ -198,3 +198,21 @@ fn power_bonds_and_the_settings_of_ecco_are_read() {
         &[(1, "one each way")],
     );
 }
+
+#[test]
+fn a_variable_that_libcosim_lets_one_set_is_set() {
+    let text = |variable| {
+        format!(
+            "<OspSystemStructure><Simulators><Simulator name='a' source='m.fmu'><InitialValues>\
+        <InitialValue variable='{variable}'><Real value='3'/></InitialValue></InitialValues></Simulator></Simulators></OspSystemStructure>"
+        )
+    };
+    let folder = Folder::new();
+    let system = folder.load("s.xml", text("y"));
+    assert_eq!(crate::folder::start_values(&system), ["a.y=3"]);
+    assert!(system.warnings[0].contains("although the model calculates it"));
+    assert_mistakes(
+        &folder.refuse("s.xml", text("g")),
+        &[(1, "it is a constant")],
+    );
+}

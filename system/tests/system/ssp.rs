@@ -154,10 +154,6 @@ fn what_is_not_supported_is_refused_by_name() {
     };
     for (system, reason) in [
         (
-            element(r#"<SignalDictionaryReference name="bus" dictionary="d"/>"#),
-            "<SignalDictionaryReference>",
-        ),
-        (
             element(r#"<Component name="a" source="a.mo" type="text/x-modelica"/>"#),
             "text/x-modelica",
         ),
@@ -174,7 +170,10 @@ fn what_is_not_supported_is_refused_by_name() {
             element(r#"<Component name="a" source="C:\m.fmu"/>"#),
             "Windows drive",
         ),
-        (link("a:count", r#"startIndices="1""#, ""), "array elements"),
+        (
+            link("a:count", r#"startIndices="1""#, ""),
+            "no variable `count[1]`",
+        ),
         (
             link("a:count", r#"supressUnitConversion="true""#, ""),
             "`suppressUnitConversion`?",
@@ -300,5 +299,46 @@ fn a_model_runs_through_the_interface_that_is_asked_for() {
             .unwrap()
             .choose_interface(ModelExchange)
             .is_err()
+    );
+}
+
+#[test]
+fn a_signal_dictionary_joins_its_references_at_any_depth() {
+    let folder = Folder::new();
+    let entries = "<SignalDictionary version='1.0'><DictionaryEntry name='x'><Real unit='cm'/></DictionaryEntry></SignalDictionary>";
+    folder.write("bus.ssb", entries);
+    let reference = |dictionary, kind| {
+        format!(
+            "<Elements><SignalDictionaryReference name='r' dictionary='{dictionary}'>\
+            <Connectors><Connector name='x' kind='{kind}'/></Connectors></SignalDictionaryReference></Elements>"
+        )
+    };
+    let text = |definition: &str, inner_name| {
+        let inner = [
+            A_AND_B,
+            &reference(inner_name, "output"),
+            &connection("a:u", "r:x", "", ""),
+            &connection("r:x", "b:u_m", "", ""),
+        ];
+        ssd(&[
+            &format!("<SignalDictionaries><SignalDictionary name='bus' {definition}</SignalDictionary></SignalDictionaries>"),
+            A_AND_B,
+            &reference("bus", "input"),
+            &format!("<Elements><System name='s'>{}</System></Elements>", inner.concat()),
+            &connection("a:y_mm", "r:x", "", ""),
+        ]
+        .concat())
+    };
+    for definition in ["source='bus.ssb'>".to_owned(), format!(">{entries}")] {
+        let system = folder.load("s.ssd", text(&definition, "bus"));
+        assert_eq!(
+            equations(&system),
+            ["s.a.u = 0.1 a.y_mm", "s.b.u_m = 0.001 a.y_mm"]
+        );
+        assert_eq!(system.select(&["bus.x".into()]).unwrap()[0].factor, 0.1);
+    }
+    assert_mistakes(
+        &folder.refuse("s.ssd", text("source='bus.ssb'>", "buss")),
+        &[(1, "did you mean `bus`?")],
     );
 }

@@ -159,15 +159,14 @@ fn a_range_is_checked_in_the_unit_of_the_variable() {
 fn wrong_bindings_are_refused() {
     let folder = Folder::new();
     for (bound, reason) in [
-        (inline(&[("y", r#"Real value="1""#)]), "calculates"),
+        (inline(&[("g", r#"Real value="1""#)]), "a constant"),
         (
             inline(&[("body.length", r#"Real value="1" unit="kg""#)]),
             "dimensions differ",
         ),
-        (inline(&[("k", r#"Binary value="00""#)]), "Binary parameter"),
         (
             inline(&[("k", r#"Real value="1 2"/><Dimension size="2""#)]),
-            "array parameter",
+            "holds one value",
         ),
         (binding(r#"source="lost.ssv""#, ""), "lost.ssv"),
         (
@@ -180,4 +179,40 @@ fn wrong_bindings_are_refused() {
             &[(1, reason)],
         );
     }
+}
+
+#[test]
+fn a_parameter_set_on_its_own_becomes_assignments() {
+    let folder = Folder::new();
+    folder.write("other.fmu", crate::folder::fmu());
+    let system = folder.load(
+        "s.toml",
+        "models = { a.fmu = 'm.fmu', b.fmu = 'other.fmu' }",
+    );
+    let read = |parameters: &[(&str, &str)]| {
+        let parameters = parameters
+            .iter()
+            .map(|(name, value)| format!("<Parameter name='{name}'><{value}/></Parameter>"));
+        let text = format!(
+            "<ParameterSet><Parameters>{}</Parameters></ParameterSet>",
+            String::from_iter(parameters)
+        );
+        fmi_system::read_parameter_set(&folder.write("p.ssv", text), &system)
+    };
+    let (assignments, warnings) = read(&[
+        ("a.body.length", "Real value='250' unit='mm'"),
+        ("b.gear", "Enumeration value='high'"),
+        ("k", "Real value='1'"),
+    ])
+    .unwrap();
+    assert_eq!(assignments, ["a.body.length=0.25", "b.gear=5"]);
+    assert!(matches!(&warnings[..], [only] if only.contains("`k` matches no variable")));
+    assert_mistakes(
+        &read(&[("c.k", "Real value='1'")]).unwrap_err(),
+        &[(1, "no parameter of this set")],
+    );
+    assert_mistakes(
+        &read(&[("a.body.length", "Real value='1' unit='kg'")]).unwrap_err(),
+        &[(1, "dimensions differ")],
+    );
 }

@@ -173,7 +173,7 @@ fn malformed_files_are_refused() {
     for (model, reason) in [
         ("fmu = 'a.devs.toml'", "write `devs`"),
         ("devs = 'm.fmu'", "write `fmu`"),
-        ("fmu = 'm.fmu', start-values.v = [1]", "\"v[1]\" = 2"),
+        ("fmu = 'm.fmu', start-values.v = [1, 2]", "2 are given"),
     ] {
         let problems = folder.refuse("s.toml", format!("models.a = {{ {model} }}"));
         assert_mistakes(&problems, &[(1, reason)]);

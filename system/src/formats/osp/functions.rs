@@ -149,11 +149,9 @@ impl<'e> Function<'e> {
             first_junction: draft.junctions.len(),
             dimension,
         };
-        draft.junctions.extend((0..dimension).map(|_| Junction {
-            name: name.clone(),
-            unit: None,
-            kind: JunctionKind::Sum,
-        }));
+        draft
+            .junctions
+            .extend((0..dimension).map(|_| Junction::new(name.clone(), None, JunctionKind::Sum)));
         Ok(Self {
             name,
             shape,

@@ -25,6 +25,7 @@ pub(super) fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Diagnostic
     let root = xml::read(path, path.display().to_string(), "OspSystemStructure")?;
     let mut draft = Draft {
         unit_help: "to scale the number yourself, pass it through a <LinearTransformation> function",
+        is_for_libcosim: true,
         ..Draft::default()
     };
     let known = [

@@ -3,16 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
-use std::sync::Arc;
 
-use super::documents::{Definitions, Document};
+use super::documents::Document;
+use super::parameters::{Parameter, read_parameters};
 use super::reader::{Fatal, Reader};
 use super::transformation::{self, TRANSFORMATIONS};
 use crate::diagnostic::{Diagnostic, Diagnostics, Text};
 use crate::draft::{Binding, Draft};
 use crate::formats::xml::Element;
-use crate::literal::{Literal, Mapping};
-use crate::units::{Linear, Unit};
 
 /// Where an element's models and junctions begin in the draft. Its bindings reach only those.
 pub(super) struct Scope {
@@ -29,15 +27,6 @@ impl Scope {
             first_junction: draft.junctions.len(),
         }
     }
-}
-
-#[derive(Clone)]
-struct Parameter {
-    name: Text,
-    value: Literal,
-    mapping: Option<Arc<Mapping>>,
-    unit: Option<Unit>,
-    transformation: Linear,
 }
 
 /// A parameter set or a mapping, which stands in its own file or within the SSD.
@@ -133,51 +122,19 @@ impl Reader<'_, '_> {
             "set",
             bases,
         )?;
-        let set = content.root();
-        let known = [
-            "Parameters",
-            "Enumerations",
-            "Units",
-            "Annotations",
-            "MetaData",
-            "Signature",
-        ];
-        set.expect_children(&known, &mut self.draft.problems);
         let file = match &content {
             Content::File(document) => document.as_ref(),
             Content::Inline(_) => bases.document,
         };
-        let own = Definitions::read(set, &file.definitions.file)?;
-        let prefix = binding.attribute_or("prefix", "");
-        let parameters = set.list("Parameters").map(|element| {
-            let name = element.required("name")?;
-            let typed = typed_value(element)?;
-            let value = typed
-                .attribute("value")
-                .map_or_else(|| typed.required_child("Value")?.required("value"), Ok)?;
-            Ok::<_, Diagnostic>(Parameter {
-                name: Text::new(format!("{prefix}{name}"), name.at.clone()),
-                value: match typed.name.as_str() {
-                    "Enumeration" | "String" => {
-                        let number = |definitions: &Definitions| definitions.item(typed, value);
-                        Literal::name(
-                            value.clone(),
-                            number(&own).or_else(|| number(&file.definitions)),
-                        )
-                    }
-                    _ => value.clone().into(),
-                },
-                unit: match own.defines_unit_of(typed) {
-                    true => own.unit_of(typed),
-                    false => file.definitions.unit_of(typed),
-                },
-                mapping: None,
-                transformation: Linear::IDENTITY,
-            })
-        });
-        Ok(parameters
-            .filter_map(|parameter| self.keep(parameter))
-            .collect())
+        let problems = &mut self.draft.problems;
+        let mut parameters = read_parameters(content.root(), &file.definitions, problems)?;
+        for parameter in &mut parameters {
+            parameter
+                .name
+                .text
+                .insert_str(0, binding.attribute_or("prefix", ""));
+        }
+        Ok(parameters)
     }
 
     /// The `<root>` that `reference` names as its source, or else the one within `inline`.
@@ -223,20 +180,6 @@ impl Reader<'_, '_> {
         };
         Ok(Content::File(self.documents.read(&path, root, &source.at)?))
     }
-}
-
-/// The child of a parameter that gives its type and value.
-fn typed_value(parameter: &Element) -> Result<&Element, Diagnostic> {
-    let mut children = parameter.children.iter();
-    let typed = children.find(|child| child.name != "Annotations");
-    let typed = typed.ok_or_else(|| parameter.at.error("this parameter has no value"))?;
-    if parameter.child("Dimension").is_some() || typed.children_named("Value").count() > 1 {
-        return Err(parameter.at.unsupported("an array parameter"));
-    }
-    if typed.name == "Binary" {
-        return Err(typed.at.unsupported("a Binary parameter"));
-    }
-    Ok(typed)
 }
 
 /// Only the parameters that the mapping names are applied, under their new names.

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::documents::Document;
+use super::documents::{Document, shape};
 use super::reader::{Fatal, Reader};
 use super::transformation::{self, TRANSFORMATIONS};
+use crate::arrays::element_name;
 use crate::diagnostic::{Diagnostic, Diagnostics, Suggester, Text};
-use crate::draft::{DraftConnection, Endpoint};
+use crate::draft::{DraftConnection, Endpoint, Junction, JunctionKind};
 use crate::formats::xml::Element;
 use crate::units::Unit;
 
@@ -21,6 +22,7 @@ pub(super) enum Role {
 pub(super) struct Connector {
     pub role: Role,
     pub unit: Option<Unit>,
+    pub shape: Option<Vec<usize>>,
 }
 
 /// The connectors of one element of a system, by name.
@@ -53,6 +55,52 @@ impl Reader<'_, '_> {
             .collect())
     }
 
+    pub(super) fn refuse(&mut self, problems: impl Into<Diagnostics>) -> Interface {
+        self.draft.problems.merge(problems);
+        Interface::Refused
+    }
+
+    /// A component's connectors may give units to those of the system that it refers to. Each such
+    /// connector becomes a junction of its own, just outside the system's.
+    pub(super) fn enclose(
+        &mut self,
+        mut junctions: HashMap<String, (usize, Role)>,
+        component: &Element,
+        document: &Document,
+    ) -> Result<Interface, Fatal> {
+        for (name, connector) in self.connectors(component, document)? {
+            let Some((junction, role)) = junctions.get_mut(&name.text) else {
+                continue;
+            };
+            if *role == Role::Either {
+                *role = connector.role;
+            }
+            let Some(unit) = connector.unit else { continue };
+            let inner = &mut self.draft.junctions[*junction];
+            if inner.unit.is_none() || *role == Role::Either {
+                inner.unit.get_or_insert(unit);
+                continue;
+            }
+            let full_name = inner.name.text.clone();
+            let outer = self.draft.add_junction(Junction::new(
+                Text::new(full_name, name.at.clone()),
+                Some(unit),
+                JunctionKind::Connector,
+            ));
+            let inner = std::mem::replace(junction, outer);
+            let [from, to] = if *role == Role::Sends {
+                [inner, outer]
+            } else {
+                [outer, inner]
+            };
+            self.draft.connections.push(DraftConnection {
+                at: name.at,
+                ..DraftConnection::new(Endpoint::Junction(from), Endpoint::Junction(to))
+            });
+        }
+        Ok(Interface::System(junctions))
+    }
+
     pub(super) fn connections(
         &mut self,
         system: &Element,
@@ -75,6 +123,8 @@ impl Reader<'_, '_> {
             "startConnector",
             "endElement",
             "endConnector",
+            "startIndices",
+            "endIndices",
             "suppressUnitConversion",
         ];
         let problems = &mut self.draft.problems;
@@ -84,8 +134,8 @@ impl Reader<'_, '_> {
         for element in system.list("Connections") {
             element.expect_children(&children, problems);
             element.expect_attributes(&attributes, problems);
-            let start = problems.keep(ends.find(element, "startElement", "startConnector"));
-            let end = problems.keep(ends.find(element, "endElement", "endConnector"));
+            let start = problems.keep(ends.find(element, "start"));
+            let end = problems.keep(ends.find(element, "end"));
             let is_plain = problems.keep(check_features(element));
             if let (Some(start), Some(end), Some(())) = (start, end, is_plain) {
                 let connection = problems.keep(connection(element, start, end));
@@ -98,16 +148,6 @@ impl Reader<'_, '_> {
 
 fn connector(element: &Element, document: &Document) -> Result<(Text, Connector), Diagnostic> {
     let name = element.required("name")?.clone();
-    if element.child("Dimension").is_some() {
-        return Err(element
-            .at
-            .unsupported(format!("an array connector, `{name}`")));
-    }
-    if element.child("Clock").is_some() {
-        return Err(element
-            .at
-            .unsupported(format!("a clocked connector, `{name}`")));
-    }
     let role = match element.attribute_or("kind", "unspecified") {
         "input" | "parameter" | "structuralParameter" => Role::Receives,
         "output" | "calculatedParameter" | "constant" | "local" => Role::Sends,
@@ -122,19 +162,26 @@ fn connector(element: &Element, document: &Document) -> Result<(Text, Connector)
         .children
         .iter()
         .find_map(|child| document.definitions.unit_of(child));
-    Ok((name, Connector { role, unit }))
+    Ok((
+        name,
+        Connector {
+            role,
+            unit,
+            shape: shape(element)?,
+        },
+    ))
 }
 
 impl Ends<'_> {
-    fn find(
-        &self,
-        connection: &Element,
-        element: &str,
-        connector: &str,
-    ) -> Result<(Endpoint, Role), Diagnostics> {
-        let name = connection.required(connector)?;
+    fn find(&self, connection: &Element, side: &str) -> Result<(Endpoint, Role), Diagnostics> {
+        let name = connection.required(&format!("{side}Connector"))?;
+        let indices = connection
+            .attribute(&format!("{side}Indices"))
+            .map(indices)
+            .transpose()?;
+        let indices = indices.filter(|indices| !indices.is_empty());
         let element = connection
-            .attribute(element)
+            .attribute(&format!("{side}Element"))
             .filter(|element| !element.text.is_empty());
         let interface = match element {
             None => self.own,
@@ -151,7 +198,11 @@ impl Ends<'_> {
             // A variable that the file does not declare is looked up in the FMU.
             Interface::Model(model, roles) => {
                 let role = roles.get(&name.text).copied().unwrap_or(Role::Either);
-                Ok((Endpoint::Variable(*model, name.clone()), role))
+                let text = indices.map_or(name.text.clone(), |it| element_name(&name.text, &it));
+                Ok((
+                    Endpoint::Variable(*model, Text::new(text, name.at.clone())),
+                    role,
+                ))
             }
             Interface::System(junctions) => {
                 let &(junction, role) = junctions.get(&name.text).ok_or_else(|| {
@@ -168,19 +219,21 @@ impl Ends<'_> {
                     (None, Role::Sends) => Role::Receives,
                     _ => role,
                 };
-                Ok((Endpoint::Junction(junction), role))
+                let element = indices.map(|indices| Endpoint::Element(junction, indices));
+                Ok((element.unwrap_or(Endpoint::Junction(junction)), role))
             }
         }
     }
 }
 
+/// SSP leaves open where indices begin; they are those of the elements' names in FMI.
+fn indices(list: &Text) -> Result<Vec<usize>, Diagnostic> {
+    let indices = list.text.split_whitespace().map(str::parse);
+    let refusal = |_| list.at.error(format!("`{list}` is not a list of indices"));
+    indices.collect::<Result<_, _>>().map_err(refusal)
+}
+
 fn check_features(connection: &Element) -> Result<(), Diagnostic> {
-    if ["startIndices", "endIndices"]
-        .iter()
-        .any(|name| connection.attribute(name).is_some())
-    {
-        return Err(connection.at.unsupported("a connection of array elements"));
-    }
     // Model.CONNECT states these in annotations, and they change what the target receives.
     for (name, feature) in [
         ("Start", "a Model.CONNECT vector slice"),

@@ -200,7 +200,24 @@ impl Definitions {
         self.items.get(&(enumeration, item.text.clone())).copied()
     }
 
-    pub fn defines_unit_of(&self, element: &Element) -> bool {
-        self.units.contains_key(element.attribute_or("unit", ""))
+    /// The same for inline content, which may also use the units of the file around it.
+    pub fn unit_within(&self, outer: &Self, element: &Element) -> Option<Unit> {
+        match self.units.contains_key(element.attribute_or("unit", "")) {
+            true => self.unit_of(element),
+            false => outer.unit_of(element),
+        }
     }
+}
+
+/// The sizes of an array connector, entry or parameter, if the file gives them all.
+pub(super) fn shape(owner: &Element) -> Result<Option<Vec<usize>>, Diagnostic> {
+    let mut shape = Vec::new();
+    for dimension in owner.children_named("Dimension") {
+        let Some(size) = dimension.attribute("size") else {
+            return Ok(None);
+        };
+        let refusal = |_| size.at.error(format!("`{size}` is not a size"));
+        shape.push(size.text.trim().parse().map_err(refusal)?);
+    }
+    Ok(Some(shape).filter(|shape| !shape.is_empty()))
 }

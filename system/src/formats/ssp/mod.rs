@@ -3,7 +3,9 @@
 
 mod bindings;
 mod connections;
+mod dictionaries;
 mod documents;
+mod parameters;
 mod reader;
 mod table;
 mod transformation;
@@ -14,13 +16,14 @@ use std::path::Path;
 use super::uri;
 use super::xml::Element;
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, Suggester, Text};
-use crate::draft::{Draft, DraftConnection, DraftModel, Endpoint, Junction, JunctionKind};
+use crate::draft::{Draft, DraftModel, Junction, JunctionKind};
 use crate::experiment::{Experiment, InterfaceType};
 use crate::limits;
 use crate::opener::{FmuSource, Opener};
 use bindings::Scope;
-use connections::{Interface, Role};
+use connections::Interface;
 use documents::{Document, Documents};
+pub use parameters::read_parameter_set;
 use reader::{Fatal, Reader, check_limit};
 
 pub(super) const DEFAULT_FILE: &str = "SystemStructure.ssd";
@@ -65,10 +68,15 @@ pub(super) fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Diagnostic
         documents,
         draft: Draft {
             unit_help: "to pass the number on as it is, add suppressUnitConversion=\"true\"",
+            is_for_libcosim: document
+                .root
+                .find(&|element| element.attribute_or("type", "") == "com.opensimulationplatform")
+                .is_some(),
             ..Draft::default()
         },
         suggester: Suggester::default(),
         enclosing: Vec::new(),
+        dictionaries: Vec::new(),
         elements: 0,
         items: 0,
     };
@@ -125,6 +133,8 @@ impl Reader<'_, '_> {
         system.expect_children(&known, &mut self.draft.problems);
         let scope = Scope::starting_at(&self.draft, prefix);
         let own = self.junctions(system, document, prefix)?;
+        let outer_dictionaries = self.dictionaries.len();
+        self.define_dictionaries(system, document, prefix)?;
         let mut elements = HashMap::new();
         for element in system.list("Elements") {
             self.elements += 1;
@@ -141,6 +151,7 @@ impl Reader<'_, '_> {
             let interface = match element.name.as_str() {
                 "System" => self.system(element, document, &format!("{path}."))?,
                 "Component" => self.component(element, document, path)?,
+                "SignalDictionaryReference" => self.dictionary_reference(element, document)?,
                 other => self.refuse(element.at.unsupported(format!("<{other}>"))),
             };
             if elements.insert(name.text.as_str(), interface).is_some() {
@@ -154,12 +165,8 @@ impl Reader<'_, '_> {
         // Coming after those of its elements, a system's bindings take precedence over them.
         self.bindings(system, document, &scope, None)?;
         self.enclosing.pop();
+        self.dictionaries.truncate(outer_dictionaries);
         Ok(own)
-    }
-
-    fn refuse(&mut self, problems: impl Into<Diagnostics>) -> Interface {
-        self.draft.problems.merge(problems);
-        Interface::Refused
     }
 
     fn junctions(
@@ -170,11 +177,12 @@ impl Reader<'_, '_> {
     ) -> Result<Interface, Fatal> {
         let mut junctions = HashMap::new();
         for (name, connector) in self.connectors(system, document)? {
-            let junction = self.draft.add_junction(Junction {
-                name: Text::new(format!("{prefix}{name}"), name.at),
-                unit: connector.unit,
-                kind: JunctionKind::Connector,
-            });
+            let junction = self.draft.add_junction(Junction::new(
+                Text::new(format!("{prefix}{name}"), name.at),
+                connector.unit,
+                JunctionKind::Connector,
+            ));
+            self.draft.junctions[junction].shape = connector.shape;
             junctions.insert(name.text, (junction, connector.role));
         }
         Ok(Interface::System(junctions))
@@ -243,48 +251,6 @@ impl Reader<'_, '_> {
         };
         self.bindings(component, document, &scope, Some(&file))?;
         Ok(interface)
-    }
-
-    /// A component's connectors may give units to those of the system that it refers to. Each such
-    /// connector becomes a junction of its own, just outside the system's.
-    fn enclose(
-        &mut self,
-        mut junctions: HashMap<String, (usize, Role)>,
-        component: &Element,
-        document: &Document,
-    ) -> Result<Interface, Fatal> {
-        for (name, connector) in self.connectors(component, document)? {
-            let (Some((junction, role)), Some(unit)) =
-                (junctions.get_mut(&name.text), connector.unit)
-            else {
-                continue;
-            };
-            if *role == Role::Either {
-                *role = connector.role;
-            }
-            let inner = &mut self.draft.junctions[*junction];
-            if inner.unit.is_none() || *role == Role::Either {
-                inner.unit.get_or_insert(unit);
-                continue;
-            }
-            let full_name = inner.name.text.clone();
-            let outer = self.draft.add_junction(Junction {
-                name: Text::new(full_name, name.at.clone()),
-                unit: Some(unit),
-                kind: JunctionKind::Connector,
-            });
-            let inner = std::mem::replace(junction, outer);
-            let [from, to] = if *role == Role::Sends {
-                [inner, outer]
-            } else {
-                [outer, inner]
-            };
-            self.draft.connections.push(DraftConnection {
-                at: name.at,
-                ..DraftConnection::new(Endpoint::Junction(from), Endpoint::Junction(to))
-            });
-        }
-        Ok(Interface::System(junctions))
     }
 
     fn referenced_system(

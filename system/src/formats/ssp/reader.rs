@@ -1,5 +1,7 @@
 //! The state of reading an SSP system, and the limits on it.
 
+use std::collections::HashMap;
+
 use super::documents::Documents;
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, Suggester};
 use crate::draft::Draft;
@@ -13,6 +15,8 @@ pub(super) struct Reader<'a, 'c> {
     pub suggester: Suggester,
     /// The systems being read, outermost first.
     pub enclosing: Vec<*const Element>,
+    /// The signal dictionaries of those systems, each with the junctions of its entries.
+    pub dictionaries: Vec<(String, HashMap<String, usize>)>,
     pub elements: usize,
     pub items: usize,
 }

@@ -50,11 +50,11 @@ impl Reader<'_, '_> {
             let bare = split_unit(title).filter(|_| !units.contains_key(title));
             let name = bare.map_or(title.as_str(), |(name, _)| name);
             let at = table.header_location(column);
-            let junction = self.draft.add_junction(Junction {
-                name: Text::new(format!("{prefix}{name}"), at.clone()),
-                unit: units.remove(name).flatten(),
-                kind: JunctionKind::Column,
-            });
+            let junction = self.draft.add_junction(Junction::new(
+                Text::new(format!("{prefix}{name}"), at.clone()),
+                units.remove(name).flatten(),
+                JunctionKind::Column,
+            ));
             if junctions
                 .insert(name.to_owned(), (junction, Role::Sends))
                 .is_some()
