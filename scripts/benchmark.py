@@ -14,12 +14,16 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import commands, devs, pacing, rings, sweep, systems
+from benchmarks import commands, dds, devs, pacing, rings, sweep, systems
 from benchmarks.harness import SCRIPTS, Bench, Row
 
 SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "ring": rings.ring,
     "sizes": rings.sizes,
+    "dds-hops": dds.hops,
+    "dds-start-up": dds.start_up,
+    "dds-samples": dds.samples,
+    "dds-real-time": dds.real_time,
     "chain": rings.chain,
     "samples": systems.samples,
     "light": systems.light,

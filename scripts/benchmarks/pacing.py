@@ -8,10 +8,13 @@ from .harness import TRANSPORTS, Bench, Row
 RATES = [1000, 2000, 5000, 10_000, 20_000, 40_000]
 
 
-def paced(bench: Bench, transport: str, hertz: int, seconds: int) -> list[dict[str, str]]:
+def paced(
+    bench: Bench, transport: str, hertz: int, seconds: int, nodes: int = 7
+) -> list[dict[str, str]]:
     experiment = f"--real-time --step-size {1 / hertz} --stop-time {seconds}"
     files = "--output-file result.csv --timings-file timings.csv"
-    bench.wall(bench.command(f"ring --nodes 7 --transport {transport} {experiment} {files}"))
+    ring = f"ring --nodes {nodes} --transport {transport}"
+    bench.wall(bench.command(f"{ring} {experiment} {files}"))
     return list(bench.timings().values())
 
 

@@ -17,11 +17,17 @@ HOPS = {"shm": 420_000, "dds": 70_000, "hla": 35_000}
 MOST_CYCLONE_NODES = 32
 
 
+def unpacked(bench: Bench, model: str) -> tuple[str, str]:
+    """The path of a built-in FMU's library, and its GUID."""
+    with zipfile.ZipFile(bench.folder / f"{model}.fmu") as archive:
+        name = next(name for name in archive.namelist() if name.endswith(".so"))
+        description = ElementTree.fromstring(archive.read("modelDescription.xml"))
+        return archive.extract(name, bench.folder / model), description.attrib["guid"]
+
+
 def peer_ring(bench: Bench, command: list[str], nodes: int, steps: int) -> dict[str, float]:
     """Rank 0's figures, and `wall`: seconds from the first launch to the last exit."""
-    with zipfile.ZipFile(bench.folder / "bouncingBall.fmu") as archive:
-        library = archive.extract("binaries/linux64/bouncingBall.so", bench.folder / "ball")
-        guid = ElementTree.fromstring(archive.read("modelDescription.xml")).attrib["guid"]
+    library, guid = unpacked(bench, "bouncingBall")
     with open(os.memfd_create("ring"), "wb") as shared:
         shared.truncate(1 << 16)
         start = time.perf_counter()
@@ -95,25 +101,17 @@ def ring(bench: Bench) -> Iterator[Row]:
     hops = bench.medians(
         {
             **{transport: partial(hop, bench, transport, 7) for transport in TRANSPORTS},
-            "dds pinned": pinned(partial(hop, bench, "dds", 7)),
-            **{f"{name} by hand": partial(hop_by_hand, bench, name, 7) for name in ("shm", "dds")},
+            "shm by hand": partial(hop_by_hand, bench, "shm", 7),
             "cyclone": peer,
             "cyclone pinned": pinned(peer),
-            **{mode: pinned(partial(floor, bench, mode, 7)) for mode in ("yield", "udp")},
+            "yield": pinned(partial(floor, bench, "yield", 7)),
         }
     )
     best = min(hops["cyclone"], hops["cyclone pinned"])
     yield Row("shm", "µs a hop", hops["shm"], "Cyclone, the better of pinned and not", best, 4)
     yield Row("shm", "µs a hop", hops["shm"], "floor: yields, pinned", hops["yield"])
-    yield Row("dds", "µs a hop", hops["dds"], "Cyclone", hops["cyclone"], 2)
-    yield Row(
-        "dds, pinned", "µs a hop", hops["dds pinned"], "Cyclone, pinned", hops["cyclone pinned"]
-    )
-    yield Row("dds", "µs a hop", hops["dds"], "floor: UDP, pinned", hops["udp"])
     yield Row("dds", "µs a hop", hops["dds"], "our hla (mock)", hops["hla"])
-    for name in ("shm", "dds"):
-        case = f"{name}, started by hand"
-        yield Row(case, "µs a hop", hops[f"{name} by hand"], "Cyclone", hops["cyclone"])
+    yield Row("shm, started by hand", "µs a hop", hops["shm by hand"], "Cyclone", hops["cyclone"])
 
     peer = partial(cyclone, bench, 7, 100, "wall")
     walls = bench.medians(

@@ -1,5 +1,6 @@
 """Systems of many FMUs beside libcosim, and large samples beside one process."""
 
+import contextlib
 import json
 import random
 import sys
@@ -126,46 +127,59 @@ def heavy(bench: Bench) -> Iterator[Row]:
         yield Row(case, "ms a step", costs[2] * 1e3, "ours on one core", costs[1] * 1e3, 1.8)
 
 
-def across_namespaces(bench: Bench, arguments: str, steps: int) -> float:
-    """Seconds a step, with the node `far` behind a veth pair in a namespace of its own."""
-    node = bench.command("--system system.toml --name far --interface far --insecure", "fmi-node")
+@contextlib.contextmanager
+def beside_far(bench: Bench, command: list[str]) -> Iterator[None]:
+    """Runs the command meanwhile, in a namespace whose interface `far` leads to our `near`."""
     setup = (
         "ip link add far type veth peer name near netns $PPID && ip addr add 10.77.0.2/24 dev far"
-        ' && ip link set far up && ip link set lo up && exec "$@"'
+        " && ip link set far up && ip link set lo up"
+        ' && until ip link show far | grep -q "state UP"; do sleep 0.01; done && exec "$@"'
     )
-    with background(["unshare", "--net", "sh", "-c", setup, "sh", *node], cwd=bench.folder):
-        wait = "until ip addr add 10.77.0.1/24 dev near; do sleep 0.01; done; ip link set near up"
+    with background(["unshare", "--net", "sh", "-c", setup, "sh", *command], cwd=bench.folder):
+        wait = (
+            "until ip addr add 10.77.0.1/24 dev near; do sleep 0.01; done; ip link set near up;"
+            ' until ip link show near | grep -q "state UP"; do sleep 0.01; done'
+        )
         bench.output(["sh", "-c", wait])
+        yield
+    bench.output(["sh", "-c", "while ip link del near; do :; done"])
+
+
+def across_namespaces(bench: Bench, arguments: str, steps: int) -> float:
+    """Seconds a step, with the node `far` in a namespace of its own."""
+    node = bench.command("--system system.toml --name far --interface far --insecure", "fmi-node")
+    with beside_far(bench, node):
         flags = "--remote far --interface near --insecure --timings-file timings.csv"
         bench.simulate(f"{arguments} {flags}", steps)
-    bench.output(["sh", "-c", "while ip link del near; do :; done"])
     return float(bench.timings()["near"]["stepping"]) / steps
+
+
+def ping_pong(bench: Bench, width: int) -> tuple[str, str]:
+    """Arguments for two models that take turns: in one node, and in the nodes `near` and `far`."""
+    ports = range(1, width + 1)
+    connections = [(0, f"y[{port}]", 1, f"u[{port}]") for port in ports]
+    connections += [(1, f"y[{port}]", 0, f"u[{port}]") for port in ports]
+    system = System(f"wide{max(width, 2)}.fmu", 2, connections)
+    flags = "--algorithm gauss-seidel --window 1 --output-variable 'm0.y[1]'"
+    together = settled(bench, system, "together.toml")
+    system.extras = {0: 'node = "near"', 1: 'node = "far"'}
+    return f"{together} {flags}", f"{settled(bench, system, 'system.toml')} {flags}"
 
 
 def samples(bench: Bench) -> Iterator[Row]:
     """Two nodes in turn, one sample there and one back; one column is recorded."""
     for size, width, steps in [("8 bytes", 1, 20_000), ("8 KB", 1000, 4000), ("1 MB", 131_072, 40)]:
-        ports = range(1, width + 1)
-        connections = [(0, f"y[{port}]", 1, f"u[{port}]") for port in ports]
-        connections += [(1, f"y[{port}]", 0, f"u[{port}]") for port in ports]
-        system = System(f"wide{max(width, 2)}.fmu", 2, connections)
-        common = "--algorithm gauss-seidel --window 1 --output-variable 'm0.y[1]'"
-        arguments = f"{common} --timings-file timings.csv"
 
-        def stepping(flags: str, steps: int = steps, arguments: str = arguments) -> float:
-            bench.simulate(f"run {flags} {arguments}", steps)
+        def stepping(arguments: str, steps: int = steps) -> float:
+            bench.simulate(f"run {arguments} --timings-file timings.csv", steps)
             return max(float(row["stepping"]) for row in bench.timings().values()) / steps
 
-        together = settled(bench, system, "together.toml")
-        system.extras = {0: 'node = "near"', 1: 'node = "far"'}
-        apart = settled(bench, system, "system.toml")
-        remote = f"run {apart} {common}"
+        together, apart = ping_pong(bench, width)
         costs = bench.medians(
             {
                 name: partial(stepping, f"{apart} --transport {flag}")
                 for flag, name in TRANSPORTS.items()
             }
-            | {"dds across namespaces": partial(across_namespaces, bench, remote, steps // 4)}
             | {"together": partial(stepping, together)}
         )
         floor = costs.pop("together") / 2 * 1e6
