@@ -71,7 +71,9 @@ pub mod signals {
 
 /// Sockets between a process and its helpers.
 pub mod socket {
-    pub use crate::sys::socket::{as_stream, from_input, from_output, pair, ready, send};
+    pub use crate::sys::socket::{
+        as_stream, await_readable, from_input, from_output, pair, ready, send,
+    };
     pub use socket2::Socket;
 }
 

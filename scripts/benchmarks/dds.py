@@ -55,12 +55,9 @@ def cyclone_across_namespaces(bench: Bench, width: int, steps: int) -> float:
     """Seconds a step."""
     bench.output(["idlc", str(SCRIPTS / "peers" / "ring.idl")])
     program = bench.compile("cyclone_wide", "ring.c", "-lddsc")
-
-    def rank(number: int) -> list[str]:
-        return [program, *unpacked(bench, f"wide{width}"), str(width), str(number), str(steps)]
-
-    with beside_far(bench, rank(1)):
-        return float(json.loads(bench.output(rank(0)))["hop_us"]) * 2e-6
+    command = [program, *unpacked(bench, f"wide{width}"), str(width)]
+    with beside_far(bench, [*command, "1", str(steps)]):
+        return float(json.loads(bench.output([*command, "0", str(steps)]))["hop_us"]) * 2e-6
 
 
 def samples(bench: Bench) -> Iterator[Row]:

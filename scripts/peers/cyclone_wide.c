@@ -4,7 +4,8 @@
  * Build: idlc ring.idl && cc -O2 cyclone_wide.c ring.c -lddsc -ldl -o cyclone_wide
  *
  * The FMU is a `wide` one: its first WIDTH value references are inputs, and the next are outputs.
- * It is stepped on Cyclone's receive thread, and the topics are RELIABLE. Rank 0 prints the timings. */
+ * The topics are RELIABLE, and rank 0 prints the timings. The FMU is stepped on Cyclone's receive
+ * thread, which is quickest, unless a sample is so large that writing it waits for that thread. */
 #include <dds/dds.h>
 #include <semaphore.h>
 
@@ -80,7 +81,9 @@ int main(int argc, char **argv)
     dds_qos_t *qos = dds_create_qos();
     dds_qset_reliability(qos, DDS_RELIABILITY_RELIABLE, DDS_SECS(10));
     dds_listener_t *listener = dds_create_listener(NULL);
-    dds_lset_data_available(listener, on_data);
+    int uses_listener = width * sizeof(double) < 30000;
+    if (uses_listener)
+        dds_lset_data_available(listener, on_data);
     writer = checked(dds_create_writer(participant, topic(participant, rank), qos, NULL));
     /* Rank 1 shows its reader last, so that no sample goes to nobody. */
     if (rank == 1)
@@ -91,6 +94,13 @@ int main(int argc, char **argv)
         dds_sleepfor(DDS_MSECS(200)); /* the other end may match a little later */
         laps = laps_start(steps);
         advance_and_publish(0, outgoing.values._buffer);
+    }
+    dds_entity_t waitset = checked(dds_create_waitset(participant));
+    if (!uses_listener)
+        checked(dds_waitset_attach(waitset, dds_create_readcondition(reader, DDS_ANY_STATE), 0));
+    while (!uses_listener && received < steps) {
+        checked(dds_waitset_wait(waitset, NULL, 0, DDS_INFINITY));
+        on_data(reader, NULL);
     }
     while (sem_wait(&finished) != 0)
         ;

@@ -95,7 +95,7 @@ impl Jobs<'_> {
                 && routes
                     .inlets
                     .iter()
-                    .all(|route| route.carrier == Carrier::Shm),
+                    .all(|route| route.carrier != Carrier::Hla),
             routes,
             // Twice its share, since the others may have little to do.
             threads: (2 * hosting.cores / computing_at_once).clamp(1, hosting.cores),
@@ -149,6 +149,7 @@ fn routes(plan: &Plan, hosting: &Hosting, rendezvous: &Rendezvous, node: usize) 
             ..Attachment::default()
         },
         publishes_time: plan.timing.pacing.is_some() && time_publisher(plan) == Some(node),
+        wants_latest: plan.timing.pacing.is_some_and(|it| it.adaptive.is_some()),
         rti_port: rendezvous.rti_port,
     }
 }

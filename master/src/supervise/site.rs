@@ -92,6 +92,9 @@ impl Site {
         rendezvous: Rendezvous,
         nodes: &[usize],
     ) -> Result<Site, Failure> {
+        if plan.uses(Carrier::Dds) {
+            hosting.dds.prepare();
+        }
         let segment = match &rendezvous.segment {
             Some(path) => Segment::open(path, layout(plan)),
             None => Segment::create(layout(plan)),

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use fmi_os::clock::{Futex, WAKE_LATENCY, now, yield_now};
+use fmi_os::clock::{Futex, now, yield_now};
 
 const SLEEPING: u32 = 1;
 const RING: u32 = 2;
@@ -76,9 +76,6 @@ impl Default for Waiter {
 
 impl Waiter {
     /// Waits for a ring that may come within microseconds.
-    ///
-    /// Nodes that take turns on one core need one yield a lap if the scheduler has them in the
-    /// ring's order. One that comes back too early sleeps, and being woken puts it in its place.
     #[inline]
     pub fn expect(
         &mut self,
@@ -87,34 +84,33 @@ impl Waiter {
         deadline: Option<Duration>,
         takes_turns: bool,
     ) {
+        if bell.count() == seen && !self.yield_until(takes_turns, || bell.count() != seen) {
+            bell.sleep(seen, deadline);
+        }
+    }
+
+    /// Gives way to other processes until `has_come`, and returns false if it is time to sleep.
+    ///
+    /// Nodes that take turns on one core need one yield a step if the scheduler has them in the
+    /// ring's order. One that comes back too early sleeps, and being woken restores the order.
+    #[inline]
+    pub fn yield_until(&mut self, takes_turns: bool, mut has_come: impl FnMut() -> bool) -> bool {
         let start = now();
         let mut before = start;
         while before >= self.resting_until && before - start < YIELDING {
-            if bell.count() != seen {
-                return;
-            }
             yield_now();
             let after = now();
             if after - before > SLOW_YIELD {
                 self.note_slow_yield(after - before, after);
             }
-            if takes_turns {
+            if has_come() {
+                return true;
+            } else if takes_turns {
                 break;
             }
             before = after;
         }
-        bell.sleep(seen, deadline);
-    }
-
-    /// Waits for a ring, or for a deadline that is to be met closely, so the last stretch before it
-    /// is spent awake. It may return early.
-    pub fn until(&self, bell: &Bell, seen: u32, deadline: Duration) {
-        if now() + WAKE_LATENCY < deadline {
-            return bell.sleep(seen, Some(deadline - WAKE_LATENCY));
-        }
-        while bell.count() == seen && now() < deadline {
-            std::hint::spin_loop();
-        }
+        false
     }
 
     fn note_slow_yield(&mut self, lost: Duration, now: Duration) {

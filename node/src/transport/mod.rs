@@ -1,5 +1,6 @@
 //! The ways that samples travel between nodes, behind one interface.
 
+mod bell_watch;
 pub mod dds;
 pub mod hla;
 pub mod link;
@@ -16,7 +17,7 @@ use crate::shm::Segment;
 use fmi_sim::engine::GlobalTime;
 use fmi_sim::samples::Samples;
 
-/// Called from a transport's own thread when something has arrived.
+/// Called from another thread when something has arrived.
 pub type Notify = Arc<dyn Fn() + Send + Sync>;
 
 /// One end of a channel.
@@ -46,6 +47,8 @@ pub struct Routes {
     pub dds: dds::Attachment,
     /// Whether this node publishes the global time for other DDS programs.
     pub publishes_time: bool,
+    /// Whether the node uses the latest sample of a channel, and not each in turn.
+    pub wants_latest: bool,
     pub rti_port: u16,
 }
 
@@ -78,9 +81,14 @@ pub trait Transport: Send {
         None
     }
 
+    /// Looks, without waiting, for arrivals that do not ring the node's bell.
+    fn has_arrivals(&mut self) -> bool {
+        false
+    }
+
     /// Returns false at once if arrivals ring the node's bell. Otherwise it waits in place of the
     /// bell: for an arrival, for the bell's count to leave `seen`, or for the deadline.
-    fn wait(&mut self, _seen: u32, _deadline: Option<Duration>, _is_paced: bool) -> bool {
+    fn wait(&mut self, _seen: u32, _deadline: Option<Duration>) -> bool {
         false
     }
 
@@ -121,7 +129,7 @@ pub struct Transports {
 }
 
 impl Transports {
-    pub fn open(routes: &Routes, segment: &Segment, notify: &Notify) -> io::Result<Transports> {
+    pub fn open(routes: &Routes, segment: &Segment) -> io::Result<Transports> {
         let mut transports = Transports {
             all: Vec::new(),
             outlets: vec![(0, 0); routes.outlets.len()],
@@ -140,7 +148,7 @@ impl Transports {
             transports.all.push(match carrier {
                 Carrier::Shm => Box::new(shm::Shm::new(&own, segment)),
                 Carrier::Dds => Box::new(dds::Channels::open(own, segment)?),
-                Carrier::Hla => Box::new(hla::Federate::join(own, notify)?),
+                Carrier::Hla => Box::new(hla::Federate::join(own, segment)?),
             });
         }
         Ok(transports)
@@ -170,12 +178,15 @@ impl Transports {
         self.all.iter().filter_map(|one| one.deadline()).min()
     }
 
+    #[inline]
+    pub fn has_arrivals(&mut self) -> bool {
+        self.all.iter_mut().any(|one| one.has_arrivals())
+    }
+
     /// See [`Transport::wait`].
     #[inline]
-    pub fn wait(&mut self, seen: u32, deadline: Option<Duration>, is_paced: bool) -> bool {
-        self.all
-            .iter_mut()
-            .any(|one| one.wait(seen, deadline, is_paced))
+    pub fn wait(&mut self, seen: u32, deadline: Option<Duration>) -> bool {
+        self.all.iter_mut().any(|one| one.wait(seen, deadline))
     }
 
     pub fn contacts(&self) -> Vec<(usize, dds::Contact)> {

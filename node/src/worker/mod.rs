@@ -7,14 +7,13 @@ mod runner;
 
 use std::convert::Infallible;
 use std::io::{self, Read};
-use std::sync::Arc;
 
 use fmi_os::clock::{WAKE_LATENCY, now};
 use fmi_os::host::Supervisor;
 
 use crate::protocol::{Job, decode};
 use crate::shm::{Lane, Party, Segment, Waiter};
-use crate::transport::{Notify, Transports};
+use crate::transport::Transports;
 use runner::{Runner, Wait};
 
 /// Runs the job that the supervisor sends, and ends the process when told to.
@@ -33,14 +32,11 @@ pub fn run(mut supervisor: Supervisor) -> io::Result<Infallible> {
     if let Some(directory) = &job.working_directory {
         std::env::set_current_dir(directory)?;
     }
-    let is_paced = job.schedule.pacing.is_some();
-    if is_paced {
+    if job.schedule.pacing.is_some() {
         fmi_os::clock::sharpen_timers();
         segment.populate(Lane::Rows(node));
     }
-    let woken = segment.clone();
-    let notify: Notify = Arc::new(move || woken.bell(Party::Node(node)).ring());
-    let transports = Transports::open(&job.routes, &segment, &notify);
+    let transports = Transports::open(&job.routes, &segment);
     let mut runner = Runner::new(job, segment.clone(), transports);
 
     let (bell, mut waiter) = (segment.bell(Party::Node(node)), Waiter::default());
@@ -53,16 +49,20 @@ pub fn run(mut supervisor: Supervisor) -> io::Result<Infallible> {
             is_pinned,
         } = runner.pump();
         let due = due.filter(|&due| deadline.is_none_or(|deadline| due <= deadline));
-        let wakes = due.map(|due| due.saturating_sub(WAKE_LATENCY));
-        if wakes.is_none_or(|at| now() < at)
-            && runner.transports().wait(seen, wakes.or(deadline), is_paced)
-        {
+        let transports = runner.transports();
+        let has_come = || bell.count() != seen || transports.has_arrivals();
+        let expects = due.is_none() && is_stepping && yields;
+        if bell.count() != seen || (expects && waiter.yield_until(is_pinned, has_come)) {
             continue;
         }
-        match due {
-            Some(due) => waiter.until(bell, seen, due),
-            None if is_stepping && yields => waiter.expect(bell, seen, deadline, is_pinned),
-            _ => bell.sleep(seen, deadline),
+        // The last stretch before a step is due is spent awake.
+        let wakes = due.map(|due| due.saturating_sub(WAKE_LATENCY));
+        if let Some(due) = due.filter(|_| wakes <= Some(now())) {
+            while bell.count() == seen && now() < due {
+                std::hint::spin_loop();
+            }
+        } else if !transports.wait(seen, wakes.or(deadline)) {
+            bell.sleep(seen, wakes.or(deadline));
         }
     }
 }

@@ -1,6 +1,7 @@
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::process::Stdio;
+use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags};
 use socket2::{Domain, Socket, Type};
@@ -43,6 +44,17 @@ pub fn ready<'a>(sockets: impl Iterator<Item = (&'a Socket, bool)>) -> io::Resul
     let mut interests: Vec<_> = sockets.map(interest).collect();
     rustix::io::retry_on_intr(|| rustix::event::poll(&mut interests, None))?;
     Ok(Vec::from_iter(interests.iter().map(is_ready)))
+}
+
+/// Waits until any of the sockets can be read, and tells which. It may return early.
+pub fn await_readable<const N: usize>(
+    sockets: [&Socket; N],
+    timeout: Option<Duration>,
+) -> [bool; N] {
+    let mut interests = sockets.map(|socket| PollFd::new(socket, PollFlags::IN));
+    let timeout = timeout.and_then(|timeout| timeout.try_into().ok());
+    let _ = rustix::event::poll(&mut interests, timeout.as_ref());
+    interests.each_ref().map(is_ready)
 }
 
 pub(super) fn is_ready(interest: &PollFd) -> bool {

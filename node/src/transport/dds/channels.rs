@@ -136,6 +136,7 @@ pub struct Channels {
     trusted: Option<Prefix>,
     /// The last wait has read the socket, and the next will read what else is there.
     has_read: bool,
+    wants_latest: bool,
 }
 
 impl Channels {
@@ -144,6 +145,7 @@ impl Channels {
             run,
             node,
             dds,
+            wants_latest,
             inlets,
             outlets,
             ..
@@ -181,6 +183,7 @@ impl Channels {
             time: dds.time_writer.map(first_envelope),
             trusted: dds.domain.credentials().map(|_| prefix),
             has_read: false,
+            wants_latest,
         })
     }
 
@@ -222,7 +225,7 @@ impl Transport for Channels {
     }
 
     fn poll(&mut self, deliver: &mut dyn FnMut(usize, &Samples)) -> io::Result<()> {
-        if !std::mem::take(&mut self.has_read) {
+        if !std::mem::take(&mut self.has_read) || self.wants_latest {
             self.read();
         }
         for inlet in &mut self.links.inlets {
@@ -246,14 +249,21 @@ impl Transport for Channels {
         Ok(())
     }
 
-    fn wait(&mut self, seen: u32, deadline: Option<Duration>, is_paced: bool) -> bool {
-        if self.links.arrived.is_empty()
-            && let Some(datagram) = self.wire.wait(seen, deadline)
-        {
-            self.links.handle_datagram(datagram);
+    fn has_arrivals(&mut self) -> bool {
+        let datagram = self.wire.receive();
+        self.has_read = datagram
+            .inspect(|it| self.links.handle_datagram(it))
+            .is_some();
+        self.has_read || !self.links.arrived.is_empty()
+    }
+
+    fn wait(&mut self, seen: u32, deadline: Option<Duration>) -> bool {
+        if self.links.arrived.is_empty() {
+            let datagram = self.wire.wait(seen, deadline);
+            self.has_read = datagram
+                .inspect(|it| self.links.handle_datagram(it))
+                .is_some();
         }
-        // A paced node may want the latest of several samples.
-        self.has_read = !is_paced;
         true
     }
 

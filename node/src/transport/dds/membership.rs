@@ -35,6 +35,12 @@ impl Membership {
         Membership { domain, current }
     }
 
+    /// Begins to make the participant, which takes some milliseconds. A failure shows later.
+    pub fn prepare(&self) {
+        let membership = self.clone();
+        let _ = std::thread::Builder::new().spawn(move || drop(membership.participant()));
+    }
+
     /// It replaces a participant that has ended, whose readers and writers must be made again.
     pub fn participant(&self) -> io::Result<Arc<Participant>> {
         let mut current = self

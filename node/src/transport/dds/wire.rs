@@ -3,7 +3,7 @@
 use std::io;
 use std::net::{SocketAddrV4, UdpSocket};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed, Ordering::SeqCst};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::Duration;
 
 use fmi_os::udp;
@@ -13,7 +13,8 @@ use socket2::SockRef;
 use super::addresses::Attachment;
 use super::rtps::{self, Envelope, Prefix};
 use crate::now;
-use crate::shm::{Party, Segment};
+use crate::shm::Segment;
+use crate::transport::bell_watch::BellWatch;
 
 /// What we ask for each socket that samples pass. The system may give less.
 pub const BUFFER_BYTES: usize = 4 << 20;
@@ -46,7 +47,7 @@ pub struct Wire {
     /// The size of the datagrams that the kernel cuts a burst into, if it does.
     segment_bytes: Option<usize>,
     buffer: Box<[u8]>,
-    is_waiting: Arc<AtomicBool>,
+    watch: BellWatch,
     /// Whether the last wait was short, so that the next is likely to be.
     is_busy: bool,
 }
@@ -83,25 +84,7 @@ impl Wire {
         let full_message = rtps::OVERHEAD + SAMPLE_OVERHEAD + attachment.domain.frame_bytes();
         let is_offloaded =
             !address.ip().is_loopback() && udp::offload_segmentation(&socket, full_message);
-
-        // A thread cannot wait on a socket and on the node's bell at once. So another waits on the
-        // bell, and wakes it.
-        let is_waiting = Arc::new(AtomicBool::new(false));
-        let (wake, waits, shared) = (
-            waker(socket.clone(), address, prefix),
-            is_waiting.clone(),
-            segment.clone(),
-        );
-        std::thread::Builder::new().spawn(move || {
-            let bell = shared.bell(Party::Node(node));
-            loop {
-                let seen = bell.count();
-                if waits.swap(false, SeqCst) {
-                    wake();
-                }
-                bell.sleep(seen, None);
-            }
-        })?;
+        let wake = waker(socket.clone(), address, prefix);
         Ok(Wire {
             address,
             socket,
@@ -111,7 +94,7 @@ impl Wire {
             burst: Vec::new(),
             segment_bytes: is_offloaded.then_some(full_message),
             buffer: vec![0; 1 << 16].into(),
-            is_waiting,
+            watch: BellWatch::start(segment, node, wake)?,
             is_busy: false,
         })
     }
@@ -165,17 +148,16 @@ impl Wire {
     /// deadline. It may return early.
     #[inline]
     pub fn wait(&mut self, seen: u32, deadline: Option<Duration>) -> Option<&[u8]> {
-        self.is_waiting.store(true, SeqCst);
         let timeout = deadline.map(|deadline| deadline.saturating_sub(now()));
-        let has_rung = self.segment.bell(Party::Node(self.node)).count() != seen;
         // It takes one call where the other way takes two, but its timeout is fixed and coarse.
-        let receives =
-            self.is_busy && !has_rung && timeout.is_none_or(|left| left >= RECEIVE_LIMIT);
-        if !receives && !has_rung {
-            udp::await_datagram(&self.socket, timeout);
-        }
-        let datagram = udp::receive(&self.socket, &mut self.buffer, receives);
-        self.is_waiting.store(false, Relaxed);
+        let blocks = self.is_busy && timeout.is_none_or(|left| left >= RECEIVE_LIMIT);
+        let (socket, buffer) = (&*self.socket, &mut *self.buffer);
+        let datagram = self.watch.during(seen, move || {
+            if !blocks {
+                udp::await_datagram(socket, timeout);
+            }
+            udp::receive(socket, buffer, blocks)
+        })?;
         self.is_busy = datagram.is_some();
         datagram
     }

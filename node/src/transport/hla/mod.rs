@@ -5,18 +5,18 @@ mod ambassador;
 mod connection;
 mod rti;
 
-use std::io;
+use std::io::{self, Read};
 use std::process::Child;
-use std::sync::mpsc;
 use std::time::Duration;
 
 use fmi_os::process;
 use fmi_os::socket::{self, Socket};
 use serde::{Deserialize, Serialize};
 
-use super::{Notify, Routes, Transport};
+use super::bell_watch::BellWatch;
+use super::{Routes, Transport};
 use crate::protocol::{decode, encode};
-use crate::shm::{Frames, frame};
+use crate::shm::{Frames, Segment, frame};
 pub use ambassador::{AMBASSADOR_ARGUMENT, run_ambassador};
 use fmi_sim::samples::Samples;
 pub use rti::{RTI_ARGUMENT, RtiProcess, run_rti};
@@ -55,14 +55,21 @@ pub struct Federate {
     routes: Routes,
     ambassador: Child,
     socket: Socket,
-    callbacks: mpsc::Receiver<Message>,
+    /// Can be read when the node's bell has rung during a wait.
+    rings: Socket,
+    watch: BellWatch,
+    callbacks: Frames,
+    chunk: Vec<u8>,
+    is_lost: bool,
+    /// The last wait has read the socket, and the next will read what else is there.
+    has_read: bool,
     has_subscriber: Vec<bool>,
     buffer: Vec<u8>,
     received: Samples,
 }
 
 impl Federate {
-    pub fn join(routes: Routes, notify: &Notify) -> io::Result<Federate> {
+    pub fn join(routes: Routes, segment: &Segment) -> io::Result<Federate> {
         let (socket, far_end) = socket::pair()?;
         socket.set_write_timeout(Some(FROZEN))?;
         // It stays in the node's process group, and so is killed with a node that has failed.
@@ -70,20 +77,10 @@ impl Federate {
             .args([AMBASSADOR_ARGUMENT, &routes.rti_port.to_string()])
             .stdin(socket::as_stream(far_end))
             .spawn()?;
-        let (sender, callbacks) = mpsc::channel();
-        let (mut incoming, notify) = (socket.try_clone()?, notify.clone());
-        std::thread::spawn(move || {
-            let (mut frames, mut chunk) = (Frames::default(), vec![0; 1 << 16]);
-            while let Ok(length @ 1..) = io::Read::read(&mut incoming, &mut chunk) {
-                frames.input().extend_from_slice(&chunk[..length]);
-                while let Some(message) = frames.pop().and_then(decode) {
-                    let _ = sender.send(message);
-                }
-                notify();
-            }
-            drop(sender);
-            notify();
-        });
+        let (rings, ringer) = socket::pair()?;
+        let watch = BellWatch::start(segment, routes.node, move || {
+            drop(socket::send(&ringer, &[0]))
+        })?;
         let mut requests = vec![Message::JoinFederationExecution {
             federation: routes.run,
         }];
@@ -109,7 +106,12 @@ impl Federate {
             routes,
             ambassador,
             socket,
-            callbacks,
+            rings,
+            watch,
+            callbacks: Frames::default(),
+            chunk: vec![0; 1 << 16],
+            is_lost: false,
+            has_read: false,
             has_subscriber,
             buffer,
             received,
@@ -118,6 +120,24 @@ impl Federate {
             .iter()
             .try_for_each(|request| federate.request(request))?;
         Ok(federate)
+    }
+
+    /// Takes one piece of what the ambassador has sent, if any comes in time.
+    fn read(&mut self, timeout: Option<Duration>, seen: Option<u32>) -> bool {
+        let wait = || socket::await_readable([&self.socket, &self.rings], timeout);
+        let ready = seen.map_or_else(|| Some(wait()), |seen| self.watch.during(seen, wait));
+        let [has_callbacks, has_rung] = ready.unwrap_or_default();
+        if has_rung {
+            let _ = (&self.rings).read(&mut self.chunk);
+        }
+        if has_callbacks {
+            let length = (&self.socket).read(&mut self.chunk).unwrap_or(0);
+            self.callbacks
+                .input()
+                .extend_from_slice(&self.chunk[..length]);
+            self.is_lost |= length == 0;
+        }
+        has_callbacks && !self.is_lost
     }
 
     fn request(&mut self, message: &Message) -> io::Result<()> {
@@ -142,9 +162,12 @@ impl Transport for Federate {
     }
 
     fn poll(&mut self, deliver: &mut dyn FnMut(usize, &Samples)) -> io::Result<()> {
+        if !std::mem::take(&mut self.has_read) || self.routes.wants_latest {
+            while self.read(Some(Duration::ZERO), None) {}
+        }
         loop {
-            match self.callbacks.try_recv() {
-                Ok(Message::ReflectAttributeValues(Attributes { class, values })) => {
+            match self.callbacks.pop().and_then(decode) {
+                Some(Message::ReflectAttributeValues(Attributes { class, values })) => {
                     let route = self
                         .routes
                         .inlets
@@ -153,17 +176,23 @@ impl Transport for Federate {
                     let (route, ()) = route.zip(self.received.decode(&values)).ok_or_else(lost)?;
                     deliver(route.end, &self.received);
                 }
-                Ok(Message::StartRegistrationForObjectClass { class }) => {
+                Some(Message::StartRegistrationForObjectClass { class }) => {
                     for (route, has_subscriber) in
                         self.routes.outlets.iter().zip(&mut self.has_subscriber)
                     {
                         *has_subscriber |= route.channel == class;
                     }
                 }
-                Err(mpsc::TryRecvError::Empty) => return Ok(()),
+                None if !self.is_lost => return Ok(()),
                 _ => return Err(lost()),
             }
         }
+    }
+
+    fn wait(&mut self, seen: u32, deadline: Option<Duration>) -> bool {
+        let timeout = deadline.map(|deadline| deadline.saturating_sub(fmi_os::now()));
+        self.has_read = self.read(timeout, Some(seen));
+        true
     }
 
     fn is_congested(&mut self, _: usize) -> bool {
