@@ -6,11 +6,8 @@ use crate::common::{Folder, MASTER, assert_heights};
 
 #[test]
 fn the_commands_of_the_readme_run() {
-    let Ok(readme) =
-        std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../README.md"))
-    else {
-        return eprintln!("skipped: the README is not beside this package");
-    };
+    let readme = Path::new(env!("CARGO_MANIFEST_DIR")).join("../README.md");
+    let readme = std::fs::read_to_string(readme).unwrap();
     let blocks = readme
         .split("```sh\n")
         .skip(1)

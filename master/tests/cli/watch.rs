@@ -1,7 +1,5 @@
 //! `--watch`, in a real terminal: a tmux server of each test's own.
 
-use std::process::Command;
-
 use crate::common::{Folder, MASTER, column, eventually};
 
 struct Terminal {
@@ -9,12 +7,8 @@ struct Terminal {
 }
 
 impl Terminal {
-    /// Runs `fmi-master` between two looks at the terminal's settings. `None` without tmux.
-    fn open(folder: Folder, arguments: &str) -> Option<Terminal> {
-        if Command::new("tmux").arg("-V").output().is_err() {
-            eprintln!("skipped: tmux is not installed");
-            return None;
-        }
+    /// Runs `fmi-master` between two looks at the terminal's settings.
+    fn open(folder: Folder, arguments: &str) -> Terminal {
         let master = shlex::try_quote(MASTER).unwrap();
         folder.write(
             "script",
@@ -22,7 +16,7 @@ impl Terminal {
         );
         let terminal = Terminal { folder };
         terminal.tmux("-u -f /dev/null new-session -d -x 100 -y 30 sh script");
-        Some(terminal)
+        terminal
     }
 
     fn tmux(&self, arguments: &str) -> String {
@@ -77,15 +71,13 @@ impl Drop for Terminal {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn a_person_reverses_a_ball_and_the_log_replays_the_run() {
     let folder = Folder::with(&[]);
     folder.master("example table").ok();
     // The walls are out of reach, so only a key can turn a ball.
     let run = "run system.toml --stop-time 600 --start-value length=1e4 --start-value x=5000";
-    let Some(terminal) = Terminal::open(folder, &format!("{run} --watch --output-file live.csv"))
-    else {
-        return;
-    };
+    let terminal = Terminal::open(folder, &format!("{run} --watch --output-file live.csv"));
     terminal.shows("RUNNING");
     terminal.runs_on(5);
     let screen = terminal.shows("●");
@@ -123,13 +115,12 @@ fn a_person_reverses_a_ball_and_the_log_replays_the_run() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn the_terminal_is_given_back_on_an_interruption() {
     for is_by_key in [true, false] {
         let arguments =
             "run bouncingBall.fmu --real-time --stop-time 600 --watch --output-file live.csv";
-        let Some(terminal) = Terminal::open(Folder::with(&["bouncingBall"]), arguments) else {
-            return;
-        };
+        let terminal = Terminal::open(Folder::with(&["bouncingBall"]), arguments);
         terminal.shows("●");
         if is_by_key {
             terminal.press("C-c");
@@ -143,12 +134,11 @@ fn the_terminal_is_given_back_on_an_interruption() {
 }
 
 #[test]
+#[ignore = "needs tmux"]
 fn after_a_crash_the_messages_and_then_the_result_are_on_the_terminal() {
     let arguments =
         "run faulty.fmu --start-value fault=segfault --step-size 0.1 --real-time --watch";
-    let Some(terminal) = Terminal::open(Folder::with(&["faulty"]), arguments) else {
-        return;
-    };
+    let terminal = Terminal::open(Folder::with(&["faulty"]), arguments);
     let screen = terminal.ends_with(1);
     for part in [
         "injecting fault",

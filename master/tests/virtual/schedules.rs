@@ -19,8 +19,8 @@ use crate::network::{Datagram, Mishap, Node, RUN, Wire};
 
 const SCHEDULES: u64 = 1000;
 const TICK: Duration = Duration::from_millis(10);
-/// Every member ends this soon after a death.
-const AFTER_DEATH: Duration = Duration::from_secs(3);
+/// Every member ends this soon after a death, a model's failure, or its request to terminate.
+const PROMISED: Duration = Duration::from_secs(3);
 const HANG: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, Debug)]
@@ -48,7 +48,9 @@ struct World<'a> {
     rosters: Vec<Roster>,
     endings: Vec<Option<Verdict>>,
     is_done: Vec<bool>,
-    dead: Option<(usize, Duration)>,
+    dead: Option<usize>,
+    /// When the run's fate struck.
+    struck_at: Option<Duration>,
     wind_down: WindDown,
     datagrams: Wire<(usize, Datagram)>,
     statuses: Wire<(usize, Status)>,
@@ -92,6 +94,7 @@ impl<'a> World<'a> {
             endings: vec![None; names.len() + 1],
             is_done: vec![false; names.len()],
             dead: None,
+            struck_at: None,
             wind_down: WindDown::default(),
             datagrams: Wire::new(random),
             statuses: Wire::new(random),
@@ -100,7 +103,7 @@ impl<'a> World<'a> {
     }
 
     fn is_alive(&self, member: usize) -> bool {
-        self.dead.is_none_or(|(dead, _)| dead != member)
+        self.dead.is_none_or(|dead| dead != member)
     }
 
     fn exchange_statuses(&mut self) {
@@ -140,6 +143,9 @@ impl<'a> World<'a> {
         for (index, node) in self.nodes.iter_mut().enumerate() {
             for notice in node.notices.drain(..) {
                 self.is_done[index] |= !matches!(notice, Notice::Terminated { .. });
+                if !matches!(notice, Notice::Finished(_)) {
+                    self.struck_at.get_or_insert(now);
+                }
                 match notice {
                     Notice::Terminated { model, time, point } => {
                         self.wind_down.handle_termination(model, time, point)
@@ -178,7 +184,7 @@ impl<'a> World<'a> {
         {
             self.now += TICK;
             assert!(
-                self.now < self.dead.map_or(HANG, |(_, at)| at + AFTER_DEATH),
+                self.now < self.struck_at.map_or(HANG, |at| at + PROMISED),
                 "it hangs"
             );
             let all_have_joined = self
@@ -189,7 +195,8 @@ impl<'a> World<'a> {
                 && self.nodes[member % coordinator].stepper.engine.steps() >= steps
                 && (all_have_joined || member < coordinator)
             {
-                self.dead.get_or_insert((member, self.now));
+                self.dead = Some(member);
+                self.struck_at.get_or_insert(self.now);
             }
             self.exchange_statuses();
             while let Some((node, datagram)) = self.datagrams.receive(self.now) {
