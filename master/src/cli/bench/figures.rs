@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fmi_report::{Axis, Chart, Line, write_figure};
 use fmi_system::Table;
 
-use super::{Case, Measured, STEPPING, TOTAL, TRANSPORTS, label, numbers};
+use super::cases::{Case, Measured, STEPPING, TOTAL, TRANSPORTS, label, numbers};
 use fmi_sim::Failure;
 
 fn axis(label: &str) -> Axis {

@@ -1,5 +1,6 @@
 //! `fmi-master bench`: the paper's experiment, and a long steady run, on every transport.
 
+mod cases;
 mod figures;
 
 use std::fmt::Write;
@@ -11,9 +12,9 @@ use fmi_sys::Scratch;
 use fmi_system::{Problems, Table, Transport};
 
 use crate::cli::console::say;
+use cases::{Case, FIGURES, HOP, Measured, STEPPING, TOTAL, TRANSPORTS, label, numbers};
 use fmi_sim::Failure;
 
-const TRANSPORTS: [Transport; 3] = [Transport::Dds, Transport::Hla, Transport::Shm];
 const STEP: f64 = 0.1;
 /// The least ratio of HLA's total time to DDS's that the paper found, with CERTI and OpenDDS.
 const PAPER_RATIO: f64 = 1.14;
@@ -39,36 +40,6 @@ pub struct Arguments {
 
 fn at_least_one() -> clap::builder::RangedI64ValueParser<u32> {
     clap::value_parser!(u32).range(1..)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-struct Case {
-    transport: Transport,
-    nodes: u32,
-    steps: u32,
-}
-
-/// A hop is a lap of the ring over its nodes.
-const FIGURES: [&str; 6] = [
-    "setup_ms",
-    "stepping_ms",
-    "total_ms",
-    "hop_mean_us",
-    "hop_median_us",
-    "hop_p99_us",
-];
-const STEPPING: usize = 1;
-const TOTAL: usize = 2;
-const HOP: usize = 3;
-
-type Measured = (Case, [f64; FIGURES.len()]);
-
-fn label(transport: Transport) -> String {
-    if transport == Transport::Hla {
-        "hla (mock)".into()
-    } else {
-        transport.to_string()
-    }
 }
 
 pub fn run(
@@ -197,15 +168,6 @@ fn ring(
         of_rank_1("lap_median")? * per_hop,
         of_rank_1("lap_p99")? * per_hop,
     ])
-}
-
-fn numbers(table: &Table, name: &str) -> Result<Vec<f64>, Problems> {
-    let column = table
-        .header()
-        .iter()
-        .position(|title| title == name)
-        .ok_or(format!("a run wrote no column `{name}`"))?;
-    table.rows().map(|row| Ok(row.number(column)?)).collect()
 }
 
 fn table(measured: &[Measured]) -> String {

@@ -8,7 +8,7 @@ use ratatui::style::Stylize;
 use ratatui::text::Line;
 use ratatui::widgets::{Row, Table};
 
-use super::{color, frame_with, plain};
+use super::style::{color, frame_with, plain};
 use crate::cli::watch::keys::{Panel, Setting};
 use fmi_sim::words::rounded;
 

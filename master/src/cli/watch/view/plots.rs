@@ -11,7 +11,7 @@ use ratatui::symbols::Marker;
 use ratatui::text::Line;
 use ratatui::widgets::{Axis, Chart, Dataset, GraphType};
 
-use super::{COLORS, color, extent, frame_with, plain, seconds};
+use super::style::{COLORS, color, extent, frame_with, plain, seconds};
 use crate::cli::watch::feed::{Feed, TRACED};
 use crate::cli::watch::keys::Panel;
 use crate::cli::watch::settable;

@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use super::{color, extent, frame_with, plain};
+use super::style::{color, extent, frame_with, plain};
 use crate::cli::watch::feed::{Feed, positions};
 use crate::cli::watch::keys::Panel;
 use crate::report::bodies;
