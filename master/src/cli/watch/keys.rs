@@ -2,7 +2,7 @@
 
 use std::sync::mpsc::{Receiver, TryRecvError};
 
-use fmi_sys::{BaseType, Value, Variable};
+use fmi_sys::{BaseType, Causality, Value, Variable};
 use fmi_system::{Port, parse_value};
 use ratatui::crossterm::event::KeyCode;
 
@@ -10,6 +10,23 @@ use super::feed::{Feed, positions};
 use crate::control::{Command, Controller, Reply, Snapshot};
 use fmi_sim::plan::Plan;
 use fmi_sim::words::rounded;
+
+/// What the keys can set: switches, then other inputs, then parameters.
+pub fn settable(plan: &Plan) -> Vec<Port> {
+    let mut ports: Vec<Port> = plan
+        .system
+        .ports()
+        .filter(|&port| plan.why_not_settable(port).is_none())
+        .collect();
+    ports.sort_by_key(|&port| {
+        let variable = plan.system.variable(port);
+        (
+            variable.causality != Causality::Input,
+            variable.base_type() != BaseType::Boolean,
+        )
+    });
+    ports
+}
 
 /// A variable that the keys can set.
 pub struct Setting {
@@ -115,7 +132,7 @@ impl Panel {
         };
         let longest = plan.timing.multiples.iter().copied().max().unwrap_or(1);
         Panel {
-            settings: super::settable(plan).into_iter().map(setting).collect(),
+            settings: settable(plan).into_iter().map(setting).collect(),
             picked: 0,
             typed: None,
             complaint: None,

@@ -14,8 +14,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use fmi_sys::{BaseType, Causality};
-use fmi_system::Port;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::console;
@@ -25,6 +23,7 @@ use feed::{Feed, Messages};
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use keys::Panel;
+pub use keys::settable;
 use screen::Screen;
 use view::View;
 
@@ -51,23 +50,6 @@ pub fn check_terminal(result: Option<&Path>) -> Result<(), Failure> {
 /// Standard output is a terminal, or a pipe that may lead to one.
 pub fn may_share_screen_with_stdout() -> bool {
     fmi_os::file::standard_output_is_pipe() || io::stdout().is_terminal()
-}
-
-/// What the keys can set: switches, then other inputs, then parameters.
-pub fn settable(plan: &Plan) -> Vec<Port> {
-    let mut ports: Vec<Port> = plan
-        .system
-        .ports()
-        .filter(|&port| plan.why_not_settable(port).is_none())
-        .collect();
-    ports.sort_by_key(|&port| {
-        let variable = plan.system.variable(port);
-        (
-            variable.causality != Causality::Input,
-            variable.base_type() != BaseType::Boolean,
-        )
-    });
-    ports
 }
 
 fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
