@@ -35,6 +35,7 @@ pub mod cli;
 pub mod control;
 pub mod estimate;
 mod hashes;
+mod inputs;
 mod messages;
 pub mod record;
 pub mod report;
@@ -44,6 +45,7 @@ mod simulation;
 pub mod summary;
 mod supervise;
 pub mod sweep;
+mod workspace;
 
 pub use fmi_node::models::Logging;
 pub use fmi_node::roles::play as serve_if_launched;

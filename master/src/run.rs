@@ -1,12 +1,13 @@
 //! One run of a plan, from launching its nodes to its last row.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use fmi_sim::words::count;
 
+use crate::control::log::Log;
 use crate::control::{Controller, Controls};
 use crate::messages::{Listener, Message};
 use crate::record::Sink;
@@ -45,8 +46,8 @@ impl<'a> Run<'a> {
         Ok(self)
     }
 
-    /// Logs the run's commands to this file, which is made when the first one comes.
-    pub fn logging_commands(mut self, log: PathBuf) -> Run<'a> {
+    /// Writes down the run's commands, each with the time at which it took effect.
+    pub fn logging_commands(mut self, log: Log) -> Run<'a> {
         self.controls.log_to(log);
         self
     }

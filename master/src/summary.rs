@@ -1,15 +1,13 @@
 //! What the user is told after a run, and the timings file.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::time::Duration;
 
 use fmi_sim::stepper::Timing;
 use fmi_sim::words::count;
-use fmi_system::write_text_cell;
 
 use crate::messages::Listener;
-use crate::record::{Recorded, write_number};
+use crate::record::{Cell, OutputFile, Recorded, write_line};
 use crate::supervise::{Ending, Outcome};
 use fmi_sim::Failure;
 use fmi_sim::plan::{Plan, carrier_name};
@@ -120,7 +118,7 @@ pub fn tell(
 
 /// One row for each node, and in a paced run one for each node and global time.
 pub fn write_timings(
-    path: &Path,
+    file: &mut OutputFile,
     plan: &Plan,
     outcome: &Outcome,
     launched: Duration,
@@ -147,16 +145,17 @@ pub fn write_timings(
         ("missed_deadlines", &|timing| timing.missed_deadlines as f64),
         ("dropped_samples", &|timing| timing.dropped_samples as f64),
     ];
-    let mut out = format!("node,{}\n", fields.map(|(name, _)| name).join(",")).into_bytes();
+    let mut out = Vec::new();
+    let titles = ["node"].into_iter().chain(fields.map(|(name, _)| name));
+    write_line(&mut out, titles.map(Cell::Text));
     for (node, history) in plan.nodes.iter().zip(&outcome.histories) {
         for timing in &history.series {
-            out.extend_from_slice(write_text_cell(&node.name).as_bytes());
-            for (_, field) in fields {
-                out.push(b',');
-                write_number(&mut out, field(timing));
-            }
-            out.push(b'\n');
+            let figures = fields.map(|(_, field)| Cell::Number(field(timing)));
+            write_line(
+                &mut out,
+                [Cell::Text(&node.name)].into_iter().chain(figures),
+            );
         }
     }
-    std::fs::write(path, out).map_err(|error| Failure::cannot_write(path, error))
+    file.fill(|file| file.write_all(&out))
 }

@@ -94,6 +94,7 @@ pub enum Notice {
         model: usize,
         time: f64,
     },
+    Held(Held),
     Timing(Timing),
     Starved(Starvation),
     NotFinite(NotFinite),
@@ -105,6 +106,16 @@ pub enum Notice {
     },
     Failed(Fault),
     Finished(Timing),
+}
+
+/// A paused node has nothing to do. It says so again if it can still finish a step.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Held {
+    /// Which of the run's pauses this is, from 1.
+    pub pause: u32,
+    pub reached: f64,
+    /// The end of the last step that it has begun.
+    pub begun: f64,
 }
 
 /// A node has done nothing but wait for a sample, since it last looked.

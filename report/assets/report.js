@@ -47,6 +47,7 @@ function showReport() {
     badges: [run.outcome && badge(run.outcome.kind, outcomeText(run.outcome))],
     facts: [
       ...run.facts,
+      ...(run.estimate ? [["Estimated error", run.estimate.gist]] : []),
       ...(recorded ?? []),
       ["Rows", formatCount(DATA.rows)],
       ["Variables", formatCount(variables.length)],

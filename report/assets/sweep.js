@@ -41,6 +41,7 @@ function caseColumns(parameters) {
   const status = (text, one) => [
     badge(one.status.kind, text),
     one.status.kind === "failed" && html("pre", {}, one.status.detail),
+    one.warning && html("pre", {}, `warning: ${one.warning}`),
   ];
   return [
     { title: "Case", value: (one) => one.label, show: (label, one) => html("span", { class: "entry" }, swatch(one.color), label) },

@@ -14,6 +14,8 @@ mod traces;
 
 pub use figure::{Axis, Chart, Line, write_figure};
 pub use report::write_report;
-pub use run::{Body, Connection, Model, Node, Outcome, Pace, RealTime, Run};
+pub use run::{
+    Body, Connection, ErrorEstimate, Model, Node, Outcome, Pace, RealTime, Run, VariableError,
+};
 pub use sweep::{Case, write_sweep};
 pub use traces::{Column, Kind, Traces};

@@ -1,7 +1,7 @@
 //! Everything that a report tells besides the recorded values. Times are in seconds.
 
 use fmi_system::HeightMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// A run's description. Whatever is left at its default is left off the page.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -21,12 +21,13 @@ pub struct Run {
     pub nodes: Vec<Node>,
     pub connections: Vec<Connection>,
     pub bodies: Vec<Body>,
+    pub estimate: Option<ErrorEstimate>,
     #[serde(skip)]
     pub height_map: Option<HeightMap>,
 }
 
 /// How a run ended.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", content = "detail", rename_all = "lowercase")]
 pub enum Outcome {
     Done,
@@ -99,4 +100,39 @@ pub struct Body {
     pub x: Option<String>,
     pub y: Option<String>,
     pub z: Option<String>,
+}
+
+/// What repeating a run with smaller steps has shown of its error.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct ErrorEstimate {
+    pub step: f64,
+    /// The time up to which the runs were compared.
+    pub end: f64,
+    /// The share of a variable's range that its error is to stay under.
+    pub tolerance: f64,
+    /// False if a variable grows without bound in some of the runs.
+    pub is_stable: bool,
+    /// The worst first.
+    pub variables: Vec<VariableError>,
+    /// The variables that are not known to be within the tolerance.
+    pub above_tolerance: Vec<String>,
+    /// The step that would keep the tolerance, if one can be told.
+    pub suggested_step: Option<f64>,
+    /// What to do, as a sentence.
+    pub advice: String,
+    /// The finding in a few words.
+    pub gist: String,
+}
+
+/// One variable's largest error over all rows: three numbers, or else a remark.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct VariableError {
+    pub name: String,
+    pub unit: Option<String>,
+    pub error: Option<f64>,
+    /// The error as a share of the variable's range.
+    pub share: Option<f64>,
+    /// The power of the step that the error is proportional to.
+    pub order: Option<f64>,
+    pub remark: Option<String>,
 }

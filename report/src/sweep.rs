@@ -21,6 +21,7 @@ pub struct Case {
     /// Names and values, as the user wrote them.
     pub parameters: Vec<(String, String)>,
     pub status: Outcome,
+    pub warning: Option<String>,
     /// Empty for a case that recorded nothing. See [`Traces::one_of`].
     pub traces: Traces,
 }
@@ -39,6 +40,7 @@ struct PackedCase<'a> {
     label: &'a str,
     parameters: &'a [(String, String)],
     status: &'a Outcome,
+    warning: &'a Option<String>,
     span: Option<(f64, f64)>,
     /// One for each of the page's variables.
     series: Vec<Option<Packed>>,
@@ -66,6 +68,7 @@ pub fn write_sweep(out: impl Write, title: &str, cases: &[Case]) -> io::Result<(
             label: &case.label,
             parameters: &case.parameters,
             status: &case.status,
+            warning: &case.warning,
             span: case.traces.span,
             series: variables.iter().map(pack).collect(),
         }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use fmi_sys::{BaseType, ModelDescription, Variable};
 
 /// Where one field of a delivered message comes from.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub enum MessageField {
     /// `factor * value + offset`. Position 0 is the event's time, and the sender's fields follow.
     Sent {

@@ -17,7 +17,10 @@ use crate::signals::InputTable;
 use crate::units::Unit;
 
 /// Models and connections whose names, types and units have been checked.
-#[derive(Clone, Debug, Default)]
+///
+/// It serializes what decides a result, apart from the FMUs, start values, tables and connectors.
+/// A sweep hashes that to tell whether a stored case still holds.
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct System {
     pub experiment: Experiment,
     /// In the order of the file.
@@ -25,38 +28,48 @@ pub struct System {
     /// At most one for each target.
     pub connections: Vec<Connection>,
     pub power_bonds: Vec<PowerBond>,
+    #[serde(skip)]
     pub height_map: Option<HeightMap>,
     /// A lone FMU: its variables are named without the model's name in front.
     pub single: bool,
+    #[serde(skip)]
     pub warnings: Vec<String>,
     /// The components that are tables. No variable has two columns, or a connection as well.
+    #[serde(skip)]
     pub tables: Vec<InputTable>,
     /// Every file that loading has read. An archive stands for the files within it.
+    #[serde(skip)]
     pub files: Vec<PathBuf>,
+    #[serde(skip)]
     pub(crate) connectors: Vec<Connector>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Model {
     pub name: String,
     /// Shared by all models of one archive.
+    #[serde(skip)]
     pub fmu: Arc<Fmu>,
     /// Indices of variables, each at most once, with the values that replace the FMU's own.
+    #[serde(skip)]
     pub start_values: Vec<(usize, Value)>,
     pub step_size: Option<f64>,
     pub interface_type: InterfaceType,
+    #[serde(skip)]
     pub node: Option<String>,
     /// The variables that hold the model's x, y and z.
+    #[serde(skip)]
     pub position: Option<[Option<usize>; 3]>,
     /// How many units of the FMU's own time make a second: 1000 if it counts in milliseconds.
     pub time_scale: f64,
     /// Units that the system file gives to variables.
+    #[serde(skip)]
     pub(crate) units: HashMap<String, (Unit, Location)>,
 }
 
 /// `to = sum(factor * from) + offset`, with units, gains and functions folded in. If the target
 /// is not a real there is one term, of factor 1, and no offset.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Connection {
     pub to: Port,
     pub terms: Vec<Term>,
@@ -69,17 +82,18 @@ pub struct Connection {
     /// The target is not an FMI input.
     pub overwrite: bool,
     /// The change of unit, such as `mm -> m`, if there is one.
+    #[serde(skip)]
     pub conversion: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Term {
     pub from: Port,
     pub factor: f64,
 }
 
 /// Two connections between two models, one each way, whose values multiply to a power.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct PowerBond {
     pub name: String,
     /// The target of each connection.

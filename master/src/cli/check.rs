@@ -22,7 +22,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         true => Failure::run(failure.message),
         false => failure,
     })?;
-    flags.protect_fmus(&plan.system)?;
+    flags.protect(&plan.system)?;
     arguments.estimate.prepare(&plan, &settings)?;
     answer(&check::explain(&plan))
 }
@@ -43,9 +43,10 @@ fn plan(
             flags.models.input_file = None;
             system_flags.settings(&flags, &system)
         })?;
-        let plan = Plan::new(system, &settings)?;
+        let mut plan = Plan::new(system, &settings)?;
         if let Some(log) = &flags.control.replay {
-            control::log::read(log, &plan)?;
+            let entries = control::log::read(log, &plan)?;
+            plan.warnings.extend(control::log::warning(&entries, &plan));
         }
         Ok((plan, settings))
     });

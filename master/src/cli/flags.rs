@@ -9,9 +9,10 @@ use fmi_node::transport::dds::{Domain, Interface, Membership};
 use fmi_system::{Algorithm, System, Transport, read_input_table};
 
 use super::experiment::ExperimentFlags;
-use super::outputs::check_outputs;
+use super::outputs::{check_outputs, files_of};
 use super::tips::open_fmu;
 use super::{console, watch};
+use crate::inputs::FileSet;
 use crate::messages::Listener;
 use crate::ring::Rank;
 use crate::supervise::Hosting;
@@ -239,24 +240,9 @@ impl RunFlags {
         Ok(hosting)
     }
 
-    pub fn command_log(&self) -> PathBuf {
-        let result = self
-            .output
-            .output_file
-            .as_ref()
-            .filter(|path| !path.starts_with("/dev"));
-        let beside_result = result.map(|path| path.with_extension("commands.csv"));
-        let default = || format!("fmi-master-{}.commands.csv", std::process::id()).into();
-        self.control
-            .command_log
-            .clone()
-            .or(beside_result)
-            .unwrap_or_else(default)
-    }
-
-    /// Refuses outputs that would overwrite an FMU of the system.
-    pub fn protect_fmus(&self, system: &System) -> Result<(), Failure> {
-        self.check_outputs(system.models.iter().map(|model| model.fmu.path.as_path()))
+    /// Refuses outputs that would overwrite a file of the system. Returns the inputs and outputs.
+    pub fn protect(&self, system: &System) -> Result<FileSet, Failure> {
+        self.check_outputs(files_of(system).iter().map(PathBuf::as_path))
     }
 
     /// Refuses, before any work is done, outputs that cannot be given. `models` are the files that
@@ -264,7 +250,7 @@ impl RunFlags {
     pub fn check_outputs<'a>(
         &'a self,
         models: impl IntoIterator<Item = &'a Path>,
-    ) -> Result<(), Failure> {
+    ) -> Result<FileSet, Failure> {
         let RunFlags {
             output, control, ..
         } = self;

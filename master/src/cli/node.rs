@@ -131,7 +131,7 @@ pub fn run() -> Result<(), Failure> {
             "`fmi-master run`, which passes it on",
         )?;
         let system = hosting.load(file)?;
-        flags.protect_fmus(&system)?;
+        flags.protect(&system)?;
         return by_hand::system::follow(system, &name, hosting, execute);
     }
     let (fmu, rank) = fmu

@@ -1,64 +1,54 @@
 //! Checks the files that a command is to write, before it does any work.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use fmi_sim::Failure;
+use fmi_system::System;
 
-/// One name for all the ways to spell a path, whether or not its file exists yet. `None` for
-/// devices and pipes, which hold nothing that could be lost.
-fn real_path(path: &Path) -> Option<PathBuf> {
-    if path
-        .metadata()
-        .is_ok_and(|it| !it.is_file() && !it.is_dir())
-    {
-        return None;
-    }
-    let whole = std::path::absolute(path).ok()?;
-    let in_real_folder = || {
-        let folder = whole.parent()?.canonicalize().ok()?;
-        Some(folder.join(whole.file_name()?))
-    };
-    let real = whole.canonicalize().ok().or_else(in_real_folder);
-    Some(real.unwrap_or(whole))
+use crate::inputs::{FileSet, named_paths};
+
+/// The files that the system was read from, and those that its String parameters name.
+pub fn files_of(system: &System) -> Vec<PathBuf> {
+    let fmus = system.models.iter().map(|model| &model.fmu.path);
+    let read = system.files.iter().chain(fmus).cloned();
+    read.chain(named_paths(system)).collect()
 }
 
-/// Refuses to write where that would fail, or destroy an input or another output.
+/// Refuses to write where that would fail, or destroy an input or another output. Returns them all.
 pub fn check_outputs<'a>(
     inputs: impl IntoIterator<Item = &'a Path>,
     outputs: impl IntoIterator<Item = &'a Path>,
-) -> Result<(), Failure> {
-    // Thousands of models may share one FMU.
-    let inputs: HashSet<&Path> = inputs.into_iter().collect();
-    // A folder stands for the system file in it.
-    let files = inputs.into_iter().flat_map(|input| match input.is_dir() {
-        true => fmi_system::FILES_IN_FOLDER
-            .map(|name| input.join(name))
-            .to_vec(),
-        false => vec![input.to_owned()],
-    });
-    let mut taken: HashSet<PathBuf> = files.filter_map(|file| real_path(&file)).collect();
+) -> Result<FileSet, Failure> {
+    let (inputs, mut taken) = (FileSet::existing(inputs), FileSet::default());
     for path in outputs {
-        if path == Path::new("-") {
-            return Err(Failure::input(
-                "`-` does not mean standard output here\n  give the name of a file; a run without --output-file prints its result",
-            ));
-        }
-        let Some(real_path) = real_path(path) else {
+        let name = path.display();
+        let whole = std::path::absolute(path).unwrap_or_default();
+        let refusal = if path == Path::new("-") {
+            "`-` does not mean standard output here\n  give the name of a file; a run without --output-file prints its result".into()
+        } else if path.is_dir() || !whole.parent().is_some_and(Path::is_dir) {
+            format!("cannot write {name}\n  give the name of a file in a folder that exists")
+        } else if inputs.contains(path) {
+            format!(
+                "{name} is an input, and would be overwritten\n  choose another name for the output"
+            )
+        } else if !taken.insert(path) {
+            format!(
+                "{name} is given twice, and would be overwritten\n  choose another name for the output"
+            )
+        } else {
             continue;
         };
-        if real_path.is_dir() || !real_path.parent().is_some_and(Path::is_dir) {
-            return Err(Failure::input(format!(
-                "cannot write {}\n  give the name of a file in a folder that exists",
-                path.display()
-            )));
-        }
-        if !taken.insert(real_path) {
-            return Err(Failure::input(format!(
-                "{} is given twice, and would be overwritten\n  choose another name for the output",
-                path.display()
-            )));
-        }
+        return Err(Failure::input(refusal));
     }
-    Ok(())
+    Ok(taken.union(inputs))
+}
+
+/// The names that a command log may take when none is given: beside the result, and none of `taken`.
+pub fn automatic_logs(result: Option<&Path>, taken: &FileSet) -> Vec<PathBuf> {
+    let unnamed = PathBuf::from(format!("fmi-master-{}.csv", std::process::id()));
+    let result = result.filter(|path| !path.starts_with("/dev"));
+    let numbered = (2..10).map(|number| format!("commands-{number}.csv"));
+    let endings = ["commands.csv".into()].into_iter().chain(numbered);
+    let paths = endings.map(|ending| result.unwrap_or(&unnamed).with_extension(ending));
+    paths.filter(|path| !taken.contains(path)).collect()
 }

@@ -1,7 +1,5 @@
 //! `--report` and `fmi-master report`: writes a run's page.
 
-use std::fs::File;
-use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -10,6 +8,7 @@ use fmi_sim::Failure;
 
 use super::console::{self, say};
 use super::outputs::check_outputs;
+use crate::record::OutputFile;
 use crate::report::{bare, failed, file_name};
 
 /// Whether this process's run has had its page.
@@ -37,7 +36,7 @@ pub fn from_csv(
         title: file_name(&result),
         ..page::Run::default()
     };
-    write(&path, &run, &traces)
+    write(&mut OutputFile::claim(&path)?, &run, &traces)
 }
 
 /// Adds this program's command line to the page.
@@ -59,12 +58,10 @@ pub fn with_command(run: page::Run) -> page::Run {
     page::Run { command, ..run }
 }
 
-pub fn write(path: &Path, run: &page::Run, traces: &Traces) -> Result<(), Failure> {
+pub fn write(file: &mut OutputFile, run: &page::Run, traces: &Traces) -> Result<(), Failure> {
     IS_REPORTED.store(true, Relaxed);
-    File::create(path)
-        .and_then(|file| page::write_report(BufWriter::new(file), run, traces))
-        .map_err(|error| Failure::cannot_write(path, error))?;
-    say!("the report is in {}", path.display());
+    file.fill(|out| page::write_report(out, run, traces))?;
+    say!("the report is in {}", file.name());
     Ok(())
 }
 
@@ -78,11 +75,10 @@ pub fn even_if_unlaunched(
     if let (Some(path), Err(failure)) = (page, &result)
         && !failure.is_bad_input()
         && !IS_REPORTED.load(Relaxed)
-        && let Err(unwritten) = write(
-            path,
-            &with_command(bare(failed(failure))),
-            &Traces::new(Vec::new()),
-        )
+        && let Err(unwritten) = OutputFile::claim(path).and_then(|mut file| {
+            let run = with_command(bare(failed(failure)));
+            write(&mut file, &run, &Traces::new(Vec::new()))
+        })
     {
         console::fail(&unwritten);
     }

@@ -49,9 +49,10 @@ pub struct EstimateFlags {
     /// Repeat the run with 1/2, 1/4 and 1/8 of the step, and print each variable's error
     #[arg(long)]
     estimate_error: bool,
-    /// Suggest a step that keeps each error under this share of its variable's range
-    #[arg(long, value_name = "SHARE", default_value = "0.01", value_parser = positive, requires = "estimate_error")]
-    error_tolerance: f64,
+    /// Fail unless each error is under this share of its variable's range [default: only suggest a
+    /// step for 0.01]
+    #[arg(long, value_name = "SHARE", value_parser = positive, requires = "estimate_error")]
+    error_tolerance: Option<f64>,
 }
 
 impl EstimateFlags {
@@ -103,7 +104,7 @@ pub fn system(arguments: &Arguments) -> Result<(), Failure> {
         let hosting = &flags.hosting()?;
         catch_interrupts(&hosting.interrupt)?;
         let system = hosting.load(file)?;
-        flags.protect_fmus(&system)?;
+        flags.protect(&system)?;
         let settings = arguments.system.settings(flags, &system)?;
         let plan = Plan::new(system.clone(), &settings)?;
         if settings.remote.is_empty() {

@@ -1,7 +1,7 @@
 //! One run with the files and views that its flags ask for, as `ring`, `run` and `fmi-node` do it.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use fmi_node::now;
@@ -10,11 +10,13 @@ use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 
 use super::flags::RunFlags;
+use super::outputs::automatic_logs;
 use super::watch::{self, Watch};
 use super::{console, report as page};
+use crate::control::log::Log;
 use crate::control::socket::{self, Identity};
-use crate::estimate::Estimate;
-use crate::record::{Csv, Sink};
+use crate::estimate::{self, Estimate};
+use crate::record::{Csv, OutputFile, Sink};
 use crate::run::Run;
 use crate::supervise::{Hosting, Outcome, Role};
 use crate::{report, summary};
@@ -32,6 +34,7 @@ impl Session<'_> {
             flags,
             hosting,
         } = *self;
+        let taken = flags.protect(&plan.system)?;
         // The live view would be written over, so the result is printed after it.
         let is_held_back = flags.control.watch
             && flags.output.output_file.is_none()
@@ -42,8 +45,17 @@ impl Session<'_> {
             .records()
             .then(|| Csv::create(plan, path))
             .transpose()?;
+        let claim = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::claim).transpose();
+        let files = [
+            claim(&flags.output.timings_file)?,
+            claim(&flags.output.report)?,
+        ];
+        let log = match &flags.control.command_log {
+            Some(path) => Log::at(path)?,
+            None => Log::at_first_free(automatic_logs(flags.output.output_file.as_deref(), &taken)),
+        };
         let takes_commands = !matches!(role, Role::Follower { .. });
-        let run = Run::in_role(plan, hosting, role).logging_commands(flags.command_log());
+        let run = Run::in_role(plan, hosting, role).logging_commands(log);
         let run = run.replaying(flags.control.replay.as_deref())?;
         plan.warnings
             .iter()
@@ -70,7 +82,7 @@ impl Session<'_> {
                 csv.name()
             }
         };
-        let written = csv.map(|csv| (csv.written, name(&csv)));
+        let written = csv.as_ref().map(|csv| (csv.written, name(csv)));
         let told = summary::tell(
             plan,
             &outcome,
@@ -78,7 +90,7 @@ impl Session<'_> {
             now() - flags.launched,
             &hosting.listener,
         );
-        self.conclude(&outcome, told.and(printed), estimate, traces)
+        self.conclude(&outcome, told.and(printed), estimate, traces, files)
     }
 
     fn identity(&self) -> Identity {
@@ -96,44 +108,60 @@ impl Session<'_> {
         mut result: Result<(), Failure>,
         estimate: Option<Estimate>,
         traces: Option<Traces>,
+        [timings, report]: [Option<OutputFile>; 2],
     ) -> Result<(), Failure> {
         let Session {
             plan,
             flags,
             hosting,
         } = *self;
-        let write_timings = |path| summary::write_timings(path, plan, outcome, flags.launched);
-        let timings = flags
-            .output
-            .timings_file
-            .as_deref()
-            .map_or(Ok(()), write_timings);
+        let write_timings =
+            |mut file| summary::write_timings(&mut file, plan, outcome, flags.launched);
+        let timings = timings.map_or(Ok(()), write_timings);
         let mut described = traces.map(|traces| (report::describe(plan, outcome), traces));
         if let Some(estimate) = estimate.filter(|_| result.is_ok()) {
             let commands = outcome
                 .command_log
                 .as_ref()
                 .or(flags.control.replay.as_ref());
-            result = estimate
-                .finish(hosting, commands.map(PathBuf::as_path))
-                .map(|(table, gist)| {
-                    console::print(&format!("{table}\n"));
-                    if let Some((run, _)) = &mut described {
-                        run.facts.push(("Estimated error".into(), gist));
-                    }
-                });
+            let is_binding = estimate.tolerance.is_some();
+            let found = estimate.finish(hosting, commands.map(PathBuf::as_path));
+            result = found.and_then(|found| {
+                console::print(&format!("{}\n", estimate::explain(&found)));
+                if let Some((run, _)) = &mut described {
+                    run.estimate = Some(found.clone());
+                }
+                estimate::check(&found)
+                    .or_else(|failure| if is_binding { Err(failure) } else { Ok(()) })
+            });
         }
-        let report = flags.output.report.as_ref().zip(described);
-        let report = report.map_or(Ok(()), |(path, (run, traces))| {
-            page::write(path, &page::with_command(run), &traces)
-        });
+        let report = report
+            .zip(described)
+            .map_or(Ok(()), |(mut file, (run, traces))| {
+                page::write(&mut file, &page::with_command(run), &traces)
+            });
         result.and(timings).and(report)
     }
 }
 
+/// Copies the result to standard output, in whole lines.
 fn print_file(path: &Path) -> Result<(), Failure> {
-    let copied = File::open(path).and_then(|mut file| io::copy(&mut file, &mut io::stdout()));
-    copied
-        .map(drop)
-        .map_err(|error| Failure::run(format!("cannot write to standard output: {error}")))
+    let print = || {
+        let (mut lines, mut out) = (
+            BufReader::new(File::open(path)?),
+            OutputFile::standard_output()?,
+        );
+        let mut chunk = Vec::new();
+        while (&mut lines).take(1 << 16).read_to_end(&mut chunk)?
+            + lines.read_until(b'\n', &mut chunk)?
+            > 0
+        {
+            out.append(&chunk, &[chunk.len()]).1?;
+            chunk.clear();
+        }
+        Ok(())
+    };
+    print().map_err(|error: io::Error| {
+        Failure::run(format!("cannot write to standard output: {error}"))
+    })
 }

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use clap::{Arg, ArgGroup};
 use fmi_sim::Failure;
 use fmi_sim::settings::Settings;
+use fmi_sim::words::count;
 use fmi_system::Algorithm;
 
 use super::console::catch_interrupts;
 use super::experiment::ExperimentFlags;
 use super::flags::{ModelFlags, node_count};
-use crate::sweep::{self, Cases, Options};
+use crate::sweep::{Cases, Options, Sweep};
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("what").required(true).multiple(true), mut_args = hide_real_time)]
@@ -49,6 +50,7 @@ fn hide_real_time(flag: Arg) -> Arg {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let Arguments { file, models, .. } = arguments;
+    let began = fmi_os::now();
     let hosting = models.hosting()?;
     catch_interrupts(&hosting.interrupt)?;
     let system = hosting.load(file)?;
@@ -59,16 +61,36 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         ..models.settings(&system)?
     };
     let cases = Cases::new(&system, arguments.cases.as_deref(), &arguments.vary)?;
-    let inputs = [
-        Some(file),
-        arguments.cases.as_ref(),
-        models.input_file.as_ref(),
-    ];
+    let jobs = arguments.jobs.map_or(hosting.cores, usize::from);
+    let jobs = jobs.min(cases.values.len());
+    let inputs = [&arguments.cases, &models.input_file];
     let options = Options {
         title: format!("Sweep of {}", file.display()),
-        folder: &arguments.output_dir,
-        inputs: inputs.into_iter().flatten().map(PathBuf::as_path).collect(),
-        jobs: arguments.jobs.map(usize::from),
+        folder: arguments.output_dir.clone(),
+        inputs: inputs.into_iter().flatten().cloned().collect(),
     };
-    sweep::run(system, settings, cases, options, &hosting)
+    let sweep = Sweep::open(system, settings, cases, options, &hosting)?;
+    sweep.run(jobs)?;
+    let summary = sweep.finish()?;
+    let all = count(summary.cases.len(), "case");
+    if let warned @ 1.. = summary
+        .cases
+        .iter()
+        .filter(|it| it.warning.is_some())
+        .count()
+    {
+        let warning = format!("not every value is finite in {warned} of {all}");
+        hosting.listener.warn(warning);
+    }
+    summary.check()?;
+    let earlier = match summary.resumed {
+        0 => String::new(),
+        resumed => format!(", {resumed} of them finished earlier"),
+    };
+    hosting.listener.note(format_args!(
+        "done: {all}{earlier}; {jobs} at a time, {:.3} s\n  {}",
+        (fmi_os::now() - began).as_secs_f64(),
+        summary.see()
+    ));
+    Ok(())
 }

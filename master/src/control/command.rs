@@ -56,6 +56,8 @@ pub enum Reply {
 pub trait Steering {
     fn snapshot(&self) -> Snapshot;
     fn pause(&mut self, paused: bool);
+    /// The time at which a paused run holds, once it has come there.
+    fn held_at(&self) -> Option<f64>;
     fn stop(&mut self);
     /// Sets a value from a point of the grid on, or else from the model's next step.
     fn change(&mut self, model: usize, key: Key, value: Value, point: Option<u64>);

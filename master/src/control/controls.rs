@@ -1,10 +1,9 @@
 //! Carries out a run's commands, and logs when each took effect.
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
 
-use fmi_node::now;
 use fmi_sim::plan::Plan;
 use fmi_sim::{Failure, Key};
 use fmi_sys::Value;
@@ -13,9 +12,6 @@ use fmi_system::Port;
 use super::command::{Command, Controller, Reply, Request, Steering, Waker, parse_changes};
 use super::log::{self, Entry, Log};
 use crate::messages::Listener;
-
-/// A pause has taken effect once no node has moved for this long.
-const STILL: Duration = Duration::from_millis(30);
 
 /// The supervisor's end of the commands.
 pub struct Controls<'a> {
@@ -27,7 +23,10 @@ pub struct Controls<'a> {
     listener: Listener,
     /// In the order in which they came.
     changing: Vec<Changing>,
-    pausing: Option<Pausing>,
+    /// Who waits for the nodes to come to a pause.
+    pausing: Option<mpsc::Sender<Reply>>,
+    /// The commands that wait for that too.
+    queue: VecDeque<Request>,
     was_stopped: bool,
 }
 
@@ -37,13 +36,6 @@ struct Changing {
     awaited: Vec<(Port, Value)>,
     /// What has been set so far, in words.
     lines: Vec<String>,
-}
-
-/// A pause that the nodes are still coming to.
-struct Pausing {
-    reply_to: mpsc::Sender<Reply>,
-    times: Vec<f64>,
-    unchanged_since: Duration,
 }
 
 impl<'a> Controls<'a> {
@@ -61,17 +53,21 @@ impl<'a> Controls<'a> {
             log: None,
             changing: Vec::new(),
             pausing: None,
+            queue: VecDeque::new(),
             was_stopped: false,
         }
     }
 
     pub fn read_replay(&mut self, log: &Path) -> Result<(), Failure> {
         self.replayed = log::read(log, self.plan)?;
+        if let Some(warning) = log::warning(&self.replayed, self.plan) {
+            self.listener.warn(warning);
+        }
         Ok(())
     }
 
-    pub fn log_to(&mut self, path: PathBuf) {
-        self.log = Some(Log::new(path));
+    pub fn log_to(&mut self, log: Log) {
+        self.log = Some(log);
     }
 
     pub fn controller(&self) -> Controller {
@@ -99,16 +95,11 @@ impl<'a> Controls<'a> {
     }
 
     fn replayed_stop(&self) -> Option<f64> {
-        self.replayed
-            .iter()
-            .filter_map(|entry| {
-                if let Entry::Stop(time) = entry {
-                    Some(*time)
-                } else {
-                    None
-                }
-            })
-            .reduce(f64::min)
+        let stops = self.replayed.iter().filter_map(|entry| match *entry {
+            Entry::Stop(time) if time <= self.plan.timing.grid.stop => Some(time),
+            _ => None,
+        });
+        stops.reduce(f64::min)
     }
 
     pub fn replays_a_stop(&self) -> bool {
@@ -117,22 +108,17 @@ impl<'a> Controls<'a> {
 
     /// Carries out the commands that have come.
     pub fn serve(&mut self, run: &mut impl Steering) {
-        while self.finish_pausing(run)
-            && let Ok((command, reply_to)) = self.requests.try_recv()
-        {
+        self.queue.extend(self.requests.try_iter());
+        while let Some((command, reply_to)) = self.next_request(run) {
             let reply = match command {
                 Command::Status => Reply::Status(run.snapshot()),
                 Command::Pause => {
                     run.pause(true);
-                    self.pausing = Some(Pausing {
-                        reply_to,
-                        times: Vec::new(),
-                        unchanged_since: now(),
-                    });
+                    self.pausing = Some(reply_to);
                     continue;
                 }
                 Command::Resume => {
-                    let time = run.snapshot().time();
+                    let time = run.held_at().unwrap_or_else(|| run.snapshot().time());
                     run.pause(false);
                     Reply::Done(self.note(&Entry::Resume(time)))
                 }
@@ -176,25 +162,18 @@ impl<'a> Controls<'a> {
         }
     }
 
-    /// Logs and answers a pause once the nodes stand still. Until then it returns false.
-    fn finish_pausing(&mut self, run: &impl Steering) -> bool {
-        let Some(pausing) = &mut self.pausing else {
-            return true;
+    /// Logs and answers a pause once the run holds. A model may hang on the way there, so until
+    /// then the run can still be looked at and stopped.
+    fn next_request(&mut self, run: &impl Steering) -> Option<Request> {
+        if let Some(time) = self.pausing.as_ref().and_then(|_| run.held_at()) {
+            let reply = Reply::Done(self.note(&Entry::Pause(time)));
+            let _ = self.pausing.take()?.send(reply);
+        }
+        let is_due = |(command, _): &Request| {
+            self.pausing.is_none() || matches!(command, Command::Status | Command::Stop)
         };
-        let snapshot = run.snapshot();
-        let times: Vec<f64> = snapshot.nodes.iter().map(|node| node.time).collect();
-        if times != pausing.times {
-            (pausing.times, pausing.unchanged_since) = (times, now());
-        }
-        if let Some(pausing) = self
-            .pausing
-            .take_if(|pausing| now() >= pausing.unchanged_since + STILL)
-        {
-            let _ = pausing
-                .reply_to
-                .send(Reply::Done(self.note(&Entry::Pause(snapshot.time()))));
-        }
-        self.pausing.is_none()
+        let position = self.queue.iter().position(is_due)?;
+        self.queue.remove(position)
     }
 
     fn change(

@@ -1,15 +1,15 @@
 //! The command log: a CSV of `time,command,name,value`, which `--replay` reads.
 
-use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use fmi_sys::Value;
-use fmi_system::{Port, Table, write_text_cell};
-
-use super::command::parse_changes;
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
+use fmi_sim::words::count;
+use fmi_sys::Value;
+use fmi_system::{Port, Table};
+
+use super::command::parse_changes;
+use crate::record::{Cell, OutputFile, write_line};
 
 const HEADER: [&str; 4] = ["time", "command", "name", "value"];
 
@@ -41,73 +41,112 @@ impl Entry {
         }
     }
 
-    fn line(&self, plan: &Plan) -> String {
+    fn write(&self, out: &mut Vec<u8>, plan: &Plan) {
         let (time, command) = self.parts();
+        let mut cells = [
+            Cell::Number(time),
+            Cell::Text(command),
+            Cell::Empty,
+            Cell::Empty,
+        ];
         let Entry::Set { port, value, .. } = self else {
-            return format!("{time},{command},,\n");
+            return write_line(out, cells);
         };
-        let value = if let Value::String(text) = value {
-            write_text_cell(text).into_owned()
-        } else {
-            value.to_string()
+        let (name, shown) = (plan.system.name(*port), value.to_string());
+        cells[2] = Cell::Text(&name);
+        cells[3] = match value {
+            Value::String(text) => Cell::Text(text),
+            _ => Cell::Typed(&shown),
         };
-        format!(
-            "{time},{command},{},{value}\n",
-            write_text_cell(&plan.system.name(*port))
-        )
+        write_line(out, cells);
     }
 }
 
-pub(super) struct Log {
-    path: PathBuf,
-    file: Option<File>,
-    unwritten: String,
+/// Where a run's commands are written down. The file stays as it is until the first one comes.
+#[derive(Default)]
+pub struct Log {
+    file: Option<OutputFile>,
+    /// The names to try, if there is no file yet.
+    candidates: Vec<PathBuf>,
+    unwritten: Vec<u8>,
+    is_begun: bool,
 }
 
 impl Log {
-    pub fn new(path: PathBuf) -> Log {
+    /// Fails now if the file cannot be written.
+    pub fn at(path: &Path) -> Result<Log, Failure> {
+        Ok(Log {
+            file: Some(OutputFile::claim(path)?),
+            ..Log::default()
+        })
+    }
+
+    /// The first command takes the first of these files that no other run is writing.
+    pub fn at_first_free(candidates: Vec<PathBuf>) -> Log {
         Log {
-            path,
-            file: None,
-            unwritten: String::new(),
+            candidates,
+            ..Log::default()
         }
     }
 
     /// The replayed commands come before the first, so that a log always repeats the whole run.
     /// What cannot be written is kept for the next time.
-    pub fn append(
+    pub(super) fn append(
         &mut self,
         entry: &Entry,
         replayed: &[Entry],
         plan: &Plan,
     ) -> Result<(), Failure> {
-        if self.file.is_none() && self.unwritten.is_empty() {
-            self.unwritten = HEADER.join(",") + "\n";
-            self.unwritten
-                .extend(replayed.iter().map(|entry| entry.line(plan)));
+        if !self.is_begun && self.unwritten.is_empty() {
+            write_line(&mut self.unwritten, HEADER.map(Cell::Text));
+            for entry in replayed {
+                entry.write(&mut self.unwritten, plan);
+            }
         }
-        self.unwritten += &entry.line(plan);
-        let unwritable = |error| {
-            Failure::run(format!(
-                "cannot write the command log {}: {error}",
-                self.path.display()
-            ))
-        };
+        entry.write(&mut self.unwritten, plan);
         let file = match &mut self.file {
             Some(file) => file,
-            None => self
-                .file
-                .insert(File::create(&self.path).map_err(unwritable)?),
+            None => {
+                let none = Err(Failure::run("the command log has no free name"));
+                let claim =
+                    |file: Result<_, _>, path: &PathBuf| file.or_else(|_| OutputFile::claim(path));
+                self.file.insert(self.candidates.iter().fold(none, claim)?)
+            }
         };
-        file.write_all(self.unwritten.as_bytes())
-            .map_err(unwritable)?;
+        let (_, written) = file.append(&self.unwritten, &[self.unwritten.len()]);
+        written.map_err(|error| {
+            let name = file.name();
+            Failure::run(format!("cannot write the command log {name}: {error}"))
+        })?;
         self.unwritten.clear();
+        self.is_begun = true;
         Ok(())
     }
 
-    pub fn written(self) -> Option<PathBuf> {
-        self.file.map(|_| self.path)
+    pub(super) fn written(self) -> Option<PathBuf> {
+        Some(self.file.filter(|_| self.is_begun)?.path()?.into())
     }
+}
+
+/// Says which of a log's commands come too late to change the run.
+pub fn warning(entries: &[Entry], plan: &Plan) -> Option<String> {
+    let grid = &plan.timing.grid;
+    let is_late = |entry: &&Entry| match **entry {
+        // A value is set before a step, and none follows the last point.
+        Entry::Set { time, .. } => grid.index_from(time) >= grid.steps,
+        Entry::Stop(time) => time > grid.stop,
+        Entry::Pause(_) | Entry::Resume(_) => false,
+    };
+    let late = Vec::from_iter(entries.iter().filter(is_late));
+    let first = late.first()?.describe(plan);
+    let others = match late.len() - 1 {
+        0 => String::new(),
+        more => format!("; the same holds for {}", count(more, "more command")),
+    };
+    Some(format!(
+        "the replayed command `{first}` has no effect, since no step follows the stop time of {} s{others}",
+        grid.stop
+    ))
 }
 
 pub fn read(path: &Path, plan: &Plan) -> Result<Vec<Entry>, Failure> {

@@ -2,9 +2,11 @@
 
 mod command;
 mod controls;
+mod hold;
 pub mod log;
 pub mod socket;
 
 pub(crate) use command::Steering;
 pub use command::{Command, Controller, NodeStatus, Reply, Snapshot};
 pub(crate) use controls::Controls;
+pub(crate) use hold::Hold;

@@ -1,36 +1,44 @@
 //! `--estimate-error`: repeats a run with ever smaller steps, and compares the rows.
 
 mod convergence;
+mod findings;
 mod rows;
 mod table;
 
 use std::path::Path;
 
+pub use fmi_report::{ErrorEstimate, VariableError};
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use fmi_sim::settings::{Experiment, Settings};
 use fmi_system::Transport;
 
+use crate::inputs::named_paths;
+use crate::messages::{Listener, Message};
 use crate::run::Run;
 use crate::supervise::{Ending, Hosting};
+use crate::workspace::{self, Workspace};
 use convergence::HALVINGS;
+pub use findings::DEFAULT_TOLERANCE;
 use rows::{Rows, compare};
+pub use table::{check, explain};
 
 pub struct Estimate<'a> {
     plan: &'a Plan,
     settings: &'a Settings,
-    tolerance: f64,
+    /// See [`Estimate::new`].
+    pub tolerance: Option<f64>,
     /// Takes the rows of the run itself.
     pub rows: Rows,
 }
 
 impl<'a> Estimate<'a> {
     /// Refuses, before the run, what could not be repeated. The suggested step is to keep each error
-    /// under the share `tolerance` of its variable's range.
+    /// under the share `tolerance` of its variable's range, or else under [`DEFAULT_TOLERANCE`].
     pub fn new(
         plan: &'a Plan,
         settings: &'a Settings,
-        tolerance: f64,
+        tolerance: Option<f64>,
     ) -> Result<Estimate<'a>, Failure> {
         if plan.timing.is_adaptive {
             return Err(Failure::input(
@@ -50,13 +58,13 @@ impl<'a> Estimate<'a> {
         })
     }
 
-    /// Makes the finer runs, with the commands of `replay`, and returns what they show, as a
-    /// table and in a few words.
+    /// Makes the finer runs, with the commands of `replay`, and returns what they show. What
+    /// their FMUs write to the working directory is dropped, so the first run's files stay.
     pub fn finish(
         self,
         hosting: &Hosting,
         replay: Option<&Path>,
-    ) -> Result<(String, String), Failure> {
+    ) -> Result<ErrorEstimate, Failure> {
         let &end = self
             .rows
             .times
@@ -65,7 +73,16 @@ impl<'a> Estimate<'a> {
             .ok_or_else(|| {
                 Failure::run("the error cannot be estimated: the run has no row after its first")
             })?;
-        let mut finer = Vec::new();
+        let (system, mut finer) = (&self.plan.system, Vec::new());
+        let layout = workspace::survey(system, &named_paths(system), hosting, &|_| false)?;
+        let mut unwarned = hosting.clone();
+        let listener = hosting.listener.clone();
+        // The first run has given the warnings.
+        unwarned.listener = Listener::new(move |message| match message {
+            Message::Warning(_) => {}
+            other => listener.tell(other),
+        });
+        let mut workspace = Workspace::new(&unwarned, layout)?;
         for halvings in 1..=HALVINGS {
             let plan = self.divided(f64::from(1 << halvings), end)?;
             let step = plan.timing.grid.step;
@@ -73,11 +90,12 @@ impl<'a> Estimate<'a> {
                 .listener
                 .note(format_args!("repeating the run with a step of {step} s"));
             let mut rows = self.rows.empty_twin();
-            match Run::new(&plan, hosting)
-                .replaying(replay)?
-                .execute(&mut [&mut rows])?
-                .ending
-            {
+            let (outcome, _) = workspace.host(None, |hosting| {
+                Run::new(&plan, hosting)
+                    .replaying(replay)?
+                    .execute(&mut [&mut rows])
+            })?;
+            match outcome.ending {
                 Ending::Failed(failure) if failure.is_interruption() => return Err(failure),
                 Ending::Failed(Failure { message, .. }) => {
                     return Err(Failure::run(format!(
@@ -97,13 +115,9 @@ impl<'a> Estimate<'a> {
         }
         let steps = (self.plan.timing.grid.steps << HALVINGS) as f64;
         let comparisons = (0..self.rows.width).map(|column| compare(&runs, column, shared, steps));
-        let (text, gist) = table::explain(
-            self.plan,
-            comparisons,
-            self.rows.times[shared - 1],
-            self.tolerance,
-        );
-        Ok((text, gist))
+        let (end, tolerance) = (self.rows.times[shared - 1], self.tolerance);
+        let tolerance = tolerance.unwrap_or(DEFAULT_TOLERANCE);
+        Ok(findings::conclude(self.plan, comparisons, end, tolerance))
     }
 
     /// The same run up to `end`, with the same rows, unpaced, and with every step divided.
@@ -119,8 +133,14 @@ impl<'a> Estimate<'a> {
                 stop_time: Some(end),
                 step_size: Some(timing.grid.step / divisor),
                 output_interval: Some(timing.grid.step * timing.steps_per_row as f64),
-                allow_nan: self.settings.experiment.allow_nan,
-                ..Experiment::default()
+                // A finer run that overflows is a finding, and no failure.
+                allow_nan: true,
+                window: None,
+                real_time: None,
+                sync: None,
+                sync_interval: None,
+                max_lag: None,
+                ..self.settings.experiment.clone()
             },
             transport: Some(Transport::Shm),
             ..self.settings.clone()

@@ -11,6 +11,9 @@ use crate::record::Sink;
 /// The most values that are kept of one run. A longer result is compared at every n-th row.
 const MOST_VALUES: u64 = 1 << 23;
 
+/// A halving of the step changes an error of fourth order 16-fold.
+const BEYOND_ANY_ORDER: f64 = 32.0;
+
 /// The rows of one run that are compared.
 #[derive(Default)]
 pub struct Rows {
@@ -70,9 +73,33 @@ pub struct Comparison {
     pub differences: Differences,
     /// Of the finest run: highest less lowest, or the size of a value that does not move.
     pub range: f64,
-    pub is_finite: bool,
+    /// For each run.
+    pub are_finite: [bool; HALVINGS + 1],
+    /// The largest difference between the first run and the finest, in each quarter of the rows.
+    quarters: [f64; 4],
     /// The share of rows in which the first run and the finest differ.
     pub differing: f64,
+}
+
+impl Comparison {
+    /// The first run leaves the finest's range, and does so faster than any order of convergence
+    /// explains, or exponentially in time.
+    pub fn blows_up(&self) -> bool {
+        let ([first, second, _], [_, early, middle, late]) =
+            (self.differences.successive, self.quarters);
+        let is_exponential = late > 2.0 * middle && middle > 2.0 * early && early > 0.0;
+        let is_far = self.differences.overall > self.range;
+        self.are_finite[HALVINGS]
+            && (!self.are_finite[0]
+                || is_far && (first > BEYOND_ANY_ORDER * second || is_exponential))
+    }
+
+    /// As a loop without delay does whose gain is above 1: it grows with each step, however short.
+    pub fn blows_up_when_finer(&self) -> bool {
+        let [first, second, third] = self.differences.successive;
+        let is_growing = second > BEYOND_ANY_ORDER * first && third > BEYOND_ANY_ORDER * second;
+        self.are_finite[0] && first > 0.0 && is_growing && third > self.range / 2.0
+    }
 }
 
 pub fn compare(runs: &[&Rows], column: usize, rows: usize, steps: f64) -> Comparison {
@@ -94,7 +121,11 @@ pub fn compare(runs: &[&Rows], column: usize, rows: usize, steps: f64) -> Compar
             .into_iter()
             .find(|&range| range > rounding)
             .unwrap_or(overall),
-        is_finite: (0..runs.len()).flat_map(values).all(f64::is_finite),
+        are_finite: std::array::from_fn(|run| values(run).all(f64::is_finite)),
+        quarters: std::array::from_fn(|quarter| {
+            let gaps = gaps(0, HALVINGS).take(rows * (quarter + 1) / 4);
+            gaps.skip(rows * quarter / 4).fold(0.0, f64::max)
+        }),
         differing: gaps(0, HALVINGS).filter(|&gap| gap != 0.0).count() as f64 / rows as f64,
     }
 }

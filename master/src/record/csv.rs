@@ -1,134 +1,73 @@
 //! The result as CSV. A file only ever holds whole rows, and is left alone until the first.
 
-use std::fs::File;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 
+use fmi_sim::Failure;
+use fmi_sim::plan::Plan;
 use fmi_sys::BaseType;
 use fmi_system::write_text_cell;
 
+use super::line::{Cell, write_line, write_number};
+use super::output_file::OutputFile;
 use super::sink::{Recorded, Sink};
-use fmi_sim::Failure;
-use fmi_sim::plan::Plan;
 
 const CHUNK_BYTES: usize = 128 << 10;
 
-/// The shortest text that reads back as the same double.
-#[inline]
-pub fn write_number(out: &mut Vec<u8>, number: f64) {
-    let mut buffer = zmij::Buffer::new();
-    let text = buffer.format(number);
-    out.extend_from_slice(text.strip_suffix(".0").unwrap_or(text).as_bytes());
-}
-
 /// A column's latest number as text, with its comma. Many signals stay the same from row to row.
 #[derive(Clone, Copy)]
-struct Cell {
+struct Latest {
     bits: u64,
     length: u8,
     text: [u8; 31],
 }
 
 pub struct Csv {
-    file: File,
-    /// `None` for standard output.
-    path: Option<PathBuf>,
-    /// We made the file, and have written nothing to it.
-    is_unused: bool,
-    /// For each column: its cell, or `None` for text.
-    cells: Vec<Option<Cell>>,
+    file: OutputFile,
+    /// For each column, or `None` for text.
+    cells: Vec<Option<Latest>>,
     pending: Vec<u8>,
     /// The end of each pending row, and its time.
-    pending_rows: Vec<(usize, f64)>,
-    written_bytes: u64,
+    pending_ends: Vec<usize>,
+    pending_times: Vec<f64>,
     /// What is in the file.
     pub written: Recorded,
 }
 
 impl Csv {
-    /// Fails now if the file cannot be written.
+    /// Fails now if the file cannot be written. Without a path, the rows go to standard output.
     pub fn create(plan: &Plan, path: Option<&Path>) -> Result<Csv, Failure> {
-        let is_unused = path.is_some_and(|path| path.symlink_metadata().is_err());
         let file = match path {
-            Some(path) => File::options()
-                .write(true)
-                .create(true)
-                .truncate(false)
-                .open(path)
-                .map_err(|error| Failure::cannot_write(path, error))?,
-            None => fmi_os::file::standard_output()?,
+            Some(path) => OutputFile::claim(path)?,
+            None => OutputFile::standard_output()?,
         };
-        let mut pending = b"time".to_vec();
-        for column in plan.result_columns() {
-            pending.push(b',');
-            pending.extend_from_slice(write_text_cell(&column.name).as_bytes());
-        }
-        pending.push(b'\n');
-        let mut zero = Cell {
+        let columns = plan.result_columns();
+        let mut pending = Vec::new();
+        let names = columns.iter().map(|column| column.name.as_str());
+        write_line(
+            &mut pending,
+            ["time"].into_iter().chain(names).map(Cell::Text),
+        );
+        let mut zero = Latest {
             bits: 0,
             length: 2,
             text: [b'0'; 31],
         };
         zero.text[0] = b',';
+        let is_number = columns.iter().map(|it| it.base != BaseType::String);
         Ok(Csv {
             file,
-            path: path.map(Path::to_path_buf),
-            is_unused,
-            cells: plan
-                .result_columns()
-                .iter()
-                .map(|column| (column.base != BaseType::String).then_some(zero))
-                .collect(),
+            cells: is_number.map(|it| it.then_some(zero)).collect(),
             pending,
-            pending_rows: Vec::new(),
-            written_bytes: 0,
+            pending_ends: Vec::new(),
+            pending_times: Vec::new(),
             written: Recorded::default(),
         })
     }
 
     /// `result.csv`, or `standard output`.
     pub fn name(&self) -> String {
-        self.path
-            .as_ref()
-            .map_or("standard output".into(), |path| path.display().to_string())
-    }
-
-    fn truncate(&self, length: u64) -> io::Result<()> {
-        let is_file = self.path.is_some() && self.file.metadata()?.is_file();
-        if is_file {
-            self.file.set_len(length)
-        } else {
-            Ok(())
-        }
-    }
-
-    fn write_pending(&mut self) -> io::Result<()> {
-        // Emptying even a new file would make ext4 write it out as it is closed.
-        if self.written.rows == 0 && !std::mem::take(&mut self.is_unused) {
-            self.truncate(0)?;
-        }
-        let (mut done, mut result) = (0, Ok(()));
-        while done < self.pending.len() && result.is_ok() {
-            match self.file.write(&self.pending[done..]) {
-                Ok(0) => result = Err(io::ErrorKind::WriteZero.into()),
-                Ok(count) => done += count,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => result = Err(error),
-            }
-        }
-        let whole =
-            &self.pending_rows[..self.pending_rows.partition_point(|&(end, _)| end <= done)];
-        if let Some(&(end, time)) = whole.last() {
-            self.written = Recorded {
-                rows: self.written.rows + whole.len() as u64,
-                last_time: Some(time),
-            };
-            self.written_bytes += end as u64;
-        }
-        self.pending.clear();
-        self.pending_rows.clear();
-        // A full disk takes part of a row.
-        result.inspect_err(|_| drop(self.truncate(self.written_bytes)))
+        self.file.name()
     }
 }
 
@@ -160,7 +99,8 @@ impl Sink for Csv {
             out.truncate(start + usize::from(cell.length));
         }
         out.push(b'\n');
-        self.pending_rows.push((out.len(), time));
+        self.pending_ends.push(out.len());
+        self.pending_times.push(time);
         if self.pending.len() >= CHUNK_BYTES {
             self.flush()
         } else {
@@ -169,22 +109,24 @@ impl Sink for Csv {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        if self.pending_rows.is_empty() {
+        if self.pending_ends.is_empty() {
             return Ok(());
         }
-        self.write_pending().map_err(|error| {
+        let (rows, result) = self.file.append(&self.pending, &self.pending_ends);
+        if let Some(&time) = self.pending_times[..rows].last() {
+            self.written = Recorded {
+                rows: self.written.rows + rows as u64,
+                last_time: Some(time),
+            };
+        }
+        self.pending.clear();
+        self.pending_ends.clear();
+        self.pending_times.clear();
+        result.map_err(|error| {
             io::Error::new(
                 error.kind(),
                 format!("cannot write to {}: {error}", self.name()),
             )
         })
-    }
-}
-
-impl Drop for Csv {
-    fn drop(&mut self) {
-        if let Some(path) = self.path.as_ref().filter(|_| self.is_unused) {
-            let _ = std::fs::remove_file(path);
-        }
     }
 }

@@ -1,9 +1,13 @@
 //! The rows of a run: joined from its nodes, and written as CSV or given to any other sink.
 
 mod csv;
+mod line;
+mod output_file;
 mod recorder;
 mod sink;
 
-pub use csv::{Csv, write_number};
+pub use csv::Csv;
+pub use line::{Cell, write_line, write_number};
+pub use output_file::OutputFile;
 pub(crate) use recorder::{Recorder, Signals};
 pub use sink::{Recorded, Sink};

@@ -31,6 +31,11 @@ const FLAGS: [(&str, Setter); 5] = [
     }),
 ];
 
+/// `case-0001` for the first.
+pub fn label(case: usize) -> String {
+    format!("case-{:04}", case + 1)
+}
+
 pub struct Cases {
     pub names: Vec<String>,
     /// For each case, a value for each name. An empty one leaves the default.

@@ -1,116 +1,101 @@
-//! All that decides the results of a sweep.
+//! The plan of each case, all of which are checked before the first one runs.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
 
-use fmi_system::System;
-use sha2::{Digest, Sha256};
-
-use super::cases::Cases;
-use super::folder::label;
-use crate::hashes::Hashes;
-use crate::messages::Listener;
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use fmi_sim::settings::Settings;
+use fmi_system::{System, Transport};
+
+use super::cases::{Cases, label};
+use super::first_release::FirstRelease;
+use super::recipe::Recipes;
+use crate::inputs::{named_paths, paths_in_table};
+use crate::messages::Listener;
 
 pub struct Design {
     pub system: System,
     settings: Settings,
     pub cases: Cases,
-    /// Has taken in what the cases share.
-    common: Sha256,
+    /// For each case, a hash of all that decides its result.
+    pub recipes: Vec<String>,
+    /// The paths among the texts that any case gives its FMUs.
+    pub named: BTreeSet<PathBuf>,
 }
 
-/// The FMUs count by their contents, since those of an SSP archive have new paths each time.
-fn fingerprint(system: &System, settings: &Settings) -> Result<Sha256, Failure> {
-    let System {
-        experiment,
-        connections,
-        single,
-        ..
-    } = system;
-    let version = env!("CARGO_PKG_VERSION");
-    let mut hash =
-        Sha256::new_with_prefix(format!("{version} {experiment:?} {connections:?} {single}"));
-    hash.update(system.describe_tables_and_connectors());
-    hash.update(serde_json::json!(settings).to_string());
-    let mut hashes = Hashes::default();
-    for model in &system.models {
-        hash.update(format!(
-            "{:?}",
-            (
-                &model.name,
-                hashes.of(&model.fmu.path)?,
-                &model.start_values,
-                model.step_size
-            )
-        ));
-    }
-    Ok(hash)
+/// A case never keeps to the wall clock, whatever its system file says.
+pub fn plan(mut system: System, settings: &Settings) -> Result<Plan, Failure> {
+    system.experiment.real_time = None;
+    Plan::new(system, settings)
+}
+
+/// The paths among the texts of all tables.
+pub fn paths_in_tables(system: &System, settings: &Settings) -> BTreeSet<PathBuf> {
+    let tables = system.tables.iter().chain(&settings.inputs);
+    tables.flat_map(paths_in_table).collect()
 }
 
 impl Design {
     /// Checks every case, and tells their warnings.
     pub fn new(
         system: System,
-        settings: Settings,
+        mut settings: Settings,
         cases: Cases,
         listener: &Listener,
     ) -> Result<Design, Failure> {
-        let design = Design {
-            common: fingerprint(&system, &settings)?,
+        if settings.experiment.real_time.is_some() || settings.experiment.sync.is_some() {
+            return Err(Failure::input(
+                "a sweep does not keep to the wall clock\n  leave out --real-time and --sync",
+            ));
+        }
+        settings.transport = Some(Transport::Shm);
+        let tabled = paths_in_tables(&system, &settings);
+        let mut design = Design {
             system,
             settings,
             cases,
+            recipes: Vec::new(),
+            named: tabled.clone(),
         };
-        design.check(listener)?;
+        let mut recipes = Recipes::new(&design.plan(0)?, design.settings.inputs.as_ref())?;
+        let mut told = HashSet::new();
+        for case in 0..design.cases.values.len() {
+            let (plan, settings) = design.plan_and_settings(case)?;
+            let named = named_paths(&plan.system);
+            let recipe = recipes.of(&plan, &settings, named.union(&tabled));
+            design.recipes.push(recipe);
+            design.named.extend(named);
+            let warnings = plan.warnings.into_iter();
+            for warning in warnings.filter(|warning| told.insert(warning.clone())) {
+                listener.warn(warning);
+            }
+        }
         Ok(design)
     }
 
+    pub fn plan_and_settings(&self, case: usize) -> Result<(Plan, Settings), Failure> {
+        let settings = self.cases.settings(case, &self.settings);
+        let both = settings.and_then(|it| Ok((plan(self.system.clone(), &it)?, it)));
+        both.map_err(|it| Failure::input(format!("{}: {}", self.describe(case), it.message)))
+    }
+
     pub fn plan(&self, case: usize) -> Result<Plan, Failure> {
-        Plan::new(
-            self.system.clone(),
-            &self.cases.settings(case, &self.settings)?,
-        )
+        Ok(self.plan_and_settings(case)?.0)
+    }
+
+    pub fn first_release(&self) -> Option<FirstRelease> {
+        FirstRelease::new(&self.system, &self.settings, &self.plan(0).ok()?)
     }
 
     /// `case-0003 (e=0.8, g=9)`.
     pub fn describe(&self, case: usize) -> String {
-        let parameters = self
-            .cases
-            .parameters(case)
-            .map(|(name, value)| format!("{name}={value}"));
+        let parameters = self.cases.parameters(case);
+        let parameters = parameters.map(|(name, value)| format!("{name}={value}"));
         format!(
             "{} ({})",
             label(case),
             Vec::from_iter(parameters).join(", ")
-        )
-    }
-
-    /// A mistake in the last case is not to wait for all the others.
-    fn check(&self, listener: &Listener) -> Result<(), Failure> {
-        let mut told = HashSet::new();
-        for case in 0..self.cases.values.len() {
-            let plan = self.plan(case).map_err(|failure| {
-                Failure::input(format!("{}: {}", self.describe(case), failure.message))
-            })?;
-            for warning in plan
-                .warnings
-                .into_iter()
-                .filter(|warning| told.insert(warning.clone()))
-            {
-                listener.warn(warning);
-            }
-        }
-        Ok(())
-    }
-
-    /// A hash of all that decides the case's result.
-    pub fn recipe(&self, case: usize) -> String {
-        let parameters = format!("{:?}", Vec::from_iter(self.cases.parameters(case)));
-        format!(
-            "{:x}",
-            self.common.clone().chain_update(parameters).finalize()
         )
     }
 }

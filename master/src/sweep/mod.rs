@@ -1,185 +1,227 @@
-//! Many runs of one system, on every core. Each case has processes of its own,
-//! so nothing that an FMU does in one can reach another.
+//! Many runs of one system. Each case has processes and a working directory of its own, so nothing
+//! that an FMU does in one can reach another.
+//!
+//! [`Sweep::run`] uses this host's cores. To spread the cases in another way, hand the
+//! [`settings`](Sweep::settings) of each [`pending`](Sweep::pending) case to [`run_case`], in any
+//! process, and [`accept`](Sweep::accept) what it gives. [`Sweep::finish`] is the same for both.
 
+mod case;
 mod cases;
 mod design;
+mod excerpt;
+mod first_release;
 mod folder;
-mod overview;
+mod recipe;
+mod summary;
 
-use std::path::Path;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use fmi_node::now;
 use fmi_report::Outcome;
 use fmi_sim::Failure;
+use fmi_sim::plan::Plan;
 use fmi_sim::settings::Settings;
-use fmi_sim::words::count;
-use fmi_system::{System, Transport};
+use fmi_system::System;
 
-use crate::messages::{Listener, Message};
-use crate::record::Csv;
-use crate::report;
-use crate::run::Run;
+use crate::messages::Message;
 use crate::supervise::Hosting;
+use crate::workspace::{self, Workspace};
+pub use case::{CaseEnd, CaseResult, run_case};
 pub use cases::Cases;
 use design::Design;
-use folder::{Folder, PAGE, SUMMARY};
-use overview::Excerpt;
+use excerpt::Excerpt;
+use first_release::FirstRelease;
+use folder::{Folder, is_output_in};
+pub use summary::{CaseSummary, Summary};
 
-/// Where a sweep goes, and how it is run.
-pub struct Options<'a> {
+/// Where a sweep goes.
+pub struct Options {
+    /// Of its page.
     pub title: String,
-    pub folder: &'a Path,
-    /// The files that the sweep was made from, which it must not overwrite.
-    pub inputs: Vec<&'a Path>,
-    /// How many cases run at once. The default is one for each core.
-    pub jobs: Option<usize>,
+    pub folder: PathBuf,
+    /// Files besides the system's that the sweep was made from, which it must not overwrite.
+    pub inputs: Vec<PathBuf>,
 }
 
-/// Runs the cases that the folder does not have yet, and writes the summary and the page.
-pub fn run(
-    mut system: System,
-    mut settings: Settings,
-    cases: Cases,
-    options: Options,
-    hosting: &Hosting,
-) -> Result<(), Failure> {
-    let began = now();
-    if settings.experiment.real_time.is_some() || settings.experiment.sync.is_some() {
-        return Err(Failure::input(
-            "a sweep does not keep to the wall clock\n  leave out --real-time and --sync",
-        ));
-    }
-    (system.experiment.real_time, settings.transport) = (None, Some(Transport::Shm));
-    let total = cases.values.len();
-    let design = Design::new(system, settings, cases, &hosting.listener)?;
-    for model in &design.system.models {
-        hosting.unpack(&model.fmu)?;
-    }
-    let jobs = options.jobs.unwrap_or(hosting.cores).min(total);
-    let mut of_cases = hosting.clone();
-    of_cases.cores = (hosting.cores / jobs).max(1);
-    of_cases.listener = hosting.listener.without_progress();
-    let sweep = Sweep {
-        design: &design,
-        folder: Folder::open(options.folder, total, &options.inputs, &hosting.listener)?,
-        hosting: of_cases,
-        listener: &hosting.listener,
-        resumed: AtomicUsize::new(0),
-    };
-    let results = sweep.run_all(jobs)?;
-
-    let number =
-        |is: fn(&Outcome) -> bool| results.iter().filter(|(outcome, _)| is(outcome)).count();
-    let failed = number(|outcome| matches!(outcome, Outcome::Failed(_)));
-    let left = number(|outcome| *outcome == Outcome::Interrupted);
-    let folder = &sweep.folder.path;
-    overview::write(
-        folder,
-        &options.title,
-        &design.cases,
-        &design.plan(0)?.columns,
-        results,
-    )?;
-    let files = format!(
-        "see {} and {}",
-        folder.join(SUMMARY).display(),
-        folder.join(PAGE).display()
-    );
-    let all = count(total, "case");
-    if left > 0 {
-        let message =
-            format!("interrupted with {left} of {all} to go\n  the same command goes on from here");
-        return Err(Failure {
-            message,
-            ..Failure::interrupted()
-        });
-    }
-    if failed > 0 {
-        return Err(Failure::run(format!("{failed} of {all} failed\n  {files}")));
-    }
-    let earlier = match sweep.resumed.load(Relaxed) {
-        0 => String::new(),
-        resumed => format!(", {resumed} of them finished earlier"),
-    };
-    hosting.listener.note(format_args!(
-        "done: {all}{earlier}; {jobs} at a time, {:.3} s\n  {files}",
-        (now() - began).as_secs_f64()
-    ));
-    Ok(())
-}
-
-struct Sweep<'a> {
-    design: &'a Design,
+pub struct Sweep {
+    design: Design,
+    title: String,
     folder: Folder,
     hosting: Hosting,
-    listener: &'a Listener,
+    /// For each case, once it is known.
+    results: Vec<OnceLock<(CaseEnd, Excerpt)>>,
     resumed: AtomicUsize,
+    first_release: OnceLock<Option<FirstRelease>>,
 }
 
-impl Sweep<'_> {
-    /// A case that fails is a result. An error is one of the sweep's own, and ends it.
-    fn run_all(&self, jobs: usize) -> Result<Vec<(Outcome, Excerpt)>, Failure> {
-        let total = self.design.cases.values.len();
-        let results: Vec<OnceLock<_>> = (0..total).map(|_| OnceLock::new()).collect();
-        let (next, error) = (AtomicUsize::new(0), OnceLock::new());
-        let work = || {
-            let cases = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
-            for case in cases.take_while(|&case| case < total && error.get().is_none()) {
-                let progress = format!("case {} of {total}", case + 1);
-                self.listener.tell(Message::Progress(&progress));
-                match self.case(case) {
-                    Ok(result) => drop(results[case].set(result)),
-                    Err(failure) => drop(error.set(failure)),
-                }
-            }
-        };
-        std::thread::scope(|scope| (0..jobs).for_each(|_| drop(scope.spawn(work))));
-        let results = results.into_iter().filter_map(OnceLock::into_inner);
-        error
-            .into_inner()
-            .map_or_else(|| Ok(results.collect()), Err)
+impl Sweep {
+    /// Checks every case, and takes the folder.
+    pub fn open(
+        system: System,
+        settings: Settings,
+        cases: Cases,
+        options: Options,
+        hosting: &Hosting,
+    ) -> Result<Sweep, Failure> {
+        let total = cases.values.len();
+        let design = Design::new(system, settings, cases, &hosting.listener)?;
+        for model in &design.system.models {
+            hosting.unpack(&model.fmu)?;
+        }
+        let inputs = options.inputs.iter().chain(&design.system.files);
+        let inputs = Vec::from_iter(inputs.chain(&design.named).map(PathBuf::as_path));
+        Ok(Sweep {
+            folder: Folder::open(&options.folder, total, &inputs, &hosting.listener)?,
+            design,
+            title: options.title,
+            hosting: hosting.clone(),
+            results: (0..total).map(|_| OnceLock::new()).collect(),
+            resumed: AtomicUsize::new(0),
+            first_release: OnceLock::new(),
+        })
     }
 
-    fn case(&self, case: usize) -> Result<(Outcome, Excerpt), Failure> {
-        let Sweep { design, folder, .. } = self;
-        let (plan, recipe, total) = (
-            design.plan(case)?,
-            design.recipe(case),
-            design.cases.values.len(),
-        );
-        if let Some(early) = folder.finished(case, &recipe)
-            && let Some(excerpt) = Excerpt::read(&plan, total, &folder.result(case))
-        {
-            self.resumed.fetch_add(1, Relaxed);
-            return Ok((early.map_or(Outcome::Done, Outcome::Early), excerpt));
+    /// The cases that have no result yet, counted from 0. Those in the folder have one.
+    pub fn pending(&self) -> Result<Vec<usize>, Failure> {
+        let mut pending = Vec::new();
+        for case in 0..self.results.len() {
+            let has_result = self.has_result(case, &self.design.plan(case)?)?;
+            pending.extend((!has_result).then_some(case));
         }
-        let mut excerpt = Excerpt::new(&plan, total);
-        if self.hosting.is_interrupted() {
-            return Ok((Outcome::Interrupted, excerpt));
+        Ok(pending)
+    }
+
+    /// What [`run_case`] needs besides the system.
+    pub fn settings(&self, case: usize) -> Result<Settings, Failure> {
+        Ok(self.design.plan_and_settings(case)?.1)
+    }
+
+    /// Puts a case's result into the folder, unless it has one already.
+    pub fn accept(&self, case: usize, result: CaseResult) -> Result<(), Failure> {
+        let (plan, folder) = (self.design.plan(case)?, &self.folder);
+        if self.results[case].get().is_some() {
+            return Ok(());
         }
         folder.clear(case)?;
-        let mut csv = Csv::create(&plan, Some(&folder.partial(case)))?;
-        let ending = Run::new(&plan, &self.hosting)
-            .execute(&mut [&mut csv, &mut excerpt])?
-            .ending;
-        drop(csv);
-        let outcome = report::outcome(&plan, &ending);
-        // Ctrl-C also kills a node that has only just been launched, which is no fault of the case.
-        if self.hosting.is_interrupted() && outcome != Outcome::Done {
-            folder.clear(case)?;
-            return Ok((Outcome::Interrupted, Excerpt::new(&plan, total)));
+        let write = |path: &Path, bytes: &[u8]| {
+            let made = fs::create_dir_all(path.parent().unwrap_or(path));
+            (made.and_then(|()| fs::write(path, bytes)))
+                .map_err(|it| Failure::cannot_write(path, it))
+        };
+        for (name, bytes) in &result.files {
+            let names = name.components();
+            let name = PathBuf::from_iter(names.filter(|it| matches!(it, Component::Normal(_))));
+            write(&folder.files(case).join(name), bytes)?;
         }
-        folder.keep(case)?;
-        match &outcome {
-            Outcome::Done => folder.note_finished(case, recipe, None)?,
-            Outcome::Early(reason) => folder.note_finished(case, recipe, Some(reason.clone()))?,
-            Outcome::Failed(message) => self
-                .listener
-                .warn(format_args!("{} failed: {message}", design.describe(case))),
-            Outcome::Interrupted => {}
+        let mut excerpt = Excerpt::new(&plan, self.results.len());
+        if !result.csv.is_empty() {
+            write(&folder.partial(case), &result.csv)?;
+            excerpt = excerpt.read(&plan, &folder.partial(case)).ok_or_else(|| {
+                let case = self.design.describe(case);
+                Failure::run(format!("the result given for {case} is not of this system"))
+            })?;
         }
-        Ok((outcome, excerpt))
+        self.conclude(case, result.end, excerpt)
+    }
+
+    /// Runs the pending cases, `jobs` at once. A case that fails is a result. An error is one of
+    /// the sweep's own, and ends it.
+    pub fn run(&self, jobs: usize) -> Result<(), Failure> {
+        let (design, total) = (&self.design, self.results.len());
+        let mut hosting = self.hosting.clone();
+        hosting.cores = (hosting.cores / jobs.clamp(1, total)).max(1);
+        hosting.listener = hosting.listener.without_progress();
+        let folder = self.folder.path.canonicalize()?;
+        let is_output = |path: &Path| is_output_in(&folder, path);
+        let layout = workspace::survey(&design.system, &design.named, &hosting, &is_output)?;
+        let (next, error) = (AtomicUsize::new(0), OnceLock::new());
+        let work = || {
+            let mut workspace = Workspace::new(&hosting, layout.clone())?;
+            let cases = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+            let mut cases = cases.take_while(|&case| case < total && error.get().is_none());
+            cases.try_for_each(|case| self.run_here(case, &mut workspace))
+        };
+        std::thread::scope(|scope| {
+            for _ in 0..jobs.clamp(1, total) {
+                scope.spawn(|| work().map_err(|failure| error.set(failure)));
+            }
+        });
+        for path in layout.iter().flat_map(|layout| layout.changed()) {
+            hosting.listener.warn(format_args!(
+                "{} changed during the sweep, and the cases have no copy of it: if they write there, each may have seen the others' data\n  give each case a relative path to write to",
+                path.display()
+            ));
+        }
+        error.into_inner().map_or(Ok(()), Err)
+    }
+
+    /// Writes the summary and the page. A case without a result counts as interrupted.
+    pub fn finish(self) -> Result<Summary, Failure> {
+        let (plan, total) = (self.design.plan(0)?, self.results.len());
+        let missing = || (Outcome::Interrupted.into(), Excerpt::new(&plan, total));
+        let results = self.results.into_iter();
+        let results = results.map(|result| result.into_inner().unwrap_or_else(missing));
+        let (mut summary, traces) =
+            Summary::new(&self.folder.path, &self.design.cases, &plan, results);
+        summary.resumed = self.resumed.into_inner();
+        summary.write(&self.title, traces)?;
+        Ok(summary)
+    }
+
+    fn run_here(&self, case: usize, workspace: &mut Workspace) -> Result<(), Failure> {
+        let (plan, folder, total) = (self.design.plan(case)?, &self.folder, self.results.len());
+        let progress = format!("case {} of {total}", case + 1);
+        self.hosting.listener.tell(Message::Progress(&progress));
+        if self.has_result(case, &plan)? || self.hosting.is_interrupted() {
+            return Ok(());
+        }
+        folder.clear(case)?;
+        let mut excerpt = Excerpt::new(&plan, total);
+        let (result, kept) = (folder.partial(case), folder.files(case));
+        let end = case::execute(&plan, workspace, [&result, &kept], &mut excerpt)?;
+        self.conclude(case, end, excerpt)
+    }
+
+    fn conclude(&self, case: usize, end: CaseEnd, excerpt: Excerpt) -> Result<(), Failure> {
+        let (listener, name) = (&self.hosting.listener, || self.design.describe(case));
+        match (&end.outcome, &end.warning) {
+            (Outcome::Interrupted, _) => return self.folder.clear(case),
+            (Outcome::Failed(why), _) => listener.warn(format_args!("{} failed: {why}", name())),
+            (_, Some(warning)) => listener.warn(format_args!("{}: {warning}", name())),
+            _ => {}
+        }
+        self.folder.keep(case)?;
+        self.folder.note(case, &self.design.recipes[case], &end)?;
+        let _ = self.results[case].set((end, excerpt));
+        Ok(())
+    }
+
+    /// Takes the result from the folder, if an earlier sweep has left it there.
+    fn has_result(&self, case: usize, plan: &Plan) -> Result<bool, Failure> {
+        let (Sweep { design, folder, .. }, result) = (self, &self.results[case]);
+        let Some(stored) = folder.recipe(case).filter(|_| result.get().is_none()) else {
+            return Ok(result.get().is_some());
+        };
+        let is_current = stored == design.recipes[case];
+        let is_of_first_release = || {
+            let release = self.first_release.get_or_init(|| design.first_release());
+            let parameters = Vec::from_iter(design.cases.parameters(case));
+            (release.as_ref()).is_some_and(|release| release.recipe(&parameters) == stored)
+        };
+        let read = || Excerpt::new(plan, self.results.len()).read(plan, &folder.result(case));
+        // That release let NaN travel, and did not warn of it.
+        if (is_current || is_of_first_release())
+            && let Some(end) = folder.finished(case)
+            && let Some(excerpt) = read().filter(|excerpt| is_current || excerpt.is_finite)
+        {
+            if !is_current {
+                folder.note(case, &design.recipes[case], &end)?;
+            }
+            self.resumed.fetch_add(1, Relaxed);
+            let _ = result.set((end, excerpt));
+        }
+        Ok(result.get().is_some())
     }
 }

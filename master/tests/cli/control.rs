@@ -38,7 +38,7 @@ fn each_command_takes_effect_at_the_time_that_it_logs() {
     assert!(ctl(&folder, "status").starts_with("running"));
     let paused = time_in(&ctl(&folder, "pause"));
     let changed = time_in(&ctl(&folder, "set u=1.5"));
-    assert!(changed >= paused);
+    assert_eq!(changed, paused);
     std::thread::sleep(std::time::Duration::from_millis(100));
     let status = ctl(&folder, "status");
     assert!(
@@ -179,7 +179,7 @@ fn a_wrong_command_is_refused_and_the_run_goes_on() {
             .master(&format!("ctl set {assignment}"))
             .expect(2, &[phrase]);
     }
-    assert!(!folder.path("log.csv").exists());
+    assert_eq!(folder.read("log.csv"), "");
 
     let other = start(&folder, "run mixer.fmu --real-time --stop-time 1000");
     folder
@@ -215,4 +215,76 @@ fn a_log_written_by_hand_is_read_and_its_mistakes_are_located() {
         .expect(2, &["log.csv:3", "only inputs"]);
     replay("check", "time,command,name,value\n0,halt,,\n")
         .expect(1, &["log.csv:2", "`halt` is no command"]);
+}
+
+#[test]
+fn a_pause_is_logged_at_the_time_at_which_slow_models_hold() {
+    let folder = Folder::with(&["faulty", "gain"]);
+    let models = ["a faulty", "b gain", "c faulty"];
+    folder.write("system.toml", system(&models, &["a.y b.u", "b.y c.u"]));
+    for flags in [
+        "--nodes 1",
+        "--nodes 3",
+        "--nodes 3 --algorithm gauss-seidel",
+    ] {
+        let slow = "--start-value a.fault=sleep --stop-time 1e9 --command-log log.csv";
+        let run = folder.start(MASTER, &format!("run system.toml {flags} {slow}"));
+        eventually("the slow step", || {
+            run.stderr().contains("injecting").then_some(())
+        });
+        // The first pause comes within that step, and the second while the nodes run freely.
+        for patience in [1200, 100] {
+            let paused = time_in(&ctl(&folder, "pause"));
+            std::thread::sleep(std::time::Duration::from_millis(patience));
+            assert_eq!(time_in(&ctl(&folder, "status")), paused, "{flags}");
+            assert_eq!(time_in(&ctl(&folder, "resume")), paused, "{flags}");
+        }
+        ctl(&folder, "stop");
+        run.wait().ok();
+    }
+}
+
+#[test]
+fn a_replayed_command_past_the_stop_time_is_a_warning() {
+    let folder = Folder::with(&["gain"]);
+    let log = "time,command,name,value\n0.9,set,u,1\n1,set,u,2\n7,set,u,3\n8,pause,,\n9,stop,,\n";
+    folder.write("log.csv", log);
+    let warning = "`set u=2 at t = 1 s` has no effect";
+    let ended = folder.master("run gain.fmu --stop-time 1 --replay log.csv");
+    let result = ended
+        .expect(0, &[warning, "2 more commands", "done: 10 steps"])
+        .stdout;
+    assert!(result.ends_with("0.9,0\n1,1\n"), "{result}");
+    assert!(
+        folder
+            .master("check gain.fmu --stop-time 1 --replay log.csv")
+            .ok()
+            .contains(warning)
+    );
+    assert!(
+        !folder
+            .master("run gain.fmu --replay log.csv")
+            .stderr
+            .contains("warning")
+    );
+}
+
+#[test]
+fn the_automatic_log_replaces_no_input_and_no_other_runs_log() {
+    let folder = Folder::with(&["gain"]);
+    let replayed = "time,command,name,value\n0,set,u,1\n";
+    folder.write("out.commands.csv", replayed);
+    let arguments = "run gain.fmu --real-time --stop-time 1000 --replay out.commands.csv";
+    let runs = ["csv", "txt"]
+        .map(|ending| start(&folder, &format!("{arguments} --output-file out.{ending}")));
+    for (run, value) in runs.iter().zip(2..) {
+        ctl(&folder, &format!("set u={value} --pid {}", run.child.id()));
+    }
+    for (run, number) in runs.into_iter().zip(2..) {
+        ctl(&folder, &format!("stop --pid {}", run.child.id()));
+        let log = format!("out.commands-{number}.csv");
+        run.wait().expect(0, &[&log]);
+        assert!(folder.read(&log).contains(&format!("set,u,{number}\n")));
+    }
+    assert_eq!(folder.read("out.commands.csv"), replayed);
 }

@@ -1,5 +1,7 @@
 //! Reports, the error estimate, and sweeps.
 
 mod estimate;
+mod first_release;
+mod outputs;
 mod report;
 mod sweep;

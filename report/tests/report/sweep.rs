@@ -28,6 +28,7 @@ fn case(index: usize, names: &[impl AsRef<str>], rows: u32) -> Case {
             ("w".into(), frequency.to_string()),
         ],
         status: Outcome::Done,
+        warning: None,
         traces,
     }
 }

@@ -23,7 +23,7 @@ use super::outcome::Outcome;
 use super::remote::Remote;
 use super::site::Site;
 use super::stall::Stall;
-use crate::control::Controls;
+use crate::control::{Controls, Hold};
 use crate::record::Signals;
 use state::{Coordinator, Stage};
 
@@ -55,6 +55,7 @@ pub fn coordinate<'a>(
         wind_down: WindDown::default(),
         stall: Stall::new(plan.nodes.len()),
         is_paused: false,
+        hold: Hold::new(plan.nodes.len()),
         scheduled: Vec::new(),
     };
     if coordinator.wait_until(|it| it.have_reached(Stage::Loaded)) {

@@ -6,7 +6,7 @@ use fmi_sim::proxy::{Courier, Reply, Request};
 use fmi_sim::{Fault, Key};
 use fmi_sys::Value;
 
-use super::state::Coordinator;
+use super::state::{Coordinator, Stage};
 use crate::control::{Snapshot, Steering};
 use crate::supervise::ending::Ending;
 
@@ -40,12 +40,19 @@ impl Steering for Coordinator<'_> {
     fn pause(&mut self, paused: bool) {
         let now = now();
         self.is_paused = paused;
+        self.hold.handle_pause(paused);
         self.time_server
             .iter_mut()
             .for_each(|server| server.handle_pause(paused, now));
         // The nodes must know of the shifted clock before they go on.
         self.publish_time(now);
         self.broadcast(&Order::Pause(paused));
+    }
+
+    fn held_at(&self) -> Option<f64> {
+        let nodes = self.plan.all_nodes();
+        self.hold
+            .time(nodes.filter(|&node| self.stages[node] != Stage::Done))
     }
 
     fn stop(&mut self) {

@@ -13,7 +13,7 @@ use fmi_sim::plan::Plan;
 use fmi_sim::proxy::Reply;
 use fmi_sim::time_server::TimeServer;
 
-use crate::control::NodeStatus;
+use crate::control::{Hold, NodeStatus};
 use crate::messages::Message;
 use crate::record::Signals;
 use crate::supervise::ending::{Ending, Measure, WindDown};
@@ -47,6 +47,7 @@ pub struct Coordinator<'a> {
     pub wind_down: WindDown,
     pub stall: Stall,
     pub is_paused: bool,
+    pub hold: Hold,
     /// For each change that has been ordered, its model and the time that it takes effect.
     pub scheduled: Vec<(usize, f64)>,
 }
@@ -224,6 +225,7 @@ impl<'a> Coordinator<'a> {
             Notice::Reply { model, reply } if is_its_own(model) => {
                 self.replies[model].push_back(reply)
             }
+            Notice::Held(held) => self.hold.handle_held(node, held),
             Notice::Scheduled { model, time } => self.scheduled.push((model, time)),
             Notice::Starved(report) => {
                 let channel = self.stall.handle_starvation(node, report);

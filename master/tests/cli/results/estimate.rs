@@ -188,7 +188,7 @@ fn the_suggested_step_meets_the_tolerance_without_waste() {
     );
     let ended = folder
         .master(&format!("{run} --estimate-error --error-tolerance 0.001"))
-        .expect(0, &[]);
+        .expect(1, &[]);
     let csv = folder
         .master(&format!(
             "{run} --step-size {}",
@@ -240,4 +240,57 @@ fn the_finer_runs_get_the_same_commands() {
         .master("run tableBall.fmu --replay log.csv --estimate-error")
         .expect(0, &["up to t = 2 s"]);
     assert_eq!(finding(&ended.stderr, "x"), "does not change with the step");
+}
+
+#[test]
+fn a_run_that_blows_up_is_called_unstable_and_gets_no_number() {
+    let folder = examples();
+    for flags in [
+        "--start-value pi.kp=350",
+        "--step-size 0.25 --stop-time 100",
+        "--start-value pi.kp=1e4",
+    ] {
+        let run = format!("run system.toml {flags} --output-file out.csv --estimate-error");
+        let ended = folder.master(&run).expect(0, &["the run is unstable"]);
+        assert!(
+            finding(&ended.stderr, "plant.x").starts_with("unstable"),
+            "{}",
+            ended.stderr
+        );
+        folder
+            .master(&format!("{run} --error-tolerance 0.5"))
+            .expect(1, &["not within"]);
+    }
+    // Each step multiplies by the gain, so more steps make it worse.
+    folder.write("gain.fmu", fmus::archive("gain"));
+    let connection = "connections = [{ from = 'a.y', to = 'a.u', gain = 1.5 }]";
+    folder.write(
+        "loop.toml",
+        format!("{connection}\n[models.a]\nfmu = 'gain.fmu'\nstart-values = {{ u = 0 }}"),
+    );
+    folder.write("kick.csv", "time,command,name,value\n0.1,set,b,1\n");
+    let ended = folder.master("run loop.toml --replay kick.csv --stop-time 2 --estimate-error");
+    assert!(
+        ended.stderr.contains("faster with a smaller step"),
+        "{}",
+        ended.stderr
+    );
+}
+
+#[test]
+fn only_a_given_tolerance_decides_the_exit_status() {
+    let (folder, run) = (
+        examples(),
+        "run system.toml --output-file out.csv --estimate-error",
+    );
+    folder.master(run).expect(0, &["4.5% of its range"]);
+    folder
+        .master(&format!("{run} --error-tolerance 0.05"))
+        .expect(0, &["this step keeps"]);
+    folder
+        .master(&format!("{run} --error-tolerance 0.03"))
+        .expect(1, &["the error of pi.F is not within"]);
+    folder
+        .master("ring --transport shm --estimate-error --error-tolerance 0.01")
+        .expect(1, &["not within"]);
 }

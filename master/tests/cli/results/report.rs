@@ -102,7 +102,7 @@ fn a_page_has_the_fmus_warnings_and_the_estimate() {
         run["messages"],
         json!(["faulty: Warning: injecting fault: warning"])
     );
-    assert!(run["facts"].to_string().contains("Estimated error"));
+    assert!(run["estimate"]["gist"].is_string());
 }
 
 #[test]

@@ -173,3 +173,78 @@ fn mistakes_are_refused_before_any_case_runs() {
         .expect(2, &["would overwrite"]);
     assert_eq!(folder.read("summary.csv"), "mine");
 }
+
+#[test]
+fn a_case_that_is_not_finite_says_so_also_when_it_is_resumed() {
+    let folder = Folder::with(&["gain"]);
+    let sweep =
+        "sweep gain.fmu --start-value u=1e200 --vary k=1,1e200 --stop-time 1 --output-dir out";
+    for phrase in [
+        "case-0002 (k=1e200): not every value",
+        "2 of them finished earlier",
+    ] {
+        folder
+            .master(sweep)
+            .expect(0, &[phrase, "finite in 1 of 2 cases"]);
+        let summary = folder.read("out/summary.csv");
+        let rows = Vec::from_iter(summary.lines().map(|row| row.contains("warning: ")));
+        assert_eq!(rows, [false, false, true], "{summary}");
+        let warning = &page(&folder, "out/sweep.html")["cases"][1]["warning"];
+        assert!(
+            warning
+                .as_str()
+                .unwrap()
+                .contains("y became inf at t = 0 s"),
+            "{warning}"
+        );
+    }
+}
+
+#[test]
+fn a_changed_file_that_a_text_names_runs_its_cases_again() {
+    let folder = Folder::with(&["mixer"]);
+    std::fs::create_dir(folder.path("maps")).unwrap();
+    let whole = folder.path("b.txt");
+    let sweep = format!(
+        "sweep mixer.fmu --vary string1=a.txt,{},maps --output-dir out",
+        whole.display()
+    );
+    folder.write("a.txt", "1");
+    folder.write("b.txt", "1");
+    folder.master(&sweep).expect(0, &["3 cases;"]);
+    for (changed, kept) in [
+        ("other.txt", 3),
+        ("a.txt", 2),
+        ("b.txt", 2),
+        ("maps/new.txt", 2),
+    ] {
+        folder.write(changed, "2");
+        folder
+            .master(&sweep)
+            .expect(0, &[&format!("{kept} of them finished earlier")]);
+    }
+}
+
+#[test]
+fn what_cannot_change_a_result_leaves_the_cases_finished() {
+    let folder = Folder::with(&[]);
+    folder.master("example pi").ok();
+    let sweep = |rest: &str, phrase| {
+        let arguments = format!("sweep system.toml --stop-time 1 --output-dir out {rest}");
+        folder.master(&arguments).expect(0, &[phrase]);
+    };
+    sweep("--vary kp=8,9", "2 cases;");
+    folder.write(
+        "system.toml",
+        folder
+            .read("system.toml")
+            .replace("\"pi.fmu\"", "\"pi.fmu\"\nnode = \"rig\" # moved"),
+    );
+    sweep(
+        "--vary pi.kp=8.0,9e0 --nodes 2 --window 1 --jobs 1",
+        "2 of them finished earlier",
+    );
+    folder.write("system.toml", folder.read("system.toml") + "gain = 2\n");
+    sweep("--vary kp=8,9", "2 cases;");
+    sweep("--vary kp=8,9 --algorithm gauss-seidel", "2 cases;");
+}

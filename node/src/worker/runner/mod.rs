@@ -16,7 +16,7 @@ use fmi_sys::Unpacked;
 use super::driver::{Driver, Pause};
 use super::pool::Helpers;
 use crate::models::Loader;
-use crate::protocol::{Job, Notice, Starvation, encode};
+use crate::protocol::{Held, Job, Notice, Starvation, encode};
 use crate::shm::{Lane, Party, PipeReader, PipeWriter, Segment};
 use crate::transport::Transports;
 use crate::{earliest, now};
@@ -60,6 +60,9 @@ pub struct Runner {
     /// A proxy has called, and is likely to call again at once.
     is_serving: bool,
     next_report: f64,
+    pauses: u32,
+    /// While the run is paused: what the coordinator has been told of it.
+    hold: Option<Option<Held>>,
     /// In a run that can stall: when to look for starvation next, and what the last look found.
     lookout: Option<(Duration, Option<Starvation>)>,
 }
@@ -96,6 +99,8 @@ impl Runner {
             core: job.core,
             pin: None,
             is_serving: false,
+            pauses: 0,
+            hold: None,
         };
         for (node, contact) in contacts {
             runner.tell(&Notice::Contact { node, contact });
@@ -174,6 +179,17 @@ impl Runner {
     /// Before a wait: sends what was held back, and tells the coordinator if no sample is coming.
     fn rest(&mut self, awaited: Option<usize>) -> Result<(), Fault> {
         self.driver.flush()?;
+        if let Some(told) = &mut self.hold {
+            let engine = &self.driver.stepper.engine;
+            let held = Held {
+                pause: self.pauses,
+                reached: engine.time(),
+                begun: engine.span().to.max(engine.time()),
+            };
+            if told.replace(held) != Some(held) {
+                self.tell(&Notice::Held(held));
+            }
+        }
         if let Some((next_look, last)) = self.lookout.as_mut().filter(|(at, _)| now() >= *at) {
             *next_look = now() + Starvation::PERIOD;
             let found = awaited.map(|inlet| self.driver.starvation(inlet));

@@ -44,7 +44,11 @@ impl Runner {
                         .handle_global_time(global, arrived);
                     self.driver.transports.publish_time(global);
                 }
-                Order::Pause(paused) => self.driver.stepper.engine.handle_pause(paused),
+                Order::Pause(paused) => {
+                    self.driver.stepper.engine.handle_pause(paused);
+                    self.pauses += u32::from(paused);
+                    self.hold = paused.then_some(None);
+                }
                 Order::Change {
                     model,
                     key,
