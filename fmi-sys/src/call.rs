@@ -1,9 +1,13 @@
 //! The FMI calls, the states that allow them, and how they fail.
 
+use crate::{Interface, Version};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// `fmi2Status`.
+/// The most bytes that one Binary value may have.
+pub const MAX_BINARY_BYTES: usize = 64 << 20;
+
+/// How a call ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum Status {
@@ -40,10 +44,11 @@ impl fmt::Display for Status {
 
 /// Where an instance is in the calling sequence. Each state is one bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[repr(u8)]
+#[repr(u16)]
 pub enum State {
     Instantiated = 1,
     Initializing = 2,
+    /// Step Mode in Co-Simulation, and Continuous-Time Mode in Model Exchange.
     Stepping = 4,
     /// A step was discarded: values can still be read, but there are no more steps.
     Stopped = 8,
@@ -52,60 +57,114 @@ pub enum State {
     Failed = 32,
     /// A call returned Fatal, or never finished.
     Lost = 64,
+    /// Structural parameters can be set.
+    Configuring = 128,
+    EventMode = 256,
 }
+
+const INSTANTIATED: u16 = State::Instantiated as u16;
+const INITIALIZING: u16 = State::Initializing as u16;
+const STEPPING: u16 = State::Stepping as u16;
+const STOPPED: u16 = State::Stopped as u16;
+const CONFIGURING: u16 = State::Configuring as u16;
+const EVENT_MODE: u16 = State::EventMode as u16;
+const RUNNING: u16 = STEPPING | EVENT_MODE | STOPPED;
+const SETTABLE: u16 = INSTANTIATED | CONFIGURING | INITIALIZING | STEPPING | EVENT_MODE;
+const READABLE: u16 = INITIALIZING | RUNNING | State::Terminated as u16;
 
 /// Declares [`Call`] from a table of each call and the states that allow it.
 macro_rules! calls {
-    ($($call:ident: $($state:ident)|*,)+) => {
-        /// A function of the FMI 2.0 C API.
+    ($($($call:ident)+: $states:expr,)+) => {
+        /// A function of the FMI C API, under one name for all versions.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[repr(u8)]
-        pub enum Call { $($call),+ }
+        pub enum Call { $($($call),+),+ }
 
         impl Call {
-            /// The C function's name, such as `fmi2DoStep`.
-            pub fn name(self) -> &'static str {
-                match self { $(Call::$call => concat!("fmi2", stringify!($call))),+ }
-            }
+            pub(crate) const ALL: &[Call] = &[$($(Call::$call),+),+];
 
-            /// The inverse of `call as u8`.
-            pub fn from_u8(number: u8) -> Option<Call> {
-                [$(Call::$call),+].get(usize::from(number)).copied()
+            fn stem(self) -> &'static str {
+                match self { $($(Call::$call => stringify!($call)),+),+ }
             }
 
             /// The bits of the states in which this call is legal.
             #[inline(always)]
-            pub(crate) fn legal_states(self) -> u8 {
-                match self { $(Call::$call => 0 $(| State::$state as u8)*),+ }
+            pub(crate) fn legal_states(self) -> u16 {
+                match self { $($(Call::$call)|+ => $states),+ }
             }
         }
     };
 }
 
+// The first three are all that most steps need, and lie in one cache line of an instance.
 calls! {
-    Instantiate: ,
-    SetDebugLogging: Instantiated,
-    SetupExperiment: Instantiated,
-    EnterInitializationMode: Instantiated,
-    ExitInitializationMode: Initializing,
-    SetReal: Instantiated | Initializing | Stepping,
-    SetInteger: Instantiated | Initializing | Stepping,
-    SetBoolean: Instantiated | Initializing | Stepping,
-    SetString: Instantiated | Initializing | Stepping,
-    GetReal: Initializing | Stepping | Stopped | Terminated,
-    GetInteger: Initializing | Stepping | Stopped | Terminated,
-    GetBoolean: Initializing | Stepping | Stopped | Terminated,
-    GetString: Initializing | Stepping | Stopped | Terminated,
-    DoStep: Stepping,
-    GetBooleanStatus: Stopped,
-    GetRealStatus: Stopped,
-    Terminate: Stepping | Stopped,
-    FreeInstance: Instantiated | Initializing | Stepping | Stopped | Terminated | Failed,
+    DoStep: STEPPING,
+    SetReal: SETTABLE,
+    GetReal: READABLE,
+    Instantiate: 0,
+    SetDebugLogging SetupExperiment EnterConfigurationMode EnterInitializationMode: INSTANTIATED,
+    ExitConfigurationMode: CONFIGURING,
+    ExitInitializationMode: INITIALIZING,
+    SetInteger SetBoolean SetString SetFloat32 SetBinary: SETTABLE,
+    SetInt8 SetUInt8 SetInt16 SetUInt16 SetUInt32 SetInt64 SetUInt64: SETTABLE,
+    GetInteger GetBoolean GetString GetFloat32 GetBinary: READABLE,
+    GetInt8 GetUInt8 GetInt16 GetUInt16 GetUInt32 GetInt64 GetUInt64: READABLE,
+    EnterEventMode: STEPPING,
+    SetClock GetClock UpdateDiscreteStates EnterStepMode: EVENT_MODE,
+    GetIntervalDecimal GetShiftDecimal: INITIALIZING | EVENT_MODE,
+    GetBooleanStatus GetRealStatus: STOPPED,
+    Terminate: RUNNING,
+    FreeInstance: !(State::Lost as u16),
 }
 
-impl fmt::Display for Call {
+/// A call, as one version and interface of FMI has it. It displays as its name in C.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Function {
+    pub call: Call,
+    pub version: Version,
+    pub interface: Interface,
+}
+
+impl Function {
+    /// A number that is never 0, for showing it to another process.
+    #[inline(always)]
+    pub fn to_bits(self) -> u32 {
+        u32::from_le_bytes([self.call as u8, self.version as u8, self.interface as u8, 1])
+    }
+
+    pub fn from_bits(bits: u32) -> Option<Function> {
+        let [call, version, interface, 1] = bits.to_le_bytes().map(usize::from) else {
+            return None;
+        };
+        Some(Function {
+            call: *Call::ALL.get(call)?,
+            version: *[Version::One, Version::Two, Version::Three].get(version)?,
+            interface: *[Interface::CoSimulation, Interface::ModelExchange].get(interface)?,
+        })
+    }
+}
+
+impl fmt::Display for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
+        use {Interface::*, Version::*};
+        let stem = match (self.version, self.interface, self.call) {
+            (One, CoSimulation, Call::Instantiate) => "InstantiateSlave",
+            (One, CoSimulation, Call::ExitInitializationMode) => "InitializeSlave",
+            (One, CoSimulation, Call::Terminate) => "TerminateSlave",
+            (One, CoSimulation, Call::FreeInstance) => "FreeSlaveInstance",
+            (One, ModelExchange, Call::Instantiate) => "InstantiateModel",
+            (One, ModelExchange, Call::FreeInstance) => "FreeModelInstance",
+            (Two, _, Call::UpdateDiscreteStates) => "NewDiscreteStates",
+            (Three, CoSimulation, Call::Instantiate) => "InstantiateCoSimulation",
+            (Three, ModelExchange, Call::Instantiate) => "InstantiateModelExchange",
+            (Three, _, Call::SetReal) => "SetFloat64",
+            (Three, _, Call::GetReal) => "GetFloat64",
+            (Three, _, Call::SetInteger) => "SetInt32",
+            (Three, _, Call::GetInteger) => "GetInt32",
+            (.., call) => call.stem(),
+        };
+        let prefix = ["fmi", "fmi2", "fmi3"][self.version as usize];
+        write!(f, "{prefix}{stem}")
     }
 }
 
@@ -120,12 +179,14 @@ pub enum Failure {
     Missing,
     #[error("cannot pass a string that holds a NUL character")]
     NulInString,
+    #[error("met a value that is over the limit of {} MiB", MAX_BINARY_BYTES >> 20)]
+    TooLong,
 }
 
 /// A call that failed. It displays as `fmi2DoStep returned Error`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
-#[error("{call} {failure}")]
+#[error("{function} {failure}")]
 pub struct CallError {
-    pub call: Call,
+    pub function: Function,
     pub failure: Failure,
 }

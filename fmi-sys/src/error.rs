@@ -3,19 +3,13 @@
 use crate::archive::ArchiveError;
 use std::path::PathBuf;
 
-/// Why a `modelDescription.xml` was refused.
+/// Why `modelDescription.xml`, or another XML file of an FMU, was refused.
 #[derive(Debug, thiserror::Error)]
-pub enum DescriptionError {
-    #[error(
-        "this is an FMI {0} model, and only FMI 2.0 is supported\n  \
-         export it again as FMI 2.0 for Co-Simulation"
-    )]
-    Version(String),
-    #[error(
-        "modelDescription.xml, line {line}: {problem}\n  \
-         export the FMU again, or correct that line"
-    )]
-    Invalid { line: usize, problem: String },
+#[error("{file}, line {line}: {problem}\n  export the FMU again, or correct that line")]
+pub struct DescriptionError {
+    pub file: &'static str,
+    pub line: usize,
+    pub problem: String,
 }
 
 /// Why an FMU cannot be used. The text names the file, the cause and the remedy.

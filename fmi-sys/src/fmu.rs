@@ -2,26 +2,37 @@
 
 use crate::archive::Archive;
 use crate::binary::{Habits, Tables, is_shared_library};
-use crate::{Error, ModelDescription};
+use crate::parse::{self, DESCRIPTION, TERMINALS};
+use crate::{Capabilities, Error, Interface, ModelDescription, Version};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-pub(crate) const DESCRIPTION: &str = "modelDescription.xml";
-/// The folder under `binaries` that holds code for this machine.
-const PLATFORM: &str = "linux64";
+/// The folders under `binaries` that hold code for this machine: before FMI 3.0, and since.
+pub(crate) const PLATFORMS: [&str; 2] = match cfg!(target_arch = "aarch64") {
+    true => ["aarch64-linux"; 2],
+    false => ["linux64", "x86_64-linux"],
+};
 
-/// An FMU's description and the names of its binaries.
+/// An FMU's description, the names of its binaries, and the interface through which it is to run.
 #[derive(Clone, Debug)]
 pub struct Fmu {
     pub path: PathBuf,
     pub description: ModelDescription,
+    interface: Interface,
     /// Each file under `binaries`, as its platform and the rest of its name.
     binaries: Vec<(String, String)>,
     /// The paths of the shared libraries that are not another platform's, `binaries` first.
     pub(crate) libraries: Vec<String>,
-    has_sources: bool,
+    pub(crate) has_sources: bool,
     habits: Arc<OnceLock<Habits>>,
+}
+
+/// Where an FMU's own library comes from.
+pub(crate) enum Code {
+    /// Its path in the archive, and a note if its name is not the standard's.
+    Packed(String, Option<String>),
+    Sources,
 }
 
 impl Fmu {
@@ -30,6 +41,7 @@ impl Fmu {
         Fmu {
             path: PathBuf::new(),
             description,
+            interface: Interface::CoSimulation,
             binaries: Vec::new(),
             libraries: Vec::new(),
             has_sources: false,
@@ -37,38 +49,81 @@ impl Fmu {
         }
     }
 
-    /// Reads the description alone, so an FMU for any platform can be opened.
+    /// Reads the description alone, so an FMU for any platform can be opened. It is to run as
+    /// Co-Simulation if it offers that.
     pub fn open(path: impl AsRef<Path>) -> Result<Fmu, Error> {
         let path = path.as_ref();
         let mut archive = Archive::open(path)?;
         let xml = archive.read(DESCRIPTION)?;
         let xml = xml.ok_or_else(|| no_description(path, &archive))?;
-        let description = ModelDescription::parse(&xml).map_err(|problem| Error::Description {
+        let invalid = |problem| Error::Description {
             path: path.into(),
             problem,
-        })?;
-        let binaries = archive.files().filter_map(|name| {
-            let (platform, file) = name.strip_prefix("binaries/")?.split_once('/')?;
-            Some((platform.into(), file.into()))
-        });
-        let is_ours = |name: &str| match name.strip_prefix("binaries/") {
-            Some(rest) => rest
-                .split_once('/')
-                .is_none_or(|(folder, _)| folder == PLATFORM),
-            None => true,
         };
+        let mut description = ModelDescription::parse(&xml).map_err(invalid)?;
+        if let Some(xml) = archive.read(TERMINALS)? {
+            description.terminals = parse::terminals(&xml).map_err(invalid)?;
+        }
+        fn platform_of(name: &str) -> Option<(&str, &str)> {
+            name.strip_prefix("binaries/")?.split_once('/')
+        }
+        let binaries = archive.files().filter_map(platform_of);
+        let is_ours =
+            |name| platform_of(name).is_none_or(|(folder, _)| PLATFORMS.contains(&folder));
         let libraries = archive
             .files()
             .filter(|name| is_shared_library(name) && is_ours(name));
         let mut libraries = Vec::from_iter(libraries.map(String::from));
         libraries.sort_by_key(|name| !name.starts_with("binaries/"));
         Ok(Fmu {
-            libraries,
             path: path.into(),
+            interface: match (&description.co_simulation, &description.model_exchange) {
+                (None, Some(_)) => Interface::ModelExchange,
+                _ => Interface::CoSimulation,
+            },
             description,
-            binaries: binaries.collect(),
-            has_sources: archive.files().any(|name| name.starts_with("sources/")),
+            binaries: binaries
+                .map(|(platform, file)| (platform.into(), file.into()))
+                .collect(),
+            libraries,
+            has_sources: archive
+                .files()
+                .any(|name| name.starts_with("sources/") && crate::sources::is_source(name)),
             habits: Arc::default(),
+        })
+    }
+
+    pub fn interface(&self) -> Interface {
+        self.interface
+    }
+
+    /// The same FMU, to be run through this interface. [`Fmu::check_runnable`] says if it can be.
+    pub fn with_interface(&self, interface: Interface) -> Fmu {
+        Fmu {
+            interface,
+            habits: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    /// What it declares of the interface through which it is to run.
+    pub fn capabilities(&self) -> Result<&Capabilities, Error> {
+        let model = &self.description;
+        model.capabilities(self.interface).ok_or_else(|| {
+            let cause = match model.has_scheduled_execution
+                && model.co_simulation.is_none()
+                && model.model_exchange.is_none()
+            {
+                true => {
+                    "this FMU is for Scheduled Execution only, which fmi-master does not run".into()
+                }
+                false => format!("this FMU does not declare {}", self.interface),
+            };
+            Error::unusable(
+                &self.path,
+                cause,
+                format!("export it again for {}", self.interface),
+            )
         })
     }
 
@@ -78,68 +133,86 @@ impl Fmu {
         platforms.into_iter().cloned().collect()
     }
 
-    /// Checks that this is a co-simulation FMU with a library for this machine.
+    /// Checks that the FMU has its interface, and a library for this machine or the sources of one.
     pub fn check_runnable(&self) -> Result<(), Error> {
-        self.library().map(drop)
+        if self.interface == Interface::ModelExchange {
+            let cause = "this FMU is for Model Exchange only, so it has no solver";
+            return Err(Error::unusable(
+                &self.path,
+                cause,
+                "export it again for Co-Simulation",
+            ));
+        }
+        self.code().map(drop)
     }
 
     /// What the FMU's code may do beside computing. The first call reads its library's tables.
     /// An FMU without a library for this machine may do anything.
     pub fn habits(&self) -> &Habits {
         self.habits.get_or_init(|| {
-            let read = |(name, _): (String, _)| Archive::open(&self.path).ok()?.read(&name).ok()?;
-            let bytes = self.library().ok().and_then(read).unwrap_or_default();
+            let (_, bytes) = self.read_library().unwrap_or_default();
             let mut habits = Habits::of(Tables::read(&bytes).as_ref(), &self.libraries);
-            let co_simulation = self.description.co_simulation.as_ref();
-            if co_simulation.is_some_and(|c| c.once_per_process) {
+            if self
+                .capabilities()
+                .is_ok_and(|declared| declared.once_per_process)
+            {
                 habits.own_process = Some("it allows only one instance in a process".into());
             }
             habits
         })
     }
 
-    fn own_binaries(&self) -> impl Iterator<Item = &str> {
-        let ours = self
-            .binaries
-            .iter()
-            .filter(|(platform, _)| platform == PLATFORM);
-        ours.map(|(_, file)| file.as_str())
+    /// The path of its library among its files, and its contents.
+    pub(crate) fn read_library(&self) -> Result<(String, Vec<u8>), Error> {
+        match self.code()? {
+            Code::Packed(name, _) => {
+                let bytes = Archive::open(&self.path)?.read(&name)?;
+                Ok((name, bytes.unwrap_or_default()))
+            }
+            Code::Sources => {
+                let bytes =
+                    crate::sources::library(&self.path, self.capabilities()?, PLATFORMS[1])?;
+                Ok((format!("binaries/{}/compiled.so", self.platform()), bytes))
+            }
+        }
     }
 
-    /// The library's path in the archive, and a note if its name is not the standard's.
-    pub(crate) fn library(&self) -> Result<(String, Option<String>), Error> {
-        let Some(co_simulation) = &self.description.co_simulation else {
-            let cause = match self.description.model_exchange {
-                true => "this FMU is for Model Exchange only, so it has no solver",
-                false => "this FMU does not declare Co-Simulation",
-            };
-            return Err(Error::unusable(
-                &self.path,
-                cause,
-                "export it again as FMI 2.0 for Co-Simulation",
-            ));
+    /// The folder under `binaries` that its version of FMI has for this machine.
+    fn platform(&self) -> &'static str {
+        PLATFORMS[usize::from(self.description.version == Version::Three)]
+    }
+
+    pub(crate) fn code(&self) -> Result<Code, Error> {
+        let standard = format!("{}.so", self.capabilities()?.model_identifier);
+        let is_library = |(platform, file): &&(String, String)| {
+            PLATFORMS.contains(&platform.as_str()) && file.ends_with(".so") && !file.contains('/')
         };
-        let standard = format!("{}.so", co_simulation.model_identifier);
-        let libraries: Vec<&str> = self
-            .own_binaries()
-            .filter(|file| file.ends_with(".so") && !file.contains('/'))
-            .collect();
-        let in_archive = |file: &str| format!("binaries/{PLATFORM}/{file}");
-        if libraries.contains(&standard.as_str()) {
-            return Ok((in_archive(&standard), None));
-        }
+        let mut libraries = Vec::from_iter(self.binaries.iter().filter(is_library));
+        libraries.sort_by_key(|(platform, _)| platform != self.platform());
         let stem = self.path.file_stem().unwrap_or_default().to_string_lossy();
-        let after_archive = format!("{stem}.so");
-        let substitute = match libraries[..] {
-            [only] => only,
-            _ if libraries.contains(&after_archive.as_str()) => &after_archive,
-            _ => return Err(self.no_library(&in_archive(&standard))),
-        };
-        let note = format!(
-            "{} has no {standard}; using {substitute}",
-            self.path.display()
-        );
-        Ok((in_archive(substitute), Some(note)))
+        let named = |name: &str| libraries.iter().find(|(_, file)| file == name);
+        let only = libraries.first().filter(|_| libraries.len() == 1);
+        match named(&standard)
+            .or(only)
+            .or_else(|| named(&format!("{stem}.so")))
+        {
+            Some((platform, file)) => {
+                let note = || format!("{} has no {standard}; using {file}", self.path.display());
+                Ok(Code::Packed(
+                    format!("binaries/{platform}/{file}"),
+                    (*file != standard).then(note),
+                ))
+            }
+            None if self.has_sources => Ok(Code::Sources),
+            None => {
+                let (wanted, present) = (self.platform(), self.platform_list());
+                let cause = format!(
+                    "no Linux binary: binaries/{wanted}/{standard} is missing (platforms present: {present})"
+                );
+                let remedy = "export it again for 64-bit Linux or with its C sources, or ask its supplier for that build";
+                Err(Error::unusable(&self.path, cause, remedy))
+            }
+        }
     }
 
     pub(crate) fn platform_list(&self) -> String {
@@ -147,16 +220,6 @@ impl Fmu {
             list if list.is_empty() => "none".into(),
             list => list,
         }
-    }
-
-    fn no_library(&self, wanted: &str) -> Error {
-        let present = self.platform_list();
-        let cause = format!("no Linux binary: {wanted} is missing (platforms present: {present})");
-        let remedy = match self.has_sources {
-            true => "export it again for 64-bit Linux, or compile its sources with `fmpy compile`",
-            false => "export it again for 64-bit Linux, or ask its supplier for that build",
-        };
-        Error::unusable(&self.path, cause, remedy)
     }
 }
 

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use crate::{BaseType, ModelDescription, Status, Unpacked};
+use crate::{BaseType, ModelDescription, Status, Unpacked, Version};
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -23,15 +23,46 @@ const TRACING: [&str; 6] = ["log", "debug", "trace", "verbose", "call", "fmi"];
 /// Takes the status, the category and the formatted text of each message.
 pub type Log = Box<dyn Fn(Status, &str, &str) + Send + Sync>;
 
-/// `fmi2CallbackFunctions`.
+/// The callbacks of FMI 1.0 for Model Exchange. The others begin with them.
+#[derive(Clone, Copy)]
 #[repr(C)]
-pub(crate) struct Callbacks {
+pub(crate) struct Services {
     logger: unsafe extern "C" fn(*mut c_void, Text, c_int, Text, Text, ...),
     allocate: unsafe extern "C" fn(usize, usize) -> *mut c_void,
     free: unsafe extern "C" fn(*mut c_void),
+}
+
+/// The callbacks of FMI 1.0 for Co-Simulation.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct SlaveCallbacks {
+    pub services: Services,
     step_finished: Option<unsafe extern "C" fn(*mut c_void, c_int)>,
+}
+
+/// The callbacks of FMI 2.0.
+#[repr(C)]
+pub(crate) struct Callbacks {
+    pub slave: SlaveCallbacks,
     /// A key of [`SINKS`], never dereferenced.
-    environment: usize,
+    pub environment: usize,
+}
+
+/// The logger of FMI 3.0, whose messages come formatted.
+pub(crate) type LogMessage = unsafe extern "C" fn(*mut c_void, c_int, Text, Text);
+
+pub(crate) unsafe extern "C" fn log_message(
+    environment: *mut c_void,
+    status: c_int,
+    category: Text,
+    message: Text,
+) {
+    // SAFETY: the FMU passes null or C strings, which last for this call.
+    unsafe {
+        if fmi_master_wants(environment, std::ptr::null(), status, category) {
+            fmi_master_deliver(environment, std::ptr::null(), status, category, message);
+        }
+    }
 }
 
 unsafe extern "C" {
@@ -45,7 +76,8 @@ unsafe extern "C" {
     );
 }
 
-/// A table, because an FMU may pass a wrong environment, or log after it has been freed.
+/// A table, because an FMU may pass a wrong environment or, in FMI 1.0, none, and may log after it
+/// has been freed.
 static SINKS: Mutex<BTreeMap<usize, Arc<Sink>>> = Mutex::new(BTreeMap::new());
 
 fn sinks() -> MutexGuard<'static, BTreeMap<usize, Arc<Sink>>> {
@@ -59,10 +91,10 @@ struct Sink {
     debug_categories: Option<Vec<String>>,
     has_warned: AtomicBool,
     description: PathBuf,
-    names: OnceLock<HashMap<(BaseType, u32), String>>,
+    names: OnceLock<HashMap<(Option<BaseType>, u32), String>>,
 }
 
-/// Everything that `fmi2Instantiate` is given pointers to. FMUs keep them, so it must not move.
+/// Everything that a new instance is given pointers to. FMUs keep them, so it must not move.
 pub(crate) struct Environment {
     pub callbacks: Callbacks,
     pub name: CString,
@@ -84,7 +116,7 @@ impl Environment {
             log,
             debug_categories: (!debug_logging).then(|| fmu.log_categories.clone()),
             has_warned: AtomicBool::new(false),
-            description: fmu.root.join(crate::fmu::DESCRIPTION),
+            description: fmu.root.join(crate::parse::DESCRIPTION),
             names: OnceLock::new(),
         });
         let environment = Arc::as_ptr(&sink).addr();
@@ -92,15 +124,23 @@ impl Environment {
         let c_string = |text: &str| CString::new(text.replace('\0', "")).unwrap_or_default();
         Arc::new(Environment {
             callbacks: Callbacks {
-                logger: fmi_master_log,
-                allocate: libc::calloc,
-                free: libc::free,
-                step_finished: None,
+                slave: SlaveCallbacks {
+                    services: Services {
+                        logger: fmi_master_log,
+                        allocate: libc::calloc,
+                        free: libc::free,
+                    },
+                    step_finished: None,
+                },
                 environment,
             },
             name: c_string(name),
             guid: c_string(&fmu.guid),
-            resources: c_string(&format!("file://{}/resources", root.display())),
+            resources: c_string(&match fmu.version {
+                Version::One => format!("file://{}", root.display()),
+                Version::Two => format!("file://{}/resources", root.display()),
+                Version::Three => format!("{}/resources/", root.display()),
+            }),
             sink,
         })
     }
@@ -223,7 +263,7 @@ impl Sink {
         })
     }
 
-    /// Turns `#r12#` into that variable's name, and `##` into `#`.
+    /// Turns `#r12#`, or in FMI 3.0 `#12#`, into that variable's name, and `##` into `#`.
     fn name_variables(&self, message: &str) -> String {
         let mut text = String::with_capacity(message.len());
         let mut rest = message;
@@ -238,15 +278,15 @@ impl Sink {
     }
 
     fn replacement(&self, marker: &str) -> Option<&str> {
-        let base = match marker.chars().next() {
-            None => return Some("#"),
-            Some('r') => BaseType::Real,
-            Some('i') => BaseType::Integer,
-            Some('b') => BaseType::Boolean,
-            Some('s') => BaseType::String,
-            Some(_) => return None,
+        let (base, reference) = match marker.split_at_checked(1) {
+            _ if marker.is_empty() => return Some("#"),
+            Some(("r", reference)) => (Some(BaseType::Real), reference),
+            Some(("i", reference)) => (Some(BaseType::Integer), reference),
+            Some(("b", reference)) => (Some(BaseType::Boolean), reference),
+            Some(("s", reference)) => (Some(BaseType::String), reference),
+            _ => (None, marker),
         };
-        let key = (base, marker[1..].parse().ok()?);
+        let key = (base, reference.parse().ok()?);
         let names = self
             .names
             .get_or_init(|| self.read_names().unwrap_or_default());
@@ -254,12 +294,13 @@ impl Sink {
     }
 
     /// Of several aliases, the first names them all.
-    fn read_names(&self) -> Option<HashMap<(BaseType, u32), String>> {
+    fn read_names(&self) -> Option<HashMap<(Option<BaseType>, u32), String>> {
         let description = ModelDescription::parse(&fs::read(&self.description).ok()?).ok()?;
+        let is_typed = description.version != Version::Three;
         let last_first = description.variables.into_iter().rev();
         Some(
             last_first
-                .map(|v| ((v.base_type(), v.reference), v.name))
+                .map(|v| ((is_typed.then(|| v.base_type()), v.reference), v.name))
                 .collect(),
         )
     }

@@ -1,15 +1,27 @@
 //! An FMU's files on disk.
 
 use crate::archive::Archive;
-use crate::{Error, Fmu, Scratch};
+use crate::fmu::Code;
+use crate::{
+    Capabilities, Causality, Clock, Error, Fmu, Interface, Scratch, Variability, Variable, Version,
+};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
+use std::{collections::BTreeSet, fs};
 
 /// An unpacked FMU. It is usable, in any process of this user, while its [`Scratch`] lives.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unpacked {
     /// What the user should be told about this FMU.
     pub notes: Vec<String>,
+    pub version: Version,
+    pub interface: Interface,
+    pub capabilities: Capabilities,
+    pub clocks: Vec<Clock>,
+    /// The references of the structural parameters.
+    pub structural: BTreeSet<u32>,
+    /// The references of what can be set only in Event Mode, if the FMU has that.
+    pub discrete: BTreeSet<u32>,
     /// The archive's path, for messages.
     pub(crate) archive: String,
     pub(crate) guid: String,
@@ -27,7 +39,7 @@ pub struct Unpacked {
 impl Fmu {
     /// Unpacks the archive into a new folder of `scratch`. None of the FMU's code runs.
     pub fn unpack(&self, scratch: &Scratch) -> Result<Unpacked, Error> {
-        let (library, note) = self.library()?;
+        let (capabilities, code) = (self.capabilities()?, self.code()?);
         let root = tempfile::Builder::new()
             .prefix("fmu-")
             .tempdir_in(scratch.path());
@@ -36,7 +48,35 @@ impl Fmu {
             .keep();
         // The sources can be most of the archive, and a binary has no use for them.
         Archive::open(&self.path)?.extract(&root, |name| !name.starts_with("sources/"))?;
+        let (library, note) = match code {
+            Code::Packed(library, note) => (library, note),
+            Code::Sources => {
+                let (library, bytes) = self.read_library()?;
+                let path = root.join(&library);
+                let written = fs::create_dir_all(path.parent().unwrap_or(&root))
+                    .and_then(|()| fs::write(path, bytes));
+                written.map_err(|error| Error::no_room(&self.path, &error))?;
+                (library, None)
+            }
+        };
+        let model = &self.description;
+        let references = |is_wanted: &dyn Fn(&Variable) -> bool| {
+            let wanted = model
+                .variables
+                .iter()
+                .filter(|it| it.element.index == 0 && is_wanted(it));
+            wanted.map(|variable| variable.reference).collect()
+        };
         Ok(Unpacked {
+            version: model.version,
+            interface: self.interface(),
+            capabilities: capabilities.clone(),
+            clocks: model.clocks.clone(),
+            structural: references(&|it| it.causality == Causality::StructuralParameter),
+            discrete: references(&|it| {
+                capabilities.has_event_mode
+                    && matches!(it.variability, Variability::Discrete | Variability::Tunable)
+            }),
             notes: note.into_iter().collect(),
             archive: self.path.display().to_string(),
             guid: self.description.guid.clone(),

@@ -1,6 +1,7 @@
 //! One variable of a model description.
 
 use crate::{BaseType, Value};
+use serde::{Deserialize, Serialize};
 use std::{fmt, sync::Arc};
 
 /// Declares an enum whose variants are spelt as in `modelDescription.xml`.
@@ -33,6 +34,7 @@ keywords! {
     Causality {
         Parameter = "parameter",
         CalculatedParameter = "calculatedParameter",
+        StructuralParameter = "structuralParameter",
         Input = "input",
         Output = "output",
         #[default]
@@ -64,7 +66,8 @@ impl Initial {
     pub(crate) fn default_for(causality: Causality, variability: Variability) -> Option<Initial> {
         match (causality, variability) {
             (Causality::Input | Causality::Independent, _) => None,
-            (Causality::Parameter, _) | (_, Variability::Constant) => Some(Initial::Exact),
+            (Causality::Parameter | Causality::StructuralParameter, _)
+            | (_, Variability::Constant) => Some(Initial::Exact),
             _ => Some(Initial::Calculated),
         }
     }
@@ -84,7 +87,8 @@ pub struct Enumeration {
     pub items: Vec<Item>,
 }
 
-/// A variable's declared type.
+/// The family of a variable's type. [`Variable::base_type`] tells its members apart: a Float32 is
+/// `Real`, every whole number and a clock are `Integer`, and a Binary is `String`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Kind {
     #[default]
@@ -125,13 +129,32 @@ impl Kind {
     }
 }
 
-/// A `ScalarVariable`, with the defaults of the standard and of its declared type applied.
+/// Which value of its reference a variable is. A scalar is the first of one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Element {
+    pub index: u32,
+    pub count: u32,
+}
+
+impl Default for Element {
+    fn default() -> Element {
+        Element { index: 0, count: 1 }
+    }
+}
+
+/// A scalar or one element of an array, with the defaults of the standard and of its declared type applied.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Variable {
     pub name: String,
-    /// Variables with one reference and one base type are aliases.
     pub reference: u32,
+    pub element: Element,
+    /// An FMI 1.0 alias for the negative of its reference's value.
+    pub is_negated: bool,
+    /// A further name that FMI 3.0 gives to another variable.
+    pub is_alias: bool,
     pub kind: Kind,
+    /// In FMI 3.0, which member of its kind it is.
+    pub exact_type: Option<BaseType>,
     pub causality: Causality,
     pub variability: Variability,
     /// `None` for inputs and for the independent variable.
@@ -140,6 +163,8 @@ pub struct Variable {
     /// With `max`, the range that the model is designed for, both ends included.
     pub min: Option<f64>,
     pub max: Option<f64>,
+    /// Its usual magnitude.
+    pub nominal: Option<f64>,
     pub unit: Option<String>,
     /// The value is a difference, so a unit's offset does not apply to it.
     pub relative_quantity: bool,
@@ -154,6 +179,16 @@ pub struct Variable {
 
 impl Variable {
     pub fn base_type(&self) -> BaseType {
-        self.kind.base_type()
+        self.exact_type.unwrap_or(self.kind.base_type())
+    }
+
+    /// The name of its type, as its version of FMI has it.
+    pub fn type_name(&self) -> String {
+        match self.exact_type {
+            Some(BaseType::Real) => "Float64".into(),
+            Some(BaseType::Integer) => "Int32".into(),
+            Some(exact) => exact.to_string(),
+            None => self.kind.name().into(),
+        }
     }
 }

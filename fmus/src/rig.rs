@@ -66,12 +66,7 @@ impl Rig {
 
     /// A real, an integer, or a boolean as 0 or 1.
     pub fn number(&mut self, name: &str) -> f64 {
-        match self.get(name) {
-            Value::Real(value) => value,
-            Value::Integer(value) => value.into(),
-            Value::Boolean(value) => value.into(),
-            Value::String(_) => panic!("{name} is a string"),
-        }
+        self.get(name).number().expect("it is no text")
     }
 
     pub fn step(&mut self, size: f64) {

@@ -32,7 +32,7 @@ pub fn paths_in_table(table: &InputTable) -> impl Iterator<Item = PathBuf> {
         ColumnValues::Texts(texts) => texts.as_slice(),
         _ => &[],
     });
-    texts.filter_map(|text| as_path(text))
+    texts.filter_map(|text| as_path(str::from_utf8(text).ok()?))
 }
 
 fn as_path(text: &str) -> Option<PathBuf> {

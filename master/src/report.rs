@@ -32,8 +32,8 @@ pub fn traces(plan: &Plan) -> Traces {
             name: column.name.clone(),
             unit: variable.map_or(Some("s".into()), |variable| variable.unit.clone()),
             kind: match column.base {
-                BaseType::String => Kind::Text,
-                BaseType::Real if !is_held => Kind::Continuous,
+                BaseType::String | BaseType::Binary => Kind::Text,
+                BaseType::Real | BaseType::Float32 if !is_held => Kind::Continuous,
                 _ => Kind::Discrete,
             },
         }

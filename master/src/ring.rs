@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fmi_node::peers::status::rank_name;
-use fmi_sys::{BaseType, Causality, Fmu, Initial};
+use fmi_sys::{Causality, Fmu, Initial};
 use fmi_system::{
     Algorithm, Context, Draft, DraftConnection, DraftModel, Endpoint, FmuSource, Port, System,
     Transport,
@@ -31,7 +31,7 @@ impl Rank {
         let description = &fmu.description;
         let reals = |causality| {
             let all = description.variables.iter().filter(move |variable| {
-                variable.causality == causality && variable.base_type() == BaseType::Real
+                variable.causality == causality && variable.base_type().is_float()
             });
             all.map(|variable| variable.name.as_str())
                 .collect::<Vec<_>>()
@@ -76,10 +76,13 @@ impl Rank {
             find("--send", send_name, send.is_some())?,
             find("--receive", receive_name, receive.is_some())?,
         );
-        if description.variables[send].base_type() == BaseType::String {
-            return Err(Failure::input(format!(
-                "a ring passes numbers, and `{send_name}` is a String\n  couple strings in a system file"
-            )));
+        for (variable, name) in [(send, send_name), (receive, receive_name)] {
+            let base = description.variables[variable].base_type();
+            if base.is_text() || base.is_wide() {
+                return Err(Failure::input(format!(
+                    "a ring passes numbers as doubles, and `{name}` is a {base}\n  couple it in a system file"
+                )));
+            }
         }
         if description.variables[receive].initial == Some(Initial::Calculated)
             && !description.states().contains(&receive)

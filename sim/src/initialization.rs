@@ -14,7 +14,7 @@ use crate::plan::dependencies::describe_loop;
 use crate::plan::initial::{Access, InitialOrder};
 use crate::schedule::{linear, mapped};
 use crate::settling::{Progress, Settling};
-use crate::values::{Key, from_number, to_number};
+use crate::values::Key;
 
 /// `models` are in the order of the system, with `None` for one that takes no part. `given` has
 /// what has been set since they were given their start values.
@@ -143,17 +143,17 @@ impl Initializer<'_, '_> {
                          mapping,
                          ..
                      }: &Connection| {
-            let (base, number) = (self.key(*to).base, |port| to_number(&values[port]));
+            let (base, number) = (self.key(*to).base, |port| values[port].word());
             match (terms.as_slice(), *offset) {
                 ([only], 0.0) if only.factor == 1.0 => number(&only.from).map_or_else(
                     || values[&only.from].clone(),
-                    |it| from_number(base, mapped(mapping, it)),
+                    |it| base.of_word(mapped(mapping, it)),
                 ),
                 _ => {
                     let terms = terms
                         .iter()
                         .filter_map(|it| Some((number(&it.from)?, it.factor)));
-                    from_number(base, linear(terms, *offset))
+                    base.of_word(linear(terms, *offset))
                 }
             }
         };
@@ -173,7 +173,7 @@ impl Initializer<'_, '_> {
 
     /// Refuses NaN among the values that these connections are left with.
     fn check(&self, connections: &[usize], values: &[Value]) -> Result<(), Fault> {
-        let is_nan = |value: &Value| matches!(value, Value::Real(real) if real.is_nan());
+        let is_nan = |value: &Value| value.number().is_some_and(f64::is_nan);
         let Some(first) = values
             .iter()
             .position(is_nan)

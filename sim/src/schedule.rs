@@ -239,7 +239,7 @@ pub struct Table {
 pub struct Series {
     pub times: Vec<f64>,
     pub numbers: Vec<NumberColumn>,
-    pub texts: Vec<(u32, Vec<String>)>,
+    pub texts: Vec<(u32, Vec<Vec<u8>>)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -279,7 +279,7 @@ impl Series {
             };
         }
         for (slot, texts) in &self.texts {
-            values.texts[*slot as usize].splice(.., texts[*row].bytes());
+            values.texts[*slot as usize].clone_from(&texts[*row]);
         }
     }
 }

@@ -1,6 +1,5 @@
 //! The choices that, with a system, decide a plan. They hold no paths, so they may cross a network.
 
-use fmi_sys::BaseType;
 use fmi_system::{
     Algorithm, ColumnValues, InputColumn, InputTable, InterfaceType, System, Transport,
 };
@@ -38,8 +37,7 @@ impl Settings {
             };
             rows == table.times.len()
                 && rows > 0
-                && variable
-                    .is_some_and(|variable| (variable.base_type() == BaseType::String) == is_text)
+                && variable.is_some_and(|variable| variable.base_type().is_text() == is_text)
         };
         self.experiment.is_sound()
             && self

@@ -14,7 +14,7 @@ use crate::model::{Model, assign, read};
 use crate::plan::Plan;
 use crate::schedule::ModelPlan;
 use crate::stepper::{Event, Member, Progress, Stepper};
-use crate::values::{Key, from_number, to_number};
+use crate::values::Key;
 
 enum State {
     Initializing,
@@ -116,13 +116,7 @@ impl Simulation {
             return Err(refuse(reason.into()));
         }
         let key = Key::of(variable);
-        let value = match to_number(&value) {
-            Some(number) if !key.is_text() => {
-                Some(from_number(key.base, number)).filter(|typed| to_number(typed) == Some(number))
-            }
-            None if key.is_text() => Some(value),
-            _ => None,
-        };
+        let value = key.base.convert(&value);
         let value = value.ok_or_else(|| refuse(format!("the value is no {}", key.base)))?;
         self.given.insert(port, value.clone());
         let member = &mut self.stepper.members()[self.positions[port.model]];

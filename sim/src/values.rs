@@ -1,38 +1,13 @@
 //! The two lanes in which every value travels: 64-bit words and byte strings.
 
-use fmi_sys::{BaseType, Value, Variable};
+pub use fmi_sys::Key;
+use fmi_sys::Value;
 use serde::{Deserialize, Serialize};
-
-/// A variable as its model knows it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Key {
-    pub reference: u32,
-    pub base: BaseType,
-}
-
-impl Key {
-    pub fn of(variable: &Variable) -> Key {
-        Key {
-            reference: variable.reference,
-            base: variable.base_type(),
-        }
-    }
-
-    /// Whether its values travel in [`Values::texts`].
-    pub fn is_text(&self) -> bool {
-        self.base == BaseType::String
-    }
-
-    /// Whether it is a floating-point number, which can be NaN or infinite.
-    pub fn is_real(&self) -> bool {
-        self.base == BaseType::Real
-    }
-}
 
 /// The values of a list of variables. Each lane holds those of its kind, in the list's order.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Values {
-    /// The 64-bit words. An integer or a Boolean is the double of its value.
+    /// The 64-bit words. See [`Value::word`].
     pub numbers: Vec<f64>,
     /// The byte strings.
     pub texts: Vec<Vec<u8>>,
@@ -73,8 +48,8 @@ impl Values {
     /// The value at this position of the variable's lane.
     pub fn value(&self, key: Key, position: usize) -> Value {
         match key.is_text() {
-            true => Value::String(String::from_utf8_lossy(&self.texts[position]).into()),
-            false => from_number(key.base, self.numbers[position]),
+            true => key.base.of_bytes(&self.texts[position]),
+            false => key.base.of_word(self.numbers[position]),
         }
     }
 }
@@ -83,30 +58,9 @@ impl<'a> FromIterator<&'a Value> for Values {
     fn from_iter<I: IntoIterator<Item = &'a Value>>(values: I) -> Values {
         let mut lanes = Values::default();
         for value in values {
-            match value {
-                Value::String(text) => lanes.texts.push(text.clone().into()),
-                _ => lanes.numbers.extend(to_number(value)),
-            }
+            lanes.texts.extend(value.bytes().map(Vec::from));
+            lanes.numbers.extend(value.word());
         }
         lanes
-    }
-}
-
-/// The word for a value that is not text.
-pub fn to_number(value: &Value) -> Option<f64> {
-    match *value {
-        Value::Real(real) => Some(real),
-        Value::Integer(integer) => Some(integer.into()),
-        Value::Boolean(boolean) => Some(boolean.into()),
-        Value::String(_) => None,
-    }
-}
-
-/// The value that a word stands for in a variable of this type.
-pub fn from_number(base: BaseType, number: f64) -> Value {
-    match base {
-        BaseType::Integer => Value::Integer(number as i32),
-        BaseType::Boolean => Value::Boolean(number != 0.0),
-        BaseType::Real | BaseType::String => Value::Real(number),
     }
 }

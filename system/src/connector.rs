@@ -78,6 +78,7 @@ impl Target {
         let mapped = mappings.fold(value.clone(), |value, map| map.apply(value, variable));
         match mapped.value(variable)? {
             Value::Real(x) => Ok(Value::Real(self.scale(x))),
+            Value::Float32(x) => crate::value::float(variable.base_type(), self.scale(x.into())),
             value if self.transformation == Linear::IDENTITY => Ok(value),
             _ => Err("only a Real can be scaled or offset".to_owned()),
         }

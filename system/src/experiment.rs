@@ -67,7 +67,7 @@ impl InterfaceType {
     pub fn is_offered_by(self, description: &ModelDescription) -> bool {
         match self {
             Self::CoSimulation => description.co_simulation.is_some(),
-            Self::ModelExchange => description.model_exchange,
+            Self::ModelExchange => description.model_exchange.is_some(),
         }
     }
 

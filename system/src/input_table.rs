@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use fmi_sys::{BaseType, Causality, Value, Variability, Variable};
+use fmi_sys::{BaseType, Causality, Variability, Variable};
 
 use crate::connector::Target;
 use crate::csv::{Row, Table, split_unit};
@@ -285,8 +285,8 @@ impl<'a> Reader<'a> {
                     .error(reason)
                     .help("correct or remove the column's unit")
             })?;
-        let interpolate = variable.base_type() == BaseType::Real
-            && variable.variability == Variability::Continuous;
+        let interpolate =
+            variable.base_type().is_float() && variable.variability == Variability::Continuous;
         let values = self.values(column, &target, variable, interpolate)?;
         if values.is_none() {
             let message = format!("the column `{title}` is ignored: it has no value");
@@ -308,17 +308,17 @@ impl<'a> Reader<'a> {
         interpolate: bool,
     ) -> Result<Option<ColumnValues>, Diagnostic> {
         let rows = self.table.rows();
-        if variable.base_type() == BaseType::String {
+        if variable.base_type().is_text() {
             // `""` is an empty text, and nothing at all is no sample.
             let text = |row: Row| {
                 let value = target.value(variable, &row.text(column).into());
                 let text = value.map_err(|message| row.location(column).error(message))?;
-                Ok((!row.is_blank(column)).then(|| text.to_string()))
+                Ok((!row.is_blank(column)).then(|| text.bytes().unwrap_or_default().to_vec()))
             };
             let texts = rows.map(text).collect::<Result<Vec<_>, _>>()?;
             let first = texts.iter().flatten().next().cloned();
             return Ok(first.map(|mut held| {
-                let hold = |text: Option<String>| {
+                let hold = |text: Option<Vec<u8>>| {
                     held = text.unwrap_or_else(|| held.clone());
                     held.clone()
                 };
@@ -332,14 +332,14 @@ impl<'a> Reader<'a> {
                 true => row.finite(column).map(|x| target.scale(x)),
                 false => row
                     .parse(column, |cell| target.value(variable, &cell.into()))
-                    .map(as_number),
+                    .map(|value| value.word().unwrap_or(GAP)),
             };
             numbers.push(number.or_else(|problem| {
                 has_gap = true;
                 row.text(column)
                     .trim()
                     .is_empty()
-                    .then_some(f64::NAN)
+                    .then_some(GAP)
                     .ok_or(problem)
             })?);
         }
@@ -350,24 +350,23 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn as_number(value: Value) -> f64 {
-    match value {
-        Value::Real(number) => number,
-        Value::Integer(number) => number.into(),
-        _ => u8::from(value == Value::Boolean(true)).into(),
-    }
+/// The word of an empty cell. Other NaNs are the bits of negative 64-bit integers.
+const GAP: f64 = f64::NAN;
+
+fn is_gap(word: f64) -> bool {
+    word.to_bits() == GAP.to_bits()
 }
 
-/// Replaces each NaN by the value that the column has there without that row: on the line between
-/// its neighbours if `times` are given, and otherwise the one before. False if all are NaN.
+/// Replaces each gap by the value that the column has there without that row: on the line between
+/// its neighbours if `times` are given, and otherwise the one before. False if all are gaps.
 fn fill_gaps(values: &mut [f64], times: Option<&[f64]>) -> bool {
-    let Some(mut before) = values.iter().position(|value| !value.is_nan()) else {
+    let Some(mut before) = values.iter().position(|value| !is_gap(*value)) else {
         return false;
     };
     let first = values[before];
     values[..before].fill(first);
     for after in before + 1..values.len() {
-        if values[after].is_nan() {
+        if is_gap(values[after]) {
             continue;
         }
         let (from, to) = (values[before], values[after]);

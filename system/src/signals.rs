@@ -28,7 +28,7 @@ pub struct InputColumn {
 pub enum ColumnValues {
     /// Also for integers, enumerations and booleans.
     Numbers(Vec<f64>),
-    Texts(Vec<String>),
+    Texts(Vec<Vec<u8>>),
 }
 
 impl InputTable {

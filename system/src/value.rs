@@ -1,19 +1,22 @@
 //! Values that users write, typed by the variable that they are for.
 
-use fmi_sys::{Causality, Initial, Kind, Value, Variability, Variable};
+use fmi_sys::{BaseType, Causality, Initial, Kind, Value, Variability, Variable};
 
 use crate::diagnostic::parse_number;
 
 /// Reads `text` as a value of `variable`. An enumeration item is given by number or by name; a
 /// number is never taken for a name.
 pub fn parse_value(variable: &Variable, text: &str) -> Result<Value, String> {
+    let base = variable.base_type();
     match &variable.kind {
         Kind::Real => match parse_number(text)? {
             number if number.is_nan() => Err(format!("`{text}` is not a number")),
-            number => Ok(Value::Real(number)),
+            number => float(base, number),
         },
-        Kind::Integer => parse_integer(text).map(Value::Integer),
+        Kind::Integer => parse_whole(base, text),
         Kind::Boolean => parse_boolean(text).map(Value::Boolean),
+        Kind::String if base == BaseType::Binary => Value::from_hex(text)
+            .ok_or_else(|| format!("`{text}` is not pairs of hexadecimal digits")),
         Kind::String if text.contains('\0') => Err("text cannot hold a NUL character".into()),
         Kind::String => Ok(Value::String(text.to_owned())),
         Kind::Enumeration(enumeration) => {
@@ -25,8 +28,10 @@ pub fn parse_value(variable: &Variable, text: &str) -> Result<Value, String> {
             {
                 return Ok(Value::Integer(item.value));
             }
-            match parse_integer(text) {
-                Ok(n) if items.is_empty() || items.iter().any(|item| item.value == n) => {
+            match parse_whole(base, text) {
+                Ok(Value::Integer(n))
+                    if items.is_empty() || items.iter().any(|item| item.value == n) =>
+                {
                     Ok(Value::Integer(n))
                 }
                 _ => {
@@ -40,12 +45,34 @@ pub fn parse_value(variable: &Variable, text: &str) -> Result<Value, String> {
     }
 }
 
-fn parse_integer(text: &str) -> Result<i32, String> {
-    let number = parse_number(text)?;
-    if f64::from(number as i32) != number {
-        return Err(format!("`{text}` is not a whole number of 32 bits"));
+pub(crate) fn float(base: BaseType, number: f64) -> Result<Value, String> {
+    match base.of_word(number) {
+        Value::Float32(x) if x.is_infinite() && number.is_finite() => {
+            Err(format!("{number:e} is too large for a Float32"))
+        }
+        value => Ok(value),
     }
-    Ok(number as i32)
+}
+
+fn parse_whole(base: BaseType, text: &str) -> Result<Value, String> {
+    // Beyond this, a double no longer tells whole numbers apart.
+    let is_exact = |x: &f64| x.fract() == 0.0 && x.abs() <= 2f64.powi(53);
+    let whole = match text.trim().parse::<i128>() {
+        Ok(whole) => Some(whole),
+        Err(_) => Some(parse_number(text)?)
+            .filter(is_exact)
+            .map(|x| x as i128),
+    };
+    whole
+        .and_then(|whole| base.whole(whole))
+        .ok_or_else(|| match (base, base.range()) {
+            (BaseType::Integer, _) | (_, None) => {
+                format!("`{text}` is not a whole number of 32 bits")
+            }
+            (_, Some((least, most))) => {
+                format!("`{text}` is not a whole number from {least} to {most}")
+            }
+        })
 }
 
 pub(crate) fn parse_boolean(text: &str) -> Result<bool, String> {
@@ -62,6 +89,12 @@ pub(crate) fn parse_boolean(text: &str) -> Result<bool, String> {
 
 /// Refuses a start value that `variable` cannot have.
 pub(crate) fn check_start_value(variable: &Variable, value: &Value) -> Result<(), String> {
+    if variable.causality == Causality::StructuralParameter
+        && variable.element.count == 1
+        && variable.start.as_ref() != Some(value)
+    {
+        return Err("it is a structural parameter, whose value must be known before the arrays are connected".into());
+    }
     // Exporters write placeholders too: 0 to 0, or a range that their own start value breaks.
     let is_empty = variable
         .min
@@ -75,13 +108,16 @@ pub(crate) fn check_start_value(variable: &Variable, value: &Value) -> Result<()
 }
 
 fn check_range(variable: &Variable, value: &Value) -> Result<(), String> {
-    let number = match *value {
-        Value::Real(x) => x,
-        Value::Integer(n) => n.into(),
-        _ => return Ok(()),
+    let Some(number) = value.number() else {
+        return Ok(());
     };
     // Converting a unit may round a value on the limit to just beyond it.
-    let slack = |limit: f64| limit.abs() * 1e-14;
+    let precision = if let Value::Float32(_) = value {
+        1e-7
+    } else {
+        1e-14
+    };
+    let slack = |limit: f64| limit.abs() * precision;
     let (side, limit) = match (variable.min, variable.max) {
         (Some(min), _) if number < min - slack(min) => ("below the minimum", min),
         (_, Some(max)) if number > max + slack(max) => ("above the maximum", max),

@@ -1,197 +1,188 @@
-//! Gets and sets an instance's variables.
+//! Gets and sets an instance's variables, one type at a time.
+//!
+//! Before FMI 3.0 there must be one value for each reference. Since then an array has several, and
+//! the FMU is told how many there is room for.
 
-#![allow(unsafe_code)]
+use super::calling::{Called, Component, Instance};
+use crate::logger::Text;
+use crate::{Call, Failure, MAX_BINARY_BYTES, Status, Version};
+use std::ffi::{CStr, c_int};
+use std::{fmt::Debug, ptr, slice};
 
-use super::{Called, Instance};
-use crate::api::{Getter, Setter};
-use crate::logger::read_text;
-use crate::{BaseType, Call, CallError, Failure, Status, Value};
-use std::{fmt::Debug, mem, ptr};
+/// The pointers and lengths of byte strings, in the form that FMI takes them.
+#[derive(Default)]
+pub(super) struct Pointers {
+    starts: Vec<Text>,
+    lengths: Vec<usize>,
+}
+
+// SAFETY: they are filled anew for each call, and not read after it.
+unsafe impl Send for Pointers {}
 
 impl Instance {
-    #[inline]
+    #[inline(always)]
     pub fn set_reals(&mut self, references: &[u32], values: &[f64]) -> Called {
-        self.set(Call::SetReal, self.api.set_real, references, values, values)
+        self.set(Call::SetReal, references, values)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get_reals(&mut self, references: &[u32], values: &mut [f64]) -> Called {
-        self.get(Call::GetReal, self.api.get_real, references, values)
+        self.get(Call::GetReal, references, values)
     }
 
-    #[inline]
-    pub fn set_integers(&mut self, references: &[u32], values: &[i32]) -> Called {
-        self.set(
-            Call::SetInteger,
-            self.api.set_integer,
-            references,
-            values,
-            values,
-        )
-    }
-
-    #[inline]
-    pub fn get_integers(&mut self, references: &[u32], values: &mut [i32]) -> Called {
-        self.get(Call::GetInteger, self.api.get_integer, references, values)
-    }
-
-    #[inline]
-    pub fn set_booleans(&mut self, references: &[u32], values: &[i32]) -> Called {
-        self.set(
-            Call::SetBoolean,
-            self.api.set_boolean,
-            references,
-            values,
-            values,
-        )
-    }
-
-    /// Gives 0 or 1, whichever number the FMU uses for true.
-    #[inline]
-    pub fn get_booleans(&mut self, references: &[u32], values: &mut [i32]) -> Called {
-        self.get(Call::GetBoolean, self.api.get_boolean, references, values)?;
-        values
-            .iter_mut()
-            .for_each(|value| *value = i32::from(*value != 0));
-        Ok(())
-    }
-
-    pub fn set_strings(&mut self, references: &[u32], values: &[String]) -> Called {
-        if values.iter().any(|value| value.contains('\0')) {
-            return Err(CallError {
-                call: Call::SetString,
-                failure: Failure::NulInString,
-            });
-        }
-        self.characters.clear();
-        self.characters
-            .extend(values.iter().flat_map(|value| value.bytes().chain([0])));
-        let mut texts = mem::take(&mut self.texts);
-        let strings = self.characters.split_inclusive(|&byte| byte == 0);
-        texts.clear();
-        texts.extend(strings.map(|string| string.as_ptr().cast()));
-        let result = self.set(
-            Call::SetString,
-            self.api.set_string,
-            references,
-            &texts,
-            values,
-        );
-        self.texts = texts;
-        result
-    }
-
-    /// Copies each string into the space that `values` already has.
-    pub fn get_strings(&mut self, references: &[u32], values: &mut [String]) -> Called {
-        let call = Call::GetString;
-        let Some(function) = self.prepare(call, self.api.get_string, references, values.len())?
-        else {
-            return Ok(());
-        };
-        self.texts.clear();
-        self.texts.resize(values.len(), ptr::null());
-        let texts = self.texts.as_mut_ptr();
-        // SAFETY: see the parent module; `prepare` has compared the lengths.
-        let status =
-            self.foreign(|c| unsafe { function(c, references.as_ptr(), references.len(), texts) });
-        if Status::from_c(status) <= Status::Warning {
-            for (value, &text) in values.iter_mut().zip(&self.texts) {
-                value.clear();
-                // SAFETY: the FMU's strings last until its next call.
-                value.push_str(&unsafe { read_text(text) });
-            }
-        }
-        self.conclude(call, status, || accessed(references, values))
-    }
-
-    pub fn set_value(&mut self, reference: u32, value: &Value) -> Called {
-        match value {
-            Value::Real(x) => self.set_reals(&[reference], &[*x]),
-            Value::Integer(n) => self.set_integers(&[reference], &[*n]),
-            Value::Boolean(flag) => self.set_booleans(&[reference], &[i32::from(*flag)]),
-            Value::String(text) => self.set_strings(&[reference], std::slice::from_ref(text)),
-        }
-    }
-
-    pub fn get_value(&mut self, reference: u32, base: BaseType) -> Called<Value> {
-        Ok(match base {
-            BaseType::Real => Value::Real(self.get_one(reference, Self::get_reals)?),
-            BaseType::Integer => Value::Integer(self.get_one(reference, Self::get_integers)?),
-            BaseType::Boolean => Value::Boolean(self.get_one(reference, Self::get_booleans)? != 0),
-            BaseType::String => Value::String(self.get_one(reference, Self::get_strings)?),
-        })
-    }
-
-    fn get_one<T: Default>(
-        &mut self,
-        reference: u32,
-        get: impl Fn(&mut Self, &[u32], &mut [T]) -> Called,
-    ) -> Called<T> {
-        let mut value = T::default();
-        get(self, &[reference], std::slice::from_mut(&mut value)).map(|()| value)
-    }
-
-    /// The function for a get or a set, or `None` if there is nothing to transfer.
+    /// `T` is the type that `call` takes.
     #[inline(always)]
-    fn prepare<F>(
-        &self,
-        call: Call,
-        function: Option<F>,
-        references: &[u32],
-        values: usize,
-    ) -> Called<Option<F>> {
-        assert!(references.len() == values, "one value for each reference");
+    pub(super) fn set<T: Debug>(&mut self, call: Call, references: &[u32], values: &[T]) -> Called {
         if references.is_empty() {
-            return Ok(None);
-        }
-        self.check(call)?;
-        function.map(Some).ok_or(CallError {
-            call,
-            failure: Failure::Missing,
-        })
-    }
-
-    #[inline(always)]
-    fn set<T>(
-        &mut self,
-        call: Call,
-        function: Option<Setter<T>>,
-        references: &[u32],
-        values: &[T],
-        shown: &[impl Debug],
-    ) -> Called {
-        let Some(function) = self.prepare(call, function, references, values.len())? else {
             return Ok(());
-        };
-        // SAFETY: see the parent module; `prepare` has compared the lengths.
-        let status = self.foreign(|c| unsafe {
-            function(c, references.as_ptr(), references.len(), values.as_ptr())
-        });
-        self.conclude(call, status, move || accessed(references, shown))
+        }
+        let status = self.transfer(call, references, values.as_ptr().cast_mut(), values.len())?;
+        self.conclude(call, status, move || accessed(references, values))
     }
 
     #[inline(always)]
-    fn get<T: Debug>(
+    pub(super) fn get<T: Debug>(
         &mut self,
         call: Call,
-        function: Option<Getter<T>>,
         references: &[u32],
         values: &mut [T],
     ) -> Called {
-        let Some(function) = self.prepare(call, function, references, values.len())? else {
+        if references.is_empty() {
             return Ok(());
-        };
-        // SAFETY: see the parent module; `prepare` has compared the lengths.
-        let status = self.foreign(|c| unsafe {
-            function(
-                c,
-                references.as_ptr(),
-                references.len(),
-                values.as_mut_ptr(),
-            )
-        });
+        }
+        let status = self.transfer(call, references, values.as_mut_ptr(), values.len())?;
         self.conclude(call, status, move || accessed(references, values))
     }
+
+    #[inline(always)]
+    fn transfer<T>(
+        &mut self,
+        call: Call,
+        references: &[u32],
+        values: *mut T,
+        count: usize,
+    ) -> Called<c_int> {
+        type Scalars<T> = unsafe extern "C" fn(Component, *const u32, usize, *mut T) -> c_int;
+        type Arrays<T> = unsafe extern "C" fn(Component, *const u32, usize, *mut T, usize) -> c_int;
+        let (named, length) = (references.as_ptr(), references.len());
+        if self.version == Version::Three {
+            // SAFETY: see the parent module.
+            return unsafe {
+                self.invoke(call, move |f: Arrays<T>, c| {
+                    f(c, named, length, values, count)
+                })
+            };
+        }
+        assert!(length == count, "one value for each reference");
+        // SAFETY: see the parent module.
+        unsafe { self.invoke(call, move |f: Scalars<T>, c| f(c, named, length, values)) }
+    }
+
+    fn transfer_binary(
+        &mut self,
+        call: Call,
+        references: &[u32],
+        pointers: &mut Pointers,
+    ) -> Called<c_int> {
+        type Binary = unsafe extern "C" fn(
+            Component,
+            *const u32,
+            usize,
+            *mut usize,
+            *mut Text,
+            usize,
+        ) -> c_int;
+        let Pointers { starts, lengths } = pointers;
+        // SAFETY: see the parent module; both lists have the same length.
+        unsafe {
+            self.invoke(call, |f: Binary, c| {
+                f(
+                    c,
+                    references.as_ptr(),
+                    references.len(),
+                    lengths.as_mut_ptr(),
+                    starts.as_mut_ptr(),
+                    starts.len(),
+                )
+            })
+        }
+    }
+
+    /// Sets Strings or Binary. It ends each String with a NUL.
+    pub(super) fn set_bytes(
+        &mut self,
+        call: Call,
+        references: &[u32],
+        values: &mut [Vec<u8>],
+        pointers: &mut Pointers,
+    ) -> Called {
+        let is_binary = call == Call::SetBinary;
+        pointers.starts.clear();
+        pointers.lengths.clear();
+        for value in values.iter_mut() {
+            match is_binary {
+                true if value.len() > MAX_BINARY_BYTES => {
+                    return Err(self.error(call, Failure::TooLong));
+                }
+                false if value.contains(&0) => return Err(self.error(call, Failure::NulInString)),
+                _ => pointers.lengths.push(value.len()),
+            }
+            value.push(0);
+            pointers.starts.push(value.as_ptr().cast());
+        }
+        let status = match is_binary {
+            true => self.transfer_binary(call, references, pointers)?,
+            false => self.transfer(call, references, pointers.starts.as_mut_ptr(), values.len())?,
+        };
+        let without_nul = values.iter().map(|value| &value[..value.len() - 1]);
+        self.conclude(call, status, || accessed(references, &shown(without_nul)))
+    }
+
+    /// Copies each String or Binary into the space that `values` already has.
+    pub(super) fn get_bytes(
+        &mut self,
+        call: Call,
+        references: &[u32],
+        values: &mut [Vec<u8>],
+        pointers: &mut Pointers,
+    ) -> Called {
+        let is_binary = call == Call::GetBinary;
+        pointers
+            .starts
+            .splice(.., values.iter().map(|_| ptr::null()));
+        pointers.lengths.splice(.., values.iter().map(|_| 0));
+        let status = match is_binary {
+            true => self.transfer_binary(call, references, pointers)?,
+            false => self.transfer(call, references, pointers.starts.as_mut_ptr(), values.len())?,
+        };
+        if Status::from_c(status) <= Status::Warning {
+            for ((value, &start), &length) in values
+                .iter_mut()
+                .zip(&pointers.starts)
+                .zip(&pointers.lengths)
+            {
+                if length > MAX_BINARY_BYTES {
+                    return Err(self.error(call, Failure::TooLong));
+                }
+                value.clear();
+                // SAFETY: what the FMU points to lasts until its next call.
+                unsafe {
+                    match is_binary {
+                        _ if start.is_null() => {}
+                        true => value.extend(slice::from_raw_parts(start.cast::<u8>(), length)),
+                        false => value.extend(CStr::from_ptr(start).to_string_lossy().as_bytes()),
+                    }
+                }
+            }
+        }
+        self.conclude(call, status, || {
+            accessed(references, &shown(values.iter().map(Vec::as_slice)))
+        })
+    }
+}
+
+fn shown<'a>(values: impl Iterator<Item = &'a [u8]>) -> Vec<std::borrow::Cow<'a, str>> {
+    values.map(String::from_utf8_lossy).collect()
 }
 
 fn accessed(references: &[u32], values: &[impl Debug]) -> String {

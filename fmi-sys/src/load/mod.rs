@@ -11,11 +11,11 @@ pub(crate) use float_modes::FloatModes;
 
 use crate::archive::Archive;
 use crate::binary::{Habits, Linkage, Tables, file_name, may_have_statics};
-use crate::{Error, Fmu, Unpacked};
+use crate::{Error, Fmu, Function, Unpacked};
 use libloading::os::unix::{self as system, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::{error::Error as _, ffi::c_int, fs, io};
+use std::{error::Error as _, ffi::c_int, ffi::c_void, fs, io, ptr::NonNull};
 use tempfile::TempPath;
 
 /// Never unloaded: an FMU may leave threads and exit handlers behind that still need its code. Its
@@ -28,6 +28,7 @@ const TAKEN_FOR_GRANTED: [&str; 2] = ["libm.so.6", "libstdc++.so.6"];
 /// One instance's code and files.
 pub(crate) struct Library {
     handle: Handle,
+    identifier: String,
     /// The folder that holds the instance's `resources`.
     pub root: PathBuf,
     /// The modes that its constructors left, if its code may set any.
@@ -36,13 +37,13 @@ pub(crate) struct Library {
 }
 
 impl Library {
-    /// # Safety
-    /// `F` is the type of the function of that name.
-    pub unsafe fn function<F: Copy>(&self, name: &str) -> Option<F> {
-        // SAFETY: the caller's promise; the pointer stays valid because no library is unloaded.
-        unsafe { self.handle.get::<F>(name) }
-            .ok()
-            .map(|symbol| *symbol)
+    /// FMI 1.0 puts the model's identifier before each name, and so may the sources of later ones.
+    pub fn function(&self, function: Function) -> Option<NonNull<c_void>> {
+        let find = |name: String| {
+            // SAFETY: any symbol has an address, which stays valid because no library is unloaded.
+            NonNull::new(*unsafe { self.handle.get::<*mut c_void>(name.as_str()) }.ok()?)
+        };
+        find(function.to_string()).or_else(|| find(format!("{}_{function}", self.identifier)))
     }
 }
 
@@ -99,6 +100,7 @@ impl Loader {
         examined.first_load.get_or_insert((handle, float_modes));
         Ok(Library {
             handle,
+            identifier: fmu.capabilities.model_identifier.clone(),
             root,
             float_modes,
             _copy: copy,
@@ -210,11 +212,16 @@ fn check(archive: &Path, linkage: &Linkage) -> Result<(), Error> {
 
 impl Fmu {
     /// Checks that this machine has every library that the FMU is linked against and does not
-    /// ship. None of its code runs.
+    /// ship, and that its sources compile if they must. None of its code runs.
     pub fn check_libraries(&self) -> Result<(), Error> {
-        let (main, _) = self.library()?;
+        let (main, bytes) = self.read_library()?;
+        let mut bytes = Some(bytes);
         let mut archive = Archive::open(&self.path)?;
-        let read = |name: &str| archive.read(name).ok()?;
+        let read = |name: &str| {
+            bytes
+                .take_if(|_| name == main)
+                .or_else(|| archive.read(name).ok()?)
+        };
         check(&self.path, &Linkage::resolve(&main, &self.libraries, read))
     }
 }

@@ -1,9 +1,11 @@
 //! Typed access to the attributes of one XML element.
 
-use super::Parsed;
 use crate::{BaseType, Value};
+use quick_xml::events::attributes::AttrError;
 use quick_xml::{XmlVersion, events::BytesStart};
 use std::{borrow::Cow, str::FromStr};
+
+pub(super) type Parsed<T = ()> = Result<T, String>;
 
 pub(super) struct Attributes<'a> {
     pub element: &'a str,
@@ -11,7 +13,7 @@ pub(super) struct Attributes<'a> {
 }
 
 impl<'a> Attributes<'a> {
-    pub fn of(element: &'a str, tag: &'a BytesStart) -> Parsed<Self> {
+    pub fn of(element: &'a str, tag: &'a BytesStart) -> Result<Self, AttrError> {
         let mut pairs = Vec::new();
         for attribute in tag.attributes().with_checks(false) {
             let attribute = attribute?;
@@ -36,17 +38,16 @@ impl<'a> Attributes<'a> {
     }
 
     pub fn required(&self, key: &str) -> Parsed<&str> {
-        let missing = || format!("<{}> has no {key}", self.element).into();
+        let missing = || format!("<{}> has no {key}", self.element);
         self.raw(key).ok_or_else(missing)
     }
 
     pub fn flag(&self, key: &str) -> Option<bool> {
-        let word = self.word(key)?;
-        Some(word == "1" || word.eq_ignore_ascii_case("true"))
+        self.word(key).map(is_true)
     }
 
     pub fn number<T: FromStr>(&self, key: &str) -> Parsed<Option<T>> {
-        let invalid = |word| format!("{key}=\"{word}\" is not a valid number here").into();
+        let invalid = |word| format!("{key}=\"{word}\" is not a valid number here");
         let parse = |word| str::parse(word).map_err(|_| invalid(word));
         self.word(key).map(parse).transpose()
     }
@@ -67,7 +68,10 @@ impl<'a> Attributes<'a> {
             Some(&known) => Ok(Some(known)),
             None => {
                 let names: Vec<_> = all.iter().map(|&known| name(known)).collect();
-                Err(format!("{key}=\"{word}\" is not one of {}", names.join(", ")).into())
+                Err(format!(
+                    "{key}=\"{word}\" is not one of {}",
+                    names.join(", ")
+                ))
             }
         }
     }
@@ -76,14 +80,25 @@ impl<'a> Attributes<'a> {
     pub fn hint(&self, key: &str) -> Option<f64> {
         self.word(key)?.parse().ok()
     }
+}
 
-    /// The FMU holds its own start values, so these are hints.
-    pub fn start(&self, base: BaseType) -> Option<Value> {
-        match base {
-            BaseType::Real => self.hint("start").map(Value::Real),
-            BaseType::Integer => self.hint("start").map(|x| Value::Integer(x as i32)),
-            BaseType::Boolean => self.flag("start").map(Value::Boolean),
-            BaseType::String => self.raw("start").map(|text| Value::String(text.into())),
-        }
+fn is_true(word: &str) -> bool {
+    word == "1" || word.eq_ignore_ascii_case("true")
+}
+
+/// The FMU holds its own start values, so one that cannot be read is merely unknown.
+pub(super) fn parse_value(base: BaseType, text: &str) -> Option<Value> {
+    let word = text.trim();
+    match base {
+        BaseType::String => Some(Value::String(text.into())),
+        BaseType::Binary => Value::from_hex(word),
+        BaseType::Real => word.parse().ok().map(Value::Real),
+        BaseType::Float32 => word.parse().ok().map(Value::Float32),
+        BaseType::Boolean => (!word.is_empty()).then(|| Value::Boolean(is_true(word))),
+        _ => base.whole(
+            word.parse()
+                .ok()
+                .or_else(|| Some(word.parse::<f64>().ok()? as i128))?,
+        ),
     }
 }

@@ -2,8 +2,16 @@
 
 use crate::probe::{Probe, assert_mentions, in_child, start, step};
 use fmi_master_sys::{
-    BaseType, Call, CallError, Failure, Instance, Options, State, Status, Stepped, Value,
+    BaseType, Call, Failure, Function, Instance, Key, Options, Selection, State, Status, Stepped,
+    Value, Version,
 };
+
+fn select(base: BaseType, references: &[u32]) -> Selection {
+    let keys = references
+        .iter()
+        .map(|&reference| Key::scalar(reference, base));
+    Selection::new(&Vec::from_iter(keys), Version::Two)
+}
 
 #[test]
 fn values_of_every_type_go_in_and_come_back() {
@@ -22,23 +30,34 @@ fn values_of_every_type_go_in_and_come_back() {
     instance.set_reals(&[u32::MAX], &[7.0]).unwrap();
     assert_eq!(instance.get_value(3, BaseType::Real), Ok(Value::Real(7.0)));
 
-    let mut flags = [9; 2];
-    instance.get_booleans(&[2, 0], &mut flags).unwrap();
-    assert_eq!(flags, [1, 0], "the FMU's true is -1");
+    let mut flags = [9.0; 2];
+    select(BaseType::Boolean, &[2, 0])
+        .get(&mut instance, &mut flags, &mut [], drop)
+        .unwrap();
+    assert_eq!(flags, [1.0, 0.0], "the FMU's true is -1");
 }
 
 #[test]
 fn strings_are_copied_before_the_next_call() {
     let probe = Probe::new("#define ON_STEP memset(strings, 0, sizeof strings);");
     let mut instance = probe.started();
-    instance
-        .set_strings(&[0, 1, 2], &["a", "", "ccc"].map(String::from))
+    let given = ["a", "", "ccc"].map(Vec::from);
+    select(BaseType::String, &[0, 1, 2])
+        .set(&mut instance, &[], &given, drop)
         .unwrap();
-    let mut texts = ["old"; 4].map(String::from);
-    instance.get_strings(&[2, 1, 0, 99], &mut texts).unwrap();
+    let mut texts = ["old"; 4].map(Vec::from);
+    select(BaseType::String, &[2, 1, 0, 99])
+        .get(&mut instance, &mut [], &mut texts, drop)
+        .unwrap();
     instance.do_step(0.0, 1.0).unwrap();
-    assert_eq!(texts, ["ccc", "", "a", ""], "the last is a null pointer");
-    let error = instance.set_strings(&[0], &["a\0b".into()]).unwrap_err();
+    assert_eq!(
+        texts,
+        ["ccc", "", "a", ""].map(Vec::from),
+        "the last is a null pointer"
+    );
+    let error = instance
+        .set_value(0, &Value::String("a\0b".into()))
+        .unwrap_err();
     assert_eq!(error.failure, Failure::NulInString);
 }
 
@@ -78,12 +97,10 @@ fn calls_out_of_sequence_never_reach_the_fmu() {
     let probe = Probe::new("");
     let mut instance = probe.instance().unwrap();
     let failure = Failure::IllegalIn(State::Instantiated);
+    let error = instance.get_reals(&[0], &mut [0.0]).unwrap_err();
     assert_eq!(
-        instance.get_reals(&[0], &mut [0.0]),
-        Err(CallError {
-            call: Call::GetReal,
-            failure
-        })
+        (error.function.call, error.failure),
+        (Call::GetReal, failure)
     );
     assert_eq!(instance.do_step(0.0, 1.0).unwrap_err().failure, failure);
     instance.enter_initialization().unwrap();
@@ -159,8 +176,10 @@ fn only_the_functions_that_are_called_are_required() {
     let probe = Probe::new("#define BARE");
     let mut instance = probe.started();
     assert_eq!(step(&mut instance), 1.0);
-    instance.set_integers(&[], &[]).unwrap();
-    let error = instance.set_integers(&[0], &[1]).unwrap_err();
+    select(BaseType::Integer, &[])
+        .set(&mut instance, &[], &[], drop)
+        .unwrap();
+    let error = instance.set_value(0, &Value::Integer(1)).unwrap_err();
     assert_eq!(
         error.to_string(),
         "fmi2SetInteger is missing from the FMU's library"
@@ -174,18 +193,16 @@ fn only_the_functions_that_are_called_are_required() {
 }
 
 #[test]
-fn a_call_survives_as_a_byte() {
-    let calls: Vec<Call> = (0..=u8::MAX).map_while(Call::from_u8).collect();
-    assert!(
-        calls
-            .iter()
-            .zip(0..)
-            .all(|(&call, number)| call as u8 == number)
-    );
+fn a_function_survives_as_a_number() {
+    let function = Function {
+        version: Version::Three,
+        ..Probe::new("").started().function(Call::GetReal)
+    };
     assert_eq!(
-        calls.last().map(|call| call.name()),
-        Some("fmi2FreeInstance")
+        Function::from_bits(function.to_bits()).unwrap().to_string(),
+        "fmi3GetFloat64"
     );
+    assert_eq!(Function::from_bits(0), None);
 }
 
 #[test]
@@ -197,7 +214,7 @@ fn the_trace_shows_arguments_and_statuses() {
             ..Options::default()
         };
         let mut instance = start(Instance::new(&probe.unpack().unwrap(), "m", options).unwrap());
-        instance.set_strings(&[1], &["hi".into()]).unwrap();
+        instance.set_value(1, &Value::String("hi".into())).unwrap();
         instance.get_reals(&[0, 1], &mut [9.0; 2]).unwrap();
         instance.do_step(0.0, 0.5).unwrap_err();
         return;

@@ -1,6 +1,6 @@
 //! Published descriptions, against what FMPy reads from them. The corpus lies outside the project.
 
-use crate::probe::{Probe, XML, assert_mentions};
+use crate::probe::{Probe, XML};
 use fmi_master_sys::Fmu;
 use serde_json::{Map, Value, json};
 use std::{fs, path::Path};
@@ -22,14 +22,6 @@ fn info_agrees_with_fmpy() {
     for (file, expected) in serde_json::from_slice::<Map<String, Value>>(&expected).unwrap() {
         let xml = fs::read(corpus.join("model-descriptions").join(&file)).unwrap();
         let opened = Fmu::open(&Probe::of(&[(XML, &xml)]).path);
-        let version = expected["fmiVersion"].as_str().unwrap();
-        if version != "2.0" {
-            assert_mentions(
-                &opened.unwrap_err().to_string(),
-                &[&format!("FMI {version}")],
-            );
-            continue;
-        }
         let fmu = opened.unwrap_or_else(|error| panic!("{file}: {error}"));
         let mut info: Value = serde_json::from_str(&fmu.info_json()).unwrap();
         let variables = info["variables"].as_array().unwrap().clone();

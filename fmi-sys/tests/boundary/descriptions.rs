@@ -148,13 +148,8 @@ fn mistakes_are_named_with_their_line() {
     let cases = [
         (
             r#"fmiVersion="2.0""#,
-            r#"fmiVersion="1.0""#,
-            "FMI 1.0 model",
-        ),
-        (
-            r#"fmiVersion="2.0""#,
-            r#"fmiVersion="3.0""#,
-            "FMI 3.0 model",
+            r#"fmiVersion="4.0""#,
+            "line 2: FMI 4.0 is none of",
         ),
         (
             r#"stopTime="2""#,

@@ -49,7 +49,7 @@ fn illegal_calls_are_refused_with_a_reason() {
             "cannot set value reference 1",
         ),
         (
-            |ball| ball.get_integers(&[0], &mut [0]).is_err(),
+            |ball| ball.get_value(0, fmi_sys::BaseType::Integer).is_err(),
             "cannot get value reference 0",
         ),
         (

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fmi_sys::{
-    BaseType, Causality, CoSimulation, Fmu, Initial, Kind, ModelDescription, Value, Variability,
+    BaseType, Capabilities, Causality, Fmu, Initial, Kind, ModelDescription, Value, Variability,
     Variable,
 };
 use fmi_system::is_driven_while_stepping;
@@ -82,7 +82,7 @@ impl Profile {
     pub fn stand_in(&self) -> Rank {
         let variable = |signal: &Signal, causality| {
             let (kind, start) = match signal.base {
-                BaseType::Real => (Kind::Real, Value::Real(0.0)),
+                BaseType::Real | BaseType::Float32 => (Kind::Real, Value::Real(0.0)),
                 BaseType::Boolean => (Kind::Boolean, Value::Boolean(false)),
                 _ => (Kind::Integer, Value::Integer(0)),
             };
@@ -121,9 +121,9 @@ impl Profile {
             _ => (variables[send].causality, variables[send].start) = (Causality::Local, None),
         }
         let mut description = ModelDescription::from_variables("another node", variables);
-        description.co_simulation = Some(CoSimulation {
+        description.co_simulation = Some(Capabilities {
             can_vary_step: self.can_vary_step,
-            ..CoSimulation::default()
+            ..Capabilities::default()
         });
         let defaults = &mut description.default_experiment;
         [defaults.start_time, defaults.stop_time, defaults.step_size] = self.defaults;

@@ -7,7 +7,6 @@ use std::time::Duration;
 use fmi_node::now;
 use fmi_node::shm::{Lane, Party, PipeReader, Segment};
 use fmi_sim::samples::Samples;
-use fmi_sys::BaseType;
 
 use super::sink::{Recorded, Sink};
 use fmi_sim::plan::Plan;
@@ -77,7 +76,7 @@ impl<'a> Recorder<'a> {
         let mut positions = vec![(Vec::new(), Vec::new()); plan.nodes.len()];
         let (mut numbers, mut texts) = (Vec::new(), Vec::new());
         for column in &plan.columns {
-            if column.base == BaseType::String {
+            if column.base.is_text() {
                 positions[column.node].1.push(texts.len());
                 texts.push(String::new());
             } else {

@@ -7,7 +7,7 @@ use fmi_node::protocol::{Job, Notice, Order, decode, encode};
 use fmi_node::shm::{Lane, Party, PipeReader, PipeWriter, Segment, frame};
 use fmi_os::process::{self, Child, End, State};
 use fmi_sim::Fault;
-use fmi_sys::Call;
+use fmi_sys::{Call, Function};
 
 use super::output::Output;
 use crate::messages::Listener;
@@ -22,7 +22,7 @@ const ENDING: Duration = Duration::from_secs(10);
 /// A call that was under way when last looked at.
 #[derive(Clone, Copy)]
 struct Busy {
-    call: Call,
+    call: Function,
     steps: u64,
     since: Duration,
 }
@@ -167,8 +167,7 @@ impl Process {
     fn note_calls(&mut self, now: Duration, suspended: Duration) {
         let steps = self.segment.node(self.node).steps.load(Relaxed);
         for ((model, _), busy) in self.models.iter().zip(&mut self.busy) {
-            let call = self.segment.model(*model).call.load(Relaxed).checked_sub(1);
-            let call = call.and_then(|call| Call::from_u8(call as u8));
+            let call = Function::from_bits(self.segment.model(*model).call.load(Relaxed));
             let same = busy.filter(|busy| Some(busy.call) == call && busy.steps == steps);
             *busy = call.map(|call| Busy {
                 call,
@@ -249,7 +248,8 @@ impl Process {
             return true;
         }
         self.note_calls(taken, Duration::ZERO);
-        let is_ending = |busy: &Busy| matches!(busy.call, Call::Terminate | Call::FreeInstance);
+        let is_ending =
+            |busy: &Busy| matches!(busy.call.call, Call::Terminate | Call::FreeInstance);
         let is_held_up = !self.busy.iter().flatten().all(is_ending);
         let is_stopped = *self.child.state() == State::Stopped;
         let limit = step_timeout.unwrap_or(ENDING).max(LAST_CALL);

@@ -38,9 +38,9 @@ pub const UNCONNECTED: &[&str] = &[];
 fn is_cell_of(cell: &str, value: &Value) -> bool {
     match value {
         Value::Real(real) => cell.parse() == Ok(*real),
-        Value::Integer(integer) => cell == integer.to_string(),
         Value::Boolean(boolean) => cell == u8::from(*boolean).to_string(),
         Value::String(text) => cell.trim_matches('"') == text,
+        other => cell == other.to_string(),
     }
 }
 

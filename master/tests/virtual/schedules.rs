@@ -230,10 +230,7 @@ impl<'a> World<'a> {
             let cell = |column: &fmi_sim::plan::Column| {
                 let part = &self.nodes[column.node].rows[row];
                 if column.base != BaseType::String {
-                    return fmi_sim::values::from_number(
-                        column.base,
-                        part.numbers[column.position],
-                    );
+                    return column.base.of_word(part.numbers[column.position]);
                 }
                 let text = part
                     .text

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
-use fmi_sys::Call;
+use fmi_sys::{Call, Function, Unpacked};
 
 use crate::shm::Segment;
 
@@ -16,16 +16,34 @@ pub struct Board {
     /// A model in its caller's own process has no supervisor.
     segment: Option<Segment>,
     model: usize,
+    /// Any function of its FMU, for the version and the interface.
+    function: Function,
 }
 
 impl Board {
-    pub fn new(segment: Option<Segment>, model: usize) -> Board {
-        Board { segment, model }
+    pub fn new(segment: Option<Segment>, model: usize, fmu: &Unpacked) -> Board {
+        let function = Function {
+            call: Call::Instantiate,
+            version: fmu.version,
+            interface: fmu.interface,
+        };
+        Board {
+            segment,
+            model,
+            function,
+        }
     }
 
     #[inline(always)]
     pub fn enter(&self, call: Call) {
-        self.show(call as u32 + 1, self.model as u32 + 1);
+        self.show(
+            Function {
+                call,
+                ..self.function
+            }
+            .to_bits(),
+            self.model as u32 + 1,
+        );
     }
 
     #[inline(always)]

@@ -1,7 +1,10 @@
 //! Loads FMUs into this process, each as the model that fits its kind.
 
 mod board;
-mod fmi2;
+mod clock;
+mod co_simulation;
+mod event_mode;
+mod hosted;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -15,7 +18,9 @@ use serde::{Deserialize, Serialize};
 use crate::shm::Segment;
 use board::Board;
 pub(crate) use board::CALLING;
-use fmi2::Fmi2;
+use co_simulation::CoSimulation;
+use event_mode::WithEvents;
+use hosted::Hosted;
 
 /// How much FMUs are to say.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -50,6 +55,15 @@ impl Loader {
 
     /// Instantiates the FMU, and takes it into initialization with its start values.
     pub fn load(&mut self, plan: &ModelPlan, fmu: &Unpacked) -> Result<Box<dyn Model>, Fault> {
+        let mut hosted = self.instantiate(plan, fmu)?;
+        hosted.enter_initialization(plan, &fmu.structural)?;
+        Ok(match hosted.instance().has_event_mode() {
+            true => Box::new(WithEvents::new(plan, fmu, hosted)),
+            false => Box::new(CoSimulation::new(plan, hosted)),
+        })
+    }
+
+    fn instantiate(&mut self, plan: &ModelPlan, fmu: &Unpacked) -> Result<Hosted, Fault> {
         let (name, printer) = (plan.name.clone(), self.printer.clone());
         let log = move |status: Status, message: &str| printer(&lines(&name, status, message));
         let warn = log.clone();
@@ -58,7 +72,7 @@ impl Loader {
             trace_calls: self.logging.calls,
             debug_logging: self.logging.debug,
         };
-        let board = Board::new(self.segment.clone(), plan.index);
+        let board = Board::new(self.segment.clone(), plan.index, fmu);
         board.enter(Call::Instantiate);
         let instance = Instance::new(fmu, &plan.name, options);
         board.leave();
@@ -68,9 +82,7 @@ impl Loader {
         })?;
         let is_condemned = self.condemned.entry(plan.archive).or_default().clone();
         let warn = Box::new(move |message: &str| warn(Status::Warning, message));
-        let mut model = Fmi2::new(plan, instance, board, is_condemned, warn);
-        model.enter_initialization(plan)?;
-        Ok(Box::new(model))
+        Ok(Hosted::new(instance, is_condemned, board, warn))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use fmi_sys::{BaseType, Causality, Kind, Value, Variability, Variable};
+use fmi_sys::{BaseType, Causality, Kind, Variability, Variable};
 
 use super::edges::{Edge, End};
 use super::flow::{Flow, Origin};
@@ -179,18 +179,22 @@ fn unit_offset(terms: &[(Port, Flow)], target: Option<&Unit>) -> Result<f64, Str
 
 /// A type connects to one that holds all its values: a Boolean as 0 and 1.
 fn check_types(source: &Variable, target: &Variable, is_copy: bool) -> Result<(), String> {
-    let (from, to) = (source.kind.name(), target.kind.name());
-    let widens = match (source.base_type(), &target.kind) {
-        (BaseType::Boolean | BaseType::Integer, Kind::Real)
-        | (BaseType::Boolean, Kind::Integer) => true,
-        (base, kind) => base == kind.base_type(),
+    let (from, to) = (source.type_name(), target.type_name());
+    let (given, taken) = (source.base_type(), target.base_type());
+    let widens = match (given.range(), taken.range()) {
+        _ if given == taken => true,
+        // The words of 64-bit integers are of another form than all others.
+        _ if given.is_text() || given.is_wide() || taken.is_wide() => false,
+        _ if taken.is_float() => true,
+        (Some(given), Some(taken)) => taken.0 <= given.0 && given.1 <= taken.1,
+        (_, whole) => given == BaseType::Boolean && whole.is_some() && target.kind == Kind::Integer,
     };
     if !widens {
         return Err(format!(
             "the source is of type {from}, and the target of type {to}"
         ));
     }
-    if target.base_type() != BaseType::Real && !is_copy {
+    if !taken.is_float() && !is_copy {
         return Err(format!(
             "only Reals can be scaled, offset or added, and the target is of type {to}"
         ));
@@ -223,12 +227,20 @@ fn mapping(
                 .map(|(n, name)| (n, Literal::name(name.into(), Some(n))))
                 .collect()
         }
-        Kind::Integer if flow.mappings.iter().all(|mapping| !mapping.by_name) => {
+        Kind::Integer
+            if !source.base_type().is_wide()
+                && flow.mappings.iter().all(|mapping| !mapping.by_name) =>
+        {
             let entries = flow.mappings.iter().flat_map(|mapping| &mapping.entries);
             let numbers = entries.filter_map(|(source, _)| source.text.trim().parse().ok());
             BTreeSet::from_iter(numbers).into_iter().map(bare).collect()
         }
-        other => return Err(format!("this mapping is not for the type {}", other.name())),
+        _ => {
+            return Err(format!(
+                "this mapping is not for the type {}",
+                source.type_name()
+            ));
+        }
     };
     let way = Target {
         mappings: flow.mappings.clone(),
@@ -236,12 +248,10 @@ fn mapping(
     };
     let mut replaced = Vec::new();
     for (number, value) in values {
-        let new = match way.value(target, &value)? {
-            Value::Integer(new) => new.into(),
-            Value::Boolean(new) => new.into(),
-            Value::Real(new) => new as i64,
-            _ => continue,
-        };
+        let new = way
+            .value(target, &value)?
+            .number()
+            .map_or(number, |new| new as i64);
         replaced.extend((new != number).then_some((number, new)));
     }
     replaced.sort_unstable();

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use fmi_sys::{BaseType, Causality};
+use fmi_sys::{Causality, Key};
 
 use super::resolver::Resolver;
 use crate::diagnostic::Diagnostic;
@@ -24,7 +24,7 @@ pub(super) struct Edge<'a> {
 /// What can have only one source. Aliases are one target.
 #[derive(PartialEq, Eq, Hash)]
 enum Target {
-    Value(usize, BaseType, u32),
+    Value(usize, Key),
     Junction(usize),
 }
 
@@ -89,7 +89,7 @@ impl<'a> Resolver<'a> {
             End::Junction(_) => 0,
             End::Port(port) => match self.variable(port).causality {
                 Causality::Input => -2,
-                Causality::Parameter => -1,
+                Causality::Parameter | Causality::StructuralParameter => -1,
                 Causality::Local | Causality::Independent => 1,
                 Causality::Output | Causality::CalculatedParameter => 2,
             },
@@ -125,8 +125,10 @@ impl<'a> Resolver<'a> {
                 let variable = self.variable(port);
                 Some(Target::Value(
                     port.model,
-                    variable.base_type(),
-                    variable.reference,
+                    Key {
+                        is_negated: false,
+                        ..Key::of(variable)
+                    },
                 ))
             }
             End::Junction(j) => {

@@ -1,6 +1,6 @@
 //! What all stages of resolving share, and the checks of each model on its own.
 
-use fmi_sys::{BaseType, Causality, Variable};
+use fmi_sys::{Causality, Variable};
 
 use crate::diagnostic::Diagnostics;
 use crate::draft::Draft;
@@ -116,7 +116,7 @@ impl<'a> Resolver<'a> {
         Some(axes.each_ref().map(|name| {
             let name = name.as_ref()?;
             let port = self.problems.keep(self.names.find_in(model, name))?;
-            if self.variable(port).base_type() != BaseType::Real {
+            if !self.variable(port).base_type().is_float() {
                 let message = format!("`{name}` is not a Real, so it cannot be a coordinate");
                 self.problems.push(name.at.error(message));
             }

@@ -149,7 +149,7 @@ fn another_letter_case_must_fit_only_one_variable() {
 fn an_empty_cell_is_no_sample() {
     let table = read("time,u,n,label\n0,,,\n1,2,5,a\n2,,,\n5,10,7,\"\"\n6,,,").unwrap();
     let values = Vec::from_iter(table.columns.into_iter().map(|column| column.values));
-    let texts = Texts(["a", "a", "a", "", ""].map(String::from).into());
+    let texts = Texts(["a", "a", "a", "", ""].map(Vec::from).into());
     assert_eq!(
         values,
         [

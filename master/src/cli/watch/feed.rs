@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use fmi_sys::BaseType;
 use fmi_system::Port;
 
 use fmi_sim::plan::Plan;
@@ -20,7 +19,7 @@ pub fn positions(plan: &Plan) -> HashMap<Port, usize> {
     let (texts, numbers): (Vec<_>, Vec<_>) = plan
         .columns
         .iter()
-        .partition(|column| column.base == BaseType::String);
+        .partition(|column| column.base.is_text());
     let placed = [texts, numbers]
         .into_iter()
         .flat_map(|alike| alike.into_iter().enumerate());

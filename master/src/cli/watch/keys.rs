@@ -73,18 +73,18 @@ impl Setting {
     fn recorded(&self, feed: &Feed) -> Option<Value> {
         let number = || feed.numbers.get(self.position?).copied();
         Some(match self.variable.base_type() {
-            BaseType::Real => Value::Real(number()?),
-            BaseType::Integer => Value::Integer(number()? as i32),
-            BaseType::Boolean => Value::Boolean(number()? != 0.0),
-            BaseType::String => Value::String(feed.texts.get(self.position?)?.clone()),
+            base if base.is_text() => Value::String(feed.texts.get(self.position?)?.clone()),
+            base if base.is_wide() => base.whole(number()? as i128)?,
+            base => base.of_word(number()?),
         })
     }
 
     /// The next value up, or down for a `direction` of -1, as it would be typed.
     fn nudged(&self, direction: i32) -> Option<String> {
-        Some(match *self.value.as_ref()? {
-            Value::Real(real) => {
-                let sum = real + f64::from(direction) * self.nudge;
+        let value = self.value.as_ref()?;
+        Some(match *value {
+            Value::Real(_) | Value::Float32(_) => {
+                let sum = value.number()? + f64::from(direction) * self.nudge;
                 rounded(
                     if sum.abs() < self.nudge * 1e-9 {
                         0.0
@@ -105,7 +105,7 @@ impl Setting {
                 }
             },
             Value::Boolean(boolean) => (!boolean).to_string(),
-            Value::String(_) => return None,
+            _ => (value.number()? as i128 + i128::from(direction)).to_string(),
         })
     }
 }

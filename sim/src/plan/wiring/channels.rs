@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use crate::samples::{Slots, TIME_SLOT};
 use crate::schedule::{Inlet, Op, Outlet, Window};
-use fmi_sys::BaseType;
 
 use super::slots::{Import, LAST, Wiring};
 use crate::plan::order::{groups, membership};
@@ -228,7 +227,7 @@ impl Wiring<'_> {
             .iter()
             .flat_map(|model| &model.outputs);
         let first = outputs
-            .filter(|output| output.key.base != BaseType::String)
+            .filter(|output| !output.key.is_text() && !output.key.base.is_wide())
             .map(|output| output.held)
             .next();
         let slots = |slot| Slots {

@@ -159,10 +159,10 @@ impl Wiring<'_> {
             Key::of(self.plan.system.variable(port)),
             self.plan.node_of[port.model],
         );
-        let fresh = self.new_slot(node, key.base == BaseType::String);
+        let fresh = self.new_slot(node, key.is_text());
         let is_slow = self.model(port.model).multiple > 1;
         let held = if is_slow {
-            self.new_slot(node, key.base == BaseType::String)
+            self.new_slot(node, key.is_text())
         } else {
             fresh
         };
@@ -205,7 +205,7 @@ impl Wiring<'_> {
             return from_slot;
         }
         let (produced, needed) = (order.level[source.model], order.level[target]);
-        let is_text = output.key.base == BaseType::String;
+        let is_text = output.key.is_text();
         let known = self
             .imports
             .get(&(from, to))
@@ -275,7 +275,7 @@ impl Wiring<'_> {
         slot: u32,
     ) {
         let row = &mut self.plan.nodes[node].schedule.row;
-        let slots = if base == BaseType::String {
+        let slots = if base.is_text() {
             &mut row.texts
         } else {
             &mut row.numbers
