@@ -1,8 +1,7 @@
 //! Keeps built FMUs in the user's cache folder, so that a model is compiled once.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -12,20 +11,13 @@ use crate::file::{Generated, ModelFile};
 
 const KEPT_UNUSED: Duration = Duration::from_secs(30 * 24 * 3600);
 
-/// Checks and builds a model file, and returns the path of its FMU. What the checks leave
-/// undecided goes to standard error.
-pub fn cached_fmu(path: &Path) -> Result<PathBuf, Diagnostics> {
+/// Checks and builds a model file. Returns the path of its FMU, and the findings that are no errors.
+pub fn cached_fmu(path: &Path) -> Result<(PathBuf, Diagnostics), Diagnostics> {
     let generated = ModelFile::open(path)?.generate()?;
-    if !generated.findings.is_empty() {
-        eprintln!(
-            "warning: {0} has {1} warning(s) or undecided check(s); see `fmi-master devs check {0}`",
-            path.display(),
-            generated.findings.len(),
-        );
-    }
     let home =
         dirs::cache_dir().ok_or("there is no cache folder to build in; set XDG_CACHE_HOME")?;
-    Ok(generated.cached_in(&home.join("fmi-master/devs"))?)
+    let fmu = generated.cached_in(&home.join("fmi-master/devs"))?;
+    Ok((fmu, generated.findings))
 }
 
 impl Generated {
@@ -33,10 +25,7 @@ impl Generated {
     pub fn cached_in(&self, folder: &Path) -> Result<PathBuf, Diagnostic> {
         let failed =
             |error| Diagnostic::new(format!("cannot cache in {}: {error}", folder.display()));
-        // Only its owner can change a folder's mode, so this also refuses somebody else's.
-        (DirBuilder::new().recursive(true).mode(0o700).create(folder))
-            .and_then(|()| fs::set_permissions(folder, fs::Permissions::from_mode(0o700)))
-            .map_err(failed)?;
+        fmi_os::file::make_private_folder(folder).map_err(failed)?;
         let fmu = folder.join(format!("{}.fmu", self.guid()));
         let existing = File::options().append(true).open(&fmu);
         if existing

@@ -5,7 +5,6 @@ extern crate alloc;
 
 mod cache;
 mod check;
-mod command;
 mod diagram;
 mod examples;
 mod file;
@@ -23,7 +22,6 @@ mod solver;
 mod table;
 
 pub use cache::cached_fmu;
-pub use command::Command;
 pub use examples::EXAMPLES;
 pub use file::{Generated, ModelFile};
 #[cfg(test)]

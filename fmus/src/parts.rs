@@ -2,6 +2,7 @@
 
 use crate::kit::Description;
 use crate::xml::{Xml, identifier};
+use std::env::consts::{DLL_SUFFIX, OS};
 use std::io::{Cursor, Write};
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
@@ -16,7 +17,15 @@ pub struct Parts {
 
 impl Parts {
     pub(crate) fn new(description: &Description, library: Vec<u8>) -> Parts {
-        let name = format!("binaries/linux64/{}.so", identifier(description));
+        let platform = match OS {
+            "windows" => "win64",
+            "macos" => "darwin64",
+            _ => "linux64",
+        };
+        let name = format!(
+            "binaries/{platform}/{}{DLL_SUFFIX}",
+            identifier(description)
+        );
         Parts {
             description: Xml(description).to_string(),
             files: vec![(name, library)],

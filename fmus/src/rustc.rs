@@ -8,8 +8,9 @@ pub const FREESTANDING: [&str; 4] = [
     // The symbols stay: they show an importer that the library has no static variables.
     "-Cstrip=debuginfo",
     "-Clink-arg=-Wl,--no-undefined",
-    // `alloc` names the unwinder, which a library that aborts on panic never reaches.
-    "-Clink-arg=-Wl,--defsym=rust_eh_personality=0,--defsym=_Unwind_Resume=0",
+    // `alloc` names the unwinder, which a library that aborts on panic never reaches, so any
+    // function can stand in for it.
+    "-Clink-arg=-Wl,--defsym=rust_eh_personality=fmi2GetVersion,--defsym=_Unwind_Resume=fmi2GetVersion",
 ];
 
 /// Compiles the crate at `root` into an optimised shared library.

@@ -81,13 +81,6 @@ impl Display for Xml<'_> {
             "TypeDefinitions",
             enumerations.iter().map(simple_type),
         )?;
-        let categories = ["logEvents", "logStatusWarning", "logStatusError"];
-        section(
-            f,
-            "  ",
-            "LogCategories",
-            categories.map(|name| format!(r#"<Category name="{name}"/>"#)),
-        )?;
         let Experiment {
             stop_time,
             step_size,

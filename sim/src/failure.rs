@@ -52,7 +52,8 @@ impl Failure {
 
 impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let label = if self.is_interruption() {
+        // A broken rule of a DEVS model has its own label, as in `error[CIR1]: `.
+        let label = if self.is_interruption() || self.message.starts_with("error[") {
             ""
         } else {
             "error: "

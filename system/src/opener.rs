@@ -7,7 +7,7 @@ use std::sync::Arc;
 use fmi_sys::{Fmu, Scratch};
 use tempfile::TempDir;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Location};
+use crate::diagnostic::{Diagnostic, Diagnostics, Location, Severity};
 use crate::limits;
 
 #[derive(Clone, Debug)]
@@ -23,9 +23,11 @@ pub enum FmuSource {
 pub struct Context<'a> {
     /// Where SSP archives are unpacked. It must outlive the run, since their FMUs lie in it.
     pub scratch: &'a Scratch,
-    /// Builds a DEVS file, and gives the path of its FMU.
-    pub build_devs: &'a dyn Fn(&Path) -> Result<PathBuf, String>,
+    /// Builds a DEVS file, and gives the path of its FMU with the findings that are no errors.
+    pub build_devs: &'a dyn Fn(&Path) -> Built,
 }
+
+type Built = Result<(PathBuf, Diagnostics), Diagnostics>;
 
 pub(crate) struct Opener<'a> {
     context: Context<'a>,
@@ -34,6 +36,7 @@ pub(crate) struct Opener<'a> {
     unpacked: Vec<(PathBuf, String)>,
     /// The user's own files that have been read, not those within archives.
     pub files: BTreeSet<PathBuf>,
+    pub warnings: Vec<String>,
 }
 
 impl<'a> Opener<'a> {
@@ -43,6 +46,7 @@ impl<'a> Opener<'a> {
             opened: HashMap::new(),
             unpacked: Vec::new(),
             files: BTreeSet::new(),
+            warnings: Vec::new(),
         }
     }
 
@@ -70,15 +74,34 @@ impl<'a> Opener<'a> {
             return fmu.clone();
         }
         let archive = match source {
-            FmuSource::Devs(path) => (self.context.build_devs)(path),
-            _ => Ok(path.clone()),
+            FmuSource::Devs(path) => problems.keep(self.build_devs(path, at)),
+            _ => Some(path.clone()),
         };
-        let fmu = archive.and_then(|path| Fmu::open(path).map_err(|error| error.to_string()));
-        let fmu = problems.keep(fmu.map_err(|error| self.error(&error, at)));
+        let open = |path| Fmu::open(path).map_err(|error| self.error(&error.to_string(), at));
+        let fmu = archive.and_then(|path| problems.keep(open(path)));
         if let Some(Err(error)) = fmu.as_ref().map(Fmu::check_runnable) {
             problems.push(self.error(&error.to_string(), at));
         }
         self.opened.entry(key).or_insert(fmu.map(Arc::new)).clone()
+    }
+
+    fn build_devs(&mut self, path: &Path, at: &Location) -> Result<PathBuf, Diagnostics> {
+        let place = |mut problem: Diagnostic| {
+            if problem.at.span().is_none() {
+                problem.at = at.clone();
+            }
+            problem
+        };
+        let placed = |findings: Diagnostics| {
+            let errors = findings.iter().filter(|it| it.severity == Severity::Error);
+            Diagnostics::from_iter(errors.cloned().map(place))
+        };
+        let (fmu, findings) = (self.context.build_devs)(path).map_err(placed)?;
+        let (name, count) = (path.display(), findings.len());
+        self.warnings.extend((count > 0).then(|| {
+            format!("{name} has {count} warning(s) or undecided check(s); see `fmi-master devs check {name}`")
+        }));
+        Ok(fmu)
     }
 
     /// Unpacks an archive, and gives its folder.

@@ -1,8 +1,7 @@
 //! Tables, diagrams, generated code, the cache, and the examples.
 
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-
 use fmi_master_devs::EXAMPLES;
+use fmi_os::file::identity;
 
 use crate::{assert_clean, example, parse, started};
 
@@ -127,18 +126,16 @@ fn the_cache_is_private_shared_by_racing_runs_and_keyed_by_content() {
             .map(|thread| thread.join().unwrap())
     });
     assert_eq!(first, second);
-    let inode = first.metadata().unwrap().ino();
+    let inode = identity(&first).unwrap();
     assert_eq!(
-        build(&format!("# A comment.\n{source}"))
-            .metadata()
-            .unwrap()
-            .ino(),
+        identity(&build(&format!("# A comment.\n{source}"))).unwrap(),
         inode
     );
     assert_ne!(build(&source.replace("16.0", "17.0")), first);
     assert_eq!(cache.read_dir().unwrap().count(), 2);
+    #[cfg(unix)]
     assert_eq!(
-        cache.metadata().unwrap().permissions().mode() & 0o777,
+        std::os::unix::fs::MetadataExt::mode(&cache.metadata().unwrap()) & 0o777,
         0o700
     );
 }

@@ -95,8 +95,9 @@ unsafe extern "C" fn fmi2Instantiate(
     let (logger, environment) = (callbacks?.logger, callbacks?.environment);
     let log = move |severity: Severity, message: &str| {
         let Some(logger) = logger else { return };
+        // A model logs only what its user is to see, so it has no categories to switch on or off.
         let category = match severity {
-            Severity::Info => c"logEvents",
+            Severity::Info => c"info",
             Severity::Warning => c"logStatusWarning",
             Severity::Error => c"logStatusError",
         };

@@ -7,7 +7,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use fmi_sim::Failure;
 
 use super::console::answer;
-use super::{bench, check, credentials, ctl, example, report, run, sweep, tips};
+use super::{bench, check, credentials, ctl, devs, example, report, run, sweep, tips};
 
 /// Steps FMI 2.0 FMUs together: in one process, across hosts over DDS, or in real time.
 #[derive(Parser)]
@@ -105,7 +105,7 @@ enum Command {
   fmi-master devs check bank.devs.toml
   fmi-master devs diagram bank.devs.toml --output-file bank.svg"
     )]
-    Devs(fmi_devs::Command),
+    Devs(devs::Command),
     /// Print shell completions for fmi-master and fmi-node
     #[command(after_help = "Example:\n  source <(fmi-master completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -124,7 +124,7 @@ pub fn run() -> Result<ExitCode, Failure> {
         Command::Example(arguments) => example::write(arguments),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Ctl(arguments) => ctl::run(arguments),
-        Command::Devs(command) => return Ok(command.run()),
+        Command::Devs(command) => return Ok(devs::run(command)),
         Command::Completions { shell } => completions(shell),
     }?;
     Ok(ExitCode::SUCCESS)

@@ -5,6 +5,7 @@ mod check;
 mod console;
 mod credentials;
 mod ctl;
+mod devs;
 mod example;
 mod experiment;
 mod flags;

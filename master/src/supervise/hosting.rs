@@ -79,9 +79,7 @@ impl Hosting {
     pub fn context(&self) -> Context<'_> {
         Context {
             scratch: &self.scratch,
-            build_devs: &|path: &Path| {
-                fmi_devs::cached_fmu(path).map_err(|error| error.to_string())
-            },
+            build_devs: &fmi_devs::cached_fmu,
         }
     }
 

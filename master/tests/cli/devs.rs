@@ -36,7 +36,8 @@ fn a_broken_rule_stops_check_build_and_run() {
         .master("devs build m.devs.toml --output-file m.fmu")
         .expect(1, &finding);
     assert!(!folder.path("m.fmu").exists());
-    folder.master("run m.devs.toml").expect(2, &finding);
+    let said = folder.master("run m.devs.toml").expect(2, &finding).stderr;
+    assert!(said.starts_with("error[CIR1]"), "{said}");
     // The table and the diagram help to mend it.
     assert!(
         folder
@@ -63,6 +64,8 @@ fn a_broken_rule_stops_check_build_and_run() {
             .ok()
             .contains("undecided")
     );
+    let warning = ["warning: m.devs.toml has", "devs check m.devs.toml"];
+    folder.master("run m.devs.toml").expect(0, &warning);
 }
 
 #[test]

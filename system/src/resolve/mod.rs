@@ -38,6 +38,7 @@ pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>,
         opener.open(source, at, &mut problems)
     };
     let fmus: Vec<_> = draft.models.iter().map(open).collect();
+    draft.warnings.append(&mut opener.warnings);
     let descriptions = fmus
         .iter()
         .map(|fmu| fmu.as_ref().map(|fmu| &fmu.description));

@@ -132,7 +132,7 @@ impl Folder {
     pub fn with_context<T>(&self, run: impl FnOnce(&Context) -> T) -> T {
         run(&Context {
             scratch: &self.scratch,
-            build_devs: &|_| Ok(self.path("m.fmu")),
+            build_devs: &|_| Ok((self.path("m.fmu"), Default::default())),
         })
     }
 
