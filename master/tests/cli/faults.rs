@@ -1,5 +1,6 @@
 //! Every way that a run goes wrong ends it everywhere, with the cause and the finished rows.
 
+mod endings;
 mod models;
 mod processes;
 
