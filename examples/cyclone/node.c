@@ -1,7 +1,7 @@
 /* A bouncing ball that takes the place of one node of a ring started by hand, and prints its
  * heights as CSV. Replace `step` to put a rig or a controller there.
  *
- *     node RANK [DOMAIN]          any rank but 1, which leads */
+ *     node RANK [DOMAIN]          any rank but 1, which coordinates */
 #include <string.h>
 #include <sys/random.h>
 
@@ -117,6 +117,6 @@ int main(int argc, char **argv) {
                 publish(samples_out, own.run, number, heights);
         }
     }
-    fputs("error: no word from node1, which leads the ring\n", stderr);
+    fputs("error: no word from node1, which coordinates the ring\n", stderr);
     return 1;
 }

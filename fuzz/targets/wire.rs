@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use byteorder::{BigEndian, LittleEndian};
-use fmi_node::peers::Parcel;
-use fmi_node::peers::roster::Roster;
-use fmi_node::peers::status::{PROTOCOL, State, Status};
+use fmi_master::by_hand::Parcel;
+use fmi_master::by_hand::roster::Roster;
+use fmi_master::by_hand::status::{PROTOCOL, State, Status};
 use fmi_node::protocol::{Notice, Order, decode};
 use fmi_sim::samples::Samples;
 use fmi_node::shm::Frames;
@@ -117,8 +117,8 @@ fn roster(own: u8, bytes: &[u8]) {
         name: pick(&NAMES, own),
         ..Status::default()
     };
-    let lead = if status.name.starts_with("node") { "node1" } else { "master" };
-    let (mut roster, mut now) = (Roster::new(status, lead), Duration::ZERO);
+    let coordinator = if status.name.starts_with("node") { "node1" } else { "master" };
+    let (mut roster, mut now) = (Roster::new(status, coordinator), Duration::ZERO);
     for event in events(bytes) {
         match event {
             RosterEvent::Status(mut status, name, flags) => {

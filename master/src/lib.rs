@@ -35,6 +35,7 @@ pub mod cli;
 pub mod control;
 pub mod estimate;
 mod hashes;
+mod hosting;
 mod inputs;
 mod messages;
 pub mod record;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fmi_node::peers::status::rank_name;
+use fmi_sim::plan::rank_name;
 use fmi_sys::{Causality, Fmu, Initial};
 use fmi_system::{
     Algorithm, Context, Draft, DraftConnection, DraftModel, Endpoint, FmuSource, Port, System,

@@ -1,10 +1,9 @@
 //! One process's share of a co-simulation: its FMUs and its transports.
 //!
-//! [`transport::link`] and [`peers::roster`] do no I/O: they are told what arrived and what
-//! time it is. [`worker`] drives them with real FMUs and transports.
+//! [`worker`] is the process. It steps [`models`], and exchanges their samples by a [`transport`].
 
+mod encoding;
 pub mod models;
-pub mod peers;
 pub mod protocol;
 pub mod roles;
 pub mod shm;

@@ -6,10 +6,11 @@ use std::time::Duration;
 use fmi_sys::{Unpacked, Value};
 use serde::{Deserialize, Serialize};
 
+pub use crate::encoding::{decode, encode};
 use crate::models::Logging;
 use crate::shm::Layout;
+use crate::transport::Contact;
 use crate::transport::Routes;
-use crate::transport::dds::Contact;
 use fmi_sim::engine::GlobalTime;
 use fmi_sim::proxy::{Reply, Request};
 use fmi_sim::schedule::{ModelPlan, Schedule, Table};
@@ -132,13 +133,4 @@ pub struct Starvation {
 impl Starvation {
     /// How often a node looks.
     pub const PERIOD: Duration = Duration::from_millis(200);
-}
-
-/// Appends a message's bytes.
-pub fn encode(message: &impl Serialize, out: &mut Vec<u8>) {
-    postcard::to_io(message, out).expect("messages have known lengths, and a vector takes any");
-}
-
-pub fn decode<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    postcard::from_bytes(bytes).ok()
 }

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
-use fmi_node::peers::status::describe;
 use fmi_system::System;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::status::describe;
 use crate::hashes::Hashes;
 use fmi_sim::Failure;
 use fmi_sim::plan::dependencies;
@@ -14,73 +15,53 @@ use fmi_sim::plan::dependencies;
 /// Everything about a system that bears on its result, by what a user would call it.
 pub type Fingerprint = BTreeMap<String, String>;
 
+/// It has what a system serializes, as a sweep's hash does, so a new field counts by itself.
 pub fn fingerprint(system: &System) -> io::Result<Fingerprint> {
-    let mut print = Fingerprint::new();
-    if let serde_json::Value::Object(experiment) = serde_json::json!(system.experiment) {
-        print.extend(
-            experiment
-                .into_iter()
-                .filter(|(_, value)| !value.is_null())
-                .map(|(key, value)| (key, value.to_string())),
-        );
-    }
-    let mut hashes = Hashes::default();
+    let (mut print, mut hashes) = (Fingerprint::new(), Hashes::default());
+    let mut whole = json!(system);
+    let mut add = |fields: Value, owner: &str| {
+        for (key, value) in fields.as_object().into_iter().flatten() {
+            let text = value
+                .as_str()
+                .map_or_else(|| value.to_string(), String::from);
+            print.extend(
+                (!value.is_null())
+                    .then(|| (format!("the {} of {owner}", key.replace('_', " ")), text)),
+            );
+        }
+    };
+    add(whole["experiment"].take(), "the experiment");
     for (position, model) in system.models.iter().enumerate() {
-        let (name, hash) = (&model.name, hashes.of(&model.fmu.path)?);
-        print.insert(format!("model {name}"), format!("number {}", position + 1));
-        print.insert(format!("the FMU of {name}"), format!("SHA-256 {hash:.16}"));
-        print.extend(
-            model
-                .step_size
-                .map(|step| (format!("the step of {name}"), step.to_string())),
+        let hash = format!("SHA-256 {:.16}", hashes.of(&model.fmu.path)?);
+        add(
+            json!({"position": position + 1, "FMU": hash, "node": model.node}),
+            &model.name,
         );
-        print.extend(
-            model
-                .node
-                .clone()
-                .map(|node| (format!("the node of {name}"), node)),
-        );
-        let start_values = model
-            .start_values
-            .iter()
-            .map(|(variable, value)| (&model.variables()[*variable].name, value));
-        print.extend(start_values.map(|(variable, value)| {
-            (
-                format!("the start value of {name}.{variable}"),
-                value.to_string(),
-            )
-        }));
+        add(whole["models"][position].take(), &model.name);
+        for (variable, value) in &model.start_values {
+            let name = format!("{}.{}", model.name, model.variables()[*variable].name);
+            add(json!({"start value": value.to_string()}), &name);
+        }
     }
-    for connection in &system.connections {
-        let factors: Vec<f64> = connection.terms.iter().map(|term| term.factor).collect();
-        let name = format!(
-            "the connection {}",
-            dependencies::describe(system, connection)
+    for (position, connection) in system.connections.iter().enumerate() {
+        // The order of the connections decides where each value lies in a sample.
+        let definition = format!(
+            "number {}, {}",
+            position + 1,
+            whole["connections"][position].take()
         );
-        print.insert(
-            name,
-            format!(
-                "gain {factors:?}, offset {}, mapping {:?}, messages {:?}",
-                connection.offset, connection.mapping, connection.messages
-            ),
+        add(
+            json!({"connection": definition}),
+            &dependencies::describe(system, connection),
         );
     }
-    // The order of the connections decides where each value lies in a sample.
-    let targets: Vec<String> = system
-        .connections
-        .iter()
-        .map(|connection| system.name(connection.to))
-        .collect();
-    print.insert(
-        "the order of the connections".into(),
-        format!("{:.8x}", Sha256::digest(targets.join("\n"))),
-    );
-    print.insert(
-        "the tables and connectors".into(),
-        format!(
-            "{:.8x}",
-            Sha256::digest(system.describe_tables_and_connectors())
-        ),
+    let rest = Sha256::digest(format!(
+        "{whole}{}",
+        system.describe_tables_and_connectors()
+    ));
+    add(
+        json!({"outline, tables and connectors": format!("{rest:.8x}")}),
+        "the system",
     );
     Ok(print)
 }

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use fmi_sys::{
-    BaseType, Capabilities, Causality, Fmu, Initial, Kind, ModelDescription, Value, Variability,
-    Variable,
+    BaseType, Capabilities, Causality, Fmu, Initial, Kind, ModelDescription, Variability, Variable,
 };
 use fmi_system::is_driven_while_stepping;
 use serde::{Deserialize, Serialize};
@@ -81,36 +80,28 @@ impl Profile {
 
     pub fn stand_in(&self) -> Rank {
         let variable = |signal: &Signal, causality| {
-            let (kind, start) = match signal.base {
-                BaseType::Real | BaseType::Float32 => (Kind::Real, Value::Real(0.0)),
-                BaseType::Boolean => (Kind::Boolean, Value::Boolean(false)),
-                _ => (Kind::Integer, Value::Integer(0)),
+            let (kind, variability) = match signal.base {
+                BaseType::Real | BaseType::Float32 => (Kind::Real, Variability::Continuous),
+                BaseType::Boolean => (Kind::Boolean, Variability::Discrete),
+                _ => (Kind::Integer, Variability::Discrete),
             };
             Variable {
                 name: signal.name.clone(),
                 reference: signal.reference,
-                variability: if kind == Kind::Real {
-                    Variability::Continuous
-                } else {
-                    Variability::Discrete
-                },
+                start: Some(kind.base_type().of_word(0.0)),
+                variability,
                 kind,
                 causality,
                 initial: Some(Initial::Exact),
-                start: Some(start),
                 unit: signal.unit.clone(),
                 initial_dependencies: (!self.has_feedthrough).then(Vec::new),
                 ..Variable::default()
             }
         };
-        let mut variables = vec![variable(
-            &self.receive,
-            if self.receives_as_input {
-                Causality::Input
-            } else {
-                Causality::Local
-            },
-        )];
+        let mut variables = vec![variable(&self.receive, Causality::Local)];
+        if self.receives_as_input {
+            variables[0].causality = Causality::Input;
+        }
         variables.extend(
             (self.send.name != self.receive.name).then(|| variable(&self.send, Causality::Output)),
         );

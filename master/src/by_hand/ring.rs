@@ -1,19 +1,19 @@
-//! `fmi-node --rank`: one node of a ring. Rank 1 leads; each node records its own column.
+//! `fmi-node --rank`: one node of a ring. Rank 1 coordinates; each node records its own column.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use fmi_node::peers::Peers;
-use fmi_node::peers::status::rank_name;
 use fmi_node::transport::dds::MAX_PARTICIPANTS;
 use fmi_system::{Transport, read_input_table};
 use serde::{Deserialize, Serialize};
 
+use super::joining::{Introduction, Member, take_part};
 use super::profile::Profile;
-use super::{Execute, Introduction, await_briefing, take_part};
+use super::role::Execute;
+use super::roster::Roster;
+use super::status::rank_name;
+use crate::hosting::Hosting;
 use crate::ring::{self, Rank};
-use crate::supervise::remote::{self, GUEST};
-use crate::supervise::{Hosting, Rendezvous, Role, Site, Uplink};
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use fmi_sim::settings::{Experiment, Settings};
@@ -25,14 +25,14 @@ const START_VALUE: &str = "start-value ";
 /// The flags that any one node may give for all.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Terms {
+struct Flags {
     #[serde(flatten)]
-    pub experiment: Experiment,
-    pub nodes: Option<usize>,
-    pub open: bool,
+    experiment: Experiment,
+    nodes: Option<usize>,
+    open: bool,
 }
 
-impl Terms {
+impl Flags {
     fn given(&self) -> BTreeMap<String, String> {
         let serde_json::Value::Object(flags) = serde_json::json!(self) else {
             return BTreeMap::new();
@@ -49,13 +49,13 @@ impl Terms {
     }
 
     /// Other programs may have given them, so they are checked again.
-    fn agreed(flags: &BTreeMap<String, String>) -> Result<Terms, Failure> {
+    fn agreed(flags: &BTreeMap<String, String>) -> Result<Flags, Failure> {
         let typed = |(flag, text): (&String, &String)| {
             let value: serde_json::Value =
                 serde_json::from_str(text).unwrap_or_else(|_| text.as_str().into());
             (flag.clone(), value)
         };
-        let terms = serde_json::from_value::<Terms>(flags.iter().map(typed).collect()).ok();
+        let terms = serde_json::from_value::<Flags>(flags.iter().map(typed).collect()).ok();
         terms
             .filter(|terms| terms.experiment.is_sound())
             .ok_or_else(|| {
@@ -64,18 +64,10 @@ impl Terms {
     }
 }
 
-/// The agreed flags, and every rank's profile.
-type Briefing = (BTreeMap<String, String>, Vec<Profile>);
-
 /// The rank that a start value such as `node2.e=0.8` is for.
 fn addressee(assignment: &str) -> Option<usize> {
-    assignment
-        .trim()
-        .strip_prefix("node")?
-        .split_once('.')?
-        .0
-        .parse()
-        .ok()
+    let (rank, _) = assignment.trim().strip_prefix("node")?.split_once('.')?;
+    rank.parse().ok()
 }
 
 /// One node of a ring, as its user gave it.
@@ -92,12 +84,7 @@ pub struct Node<'a> {
 }
 
 pub fn run(node: &Node, execute: Execute) -> Result<(), Failure> {
-    let Node {
-        rank,
-        hosting,
-        ref settings,
-        ..
-    } = *node;
+    let (rank, hosting, settings) = (node.rank, node.hosting, &node.settings);
     let over_dds = matches!(settings.transport, None | Some(Transport::Dds));
     let most = usize::from(MAX_PARTICIPANTS);
     if let Some(nodes) = node.nodes.or(Some(rank)).filter(|&nodes| nodes > most)
@@ -109,7 +96,7 @@ pub fn run(node: &Node, execute: Execute) -> Result<(), Failure> {
             "a DDS domain has room for {most} nodes started by hand on one host, not {nodes}\n  leave out --domain, use --transport shm, or spread them over hosts with --interface"
         )));
     }
-    let terms = Terms {
+    let terms = Flags {
         experiment: settings.experiment.clone(),
         nodes: node.nodes,
         open: node.is_open,
@@ -137,51 +124,46 @@ pub fn run(node: &Node, execute: Execute) -> Result<(), Failure> {
     node.plan(&(alone, vec![Profile::of(&node.own); rank]))?;
     hosting.unpack(&node.own.fmu)?;
 
-    let facts = [(
-        PROFILE.into(),
-        serde_json::json!(Profile::of(&node.own)).to_string(),
-    )]
-    .into();
-    let (name, lead) = (rank_name(rank), rank_name(1));
+    let profile = serde_json::json!(Profile::of(&node.own)).to_string();
     if !over_dds && hosting.dds.domain.interface.is_some() {
         return Err(Failure::input(
             "only DDS crosses hosts, so a node with --interface needs --transport dds",
         ));
     }
-    let introduction = Introduction {
-        name: &name,
-        lead: &lead,
+    let own = Introduction {
+        name: &rank_name(rank),
+        coordinator: &rank_name(1),
         given,
-        facts,
-        over_dds,
+        facts: [(PROFILE.into(), profile)].into(),
+        shares_memory: !over_dds,
     };
-    take_part(introduction, hosting, |peers| {
-        if rank == 1 {
-            return node.coordinate(peers, execute, over_dds);
-        }
-        let (mut rendezvous, briefing, orders): (Rendezvous, Briefing, _) =
-            await_briefing(peers, hosting, &lead)?;
-        rendezvous.segment.take_if(|_| over_dds);
-        let uplink = Uplink {
-            peers,
-            coordinator: &lead,
-            orders,
-            sends_rows: false,
-        };
-        execute(
-            &node.plan(&briefing)?,
-            Role::Follower {
-                uplink,
-                nodes: vec![rank - 1],
-                rendezvous,
-            },
-        )
-    })
+    take_part(node, &own, hosting, execute)
 }
 
-impl Node<'_> {
-    fn plan(&self, (agreed, profiles): &Briefing) -> Result<Plan, Failure> {
-        let terms = Terms::agreed(agreed)?;
+impl Member for Node<'_> {
+    /// The agreed flags, and every rank's profile.
+    type Terms = (BTreeMap<String, String>, Vec<Profile>);
+
+    fn terms(&self, roster: &Roster) -> Result<Self::Terms, Failure> {
+        let (mut agreed, mut profiles) = (roster.agreed(), Vec::new());
+        for name in roster.expected().unwrap_or_default() {
+            let profile = match roster.member(&name) {
+                Some(status) if status.is_guest() => {
+                    // A guest then has one sample at a time to deal with.
+                    agreed.insert("window".into(), "1".into());
+                    Some(Profile::of_guest())
+                }
+                status => status.and_then(|it| serde_json::from_str(it.facts.get(PROFILE)?).ok()),
+            };
+            profiles.push(
+                profile.ok_or_else(|| Failure::run(format!("{name} left as the ring began")))?,
+            );
+        }
+        Ok((agreed, profiles))
+    }
+
+    fn plan(&self, (agreed, profiles): &Self::Terms) -> Result<Plan, Failure> {
+        let terms = Flags::agreed(agreed)?;
         let mut ranks: Vec<Rank> = profiles.iter().map(Profile::stand_in).collect();
         *ranks
             .get_mut(self.rank - 1)
@@ -214,68 +196,5 @@ impl Node<'_> {
             .filter(|_| self.hosting.dds.domain.interface.is_some())
             .collect();
         ring::plan(system, &ranks, &settings, |model| model == self.rank - 1)
-    }
-
-    fn coordinate(&self, peers: &Peers, execute: Execute, over_dds: bool) -> Result<(), Failure> {
-        let (mut followers, mut profiles) = (Vec::new(), Vec::new());
-        let (mut agreed, names) = {
-            let roster = &peers.lock().roster;
-            (roster.agreed(), roster.expected().unwrap_or_default())
-        };
-        for name in names {
-            let facts = peers
-                .lock()
-                .roster
-                .member(&name)
-                .map(|status| status.facts.clone())
-                .unwrap_or_default();
-            let profile = facts
-                .get(PROFILE)
-                .and_then(|profile| serde_json::from_str(profile).ok());
-            profiles.push(
-                profile
-                    .or_else(|| facts.contains_key(GUEST).then(Profile::of_guest))
-                    .ok_or_else(|| Failure::run(format!("{name} left as the ring began")))?,
-            );
-            followers.extend((profiles.len() > 1 && !facts.contains_key(GUEST)).then_some(name));
-        }
-        if followers.len() + 1 < profiles.len() {
-            // A guest then has one sample at a time to deal with.
-            agreed.insert("window".into(), "1".into());
-        }
-        let briefing = (agreed, profiles);
-        let plan = self.plan(&briefing)?;
-        let (grid, run) = (plan.timing.grid, fmi_os::random_id()?);
-        peers.announce(|roster| {
-            let experiment = [
-                ("start-time", grid.start),
-                ("stop-time", grid.stop),
-                ("step-size", grid.step),
-                ("steps", grid.steps as f64),
-            ];
-            roster
-                .own
-                .facts
-                .extend(experiment.map(|(name, value)| (name.into(), value.to_string())));
-            roster.begin(run);
-        });
-        let brief = |site: &Site| {
-            let rendezvous = Rendezvous {
-                segment: (!over_dds).then(|| site.segment.path()),
-                ..site.rendezvous.clone()
-            };
-            followers
-                .iter()
-                .for_each(|name| remote::send(peers, name, &(&rendezvous, &briefing)));
-        };
-        execute(
-            &plan,
-            Role::Coordinator {
-                peers,
-                nodes: vec![0],
-                gathers_rows: false,
-                brief: &brief,
-            },
-        )
     }
 }

@@ -1,17 +1,70 @@
-//! A system across hosts: `fmi-master run --remote` leads, and `fmi-node --system` follows.
+//! A system across hosts: `fmi-master run --remote` coordinates, and `fmi-node --system` follows.
 
 use std::collections::BTreeSet;
 
-use fmi_node::peers::status::MASTER;
-use fmi_system::System;
-
-use super::fingerprint::{Fingerprint, compare, fingerprint};
-use super::{Execute, Introduction, await_briefing, take_part};
-use crate::supervise::{Hosting, Rendezvous, Role, Site, Uplink, remote};
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use fmi_sim::settings::Settings;
 use fmi_sim::words::list;
+use fmi_system::System;
+
+use super::fingerprint::{Fingerprint, compare, fingerprint};
+use super::joining::{Introduction, Member, take_part};
+use super::role::Execute;
+use super::roster::Roster;
+use super::status::MASTER;
+use crate::hosting::Hosting;
+
+struct Host<'a> {
+    name: &'a str,
+    /// As this host's file has it.
+    system: &'a System,
+    fingerprint: Fingerprint,
+    /// Only the master's count.
+    settings: &'a Settings,
+}
+
+impl Member for Host<'_> {
+    type Terms = (Fingerprint, Settings);
+
+    fn terms(&self, _: &Roster) -> Result<Self::Terms, Failure> {
+        Ok((self.fingerprint.clone(), self.settings.clone()))
+    }
+
+    fn plan(&self, (masters, settings): &Self::Terms) -> Result<Plan, Failure> {
+        compare(&self.fingerprint, masters, self.name)?;
+        match settings.is_sound(self.system) {
+            true => Plan::new(self.system.clone(), settings),
+            false => Err(Failure::run("the master gave malformed settings")),
+        }
+    }
+}
+
+fn join(
+    name: &str,
+    system: &System,
+    settings: &Settings,
+    hosting: &Hosting,
+    execute: Execute,
+) -> Result<(), Failure> {
+    let host = Host {
+        name,
+        system,
+        fingerprint: fingerprint(system)?,
+        settings,
+    };
+    let remote = (
+        "remote".into(),
+        Vec::from_iter(BTreeSet::from_iter(settings.remote.clone())).join("\n"),
+    );
+    let own = Introduction {
+        name,
+        coordinator: MASTER,
+        given: (name == MASTER).then_some(remote).into_iter().collect(),
+        ..Introduction::default()
+    };
+    take_part(&host, &own, hosting, execute)
+}
 
 /// `system` is as its file has it, and `plan` follows from it and the settings.
 pub fn coordinate(
@@ -21,44 +74,11 @@ pub fn coordinate(
     hosting: &Hosting,
     execute: Execute,
 ) -> Result<(), Failure> {
-    let nodes: Vec<usize> = plan
-        .all_nodes()
-        .filter(|&node| !plan.nodes[node].is_remote)
-        .collect();
-    for model in nodes.iter().flat_map(|&node| &plan.nodes[node].models) {
+    let here = plan.nodes.iter().filter(|node| !node.is_remote);
+    for model in here.flat_map(|node| &node.models) {
         hosting.unpack(&system.models[model.index].fmu)?;
     }
-    let briefing = (fingerprint(system)?, settings);
-    let remotes = || {
-        plan.nodes
-            .iter()
-            .filter(|node| node.is_remote && node.name == node.host)
-            .map(|node| node.name.as_str())
-    };
-    let given = [("remote".into(), Vec::from_iter(remotes()).join("\n"))].into();
-    let introduction = Introduction {
-        name: MASTER,
-        lead: MASTER,
-        given,
-        over_dds: true,
-        ..Introduction::default()
-    };
-    take_part(introduction, hosting, |peers| {
-        let run = fmi_os::random_id()?;
-        peers.announce(|roster| roster.begin(run));
-        let brief = |site: &Site| {
-            remotes().for_each(|name| remote::send(peers, name, &(&site.rendezvous, &briefing)))
-        };
-        execute(
-            plan,
-            Role::Coordinator {
-                peers,
-                nodes,
-                gathers_rows: true,
-                brief: &brief,
-            },
-        )
-    })
+    join(MASTER, system, settings, hosting, execute)
 }
 
 pub fn follow(
@@ -84,43 +104,5 @@ pub fn follow(
     for model in models {
         hosting.unpack(&system.models[model].fmu)?;
     }
-    let ours = fingerprint(&system)?;
-    let introduction = Introduction {
-        name,
-        lead: MASTER,
-        over_dds: true,
-        ..Introduction::default()
-    };
-    take_part(introduction, hosting, |peers| {
-        let (rendezvous, (masters, settings), orders): (Rendezvous, (Fingerprint, Settings), _) =
-            await_briefing(peers, hosting, MASTER)?;
-        compare(&ours, &masters, name)?;
-        let plan = Some(&settings)
-            .filter(|settings| settings.is_sound(&system))
-            .map(|settings| Plan::new(system, settings))
-            .transpose()?;
-        let plan = plan.filter(|plan| {
-            plan.nodes
-                .iter()
-                .any(|node| node.name == name && node.is_remote)
-        });
-        let plan = plan.ok_or_else(|| Failure::run("the master gave a malformed briefing"))?;
-        let uplink = Uplink {
-            peers,
-            coordinator: MASTER,
-            orders,
-            sends_rows: true,
-        };
-        execute(
-            &plan,
-            Role::Follower {
-                uplink,
-                nodes: plan.nodes_of(name),
-                rendezvous: Rendezvous {
-                    segment: None,
-                    ..rendezvous
-                },
-            },
-        )
-    })
+    join(name, &system, &Settings::default(), hosting, execute)
 }

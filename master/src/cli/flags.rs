@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::by_hand::status::MAX_RANK;
 use clap::Args;
-use fmi_node::peers::status::MAX_RANK;
 use fmi_node::transport::dds::{Domain, Interface, Membership};
 use fmi_system::{Algorithm, System, Transport, read_input_table};
 

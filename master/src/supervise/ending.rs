@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fmi_node::peers::status::Verdict;
+use crate::by_hand::status::Verdict;
 use fmi_sim::Fault;
 
 use fmi_sim::Failure;

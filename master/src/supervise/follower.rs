@@ -6,19 +6,19 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use fmi_node::now;
-use fmi_node::peers::{Peers, Stream};
 use fmi_node::protocol::{Notice, Order, decode};
-use fmi_node::shm::{Frames, Lane, Party, PipeReader, frame};
+use fmi_node::shm::{Lane, Party, PipeReader, frame};
 use fmi_node::transport::link::Sender;
 use fmi_sim::plan::Plan;
 use fmi_sim::samples::Samples;
 use fmi_sim::{Failure, Key};
 
 use super::ending::{Ending, Measure, WindDown};
-use super::hosting::Hosting;
 use super::outcome::Outcome;
-use super::remote::{self, Report};
+use super::remote::Report;
 use super::site::Site;
+use crate::by_hand::{Stream, Uplink};
+use crate::hosting::Hosting;
 use crate::record::Signals;
 
 /// How long news of a fault waits for the rows before it.
@@ -28,16 +28,6 @@ const ROW_PERIOD: Duration = Duration::from_millis(2);
 /// What leaves at a time, even if the nodes finish rows as fast as they are taken.
 const MOST_ROW_BYTES: usize = 1 << 20;
 const PROGRESS_PERIOD: Duration = Duration::from_millis(200);
-
-/// The connection with the coordinator.
-pub struct Uplink<'a> {
-    pub peers: &'a Peers,
-    pub coordinator: &'a str,
-    /// What has come from the coordinator and has not been read.
-    pub orders: Frames,
-    /// Whether the coordinator records the rows of this supervisor's nodes.
-    pub sends_rows: bool,
-}
 
 struct Follower<'a> {
     plan: &'a Plan,
@@ -139,7 +129,9 @@ impl Follower<'_> {
     }
 
     fn report(&self, node: usize, report: Report) {
-        remote::send(self.uplink.peers, self.uplink.coordinator, &(node, report));
+        self.uplink
+            .peers
+            .tell(self.uplink.coordinator, &(node, report));
     }
 
     fn report_progress(&self) {

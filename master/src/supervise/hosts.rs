@@ -9,8 +9,8 @@ use fmi_sim::plan::Plan;
 use fmi_sim::proxy::{Courier, Reply, Request};
 use fmi_sim::{Failure, Fault};
 
-use super::hosting::Hosting;
 use super::site::Site;
+use crate::hosting::Hosting;
 
 pub struct Hosts {
     site: Site,

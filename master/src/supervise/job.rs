@@ -6,24 +6,14 @@ use fmi_node::transport::dds::{Attachment, Endpoints};
 use fmi_node::transport::{Carrier, Route, Routes};
 use fmi_sim::schedule::ModelPlan;
 
-use super::hosting::Hosting;
+use crate::by_hand::Rendezvous;
+use crate::hosting::Hosting;
 use fmi_sim::Failure;
 use fmi_sim::plan::{Channel, Plan};
-use serde::{Deserialize, Serialize};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// With more nodes than this on a core, the scheduler takes too long to come round to the right one.
 const YIELDING_NODES_PER_CORE: usize = 12;
-
-/// How the nodes of a run find each other on the coordinator's host.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Rendezvous {
-    pub run: u64,
-    /// Only ever sent to this user's processes on this host.
-    pub segment: Option<PathBuf>,
-    pub rti_port: u16,
-    pub core: Option<usize>,
-}
 
 pub fn layout(plan: &Plan) -> Layout {
     let bytes = |channel: &Channel| match channel.carrier {

@@ -4,91 +4,56 @@
 mod coordinator;
 pub mod ending;
 mod follower;
-mod hosting;
 mod hosts;
 mod job;
 pub mod lag;
-mod launch;
 mod outcome;
 mod output;
 mod process;
-pub mod remote;
+mod remote;
 mod site;
 mod stall;
 
-use fmi_node::peers::Peers;
 use fmi_node::shm::Party;
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 
+use crate::by_hand::Rendezvous;
+pub use crate::by_hand::Role;
 use crate::control::Controls;
+pub use crate::hosting::Hosting;
 use crate::record::{Recorded, Recorder, Signals, Sink};
 pub use ending::Ending;
-pub use follower::Uplink;
-pub use hosting::Hosting;
 pub use hosts::Hosts;
-pub use job::Rendezvous;
 pub use outcome::{History, Outcome};
 use remote::Remote;
-pub use site::Site;
+use site::Site;
 
-/// A supervisor's part in a run. One supervisor coordinates it: it initializes the models, keeps
-/// the clock, takes commands and decides how the run ends.
-pub enum Role<'a> {
-    /// It launches every node itself.
-    Alone,
-    /// It coordinates followers, which are started by hand.
-    Coordinator {
-        peers: &'a Peers,
-        /// The nodes to launch here.
-        nodes: Vec<usize>,
-        /// Whether the followers send their rows here.
-        gathers_rows: bool,
-        /// Tells the followers how to find the run.
-        brief: &'a dyn Fn(&Site),
-    },
-    Follower {
-        uplink: Uplink<'a>,
-        nodes: Vec<usize>,
-        rendezvous: Rendezvous,
-    },
-}
-
-impl<'a> Role<'a> {
-    /// Whether this supervisor has rows to record, and does not send them to another.
-    pub fn records(&self) -> bool {
-        !matches!(self, Role::Follower { uplink, .. } if uplink.sends_rows)
-    }
-
-    fn peers(&self) -> Option<&'a Peers> {
-        match self {
-            Role::Alone => None,
-            Role::Coordinator { peers, .. } => Some(peers),
-            Role::Follower { uplink, .. } => Some(uplink.peers),
+fn launch(role: &Role, plan: &Plan, hosting: &Hosting) -> Result<Site, Failure> {
+    match role {
+        Role::Alone => Site::found(
+            plan,
+            hosting,
+            fmi_os::random_id()?,
+            &Vec::from_iter(plan.all_nodes()),
+        ),
+        Role::Coordinator {
+            peers,
+            nodes,
+            brief,
+            ..
+        } => {
+            let run = peers.lock().roster.own.run;
+            let site = Site::found(plan, hosting, run, nodes)?;
+            brief(Rendezvous {
+                segment: Some(site.segment.path()),
+                ..site.rendezvous.clone()
+            });
+            Ok(site)
         }
-    }
-
-    fn launch(&self, plan: &Plan, hosting: &Hosting) -> Result<Site, Failure> {
-        match self {
-            Role::Alone => Site::found(
-                plan,
-                hosting,
-                fmi_os::random_id()?,
-                &Vec::from_iter(plan.all_nodes()),
-            ),
-            Role::Coordinator {
-                peers,
-                nodes,
-                brief,
-                ..
-            } => {
-                let run = peers.lock().roster.own.run;
-                Site::found(plan, hosting, run, nodes).inspect(brief)
-            }
-            Role::Follower {
-                nodes, rendezvous, ..
-            } => Site::join(plan, hosting, rendezvous.clone(), nodes),
-        }
+        Role::Follower {
+            nodes, rendezvous, ..
+        } => Site::join(plan, hosting, rendezvous.clone(), nodes),
     }
 }
 
@@ -100,7 +65,7 @@ pub fn supervise(
     controls: &mut Controls,
     sinks: &mut [&mut dyn Sink],
 ) -> Result<Outcome, Failure> {
-    let (mut site, peers) = (role.launch(plan, hosting)?, role.peers());
+    let (mut site, peers) = (launch(&role, plan, hosting)?, role.peers());
     let nodes = site.processes.iter().map(|process| process.node);
     let mut sources = Vec::from_iter(nodes.map(|node| (vec![node], Party::Node(node))));
     let mut remotes = Vec::new();

@@ -2,17 +2,14 @@
 
 use std::collections::HashMap;
 
-use fmi_node::peers::{Peers, Stream};
-use fmi_node::protocol::{Notice, Order, decode, encode};
-use fmi_node::shm::{Frames, Lane, Party, PipeWriter, frame};
+use fmi_node::protocol::{Notice, Order, decode};
+use fmi_node::shm::{Frames, Lane, Party, PipeWriter};
 use fmi_sim::Fault;
 use fmi_sim::plan::Plan;
 use serde::{Deserialize, Serialize};
 
 use super::site::Site;
-
-/// The fact by which another DDS program says that it takes no orders.
-pub const GUEST: &str = "guest";
+use crate::by_hand::{Peers, Stream};
 
 /// From a follower to the coordinator, together with the node that it is about.
 #[derive(Serialize, Deserialize)]
@@ -20,12 +17,6 @@ pub enum Report {
     Notice(Box<Notice>),
     /// The simulation time that the node has reached.
     Reached(f64),
-}
-
-pub fn send(peers: &Peers, member: &str, message: &impl Serialize) {
-    let mut bytes = Vec::new();
-    frame(&mut bytes, |out| encode(message, out));
-    peers.send(member, Stream::Control, &bytes);
 }
 
 /// A follower, or another DDS program.
@@ -64,7 +55,7 @@ impl<'a> Remote<'a> {
                 peers,
                 name,
                 nodes: plan.nodes_of(name),
-                is_guest: member.is_some_and(|status| status.facts.contains_key(GUEST)),
+                is_guest: member.is_some_and(|status| status.is_guest()),
                 reached: HashMap::new(),
                 reports: Frames::default(),
                 rows: gathers_rows
@@ -76,7 +67,7 @@ impl<'a> Remote<'a> {
 
     pub fn order(&self, node: usize, order: &Order) {
         if !self.is_guest {
-            send(self.peers, self.name, &(node, order));
+            self.peers.tell(self.name, &(node, order));
         }
     }
 

@@ -13,10 +13,11 @@ use fmi_node::transport::{Carrier, Notify};
 use fmi_os::cores::{self, Pin, threads};
 use fmi_os::local::Claim;
 
-use super::hosting::Hosting;
-use super::job::{Jobs, Rendezvous, layout};
-use super::launch::Lease;
+use super::job::{Jobs, layout};
 use super::process::Process;
+use crate::by_hand::Rendezvous;
+use crate::hosting::Hosting;
+use crate::hosting::Lease;
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 

@@ -3,7 +3,7 @@
 //! It counts the nodes' own reports, not time. A node that is in a slow step, paused, stopped or
 //! short of processor time makes none, and so none of these is taken for a stall.
 
-use fmi_node::peers::roster::BLOCKED_LINK;
+use crate::by_hand::roster::BLOCKED_LINK;
 use fmi_node::protocol::Starvation;
 use fmi_node::transport::Carrier;
 

@@ -33,31 +33,29 @@ struct Lab {
 }
 
 impl Lab {
-    fn new(hosts: usize) -> Option<Lab> {
+    fn new(hosts: usize) -> Lab {
         let folder = Folder::with(&["bouncingBall", "mixer"]);
         folder.write("system.toml", MIXERS);
-        Some(Lab {
-            network: Network::new(hosts)?,
+        Lab {
+            network: Network::new(hosts),
             folder,
             has_credentials: false,
             peers: String::new(),
-        })
+        }
     }
 
-    fn with_credentials(hosts: usize) -> Option<Lab> {
-        if !cfg!(feature = "security") {
-            eprintln!("skipped: it needs --features security");
-            return None;
-        }
+    #[cfg(feature = "security")]
+    fn with_credentials(hosts: usize) -> Lab {
         let lab = Lab {
             has_credentials: true,
-            ..Lab::new(hosts)?
+            ..Lab::new(hosts)
         };
         lab.make_credentials("keys host0 host1");
         lab.make_credentials("keys host2");
-        Some(lab)
+        lab
     }
 
+    #[cfg(feature = "security")]
     fn make_credentials(&self, arguments: &str) {
         self.folder.master(&format!("credentials {arguments}")).ok();
     }
@@ -195,8 +193,9 @@ impl Lab {
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn hosts_give_the_bytes_of_one_process() {
-    let Some(lab) = Lab::new(3) else { return };
+    let lab = Lab::new(3);
     lab.assert_ring(3);
     lab.assert_system("");
     lab.assert_system("--algorithm gauss-seidel --start-value c.gain=0.5 --output-interval 0.5");
@@ -204,17 +203,18 @@ fn hosts_give_the_bytes_of_one_process() {
 }
 
 #[test]
+#[cfg(feature = "security")]
+#[ignore = "needs root, iproute2, nftables and openssl"]
 fn hosts_with_credentials_give_the_bytes_of_one_process() {
-    let Some(lab) = Lab::with_credentials(3) else {
-        return;
-    };
+    let lab = Lab::with_credentials(3);
     lab.assert_ring(3);
     lab.assert_system("");
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn lost_datagrams_do_not_change_the_result() {
-    let Some(lab) = Lab::new(3) else { return };
+    let lab = Lab::new(3);
     lab.lose_a_tenth();
     lab.assert_ring(5);
     lab.assert_system("");
@@ -227,49 +227,50 @@ fn lost_datagrams_do_not_change_the_result() {
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn peers_need_no_multicast() {
-    let Some(lab) = Lab::new(3) else { return };
+    let lab = Lab::new(3);
     lab.assert_runs_without_multicast_and_with_loss();
 }
 
 #[test]
+#[cfg(feature = "security")]
+#[ignore = "needs root, iproute2, nftables and openssl"]
 fn hosts_with_credentials_need_no_multicast() {
-    let Some(lab) = Lab::with_credentials(3) else {
-        return;
-    };
+    let lab = Lab::with_credentials(3);
     lab.assert_runs_without_multicast_and_with_loss();
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn delayed_repeated_and_reordered_datagrams_do_not_change_the_result() {
-    let Some(lab) = Lab::new(3) else { return };
+    let lab = Lab::new(3);
     lab.network.add_detours();
     lab.assert_ring(3);
     lab.assert_system("");
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn samples_of_8_kb_cross_a_lossy_network() {
-    let Some(lab) = Lab::new(2) else { return };
+    let lab = Lab::new(2);
     lab.use_wide_samples(1000);
     lab.lose_a_tenth();
     lab.assert_system("--stop-time 2");
 }
 
 #[test]
-#[cfg_attr(
-    debug_assertions,
-    ignore = "reading 131,072 connections takes long without --release"
-)]
+#[ignore = "needs root, iproute2 and nftables"]
 fn samples_of_1_mb_cross_hosts() {
-    let Some(lab) = Lab::new(2) else { return };
+    let lab = Lab::new(2);
     lab.use_wide_samples(1 << 17);
     lab.assert_system("--stop-time 0.3");
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn discovery_on_loopback_comes_to_an_end() {
-    let Some(lab) = Lab::new(1) else { return };
+    let lab = Lab::new(1);
     let sent = || -> u64 {
         let script = "awk '/^Udp: [0-9]/ { print $5 }' /proc/net/snmp";
         lab.network.hosts[0].shell(script).trim().parse().unwrap()
@@ -291,8 +292,9 @@ fn discovery_on_loopback_comes_to_an_end() {
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn a_cut_link_ends_the_system_on_both_hosts() {
-    let Some(lab) = Lab::new(2) else { return };
+    let lab = Lab::new(2);
     let [master, node] = lab.system(ENDLESS);
     await_rows(&master, 5);
     lab.network.switch.shell("ip link set port1 down");
@@ -306,8 +308,9 @@ fn a_cut_link_ends_the_system_on_both_hosts() {
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn a_link_cut_between_two_followers_ends_the_ring() {
-    let Some(lab) = Lab::new(3) else { return };
+    let lab = Lab::new(3);
     let nodes = lab.ring(3, ENDLESS);
     await_rows(&nodes[2], 5);
     lab.network.hosts[2].drop_packets(&format!("ip saddr {}", address(1)));
@@ -323,8 +326,9 @@ fn a_link_cut_between_two_followers_ends_the_ring() {
 
 /// The datagram of a height is shorter than a sign of life, and longer than a receipt.
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn a_firewall_that_begins_to_drop_only_samples_ends_the_ring() {
-    let Some(lab) = Lab::new(3) else { return };
+    let lab = Lab::new(3);
     let nodes = lab.ring(3, ENDLESS);
     await_rows(&nodes[2], 5);
     lab.network.hosts[2].drop_packets("udp length 100-120");
@@ -339,10 +343,11 @@ fn a_firewall_that_begins_to_drop_only_samples_ends_the_ring() {
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn a_link_that_drops_large_packets_ends_the_system() {
     // In the first, rows are too large for it; in the second, samples are.
     for (host, cause) in [(0, "does not reach the master"), (1, "no longer reach it")] {
-        let Some(lab) = Lab::new(2) else { return };
+        let lab = Lab::new(2);
         lab.use_wide_samples(1000);
         let flags = "--step-size 0.02 --stop-time 20";
         let [master, node] = lab.system(&format!("{flags} --real-time"));
@@ -355,8 +360,9 @@ fn a_link_that_drops_large_packets_ends_the_system() {
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn a_slow_reader_of_the_result_is_not_a_blocked_link() {
-    let Some(lab) = Lab::new(2) else { return };
+    let lab = Lab::new(2);
     lab.use_wide_samples(1000);
     let flags = "--stop-time 80 --output-variable 'b.y*'";
     let fifo = lab.folder.path("rows");
@@ -371,8 +377,9 @@ fn a_slow_reader_of_the_result_is_not_a_blocked_link() {
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn different_systems_are_named_on_both_hosts() {
-    let Some(lab) = Lab::new(2) else { return };
+    let lab = Lab::new(2);
     lab.folder.write(
         "other.toml",
         MIXERS
@@ -392,8 +399,9 @@ fn different_systems_are_named_on_both_hosts() {
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn a_node_that_the_master_does_not_expect_is_told_so() {
-    let Some(lab) = Lab::new(2) else { return };
+    let lab = Lab::new(2);
     let master = lab.start(0, MASTER, "run system.toml --remote rig");
     await_words(&master, "the master is waiting for node \"rig\"");
     let stray = lab.start(1, NODE, "--system system.toml --name left");

@@ -3,6 +3,7 @@
 mod clock;
 mod mixers;
 mod network;
+mod roster;
 mod schedules;
 
 use std::path::Path;

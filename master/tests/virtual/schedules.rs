@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use fastrand::Rng;
+use fmi_master::by_hand::roster::{HEARTBEAT, Roster};
+use fmi_master::by_hand::status::{MASTER, PROTOCOL, State, Status, Verdict};
 use fmi_master::ending::{Ending, Measure, WindDown};
-use fmi_node::peers::roster::{HEARTBEAT, Roster};
-use fmi_node::peers::status::{MASTER, PROTOCOL, State, Status, Verdict};
 use fmi_node::protocol::Notice;
 use fmi_sim::plan::Plan;
 use fmi_sim::settings::Settings;

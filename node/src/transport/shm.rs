@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{Routes, Transport};
+use super::interface::{Routes, Transport};
 use crate::shm::{Lane, Party, PipeReader, PipeWriter, Segment};
 use fmi_sim::samples::Samples;
 

@@ -8,8 +8,8 @@ mod state;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use crate::by_hand::Peers;
 use fmi_node::now;
-use fmi_node::peers::Peers;
 use fmi_node::protocol::Order;
 use fmi_sim::Fault;
 use fmi_sim::initialization::initialize;
@@ -18,12 +18,12 @@ use fmi_sim::proxy::Proxy;
 use fmi_sim::time_server::TimeServer;
 
 use super::ending::{Ending, WindDown};
-use super::hosting::Hosting;
 use super::outcome::Outcome;
 use super::remote::Remote;
 use super::site::Site;
 use super::stall::Stall;
 use crate::control::{Controls, Hold};
+use crate::hosting::Hosting;
 use crate::record::Signals;
 use state::{Coordinator, Stage};
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use fmi_node::peers::Peers;
+use crate::by_hand::Peers;
 use fmi_node::protocol::{Notice, Order};
 use fmi_node::{earliest, now};
 use fmi_sim::Failure;
@@ -14,10 +14,10 @@ use fmi_sim::proxy::Reply;
 use fmi_sim::time_server::TimeServer;
 
 use crate::control::{Hold, NodeStatus};
+use crate::hosting::Hosting;
 use crate::messages::Message;
 use crate::record::Signals;
 use crate::supervise::ending::{Ending, Measure, WindDown};
-use crate::supervise::hosting::Hosting;
 use crate::supervise::outcome::Outcome;
 use crate::supervise::remote::Remote;
 use crate::supervise::site::Site;

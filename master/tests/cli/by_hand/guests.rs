@@ -1,11 +1,10 @@
 //! Other programs on a ring's topics: well-behaved ones written with Cyclone DDS, and faulty ones.
 
 use std::path::Path;
-use std::process::Command;
 use std::sync::Arc;
 
-use fmi_node::peers::Peers;
-use fmi_node::peers::status::{PROTOCOL, Status};
+use fmi_master::by_hand::Peers;
+use fmi_master::by_hand::status::{PROTOCOL, Status};
 use fmi_node::transport::Notify;
 use fmi_node::transport::dds::{Domain, Membership};
 use fmi_node::transport::link::Frame;
@@ -15,17 +14,13 @@ use super::{ENDLESS, Ring, await_rows, joined};
 use crate::common::{MASTER, Running, assert_heights, column, eventually, reference};
 
 impl Ring {
-    fn with_cyclone() -> Option<Ring> {
+    fn with_cyclone() -> Ring {
         let makefile = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/cyclone/Makefile");
-        if Command::new("idlc").arg("-v").output().is_err() || !makefile.exists() {
-            eprintln!("skipped: it needs Cyclone DDS, and the examples");
-            return None;
-        }
         let ring = Ring::new("dds");
         let mut make = ring.folder.command("make", "-f");
         make.arg(makefile);
         ring.folder.spawn(make).wait().ok();
-        Some(ring)
+        ring
     }
 
     fn cyclone(&self, program: &str, number: usize) -> Running {
@@ -49,10 +44,9 @@ impl Ring {
 }
 
 #[test]
-fn a_cyclone_program_takes_the_place_of_a_node() {
-    let Some(ring) = Ring::with_cyclone() else {
-        return;
-    };
+#[ignore = "needs Cyclone DDS"]
+fn a_cyclone_program_stands_in_for_a_node() {
+    let ring = Ring::with_cyclone();
     let nodes = [
         ring.ball(1, "--nodes 3"),
         ring.cyclone("node", 2),
@@ -68,10 +62,9 @@ fn a_cyclone_program_takes_the_place_of_a_node() {
 }
 
 #[test]
+#[ignore = "needs Cyclone DDS"]
 fn a_cyclone_node_and_the_ring_notice_each_others_end() {
-    let Some(ring) = Ring::with_cyclone() else {
-        return;
-    };
+    let ring = Ring::with_cyclone();
     let start = || {
         let nodes = [
             ring.ball(1, &format!("--nodes 2 {ENDLESS}")),
@@ -80,22 +73,21 @@ fn a_cyclone_node_and_the_ring_notice_each_others_end() {
         await_rows(&nodes[0], 3);
         nodes
     };
-    let [lead, guest] = start();
+    let [coordinator, guest] = start();
     guest.signal(Signal::KILL);
-    lead.wait().expect(
+    coordinator.wait().expect(
         1,
         &["node2 (rank 2) has given node1 (rank 1) no sign of life"],
     );
-    let [lead, guest] = start();
-    lead.signal(Signal::INT);
+    let [coordinator, guest] = start();
+    coordinator.signal(Signal::INT);
     guest.wait().expect(1, &["interrupted"]);
 }
 
 #[test]
+#[ignore = "needs Cyclone DDS"]
 fn a_cyclone_program_listens_to_the_heights() {
-    let Some(ring) = Ring::with_cyclone() else {
-        return;
-    };
+    let ring = Ring::with_cyclone();
     let listener = ring.cyclone("listen", 3);
     await_rows(&listener, 0);
     let flags = format!("ring --real-time=4 --domain {}", ring.domain);
@@ -113,10 +105,9 @@ fn a_cyclone_program_listens_to_the_heights() {
 }
 
 #[test]
+#[ignore = "needs Cyclone DDS"]
 fn a_cyclone_program_that_is_already_listening_hears_a_run_of_a_few_milliseconds() {
-    let Some(ring) = Ring::with_cyclone() else {
-        return;
-    };
+    let ring = Ring::with_cyclone();
     let listener = ring.cyclone("listen", 3);
     await_rows(&listener, 0);
     let flags = format!("ring --stop-time 1 --domain {}", ring.domain);
@@ -203,7 +194,7 @@ fn malformed_foreign_and_repeated_samples_never_move_a_step() {
 }
 
 #[test]
-fn another_protocol_version_is_named() {
+fn another_protocol_version_or_release_is_named() {
     let ring = Ring::new("dds");
     let other = |name: &str| Status {
         protocol: PROTOCOL + 1,
@@ -216,6 +207,10 @@ fn another_protocol_version_is_named() {
     ring.ball(1, "--nodes 2")
         .wait()
         .expect(2, &["node2 (rank 2)", &versions]);
+    peer.announce(|roster| roster.own.protocol = PROTOCOL);
+    ring.ball(1, "--nodes 2")
+        .wait()
+        .expect(2, &["node2 (rank 2) is of release 0.1.0, but"]);
     ring.folder
         .write("system.toml", "[models.a]\nfmu = 'gain.fmu'\nnode = 'rig'");
     peer.announce(|roster| roster.own = other("rig"));
@@ -225,7 +220,7 @@ fn another_protocol_version_is_named() {
         &[
             "node \"rig\"",
             &versions,
-            &format!("the master speaks version {PROTOCOL}"),
+            &format!("the master speaks protocol version {PROTOCOL}"),
         ],
     );
 }

@@ -45,9 +45,10 @@ impl Lab {
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and tshark"]
 fn tshark_knows_the_topic_of_every_sample_and_finds_no_flaw() {
     for flags in ["", "--domain 3"] {
-        let Some(lab) = Lab::new(1) else { return };
+        let lab = Lab::new(1);
         let capture = lab.capture();
         let ring = format!("ring --transport dds --real-time=20 {flags}");
         assert_heights(&lab.start_with(0, MASTER, &ring).wait().ok(), "ring-3");
@@ -73,8 +74,9 @@ fn tshark_knows_the_topic_of_every_sample_and_finds_no_flaw() {
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn stray_datagrams_are_dropped_and_counted_and_a_private_participant_hears_none() {
-    let Some(lab) = Lab::new(1) else { return };
+    let lab = Lab::new(1);
     let master = lab.start_with(0, MASTER, "ring --transport dds --real-time=4");
     await_rows(&master, 2);
     let of_another_run = |reader: u8| {
@@ -122,8 +124,9 @@ fn stray_datagrams_are_dropped_and_counted_and_a_private_participant_hears_none(
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn only_the_lost_parts_of_large_samples_are_sent_again() {
-    let Some(lab) = Lab::new(2) else { return };
+    let lab = Lab::new(2);
     lab.use_wide_samples(1000);
     // With packets of one part each, it is parts that are lost, and not whole bursts.
     lab.network.hosts[0].shell("ip link set eth0 gso_max_segs 1");
@@ -144,8 +147,9 @@ fn only_the_lost_parts_of_large_samples_are_sent_again() {
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn the_last_domain_works_until_its_ports_would_wrap() {
-    let Some(lab) = Lab::new(1) else { return };
+    let lab = Lab::new(1);
     let ring = |domain: u16| {
         lab.start_with(0, MASTER, &format!("ring --domain {domain}"))
             .wait()
@@ -159,6 +163,7 @@ fn the_last_domain_works_until_its_ports_would_wrap() {
 }
 
 #[test]
+#[ignore = "needs nm"]
 fn the_programs_stand_in_for_nothing_of_libc() {
     for program in [MASTER, NODE] {
         let symbols = Folder::with(&[])

@@ -14,6 +14,7 @@ pub struct Host(Child);
 impl Host {
     fn new() -> Host {
         let mut holder = Command::new("unshare");
+        assert!(rustix::process::geteuid().is_root(), "it needs root");
         let host = Host(
             holder
                 .args(["--net", "cat"])
@@ -99,15 +100,7 @@ pub fn address(host: usize) -> String {
 }
 
 impl Network {
-    pub fn new(hosts: usize) -> Option<Network> {
-        let probe = "ip link add name eth0 type veth peer name eth1 && nft list ruleset";
-        let probe = Command::new("unshare")
-            .args(["--net", "sh", "-c", probe])
-            .output();
-        if !probe.is_ok_and(|probe| probe.status.success()) {
-            eprintln!("skipped: it needs root, iproute2 and nftables");
-            return None;
-        }
+    pub fn new(hosts: usize) -> Network {
         let switch = Host::new();
         switch.shell("ip link add name switch up type bridge mcast_snooping 0");
         let plug_in = |number: usize| {
@@ -128,10 +121,10 @@ impl Network {
             });
             host
         };
-        Some(Network {
+        Network {
             hosts: (0..hosts).map(plug_in).collect(),
             switch,
-        })
+        }
     }
 
     /// Sends a fifth of each host's packets along a slow path, where others overtake them, and a

@@ -11,8 +11,8 @@ use std::time::Duration;
 use rustix::net::sockopt::{Timeout, set_socket_timeout};
 use rustix::net::{AddressFamily, SocketType, eth};
 
+use super::Lab;
 use super::network::address;
-use super::{INSECURE, Lab};
 use crate::by_hand::{ENDLESS, TRANSPORTS, await_rows, await_words, joined};
 use crate::common::{Folder, MASTER, NODE};
 
@@ -95,8 +95,9 @@ impl Lab {
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn a_default_run_can_be_neither_discovered_nor_reached() {
-    let Some(lab) = Lab::new(2) else { return };
+    let lab = Lab::new(2);
     lab.network.hosts[0].shell("ip route add default dev eth0");
     let heard = lab.overhear(|| {
         for transport in TRANSPORTS {
@@ -155,14 +156,16 @@ fn an_interface_needs_credentials_or_an_explicit_insecure() {
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn an_insecure_run_can_be_read() {
-    let Some(lab) = Lab::new(3) else { return };
+    let lab = Lab::new(3);
     assert_eq!(lab.ring_is_readable(), [true, true]);
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn samples_go_only_to_the_host_that_needs_them() {
-    let Some(lab) = Lab::new(3) else { return };
+    let lab = Lab::new(3);
     let mut result = String::new();
     let heard = lab.overhear(|| result = joined(lab.ring(3, "")));
     let height = crate::common::column(&result, "node2.h")[1].to_le_bytes();
@@ -179,33 +182,25 @@ fn samples_go_only_to_the_host_that_needs_them() {
 }
 
 #[test]
+#[cfg(feature = "security")]
+#[ignore = "needs root, iproute2, nftables and openssl"]
 fn a_run_with_credentials_cannot_be_read() {
-    let Some(lab) = Lab::with_credentials(3) else {
-        return;
-    };
+    let lab = Lab::with_credentials(3);
     assert_eq!(lab.ring_is_readable(), [false, false]);
-    for key in ["keys/authority/key.pem", "keys/host0/key.pem"] {
-        assert_eq!(
-            lab.folder
-                .path(key)
-                .metadata()
-                .unwrap()
-                .permissions()
-                .mode()
-                & 0o077,
-            0
-        );
-    }
 }
 
 #[test]
+#[cfg(feature = "security")]
+#[ignore = "needs root, iproute2, nftables and openssl"]
 fn a_node_without_our_credentials_cannot_join() {
-    let Some(lab) = Lab::with_credentials(3) else {
-        return;
-    };
+    let lab = Lab::with_credentials(3);
     lab.make_credentials("others host1");
-    let lead = lab.ball(1, "--nodes 2");
-    let strangers = [INSECURE, "--interface eth0 --credentials others/host1"].map(|access| {
+    let coordinator = lab.ball(1, "--nodes 2");
+    let strangers = [
+        super::INSECURE,
+        "--interface eth0 --credentials others/host1",
+    ]
+    .map(|access| {
         lab.start_with(
             2,
             NODE,
@@ -218,16 +213,16 @@ fn a_node_without_our_credentials_cannot_join() {
             .expect(1, &["waiting for node1 (rank 1), and the size of the ring"]);
     }
     assert_eq!(
-        joined([lead, lab.ball(2, "")]),
+        joined([coordinator, lab.ball(2, "")]),
         lab.ring_in_one_process(2, "")
     );
 }
 
 #[test]
+#[cfg(feature = "security")]
+#[ignore = "needs root, iproute2, nftables and openssl"]
 fn damaged_credentials_are_bad_input() {
-    let Some(lab) = Lab::with_credentials(1) else {
-        return;
-    };
+    let lab = Lab::with_credentials(1);
     for file in ["permissions.p7s", "key.pem"] {
         lab.folder.write(&format!("keys/host0/{file}"), "damaged");
         lab.ball(1, "")
@@ -240,10 +235,8 @@ fn damaged_credentials_are_bad_input() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn shared_memory_is_closed_to_other_users() {
-    if !rustix::process::geteuid().is_root() {
-        return eprintln!("skipped: it needs root");
-    }
     let folder = Folder::with(&[]);
     let master = folder.start(MASTER, &format!("ring --transport shm {ENDLESS}"));
     await_rows(&master, 2);
@@ -270,8 +263,9 @@ fn shared_memory_is_closed_to_other_users() {
 }
 
 #[test]
+#[ignore = "needs root, iproute2 and nftables"]
 fn another_user_neither_joins_nor_blocks_a_default_ring() {
-    let Some(lab) = Lab::new(1) else { return };
+    let lab = Lab::new(1);
     std::fs::copy(NODE, lab.folder.path("fmi-node")).unwrap();
     lab.folder.start("chmod", "-R a+rwX .").wait().ok();
     let ball = |rank: usize| format!("--fmu bouncingBall.fmu --nodes 2 --rank {rank}");
@@ -295,9 +289,16 @@ fn another_user_neither_joins_nor_blocks_a_default_ring() {
 }
 
 #[test]
+#[ignore = "needs openssl"]
 fn credentials_are_never_replaced_or_made_for_a_name_that_is_a_path() {
     let folder = Folder::with(&[]);
     folder.master("credentials keys desk").ok();
+    for key in ["keys/authority/key.pem", "keys/desk/key.pem"] {
+        assert_eq!(
+            folder.path(key).metadata().unwrap().permissions().mode() & 0o077,
+            0
+        );
+    }
     let key = folder.read("keys/desk/key.pem");
     for (hosts, cause) in [
         ("rig desk", "keys/desk exists"),

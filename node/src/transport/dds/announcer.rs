@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use fmi_os::udp;
 
-use super::domain::Domain;
 use super::rtps::{self, EntityId, Envelope, Guid, Prefix};
+use crate::transport::domain::Domain;
 
 const DISCOVERY_GROUP: Ipv4Addr = Ipv4Addr::new(239, 255, 0, 1);
 /// rustdds itself announces a participant to this many others on loopback.

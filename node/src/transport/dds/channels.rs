@@ -8,13 +8,13 @@ use fmi_sim::engine::GlobalTime;
 use fmi_sim::samples::Samples;
 use serde::{Deserialize, Serialize};
 
-use super::addresses::Contact;
 use super::rtps::{self, ANY_READER, Data, Envelope, Guid, Prefix};
 use super::wire::Wire;
 use crate::now;
 use crate::shm::Segment;
+use crate::transport::addresses::Contact;
+use crate::transport::interface::{Route, Routes, Transport};
 use crate::transport::link::{Frame, Receiver, Sender, Shape};
-use crate::transport::{Route, Routes, Transport};
 
 /// `GlobalTime` in the IDL.
 #[derive(Serialize, Deserialize)]

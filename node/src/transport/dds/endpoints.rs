@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::rtps::Guid;
-use crate::transport::Notify;
+use crate::transport::interface::Notify;
 
 pub struct Writer<T: Serialize>(pub(super) DataWriterCdr<T>);
 

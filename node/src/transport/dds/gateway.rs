@@ -11,10 +11,10 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use fmi_os::udp;
+use fmi_sim::plan::Carrier;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::addresses::Endpoints;
 use super::channels::PublishedTime;
 use super::endpoints::{Reader, Writer};
 use super::membership::{Membership, drop_in_background};
@@ -23,8 +23,9 @@ use super::rtps::{self, Data, EntityId, Envelope, Guid};
 use super::wire::{BUFFER_BYTES, waker};
 use crate::now;
 use crate::shm::{Party, Segment};
+use crate::transport::addresses::Endpoints;
+use crate::transport::interface::{Notify, Route, Routes};
 use crate::transport::link::{Frame, Receipt};
-use crate::transport::{Carrier, Notify, Routes};
 
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 /// How soon a participant on this host answers an announcement.
@@ -271,7 +272,7 @@ impl Gateway {
         if nodes.is_empty() {
             return Ok(None);
         }
-        let names = |routes: &[crate::transport::Route]| {
+        let names = |routes: &[Route]| {
             let on_dds = routes.iter().filter(|route| route.carrier == Carrier::Dds);
             on_dds.map(|route| route.name.clone()).collect()
         };

@@ -3,8 +3,8 @@
 use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::domain::Domain;
 use super::participant::Participant;
+use crate::transport::domain::Domain;
 
 /// Its clones share the participant. That is made when it is first needed.
 #[derive(Clone, Default)]

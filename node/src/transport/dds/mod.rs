@@ -4,10 +4,8 @@
 //! for each end of its nodes' channels. A node writes its samples itself, as RTPS messages of that
 //! writer, straight to the socket of its neighbour.
 
-mod addresses;
 mod announcer;
 mod channels;
-mod domain;
 mod endpoints;
 mod gateway;
 mod membership;
@@ -15,9 +13,9 @@ mod participant;
 pub mod rtps;
 mod wire;
 
-pub use addresses::{Attachment, Contact, Endpoints};
+pub use super::addresses::{Attachment, Endpoints};
+pub use super::domain::{Domain, Interface, MAX_PARTICIPANTS};
 pub(super) use channels::Channels;
-pub use domain::{Domain, Interface, MAX_PARTICIPANTS};
 pub use endpoints::{Reader, Writer};
 pub use gateway::Gateway;
 pub use membership::Membership;

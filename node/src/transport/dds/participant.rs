@@ -19,11 +19,11 @@ use serde::de::DeserializeOwned;
 use socket2::SockRef;
 
 use super::announcer::{Announcer, PROMPTER};
-use super::domain::{Domain, MAKE_CREDENTIALS};
 use super::endpoints::{Reader, Writer};
 use super::rtps::{Guid, Prefix};
 use crate::now;
-use crate::transport::Notify;
+use crate::transport::domain::{Domain, MAKE_CREDENTIALS};
+use crate::transport::interface::Notify;
 
 /// Private runs use the last domains whose ports lie below those that Linux hands out by itself.
 const PRIVATE_DOMAINS: RangeInclusive<u16> = 90..=100;

@@ -6,16 +6,7 @@ use rustdds::cdr_encoding;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-/// What the GUIDs of a participant and of all its endpoints start with.
-pub type Prefix = [u8; 12];
-/// A reader or a writer within its participant.
-pub type EntityId = [u8; 4];
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, serde::Deserialize)]
-pub struct Guid {
-    pub prefix: Prefix,
-    pub entity: EntityId,
-}
+pub use crate::transport::addresses::{EntityId, Guid, Prefix};
 
 impl From<rustdds::GUID> for Guid {
     fn from(guid: rustdds::GUID) -> Guid {

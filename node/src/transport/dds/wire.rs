@@ -10,10 +10,10 @@ use fmi_os::udp;
 use serde::Serialize;
 use socket2::SockRef;
 
-use super::addresses::Attachment;
 use super::rtps::{self, Envelope, Prefix};
 use crate::now;
 use crate::shm::Segment;
+use crate::transport::addresses::Attachment;
 use crate::transport::bell_watch::BellWatch;
 
 /// What we ask for each socket that samples pass. The system may give less.

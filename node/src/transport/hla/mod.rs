@@ -3,6 +3,7 @@
 
 mod ambassador;
 mod connection;
+mod message;
 mod rti;
 
 use std::io::{self, Read};
@@ -11,45 +12,18 @@ use std::time::Duration;
 
 use fmi_os::process;
 use fmi_os::socket::{self, Socket};
-use serde::{Deserialize, Serialize};
 
 use super::bell_watch::BellWatch;
-use super::{Routes, Transport};
-use crate::protocol::{decode, encode};
+use super::interface::{Routes, Transport};
+use crate::encoding::{decode, encode};
 use crate::shm::{Frames, Segment, frame};
 pub use ambassador::{AMBASSADOR_ARGUMENT, run_ambassador};
 use fmi_sim::samples::Samples;
+use message::{Attributes, Message};
 pub use rti::{RTI_ARGUMENT, RtiProcess, run_rti};
 
 /// An ambassador always reads, unless it is frozen. A write may wait this long twice.
 const FROZEN: Duration = Duration::from_secs(1);
-
-/// The services of the mock, named as in HLA.
-#[derive(Debug, Serialize, Deserialize)]
-enum Message {
-    JoinFederationExecution {
-        federation: u64,
-    },
-    PublishObjectClass {
-        class: usize,
-    },
-    SubscribeObjectClass {
-        class: usize,
-    },
-    /// The class has a subscriber.
-    StartRegistrationForObjectClass {
-        class: usize,
-    },
-    UpdateAttributeValues(Attributes),
-    ReflectAttributeValues(Attributes),
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-struct Attributes {
-    class: usize,
-    #[serde(with = "serde_bytes")]
-    values: Vec<u8>,
-}
 
 pub struct Federate {
     routes: Routes,

@@ -8,9 +8,9 @@ use std::process::Child;
 
 use fmi_os::socket::{self, Socket};
 
-use super::Message;
 use super::connection::Connection;
-use crate::protocol::{decode, encode};
+use super::message::Message;
+use crate::encoding::{decode, encode};
 
 pub const RTI_ARGUMENT: &str = "--mock-rti";
 

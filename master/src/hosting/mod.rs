@@ -1,5 +1,7 @@
 //! How the nodes on this host are run. None of it changes a result.
 
+mod launchers;
+
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -12,8 +14,9 @@ use fmi_sim::Failure;
 use fmi_sys::{Fmu, Scratch, Unpacked};
 use fmi_system::{Context, System};
 
-use super::launch::Launchers;
 use crate::messages::Listener;
+use launchers::Launchers;
+pub use launchers::Lease;
 
 /// What runs need from the program that starts them. Clones share the unpacked FMUs, which are
 /// removed with the last of them, so keep one for as long as its systems are used.
@@ -37,7 +40,7 @@ pub struct Hosting {
     pub scratch: Arc<Scratch>,
     /// The FMUs' working directory, if not this program's.
     pub working_directory: Option<PathBuf>,
-    pub(super) launchers: Launchers,
+    pub(crate) launchers: Launchers,
     /// By the paths of their archives.
     unpacked: Arc<Mutex<HashMap<PathBuf, Unpacked>>>,
 }

@@ -1,13 +1,13 @@
 //! Who takes part in a run that is started by hand, and whether they are still there. No I/O.
 //!
-//! Every member repeats its whole [`Status`], so a lost one needs no repair. One member leads: it
+//! Every member repeats its whole [`Status`], so a lost one needs no repair. One member coordinates: it
 //! begins the run once all are present and agree, and gives the verdict. Each watches all that it
 //! hears, since a link may be cut between any two.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::status::{MASTER, MAX_RANK, State, Status, Verdict, describe, rank_name};
+use super::status::{MASTER, MAX_RANK, RELEASE, State, Status, Verdict, describe, rank_name};
 
 pub const HEARTBEAT: Duration = Duration::from_millis(100);
 /// A member that has been silent for this long is gone.
@@ -37,7 +37,7 @@ impl Member {
 
 pub struct Roster {
     pub own: Status,
-    lead: String,
+    coordinator: String,
     others: BTreeMap<String, Member>,
     /// Each flag's value, and a member that gave it.
     agreed: BTreeMap<String, (String, String)>,
@@ -57,11 +57,23 @@ pub fn used_twice(name: &str) -> String {
     )
 }
 
+fn version_difference(other: &Status, own: &Status) -> Option<(String, String)> {
+    let versions = |status: &Status| match status.facts.get(RELEASE.0) {
+        _ if other.protocol != own.protocol => {
+            format!("speaks protocol version {}", status.protocol)
+        }
+        Some(release) => format!("is of release {release}"),
+        None => "is of release 0.1.0".into(),
+    };
+    let are_compared = other.protocol != own.protocol || !other.is_guest();
+    Some((versions(other), versions(own))).filter(|(theirs, ours)| are_compared && theirs != ours)
+}
+
 impl Roster {
-    pub fn new(own: Status, lead: &str) -> Roster {
+    pub fn new(own: Status, coordinator: &str) -> Roster {
         let mut roster = Roster {
             own,
-            lead: lead.into(),
+            coordinator: coordinator.into(),
             others: BTreeMap::new(),
             agreed: BTreeMap::new(),
             verdict: None,
@@ -71,8 +83,8 @@ impl Roster {
         roster
     }
 
-    pub fn leads(&self) -> bool {
-        self.own.name == self.lead
+    pub fn coordinates(&self) -> bool {
+        self.own.name == self.coordinator
     }
 
     pub fn member(&self, name: &str) -> Option<&Status> {
@@ -90,10 +102,10 @@ impl Roster {
 
     /// Whom this member's status is for, where it is not broadcast.
     pub fn audience(&self) -> Vec<String> {
-        if self.leads() {
+        if self.coordinates() {
             self.others.keys().cloned().collect()
         } else {
-            vec![self.lead.clone()]
+            vec![self.coordinator.clone()]
         }
     }
 
@@ -110,7 +122,7 @@ impl Roster {
         self.verdict.as_ref()
     }
 
-    /// Everyone who is to take part, the lead first, once some member has said so.
+    /// Everyone who is to take part, the coordinator first, once some member has said so.
     pub fn expected(&self) -> Option<Vec<String>> {
         if let Some((remote, _)) = self.agreed.get("remote") {
             return Some(
@@ -125,23 +137,24 @@ impl Roster {
         Some((1..=nodes.min(MAX_RANK)).map(rank_name).collect())
     }
 
-    /// Whom or what the run is waiting for, or `None` if the lead can begin.
+    /// Whom or what the run is waiting for, or `None` if the coordinator can begin.
     pub fn waits_for(&self) -> Option<String> {
-        if let Some(lead) = self.others.get(&self.lead) {
+        if let Some(coordinator) = self.others.get(&self.coordinator) {
             return Some(
-                lead.status
+                coordinator
+                    .status
                     .facts
                     .get(WAITS_FOR)
-                    .unwrap_or(&self.lead)
+                    .unwrap_or(&self.coordinator)
                     .clone(),
             );
         }
         let Some(mut missing) = self.expected() else {
             let size = "the size of the ring (give --nodes on any one node)";
-            return Some(match self.lead.as_str() {
+            return Some(match self.coordinator.as_str() {
                 MASTER => MASTER.into(),
-                _ if self.leads() => size.into(),
-                lead => format!("{lead} (rank 1), and {size}"),
+                _ if self.coordinates() => size.into(),
+                coordinator => format!("{coordinator} (rank 1), and {size}"),
             });
         };
         missing.retain(|name| self.member(name).is_none());
@@ -151,7 +164,7 @@ impl Roster {
         (!list.is_empty()).then(|| list.join(", "))
     }
 
-    /// The lead begins the run, with those who are expected.
+    /// The coordinator begins the run, with those who are expected.
     pub fn begin(&mut self, run: u64) {
         let expected = self.expected().unwrap_or_default();
         self.own.members = expected
@@ -171,18 +184,23 @@ impl Roster {
     /// Whether someone may still need to hear that this member has ended.
     pub fn is_awaited(&self, now: Duration) -> bool {
         self.watched()
-            .filter(|member| self.leads() || member.status.name == self.lead)
+            .filter(|member| self.coordinates() || member.status.name == self.coordinator)
             .any(|member| member.status.state != State::Ended && now < member.heard + SILENCE)
     }
 
-    /// The other members of the run that this one has heard from, the lead first.
+    /// The other members of the run that this one has heard from, the coordinator first.
     fn watched(&self) -> impl Iterator<Item = &Member> {
-        let members = self.member(&self.lead).map(|lead| &lead.members);
+        let members = self
+            .member(&self.coordinator)
+            .map(|coordinator| &coordinator.members);
         let processes: BTreeSet<u64> = members.into_iter().flatten().copied().collect();
         let followers = self.others.values().filter(move |member| {
-            member.status.name != self.lead && processes.contains(&member.status.process)
+            member.status.name != self.coordinator && processes.contains(&member.status.process)
         });
-        self.others.get(&self.lead).into_iter().chain(followers)
+        self.others
+            .get(&self.coordinator)
+            .into_iter()
+            .chain(followers)
     }
 
     fn conclude(&mut self, exit_status: u8, message: String) {
@@ -209,7 +227,7 @@ impl Roster {
             if member.status.state != State::Ended {
                 member.status = status;
             }
-        } else if self.has_place_for(&status) {
+        } else if self.has_room_for(&status) {
             // A member that is heard only now, or a stranger to be told that the run is under way.
             self.others
                 .insert(status.name.clone(), Member::new(status, now, None));
@@ -221,10 +239,10 @@ impl Roster {
                 .is_some_and(|member| member.status.process == process)
     }
 
-    fn has_place_for(&self, status: &Status) -> bool {
+    fn has_room_for(&self, status: &Status) -> bool {
         let is_member = |status: &Status| {
-            self.member(&self.lead)
-                .is_some_and(|lead| lead.members.contains(&status.process))
+            self.member(&self.coordinator)
+                .is_some_and(|coordinator| coordinator.members.contains(&status.process))
         };
         match self.member(&status.name) {
             Some(holder) => is_member(status) && !is_member(holder),
@@ -234,10 +252,10 @@ impl Roster {
 
     fn hear_while_joining(&mut self, status: Status, known: bool, now: Duration) {
         let (name, own) = (status.name.clone(), describe(&self.own.name));
-        let includes_us = name == self.lead && status.members.contains(&self.own.process);
+        let includes_us = name == self.coordinator && status.members.contains(&self.own.process);
         let has_left = status.state == State::Ended && (status.run != 0 || status.exit_status != 2);
-        // Only the lead can tell whether a run that is under way is ours.
-        let is_taken = status.run != 0 && name != self.lead;
+        // Only the coordinator can tell whether a run that is under way is ours.
+        let is_taken = status.run != 0 && name != self.coordinator;
         if (has_left || is_taken) && !includes_us {
             if known {
                 self.others.remove(&name);
@@ -245,16 +263,12 @@ impl Roster {
             }
             return;
         }
-        if status.protocol != self.own.protocol {
-            let (theirs, ours) = (status.protocol, self.own.protocol);
-            let sides = format!(
-                "{} speaks protocol version {theirs}, but {own} speaks version {ours}",
+        if let Some((theirs, ours)) = version_difference(&status, &self.own) {
+            let message = format!(
+                "{} {theirs}, but {own} {ours}\n  install the same release of fmi-master on every host",
                 describe(&name)
             );
-            return self.conclude(
-                2,
-                format!("{sides}\n  install the same release of fmi-master on every host"),
-            );
+            return self.conclude(2, message);
         }
         let replaced = self.others.get(&name).and_then(|member| {
             if known {
@@ -273,11 +287,11 @@ impl Roster {
         }
         if includes_us {
             (self.own.run, self.own.state) = (status.run, State::Running);
-        } else if name == self.lead && status.state == State::Ended {
+        } else if name == self.coordinator && status.state == State::Ended {
             self.conclude(2, status.verdict.clone());
         }
         let (under_way, ended) = (
-            status.run != 0 && name == self.lead && !includes_us,
+            status.run != 0 && name == self.coordinator && !includes_us,
             status.state == State::Ended,
         );
         let changed = !known || ended || self.others[&name].status.given != status.given;
@@ -336,7 +350,7 @@ impl Roster {
             };
             self.conclude(2, message);
         }
-        if let Some(awaited) = self.waits_for().filter(|_| self.leads()) {
+        if let Some(awaited) = self.waits_for().filter(|_| self.coordinates()) {
             self.own.facts.insert(WAITS_FOR.into(), awaited);
         }
     }
@@ -379,11 +393,11 @@ impl Roster {
         }
         let ending = self.watched().find_map(|member| {
             let Status { name, state, exit_status, verdict, .. } = &member.status;
-            let (is_lead, name) = (*name == self.lead, describe(name));
+            let (is_coordinator, name) = (*name == self.coordinator, describe(name));
             match (state, exit_status) {
-                // The lead speaks for the other followers.
-                (State::Ended, _) if !is_lead && !self.leads() => None,
-                (State::Ended, 0) if self.leads() => Some((1, format!("{name} left before the end of the run"))),
+                // The coordinator speaks for the other followers.
+                (State::Ended, _) if !is_coordinator && !self.coordinates() => None,
+                (State::Ended, 0) if self.coordinates() => Some((1, format!("{name} left before the end of the run"))),
                 (State::Ended, 0..=2) => Some((*exit_status, verdict.clone())),
                 (State::Ended, _) => Some((1, format!("{name} was interrupted"))),
                 _ if is_silent(member) => Some((1, format!(

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use fmi_master_node::peers::roster::{HEARTBEAT, Roster};
-use fmi_master_node::peers::status::{PROTOCOL, State, Status};
+use fmi_master::by_hand::roster::{HEARTBEAT, Roster};
+use fmi_master::by_hand::status::{PROTOCOL, State, Status};
 
 fn status(rank: u64) -> Status {
     Status {
@@ -15,17 +15,17 @@ fn status(rank: u64) -> Status {
     }
 }
 
-/// When the lead gives up on a follower that is silent from the start, and whose process lives
+/// When the coordinator gives up on a follower that is silent from the start, and whose process lives
 /// until `death`.
 fn noticed(death: Duration) -> Duration {
-    let mut lead = Roster::new(status(1), "node1");
-    lead.handle_status(status(2), Duration::ZERO);
-    lead.begin(7);
+    let mut coordinator = Roster::new(status(1), "node1");
+    coordinator.handle_status(status(2), Duration::ZERO);
+    coordinator.begin(7);
     let mut times = (0..1000).map(|beat| HEARTBEAT * beat);
     let has_verdict = |&now: &Duration| {
-        lead.excuse(now, |_| now < death);
-        lead.handle_time(now);
-        lead.verdict().is_some()
+        coordinator.excuse(now, |_| now < death);
+        coordinator.handle_time(now);
+        coordinator.verdict().is_some()
     };
     times.find(has_verdict).unwrap()
 }
@@ -39,9 +39,9 @@ fn a_starved_process_gets_more_time_than_a_dead_one_but_not_for_ever() {
 
 #[test]
 fn a_follower_of_an_earlier_run_is_not_taken_into_the_next() {
-    let mut lead = Roster::new(status(1), "node1");
+    let mut coordinator = Roster::new(status(1), "node1");
     let (run, state) = (7, State::Running);
-    lead.handle_status(
+    coordinator.handle_status(
         Status {
             run,
             state,
@@ -49,13 +49,16 @@ fn a_follower_of_an_earlier_run_is_not_taken_into_the_next() {
         },
         Duration::ZERO,
     );
-    assert_eq!(lead.waits_for().as_deref(), Some("node2 (rank 2)"));
-    lead.handle_status(
+    assert_eq!(coordinator.waits_for().as_deref(), Some("node2 (rank 2)"));
+    coordinator.handle_status(
         Status {
             process: 9,
             ..status(2)
         },
         Duration::ZERO,
     );
-    assert_eq!((lead.waits_for(), lead.verdict()), (None, None));
+    assert_eq!(
+        (coordinator.waits_for(), coordinator.verdict()),
+        (None, None)
+    );
 }

@@ -1,11 +1,21 @@
-//! What a node is told of its endpoints, and what it tells its neighbours.
+//! What a node is told of its DDS endpoints, and what it tells its neighbours.
 
 use std::net::{Ipv4Addr, SocketAddrV4};
 
 use serde::{Deserialize, Serialize};
 
 use super::domain::Domain;
-use super::rtps::{EntityId, Guid};
+
+/// What the GUIDs of a participant and of all its endpoints start with.
+pub type Prefix = [u8; 12];
+/// A reader or a writer within its participant.
+pub type EntityId = [u8; 4];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Guid {
+    pub prefix: Prefix,
+    pub entity: EntityId,
+}
 
 /// One end of a channel has a writer and a reader: of samples and of their receipts, or the reverse.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

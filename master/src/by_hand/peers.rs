@@ -1,80 +1,28 @@
-//! The supervisors of a run that is started by hand in several places: who they are, and whole
-//! streams between them. A thread of its own keeps up the signs of life, however slow a step is.
-
-mod bus;
-mod local;
-pub mod roster;
-pub mod status;
+//! The connection with the other members of a run. A thread of its own keeps up the signs of life,
+//! however slow a step is.
 
 use std::collections::BTreeMap;
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use fmi_node::protocol::encode;
+use fmi_node::shm::{Bell, frame};
+use fmi_node::transport::Notify;
+use fmi_node::transport::dds::Membership;
+use fmi_node::transport::link::Sender;
+use fmi_os::now;
 
-use crate::now;
-use crate::shm::Bell;
-use crate::transport::Notify;
-use crate::transport::dds::Membership;
-use crate::transport::link::{Receiver, Sender, Shape};
-pub use bus::Parcel;
-use bus::{Bus, Content, Datagram, DdsBus, LocalBus};
-use roster::{HEARTBEAT, Roster};
-use status::{State, Status, Verdict};
+use super::bus::{Bus, Datagram};
+use super::roster::{HEARTBEAT, Roster};
+use super::status::{State, Status, Verdict};
+use super::stream::{Duplex, Parcel, Stream};
 
-/// Past this many unread bytes a stream's frames are turned away, which stalls its sender.
-const MAX_UNREAD: usize = 1 << 20;
+/// The fact by which a member of a run on one host gives the id of its process.
+const PID: &str = "pid";
 /// How long an ending member goes on saying so, at most.
 const LINGER: Duration = Duration::from_millis(600);
-/// How long a stream's frames may go unanswered: once it is open, and before.
-const BLOCKED: Duration = Duration::from_secs(2);
-const UNOPENED: Duration = Duration::from_secs(30);
 const LAST_WORDS: Duration = Duration::from_millis(20);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Stream {
-    Control,
-    Rows,
-}
-
-struct Duplex {
-    process: u64,
-    sender: Sender,
-    receiver: Receiver,
-    unread: Vec<u8>,
-    has_refused: bool,
-}
-
-impl Duplex {
-    fn handle(&mut self, content: Content, now: Duration) {
-        match content {
-            Content::Receipt(receipt) => drop(self.sender.handle_receipt(receipt, now)),
-            Content::Full => self.sender.handle_refusal(),
-            Content::Frame(_) if self.unread.len() > MAX_UNREAD => self.has_refused = true,
-            Content::Frame(frame) => {
-                self.receiver
-                    .handle_frame(frame, |part| self.unread.extend(part.text));
-            }
-        }
-    }
-
-    fn poll_transmit(&mut self, now: Duration) -> Option<Content> {
-        let refusal = std::mem::take(&mut self.has_refused).then_some(Content::Full);
-        refusal
-            .or_else(|| self.receiver.poll_receipt().map(Content::Receipt))
-            .or_else(|| self.sender.poll_transmit(now).cloned().map(Content::Frame))
-    }
-
-    fn is_blocked(&self) -> bool {
-        let unanswered = self.sender.unanswered_for();
-        if self.sender.is_open() {
-            unanswered > BLOCKED
-        } else {
-            unanswered > UNOPENED && self.sender.is_congested()
-        }
-    }
-}
 
 pub struct Shared {
     pub roster: Roster,
@@ -82,7 +30,7 @@ pub struct Shared {
     pub dropped: u64,
     /// Called when there is news.
     pub notify: Option<Notify>,
-    bus: Box<dyn Bus>,
+    bus: Bus,
     /// Every member is on this host.
     is_local: bool,
     frame_bytes: usize,
@@ -99,28 +47,24 @@ impl Peers {
     /// Starts announcing `own`: over DDS, or else to this user's processes on this host.
     pub fn join(
         mut own: Status,
-        lead: &str,
+        coordinator: &str,
         membership: &Membership,
         over_dds: bool,
     ) -> io::Result<Peers> {
         let domain = &membership.domain;
         let is_local = domain.interface.is_none();
         if is_local {
-            own.facts
-                .insert(local::PID.into(), std::process::id().to_string());
+            own.facts.insert(PID.into(), std::process::id().to_string());
         }
         let bell = Arc::new(Bell::default());
-        let notify: Notify = Arc::new({
-            let bell = bell.clone();
-            move || bell.ring()
-        });
-        let bus: Box<dyn Bus> = if over_dds {
-            Box::new(DdsBus::open(membership, own.name == lead, &notify)?)
-        } else {
-            Box::new(LocalBus::open(domain, &own.name, &notify)?)
+        let rung = bell.clone();
+        let notify: Notify = Arc::new(move || rung.ring());
+        let bus = match over_dds {
+            true => Bus::dds(membership, own.name == coordinator, &notify)?,
+            false => Bus::local(domain, &own.name, notify)?,
         };
         let shared = Arc::new(Mutex::new(Shared {
-            roster: Roster::new(own, lead),
+            roster: Roster::new(own, coordinator),
             dropped: 0,
             notify: None,
             bus,
@@ -156,14 +100,19 @@ impl Peers {
     }
 
     pub fn send(&self, member: &str, stream: Stream, bytes: &[u8]) {
-        if let Some(duplex) = self
-            .lock()
-            .stream(member, stream)
-            .filter(|_| !bytes.is_empty())
+        if !bytes.is_empty()
+            && let Some(duplex) = self.lock().stream(member, stream)
         {
             duplex.sender.push(&[], bytes);
             self.bell.ring();
         }
+    }
+
+    /// Sends an order, a report or a briefing.
+    pub fn tell(&self, member: &str, message: &impl serde::Serialize) {
+        let mut bytes = Vec::new();
+        frame(&mut bytes, |out| encode(message, out));
+        self.send(member, Stream::Control, &bytes);
     }
 
     /// Appends what has arrived on a stream.
@@ -198,33 +147,20 @@ impl Peers {
 }
 
 fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
-    shared
-        .lock()
-        .unwrap_or_else(std::sync::PoisonError::into_inner)
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn is_running(member: &Status) -> bool {
+    let process = member.facts.get(PID).and_then(|id| id.parse().ok());
+    process.is_some_and(fmi_os::process::is_running)
 }
 
 impl Shared {
     fn stream(&mut self, member: &str, stream: Stream) -> Option<&mut Duplex> {
-        let shape = Shape {
-            run: self.roster.own.run,
-            width: 1,
-        };
-        let process = self
-            .roster
-            .member(member)
-            .filter(|_| shape.run != 0)?
-            .process;
-        Some(
-            self.streams
-                .entry((member.into(), stream))
-                .or_insert_with(|| Duplex {
-                    process,
-                    sender: Sender::new(shape, self.frame_bytes),
-                    receiver: Receiver::new(shape, self.frame_bytes),
-                    unread: Vec::new(),
-                    has_refused: false,
-                }),
-        )
+        let (run, process) = (self.roster.own.run, self.roster.member(member)?.process);
+        let new = || Duplex::new(process, run, self.frame_bytes);
+        let entry = self.streams.entry((member.into(), stream));
+        (run != 0).then(|| entry.or_insert_with(new))
     }
 
     /// Receives and sends, and returns when to do so again.
@@ -237,45 +173,38 @@ impl Shared {
             ..
         } = self;
         let mut has_news = false;
-        self.dropped += bus.receive(&mut |datagram| match datagram {
+        self.dropped += bus.receive(|datagram| match datagram {
             Datagram::Status(status) => {
                 has_news |= status.state != State::Running;
                 if roster.handle_status(status, now) {
                     *next_status = (*next_status).min(now + LAST_WORDS / 4);
                 }
             }
-            Datagram::Parcel(Parcel {
-                from,
-                to,
-                stream,
-                content,
-            }) => {
-                let mut all = streams.iter_mut().filter(|_| to == roster.own.process);
-                let Some((_, duplex)) =
-                    all.find(|(key, duplex)| key.1 == stream && duplex.process == from)
-                else {
-                    return;
-                };
-                has_news = true;
-                duplex.handle(content, now);
+            Datagram::Parcel(parcel) => {
+                let mut all = streams
+                    .iter_mut()
+                    .filter(|_| parcel.to == roster.own.process);
+                let found =
+                    all.find(|(key, it)| (key.1, it.process) == (parcel.stream, parcel.from));
+                has_news |= found
+                    .map(|(_, it)| it.handle(parcel.content, now))
+                    .is_some();
             }
         });
         let is_due = now >= *next_status;
-        if is_due || (has_news && !roster.leads()) {
-            roster.excuse(now, |status| self.is_local && local::is_alive(status));
+        if is_due || (has_news && !roster.coordinates()) {
+            roster.excuse(now, |status| self.is_local && is_running(status));
             roster.handle_time(now);
         }
         if is_due {
             bus.send(&roster.audience(), Datagram::Status(roster.own.clone()));
-            *next_status = now
-                + if roster.own.state == State::Ended {
-                    LAST_WORDS
-                } else if self.is_local && !roster.leads() {
-                    // All hear all, which a large ring's one host would feel. Nothing is lost here.
-                    HEARTBEAT * (roster.heard() / 3).clamp(1, 6) as u32
-                } else {
-                    HEARTBEAT
-                };
+            let pause = match self.is_local && !roster.coordinates() {
+                _ if roster.own.state == State::Ended => LAST_WORDS,
+                // All hear all, which a large ring's one host would feel. Nothing is lost here.
+                true => HEARTBEAT * (roster.heard() / 3).clamp(1, 6) as u32,
+                false => HEARTBEAT,
+            };
+            *next_status = now + pause;
         }
         let mut deadline = *next_status;
         for ((member, stream), duplex) in streams {
