@@ -1,9 +1,10 @@
 //! A model file on its way through the clean room: read, checked, tabulated, generated, built.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use fmi_sys::cache;
 use fmi_system::{Diagnostic, Diagnostics, Field, Location, Severity, Source, parse_toml};
 use fmus::kit::Description;
 use sha2::{Digest, Sha256};
@@ -111,6 +112,13 @@ impl ModelFile {
     }
 }
 
+/// Checks and builds a model file. Returns the path of its FMU, and the findings that are no errors.
+pub fn cached_fmu(path: &Path) -> Result<(PathBuf, Diagnostics), Diagnostics> {
+    let generated = ModelFile::open(path)?.generate()?;
+    let folder = cache::folder("devs").map_err(|error| error.to_string())?;
+    Ok((generated.cached_in(&folder)?, generated.findings))
+}
+
 fn verify_trace(table: &str, source: &str) -> Result<(), Diagnostic> {
     let tabulated: BTreeSet<&str> = table::ids(table).collect();
     let marked: BTreeSet<&str> = generate::marked_ids(source).collect();
@@ -132,9 +140,12 @@ pub struct Generated {
 }
 
 impl Generated {
-    /// A digest of all that goes into the FMU.
-    pub fn guid(&self) -> &str {
-        &self.description.guid
+    /// The FMU's path in `folder`. It is compiled unless it is there under its guid, which is a
+    /// digest of all that goes into it.
+    pub fn cached_in(&self, folder: &Path) -> Result<PathBuf, Diagnostic> {
+        let failed = |why| Diagnostic::new(format!("cannot cache in {}: {why}", folder.display()));
+        let name = format!("{}.fmu", self.description.guid);
+        cache::entry(folder, &name, || self.compile(), failed)
     }
 
     /// The FMU's archive.

@@ -3,7 +3,6 @@
 #[cfg(test)]
 extern crate alloc;
 
-mod cache;
 mod check;
 mod diagram;
 mod examples;
@@ -21,8 +20,7 @@ pub mod runtime;
 mod solver;
 mod table;
 
-pub use cache::cached_fmu;
 pub use examples::EXAMPLES;
-pub use file::{Generated, ModelFile};
+pub use file::{Generated, ModelFile, cached_fmu};
 #[cfg(test)]
 use fmus::kit;

@@ -62,6 +62,7 @@ pub fn runtime() -> String {
         "engine",
         "flow",
         "fmu",
+        "model",
         "network",
         "slots",
         "stepper",

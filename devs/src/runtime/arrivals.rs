@@ -7,9 +7,10 @@
 
 use alloc::collections::VecDeque;
 
+use super::builtins::Result;
 use super::context::{instant_of, later};
 use super::departures::{MAX_EVENTS, OVERFLOW, Stamp};
-use super::{Port, Result, Scalar, Value};
+use super::model::{Port, Scalar, Value};
 use crate::kit::prelude::*;
 use crate::kit::{Saved, Snapshot};
 

@@ -2,9 +2,11 @@
 
 use alloc::collections::VecDeque;
 
-use super::Result;
 use crate::kit::prelude::*;
 use crate::kit::{Saved, Snapshot};
+
+/// Why a model cannot go on.
+pub type Result<T> = core::result::Result<T, Box<str>>;
 
 /// The result of one of `i64`'s checked operations.
 #[inline]

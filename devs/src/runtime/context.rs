@@ -3,7 +3,7 @@
 
 use core::cell::Cell;
 
-use super::Result;
+use super::builtins::Result;
 use crate::kit::prelude::*;
 use crate::kit::{Saved, Snapshot};
 

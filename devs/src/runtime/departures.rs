@@ -6,7 +6,7 @@
 
 use core::fmt::Write;
 
-use super::Value;
+use super::model::Value;
 use crate::kit::prelude::*;
 use crate::kit::{Saved, Snapshot};
 

@@ -1,10 +1,12 @@
 //! Classic DEVS over a flat network: one imminent instance fires at a time, by priority.
 
 use super::agenda::Agenda;
+use super::builtins::Result;
+use super::context::Context;
 use super::departures::{Departures, Stamp};
+use super::model::{Atomic, Outbox, Pin, Value, Variable};
 use super::network::{Network, Target};
 use super::trace::{self, Trace};
-use super::{Atomic, Context, Outbox, Pin, Result, Value};
 use crate::kit::prelude::*;
 use crate::kit::{Saved, Snapshot, Trend};
 
@@ -49,7 +51,7 @@ impl Engine {
                 (0..place.model.variables.len()).map(|v| (v, place.pin(Pin::Variable(v))));
             let wires: Box<[_]> = variables
                 .filter(|&(v, pin)| {
-                    !matches!(place.model.variables[v], super::Variable::Signal(_))
+                    !matches!(place.model.variables[v], Variable::Signal(_))
                         && !network.targets(pin).is_empty()
                 })
                 .collect();

@@ -1,10 +1,11 @@
 //! The continuous half of DEV&DESS: integrates all instances together, and stops at the first
 //! state event.
 
+use super::builtins::Result;
 use super::engine::Engine;
+use super::model::{Flow, Value};
 use super::network::{Network, Target};
 use super::stepper::Stepper;
-use super::{Flow, Result, Value};
 use crate::kit::prelude::*;
 use crate::kit::{Saved, Snapshot};
 

@@ -3,13 +3,14 @@
 //! and the time of the next event.
 
 use super::arrivals::Arrivals;
+use super::builtins::Result;
 use super::context::instant_of;
 use super::engine::Engine;
 use super::flow::Integrator;
+use super::model::{Outbox, Part, Pin, Scalar, Value, Variable};
 use super::network::{Network, Place, Target};
 use super::slots::{Slot, Slots};
 use super::trace::Trace;
-use super::{Outbox, Part, Pin, Result, Scalar, Value, Variable};
 use crate::kit::prelude::*;
 use crate::kit::{Context, Model, Outcome, Severity, Snapshot};
 

@@ -1,6 +1,7 @@
 //! Flattens the hierarchy once, so that an event goes straight from one atomic model to another.
 
-use super::{Create, End, Model, Part, Pin, Port, Result, Variable};
+use super::builtins::Result;
+use super::model::{Create, End, Model, Part, Pin, Port, Variable};
 use crate::kit::prelude::*;
 
 /// Of the paths through couplings, which broadcasts between arrays multiply.

@@ -1,6 +1,7 @@
 //! The model's scalars as FMI variables.
 
-use super::{Port, Result, Scalar, Value};
+use super::builtins::Result;
+use super::model::{Port, Scalar, Value};
 use crate::kit::prelude::*;
 use crate::kit::{Context, Trend};
 

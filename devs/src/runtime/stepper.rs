@@ -1,6 +1,6 @@
 //! One step of Dormand and Prince's 5(4) method, or of Euler's, and the curve through it.
 
-use super::Result;
+use super::builtins::Result;
 use crate::kit::prelude::*;
 
 const NODES: [f64; 7] = [0.0, 1.0 / 5.0, 3.0 / 10.0, 4.0 / 5.0, 8.0 / 9.0, 1.0, 1.0];

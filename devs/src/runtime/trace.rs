@@ -1,7 +1,8 @@
 //! The lines that `devs.trace` logs: `trace TIME MODEL ID`, and what was sent or received.
 
+use super::context::Context;
+use super::model::{Outbox, Port, Scalar, Value};
 use super::network::Member;
-use super::{Context, Outbox, Port, Scalar, Value};
 use crate::kit::prelude::*;
 
 /// Receives the lines of the event trace.

@@ -8,7 +8,33 @@ use num_integer::Integer;
 use num_traits::{One, Signed, Zero};
 
 use super::linear::{Assignment, Constraint, Linear, Number, Sign, Unknown};
-use super::{Budget, Search};
+
+/// The problem is too large to decide.
+#[derive(Debug)]
+pub struct Exhausted;
+
+/// A solution, or the certainty that there is none.
+pub type Search = Result<Option<Assignment>, Exhausted>;
+
+/// Bounds a search by counting its work, so that every machine gives the same verdict.
+pub struct Budget {
+    pub work: usize,
+    pub depth: usize,
+}
+
+impl Budget {
+    pub fn spend(&mut self, work: usize) -> Result<(), Exhausted> {
+        self.work = self.work.checked_sub(work).ok_or(Exhausted)?;
+        Ok(())
+    }
+
+    pub fn deeper(&mut self, search: impl FnOnce(&mut Self) -> Search) -> Search {
+        self.depth = self.depth.checked_sub(1).ok_or(Exhausted)?;
+        let found = search(self);
+        self.depth += 1;
+        found
+    }
+}
 
 pub fn solve(constraints: Vec<Constraint>, budget: &mut Budget) -> Search {
     budget.spend(constraints.iter().map(|c| 1 + c.term.terms.len()).sum())?;

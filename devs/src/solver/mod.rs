@@ -5,6 +5,8 @@ mod linear;
 
 use std::ops::{BitAnd, BitOr, Not};
 
+use elimination::Budget;
+pub use elimination::Search;
 pub use linear::{Assignment, Linear, Number, Unknown};
 use linear::{Constraint, Sign};
 
@@ -13,33 +15,6 @@ pub enum Formula {
     Atom(Constraint),
     All(Vec<Formula>),
     Any(Vec<Formula>),
-}
-
-/// The problem is too large to decide.
-#[derive(Debug)]
-pub struct Exhausted;
-
-/// A solution, or the certainty that there is none.
-pub type Search = Result<Option<Assignment>, Exhausted>;
-
-/// Bounds a search by counting its work, so that every machine gives the same verdict.
-struct Budget {
-    work: usize,
-    depth: usize,
-}
-
-impl Budget {
-    fn spend(&mut self, work: usize) -> Result<(), Exhausted> {
-        self.work = self.work.checked_sub(work).ok_or(Exhausted)?;
-        Ok(())
-    }
-
-    fn deeper(&mut self, search: impl FnOnce(&mut Self) -> Search) -> Search {
-        self.depth = self.depth.checked_sub(1).ok_or(Exhausted)?;
-        let found = search(self);
-        self.depth += 1;
-        found
-    }
 }
 
 impl Formula {

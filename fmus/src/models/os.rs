@@ -18,12 +18,12 @@ unsafe extern "C" {
 mod clock {
     use core::ffi::{c_int, c_long};
 
-    const CLOCK_THREAD_CPUTIME_ID: c_int = if cfg!(target_os = "macos") { 16 } else { 3 };
+    const CLOCK_THREAD_CPUTIME_ID: c_int = 3;
 
     /// Seconds and nanoseconds.
     type Timespec = [c_long; 2];
 
-    // SAFETY: these are the signatures on 64-bit systems, and they are sound for any argument.
+    // SAFETY: these are the signatures on 64-bit Linux, and they are sound for any argument.
     unsafe extern "C" {
         safe fn clock_gettime(clock: c_int, time: &mut Timespec) -> c_int;
         safe fn nanosleep(duration: &Timespec, left: &mut Timespec) -> c_int;
