@@ -67,6 +67,7 @@ impl System {
         let mut variables: Vec<usize> = (0..description.variables.len())
             .filter(|&index| description.variables[index].causality == Causality::Output)
             .filter(|&index| !EventPort::is_carrier(description, index))
+            .filter(|&index| !description.variables[index].is_alias)
             .collect();
         if variables.is_empty() {
             variables = description.states();

@@ -9,3 +9,4 @@ mod loading;
 mod messages;
 mod probe;
 mod scratch;
+mod versions;

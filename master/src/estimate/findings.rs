@@ -107,7 +107,7 @@ pub fn conclude(
     tolerance: f64,
 ) -> ErrorEstimate {
     let mut findings = Vec::from_iter(plan.result_columns().iter().map(|column| {
-        let comparison = (column.base != BaseType::String).then(|| comparisons.next());
+        let comparison = (!column.base.is_text()).then(|| comparisons.next());
         Finding::new(plan, column, comparison.flatten())
     }));
     findings.sort_by(|a, b| a.class.cmp(&b.class).then(b.share.total_cmp(&a.share)));

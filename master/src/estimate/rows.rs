@@ -3,7 +3,6 @@
 use std::io;
 
 use fmi_sim::plan::Plan;
-use fmi_sys::BaseType;
 
 use super::convergence::{Differences, HALVINGS};
 use crate::record::Sink;
@@ -32,9 +31,7 @@ impl Rows {
         let columns = plan.result_columns().iter();
         Rows {
             stride: values.div_ceil(MOST_VALUES),
-            width: columns
-                .filter(|column| column.base != BaseType::String)
-                .count(),
+            width: columns.filter(|column| !column.base.is_text()).count(),
             ..Rows::default()
         }
     }

@@ -1,11 +1,11 @@
 //! The result as CSV. A file only ever holds whole rows, and is left alone until the first.
 
+use std::borrow::Cow;
 use std::io;
 use std::path::Path;
 
 use fmi_sim::Failure;
-use fmi_sim::plan::Plan;
-use fmi_sys::BaseType;
+use fmi_sim::plan::{Column, Plan};
 use fmi_system::write_text_cell;
 
 use super::line::{Cell, write_line, write_number};
@@ -22,10 +22,16 @@ struct Latest {
     text: [u8; 31],
 }
 
+enum Form {
+    Number(Latest),
+    Text,
+    /// A 64-bit integer, whose digits are this one of a row's texts.
+    Digits(usize),
+}
+
 pub struct Csv {
     file: OutputFile,
-    /// For each column, or `None` for text.
-    cells: Vec<Option<Latest>>,
+    cells: Vec<Form>,
     pending: Vec<u8>,
     /// The end of each pending row, and its time.
     pending_ends: Vec<usize>,
@@ -54,10 +60,15 @@ impl Csv {
             text: [b'0'; 31],
         };
         zero.text[0] = b',';
-        let is_number = columns.iter().map(|it| it.base != BaseType::String);
+        let mut digits = plan.columns.iter().filter(|it| it.base.is_text()).count()..;
+        let form = |column: &Column| match column.base {
+            base if base.is_text() => Form::Text,
+            base if base.is_wide() => Form::Digits(digits.next().unwrap_or_default()),
+            _ => Form::Number(zero),
+        };
         Ok(Csv {
             file,
-            cells: is_number.map(|it| it.then_some(zero)).collect(),
+            cells: columns.iter().map(form).collect(),
             pending,
             pending_ends: Vec::new(),
             pending_times: Vec::new(),
@@ -75,14 +86,18 @@ impl Sink for Csv {
     fn row(&mut self, time: f64, numbers: &[f64], texts: &[String]) -> io::Result<()> {
         let out = &mut self.pending;
         write_number(out, time);
-        let (mut numbers, mut texts) = (numbers.iter(), texts.iter());
+        let (mut numbers, mut strings) = (numbers.iter(), texts.iter());
         for cell in &mut self.cells {
             let start = out.len();
-            let Some(cell) = cell else {
+            let Form::Number(cell) = cell else {
+                let text = match *cell {
+                    Form::Digits(position) => {
+                        numbers.next().and(texts.get(position)).map(Cow::from)
+                    }
+                    _ => strings.next().map(|text| write_text_cell(text)),
+                };
                 out.push(b',');
-                out.extend_from_slice(
-                    write_text_cell(texts.next().map_or("", String::as_str)).as_bytes(),
-                );
+                out.extend_from_slice(text.unwrap_or_default().as_bytes());
                 continue;
             };
             let number = numbers.next().copied().unwrap_or(f64::NAN);

@@ -1,6 +1,7 @@
 //! The rows of a run: joined from its nodes, and written as CSV or given to any other sink.
 
 mod csv;
+mod forms;
 mod line;
 mod output_file;
 mod recorder;

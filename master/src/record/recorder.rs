@@ -8,6 +8,7 @@ use fmi_node::now;
 use fmi_node::shm::{Lane, Party, PipeReader, Segment};
 use fmi_sim::samples::Samples;
 
+use super::forms::Forms;
 use super::sink::{Recorded, Sink};
 use fmi_sim::plan::Plan;
 
@@ -58,6 +59,7 @@ pub struct Recorder<'a> {
     plan: &'a Plan,
     signals: &'a Signals,
     sources: Vec<Source>,
+    forms: Forms,
     part: Samples,
     numbers: Vec<f64>,
     texts: Vec<String>,
@@ -106,6 +108,7 @@ impl<'a> Recorder<'a> {
             plan,
             signals,
             sources,
+            forms: Forms::new(&plan.columns),
             part: Samples::default(),
             numbers,
             texts,
@@ -202,10 +205,10 @@ impl<'a> Recorder<'a> {
                 .iter()
                 .zip(self.part.text.split(|&byte| byte == 0))
             {
-                self.texts[position].clear();
-                self.texts[position].push_str(&String::from_utf8_lossy(text));
+                self.forms.put_text(text, position, &mut self.texts);
             }
         }
+        self.forms.finish(&mut self.numbers, &mut self.texts);
         Some(())
     }
 }

@@ -6,6 +6,9 @@ use std::io;
 pub trait Sink: Send {
     /// `numbers` has the plan's columns that are not text, in order, and `texts` the others. An
     /// error ends the run.
+    ///
+    /// A Binary is text, in hexadecimal. A 64-bit integer is the nearest double in `numbers`, and
+    /// its exact digits follow the text columns in `texts`.
     fn row(&mut self, time: f64, numbers: &[f64], texts: &[String]) -> io::Result<()>;
 
     /// No further row is ready for now.

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use fmi_report::Traces;
 use fmi_sim::plan::Plan;
-use fmi_sys::BaseType;
 use fmi_system::Table;
 
 use crate::record::Sink;
@@ -40,10 +39,16 @@ impl Excerpt {
             let (mut numbers, mut texts) = (Vec::new(), Vec::new());
             for (column, cell) in plan.columns.iter().zip(1..) {
                 match column.base {
-                    BaseType::String => texts.push(row.text(cell).into_owned()),
+                    base if base.is_text() => texts.push(row.text(cell).into_owned()),
                     _ => numbers.push(row.text(cell).parse().ok()?),
                 }
             }
+            let wide = plan
+                .columns
+                .iter()
+                .zip(1..)
+                .filter(|(column, _)| column.base.is_wide());
+            texts.extend(wide.map(|(_, cell)| row.text(cell).into_owned()));
             self.row(row.text(0).parse().ok()?, &numbers, &texts).ok()?;
         }
         Some(self)

@@ -22,8 +22,8 @@ pub struct Summary {
     pub page: PathBuf,
     /// The names that are varied.
     pub parameters: Vec<String>,
-    /// The recorded variables, and whether each is text.
-    pub variables: Vec<(String, bool)>,
+    /// The recorded variables, and their types.
+    pub variables: Vec<(String, BaseType)>,
     pub cases: Vec<CaseSummary>,
     /// How many of them an earlier sweep had finished.
     pub resumed: usize,
@@ -68,9 +68,7 @@ impl Summary {
             table: folder.join(SUMMARY),
             page: folder.join(PAGE),
             parameters: cases.names.clone(),
-            variables: Vec::from_iter(
-                columns.map(|it| (it.name.clone(), it.base == BaseType::String)),
-            ),
+            variables: Vec::from_iter(columns.map(|it| (it.name.clone(), it.base))),
             cases: summaries,
             resumed: 0,
         };
@@ -153,9 +151,17 @@ impl Summary {
                 Cell::Text(status),
                 case.final_time.map_or(Cell::Empty, Cell::Number),
             ]);
-            cells.extend(self.variables.iter().map(|(_, is_text)| match is_text {
-                true => texts.next().map_or(Cell::Empty, |text| Cell::Text(text)),
-                false => numbers.next().copied().map_or(Cell::Empty, Cell::Number),
+            let strings = self.variables.iter().filter(|(_, base)| base.is_text());
+            let mut digits = case.final_texts.iter().skip(strings.count());
+            cells.extend(self.variables.iter().map(|(_, base)| {
+                let cell = match base {
+                    _ if base.is_text() => texts.next().map(|text| Cell::Text(text)),
+                    _ if base.is_wide() => {
+                        numbers.next().and(digits.next()).map(|it| Cell::Typed(it))
+                    }
+                    _ => numbers.next().copied().map(Cell::Number),
+                };
+                cell.unwrap_or(Cell::Empty)
             }));
             cells.push(Cell::Typed(&message));
             write_line(&mut out, cells);

@@ -18,4 +18,5 @@ mod ring;
 mod run;
 mod system_files;
 mod usage;
+mod versions;
 mod watch;

@@ -88,7 +88,7 @@ pub fn key_line(panel: &Panel) -> Line<'static> {
     {
         None => vec![],
         Some(BaseType::Boolean) => vec![pick, ("Space", "toggle")],
-        Some(BaseType::String) => vec![pick, ("Enter", "type")],
+        Some(BaseType::String | BaseType::Binary) => vec![pick, ("Enter", "type")],
         Some(_) => vec![pick, ("←→", "nudge"), ("Enter", "type")],
     };
     keys.extend([

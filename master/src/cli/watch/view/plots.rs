@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use fmi_sim::grid::Grid;
-use fmi_sys::BaseType;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
@@ -39,10 +38,7 @@ pub struct Plots {
 fn plots(plan: &Plan) -> Vec<Plot> {
     let mut plots = Vec::<Plot>::new();
     let settable: HashSet<_> = settable(plan).into_iter().collect();
-    let numbers = plan
-        .columns
-        .iter()
-        .filter(|column| column.base != BaseType::String);
+    let numbers = plan.columns.iter().filter(|column| !column.base.is_text());
     let mut traced: Vec<_> = numbers
         .enumerate()
         .take(TRACED)
