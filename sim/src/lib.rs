@@ -7,6 +7,7 @@ mod fault;
 pub mod grid;
 pub mod initialization;
 pub mod model;
+pub mod modifier;
 pub mod plan;
 pub mod proxy;
 pub mod samples;

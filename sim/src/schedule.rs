@@ -6,6 +6,7 @@ use fmi_sys::Value;
 use serde::{Deserialize, Serialize};
 
 use crate::grid::Grid;
+use crate::modifier::Modifier;
 use crate::samples::{Slots, TIME_SLOT};
 use crate::values::{Key, Values};
 
@@ -132,6 +133,11 @@ pub struct ModelPlan {
     pub start_values: Vec<(Key, Value)>,
     /// Set on entering initialization.
     pub start_inputs: Vec<(Key, Value)>,
+    /// What a scenario sets before the first step from a point of the grid on, in order.
+    pub changes: Vec<(u64, Key, Value)>,
+    /// What a scenario does to values on their way in, and on their way out.
+    pub input_modifiers: Vec<Modifier>,
+    pub output_modifiers: Vec<Modifier>,
     pub inputs: Vec<(Key, Source)>,
     pub outputs: Vec<Output>,
 }

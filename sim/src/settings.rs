@@ -1,7 +1,7 @@
 //! The choices that, with a system, decide a plan. They hold no paths, so they may cross a network.
 
 use fmi_system::{
-    Algorithm, ColumnValues, InputColumn, InputTable, InterfaceType, System, Transport,
+    Algorithm, ColumnValues, InputColumn, InputTable, InterfaceType, Scenario, System, Transport,
 };
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,7 @@ pub struct Settings {
     pub start_values: Vec<String>,
     pub output_variables: Vec<String>,
     pub inputs: Option<InputTable>,
+    pub scenario: Option<Scenario>,
 }
 
 impl Settings {
@@ -40,6 +41,7 @@ impl Settings {
                 && variable.is_some_and(|variable| variable.base_type().is_text() == is_text)
         };
         self.experiment.is_sound()
+            && self.scenario.iter().all(|scenario| scenario.fits(system))
             && self
                 .inputs
                 .iter()

@@ -19,6 +19,7 @@ mod names;
 mod opener;
 mod port;
 mod resolve;
+mod scenario;
 mod selection;
 mod signals;
 mod system;
@@ -33,11 +34,14 @@ pub use diagnostic::{
 pub use draft::{Draft, DraftConnection, DraftModel, Endpoint};
 pub use events::{EventPort, MessageField};
 pub use experiment::{Algorithm, Ecco, Experiment, InterfaceType, Transport};
-pub use formats::{FILES_IN_FOLDER, load, load_despite_mistakes, read_parameter_set};
+pub use formats::{
+    FILES_IN_FOLDER, load, load_despite_mistakes, read_parameter_set, read_scenario,
+};
 pub use input_table::read_input_table;
 pub use literal::{Literal, Mapping};
 pub use opener::{Context, FmuSource};
 pub use port::Port;
+pub use scenario::{Action, Scenario, ScenarioEvent};
 pub use selection::Selected;
 pub use signals::{ColumnValues, InputColumn, InputTable};
 pub use system::{Connection, HeightMap, Model, PowerBond, System, Term};

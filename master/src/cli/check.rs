@@ -41,6 +41,8 @@ fn plan(
             failures.push(failure);
             let mut flags = flags.clone();
             flags.models.input_file = None;
+            flags.models.parameter_set.clear();
+            flags.models.scenario = None;
             system_flags.settings(&flags, &system)
         })?;
         let mut plan = Plan::new(system, &settings)?;

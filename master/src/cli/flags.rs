@@ -6,14 +6,16 @@ use std::time::Duration;
 use crate::by_hand::status::MAX_RANK;
 use clap::Args;
 use fmi_node::transport::dds::{Domain, Interface, Membership};
-use fmi_system::{Algorithm, System, Transport, read_input_table};
+use fmi_system::{
+    Algorithm, System, Transport, read_input_table, read_parameter_set, read_scenario,
+};
 
 use super::experiment::ExperimentFlags;
 use super::outputs::{check_outputs, files_of};
 use super::tips::open_fmu;
 use super::{console, watch};
 use crate::inputs::FileSet;
-use crate::messages::Listener;
+use crate::messages::{Listener, Message};
 use crate::ring::Rank;
 use crate::supervise::Hosting;
 use fmi_node::models::Logging;
@@ -46,9 +48,15 @@ pub struct ModelFlags {
     /// `e=0.8` for every model that has it, `plant.m=2` for one; repeatable
     #[arg(long, value_name = "NAME=VALUE")]
     pub start_value: Vec<String>,
+    /// An SSP parameter set with start values; repeatable, and --start-value overrides it
+    #[arg(long, value_name = "FILE.ssv")]
+    pub parameter_set: Vec<PathBuf>,
     /// A CSV of signals for unconnected inputs, with time in the first column
     #[arg(long, value_name = "FILE")]
     pub input_file: Option<PathBuf>,
+    /// An OSP scenario, in JSON or YAML, that overrides or biases variables at given times
+    #[arg(long, value_name = "FILE")]
+    pub scenario: Option<PathBuf>,
     /// What to record; repeatable, and `*` stands for any text [default: the outputs]
     #[arg(long, value_name = "NAME")]
     pub output_variable: Vec<String>,
@@ -199,14 +207,35 @@ fn prefix(text: &str) -> Result<String, String> {
 impl ModelFlags {
     pub fn settings(&self, system: &System) -> Result<Settings, Failure> {
         let input_file = self.input_file.as_deref();
+        let mut start_values = Vec::new();
+        for path in &self.parameter_set {
+            let (assignments, warnings) = read_parameter_set(path, system)?;
+            start_values.extend(assignments);
+            warnings
+                .iter()
+                .for_each(|warning| console::tell(Message::Warning(warning)));
+        }
+        start_values.extend_from_slice(&self.start_value);
         Ok(Settings {
-            start_values: self.start_value.clone(),
+            start_values,
+            scenario: (self.scenario.as_ref())
+                .map(|path| read_scenario(path, system))
+                .transpose()?,
             output_variables: self.output_variable.clone(),
             inputs: input_file
                 .map(|path| read_input_table(path, system))
                 .transpose()?,
             ..Settings::default()
         })
+    }
+
+    /// The files that these flags read.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.input_file
+            .iter()
+            .chain(&self.parameter_set)
+            .chain(&self.scenario)
+            .map(PathBuf::as_path)
     }
 
     /// The nodes are this same program, so the two can never be of different releases.
@@ -257,7 +286,7 @@ impl RunFlags {
         if control.watch {
             watch::check_terminal(output.output_file.as_deref())?;
         }
-        let inputs = [&self.models.input_file, &control.replay].map(Option::as_deref);
+        let inputs = self.models.files().chain(control.replay.as_deref());
         let outputs = [
             &output.output_file,
             &output.timings_file,
@@ -265,7 +294,7 @@ impl RunFlags {
             &control.command_log,
         ];
         check_outputs(
-            models.into_iter().chain(inputs.into_iter().flatten()),
+            models.into_iter().chain(inputs),
             outputs.into_iter().filter_map(Option::as_deref),
         )
     }

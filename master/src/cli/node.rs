@@ -143,6 +143,11 @@ pub fn run() -> Result<(), Failure> {
         is_rank_ones,
         "rank 1, which takes the ring's commands",
     )?;
+    refuse(
+        matches,
+        |id| ["parameter_set", "scenario"].contains(&id),
+        "`fmi-master ring` or `fmi-master run`, which know the whole system",
+    )?;
     if let Some(nodes) = ring.shape.nodes.filter(|&nodes| rank > nodes) {
         return Err(Failure::input(format!(
             "rank {rank} is past the end of a ring of {nodes}\n  ranks count from 1 to --nodes"

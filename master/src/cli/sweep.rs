@@ -63,11 +63,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let cases = Cases::new(&system, arguments.cases.as_deref(), &arguments.vary)?;
     let jobs = arguments.jobs.map_or(hosting.cores, usize::from);
     let jobs = jobs.min(cases.values.len());
-    let inputs = [&arguments.cases, &models.input_file];
+    let inputs = models.files().chain(arguments.cases.as_deref());
     let options = Options {
         title: format!("Sweep of {}", file.display()),
         folder: arguments.output_dir.clone(),
-        inputs: inputs.into_iter().flatten().cloned().collect(),
+        inputs: inputs.map(PathBuf::from).collect(),
     };
     let sweep = Sweep::open(system, settings, cases, options, &hosting)?;
     sweep.run(jobs)?;

@@ -121,3 +121,67 @@ fn a_model_that_counts_milliseconds_is_stepped_in_them() {
     assert!(in_seconds[7] > 0.01 && (in_seconds[7] - in_milliseconds[7]).abs() < 1e-12);
     assert_eq!(position("quick.fmu").len(), position("plant.fmu").len());
 }
+
+const CHAIN: &str = "models = { a.fmu = 'gain.fmu', b.fmu = 'gain.fmu' }
+    connections = [{ from = 'a.y', to = 'b.u' }]
+    experiment = { start-time = 10, stop-time = 20, step-size = 1, algorithm = 'gauss-seidel' }";
+
+#[test]
+fn a_scenario_changes_inputs_parameters_and_outputs_until_its_end() {
+    let folder = Folder::with(&["gain"]);
+    folder.write("s.toml", CHAIN);
+    let events = "defaults: { model: a, variable: u, action: override }
+events:
+- { time: 1, value: 5 }
+- { time: 1.5, action: bias, value: 2 }
+- { time: 3, variable: y, action: bias, value: 10 }
+- { time: 4, variable: y, action: reset }
+- { time: 5, model: b, action: bias, value: 100 }
+- { time: 6, model: b, variable: k, value: 2 }
+";
+    folder.write("ends.yaml", format!("{events}end: 8"));
+    folder.write("open.yaml", events);
+    let run = "run s.toml --start-value a.u=1 --scenario";
+    for nodes in [1, 2] {
+        let result = folder
+            .master(&format!("{run} ends.yaml --nodes {nodes}"))
+            .ok();
+        assert_eq!(
+            column(&result, "a.y"),
+            [1, 1, 5, 3, 13, 3, 3, 3, 3, 1, 1].map(f64::from)
+        );
+        assert_eq!(
+            column(&result, "b.y"),
+            [1, 1, 5, 3, 13, 3, 103, 206, 206, 1, 1].map(f64::from)
+        );
+    }
+    let open = folder
+        .master(&format!("{run} open.yaml"))
+        .expect(0, &["undone at t = 17 s"]);
+    assert_eq!(column(&open.stdout, "b.y")[7..9], [206.0, 1.0]);
+    folder
+        .master(&format!("{run} ends.yaml --output-file ends.yaml"))
+        .expect(2, &["ends.yaml"]);
+}
+
+#[test]
+fn a_parameter_set_gives_start_values_that_flags_override() {
+    let folder = Folder::with(&["gain"]);
+    folder.write("s.toml", CHAIN);
+    let values = [("a.b", 3), ("b.k", 5)].map(|(name, value)| {
+        format!("<Parameter name='{name}'><Real value='{value}'/></Parameter>")
+    });
+    folder.write(
+        "p.ssv",
+        format!(
+            "<ParameterSet><Parameters>{}</Parameters></ParameterSet>",
+            values.concat()
+        ),
+    );
+    for (flag, expected) in [("", 15.0), ("--start-value b.k=2", 6.0)] {
+        let result = folder
+            .master(&format!("run s.toml {flag} --parameter-set p.ssv"))
+            .ok();
+        assert_eq!(column(&result, "b.y")[10], expected);
+    }
+}

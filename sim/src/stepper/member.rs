@@ -73,7 +73,7 @@ impl Member {
             scaled_slots: (plan.outputs.iter())
                 .filter_map(|it| Some((it.fresh, it.scale?)))
                 .collect(),
-            changes: VecDeque::new(),
+            changes: plan.changes.iter().cloned().collect(),
             multiple: plan.multiple,
             reached: plan.start_time,
             plan: Box::new(plan),
@@ -111,6 +111,9 @@ impl Member {
                 Source::Events(senders) => take_events(senders, slots, text),
                 _ => {}
             }
+        }
+        for modifier in &self.plan.input_modifiers {
+            modifier.apply(self.reached, &mut self.inputs);
         }
     }
 
@@ -159,14 +162,17 @@ impl Member {
             slots.numbers[slot as usize] = number;
             are_finite &= number.is_finite();
         }
-        for &(slot, [factor, offset]) in &self.scaled_slots {
-            slots.numbers[slot as usize] = factor * slots.numbers[slot as usize] + offset;
-        }
         for (text, &(slot, kind)) in self.outputs.texts.iter().zip(&self.text_slots) {
             match kind {
                 OutputKind::WaitingEvents => slots.texts[slot as usize].extend(text),
                 _ => slots.texts[slot as usize].clone_from(text),
             }
+        }
+        for modifier in &self.plan.output_modifiers {
+            modifier.apply(self.reached, slots);
+        }
+        for &(slot, [factor, offset]) in &self.scaled_slots {
+            slots.numbers[slot as usize] = factor * slots.numbers[slot as usize] + offset;
         }
         are_finite || self.check_outputs(events)
     }

@@ -158,7 +158,7 @@ impl<'a> Row<'a> {
 
     /// What `parse` makes of [`Row::cell`].
     #[inline(never)]
-    pub(crate) fn parse<T>(
+    fn parse<T>(
         &self,
         column: usize,
         parse: impl Fn(&str) -> Result<T, String>,
@@ -168,7 +168,7 @@ impl<'a> Row<'a> {
 
     /// The short way for most cells: a number that has no quotes and no decimal comma.
     #[inline(always)]
-    fn bare_number(&self, column: usize) -> Option<f64> {
+    pub(crate) fn bare_number(&self, column: usize) -> Option<f64> {
         let field = self.field(column);
         let is_decimal = || self.table.marks.is_decimal(b'.', column, self.table.all());
         let is_plain = |_: &f64| thousands_mark(field).is_none() || is_decimal() == Some(true);

@@ -1,13 +1,16 @@
 //! The file formats, each of which becomes a draft.
 
 mod osp;
+mod scenario;
 mod ssp;
 mod toml;
 mod uri;
 mod xml;
+mod yaml;
 
 use std::path::Path;
 
+pub use self::scenario::read_scenario;
 pub use self::ssp::read_parameter_set;
 use self::toml::DEVS_SUFFIX;
 use crate::diagnostic::{Diagnostic, Diagnostics};

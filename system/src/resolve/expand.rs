@@ -1,9 +1,10 @@
-//! Replaces arrays in a draft by their elements, so that all that follows is scalar.
+//! Replaces arrays and terminals in a draft by their elements, so that all that follows is scalar.
 
 use std::collections::HashMap;
 
 use fmi_sys::ModelDescription;
 
+use super::terminals;
 use crate::arrays::{self, Array};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, Text};
 use crate::draft::{Binding, Draft, DraftConnection, Endpoint, Junction, JunctionKind};
@@ -45,7 +46,17 @@ struct Expander<'a> {
 /// An error ends the expansion: it is that the limit is reached.
 impl Expander<'_> {
     fn run(&mut self) -> Result<(), Diagnostic> {
-        let connections = std::mem::take(&mut self.draft.connections);
+        let mut connections = Vec::new();
+        for connection in std::mem::take(&mut self.draft.connections) {
+            match terminals::members(&connection, &self.names) {
+                Some(members) => {
+                    let members = self.problems.keep(members).unwrap_or_default();
+                    self.spend(members.len(), &connection.at)?;
+                    connections.extend(members);
+                }
+                None => connections.push(connection),
+            }
+        }
         self.find_shapes(&connections)?;
         self.add_element_junctions()?;
         for connection in connections {

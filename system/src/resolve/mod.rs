@@ -9,6 +9,7 @@ mod junctions;
 mod power_bonds;
 mod resolver;
 mod start_values;
+mod terminals;
 
 use std::collections::HashSet;
 

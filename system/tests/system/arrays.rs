@@ -138,3 +138,30 @@ fn arrays_pass_through_the_connectors_of_systems() {
             .contains("elements of arrays, the limit")
     );
 }
+
+#[test]
+fn a_cell_of_a_table_holds_a_whole_array() {
+    use fmi_system::ColumnValues::Numbers;
+    let folder = folder();
+    let system = folder.open(&folder.path("m.fmu")).unwrap();
+    let read = |text| fmi_system::read_input_table(&folder.write("in.csv", text), &system);
+    let table = read("time,u [mm],\"A[2,1]\",y\n0,1 200,5,0 0\n1,,6,0 0\n2,3  400,7,0 0").unwrap();
+    let values = Vec::from_iter(table.columns.into_iter().map(|column| column.values));
+    assert_eq!(
+        values,
+        [
+            vec![0.001, 0.002, 0.003],
+            vec![0.2, 0.2 + 0.1, 0.4],
+            vec![5.0, 6.0, 7.0]
+        ]
+        .map(Numbers)
+    );
+    assert_mistakes(
+        &read("time,u\n0,1 2\n1,3").unwrap_err(),
+        &[(3, "this cell has 1")],
+    );
+    assert_mistakes(
+        &read("time,u,u[2]\n0,1 2,3").unwrap_err(),
+        &[(1, "two columns")],
+    );
+}

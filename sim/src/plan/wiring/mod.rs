@@ -3,6 +3,7 @@
 mod channels;
 mod events;
 mod input_file;
+mod scenario;
 mod slots;
 
 use std::collections::{BTreeMap, HashMap};
@@ -59,6 +60,9 @@ pub fn wire(
     wiring.record(recorded);
     wiring.plan.result_width = wiring.plan.columns.len();
     wiring.record(shown);
+    if let Some(scenario) = &settings.scenario {
+        wiring.play(scenario);
+    }
     for ((from, to), imports) in std::mem::take(&mut wiring.imports) {
         wiring.add_channels(from, to, imports.into_values().collect());
     }

@@ -109,6 +109,9 @@ impl Wiring<'_> {
                     .tolerance),
                 start_values: start_values(false),
                 start_inputs: start_values(true),
+                changes: Vec::new(),
+                input_modifiers: Vec::new(),
+                output_modifiers: Vec::new(),
                 inputs: Vec::new(),
                 outputs: Vec::new(),
             }
