@@ -1,5 +1,6 @@
 //! `fmi-master check`.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use fmi_sim::Failure;
@@ -23,6 +24,13 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         false => failure,
     })?;
     flags.protect(&plan.system)?;
+    // A remote node has the libraries of its own host.
+    let (mut seen, models) = (HashSet::new(), plan.system.models.iter().zip(&plan.node_of));
+    for (model, _) in models.filter(|(_, node)| !plan.nodes[**node].is_remote) {
+        if seen.insert(&model.fmu.path) {
+            model.fmu.check_libraries().map_err(Failure::run)?;
+        }
+    }
     arguments.estimate.prepare(&plan, &settings)?;
     answer(&check::explain(&plan))
 }

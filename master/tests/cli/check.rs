@@ -192,3 +192,35 @@ fn info_needs_no_binary() {
         .master("info missing.fmu")
         .expect(2, &["missing.fmu"]);
 }
+
+#[test]
+fn a_library_that_this_host_lacks_is_found() {
+    use crate::habits::kit::compile;
+    let folder = Folder::with(&[]);
+    compile(
+        &folder,
+        "int solve(void) { return 1; }",
+        "-shared -fPIC",
+        "libsolver.so",
+    );
+    let code = "int solve(void); int fmi2DoStep(void) { return solve(); }";
+    let library = compile(
+        &folder,
+        code,
+        "-shared -fPIC -Wl,--no-as-needed -L. -lsolver",
+        "m.so",
+    );
+    let description = r#"<fmiModelDescription fmiVersion="2.0" modelName="m" guid="m">
+        <CoSimulation modelIdentifier="m"/><ModelVariables/></fmiModelDescription>"#;
+    let parts = fmus::Parts {
+        description: description.into(),
+        files: vec![(
+            "binaries/linux64/m.so".into(),
+            std::fs::read(library).unwrap(),
+        )],
+    };
+    folder.write("m.fmu", parts.zip());
+    folder
+        .master("check m.fmu")
+        .expect(1, &["it needs libsolver.so"]);
+}

@@ -5,3 +5,4 @@ mod first_release;
 mod outputs;
 mod report;
 mod sweep;
+mod sweep_files;
