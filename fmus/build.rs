@@ -12,6 +12,9 @@ fn main() {
     let setting = |name| env::var_os(name).expect("cargo sets it");
     let mut command = Command::new(setting("RUSTC"));
     command.arg("--target").arg(setting("TARGET"));
+    if let Ok(linker) = env::var("RUSTC_LINKER") {
+        command.arg(format!("-Clinker={linker}"));
+    }
     command.args(rustc::FREESTANDING);
     let library = Path::new(&setting("OUT_DIR")).join("models.so");
     if let Err(error) = rustc::compile(command, Path::new("src/library.rs"), &library) {

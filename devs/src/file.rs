@@ -150,8 +150,13 @@ impl Generated {
 
     /// The FMU's archive.
     pub fn compile(&self) -> Result<Vec<u8>, Diagnostic> {
+        self.compile_for(&[fmus::Platform::host()])
+    }
+
+    /// The archive of an FMU with a library for each of the platforms.
+    pub fn compile_for(&self, platforms: &[fmus::Platform]) -> Result<Vec<u8>, Diagnostic> {
         let source = self.source.clone() + &generate::runtime();
-        fmus::build_without_std(&self.description, &source).map_err(|error| {
+        fmus::build_without_std(&self.description, &source, platforms).map_err(|error| {
             let why = format!("cannot compile {}: {error}", self.description.name);
             Rule::BUILT.error(&Location::default(), why)
         })

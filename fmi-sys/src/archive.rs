@@ -1,8 +1,7 @@
 //! Reads ZIP archives (`.fmu`, `.ssp`) within stated limits, never writing outside one folder.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
-use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 use zip::ZipArchive;
 
@@ -139,7 +138,8 @@ impl Archive {
                 links.push((entry, target));
             }
         }
-        for (entry, target) in links {
+        // Windows has no use for them: they are part of the binaries for other systems.
+        for (entry, target) in links.into_iter().filter(|_| !cfg!(windows)) {
             if !stays_inside(&entry.name, &target) {
                 let cause = format!(
                     "link {:?} may lead out of the archive, to {target:?}",
@@ -147,7 +147,8 @@ impl Archive {
                 );
                 return Err(refusal(&self.path, cause, REPACK));
             }
-            symlink(target, dir.join(&entry.name)).map_err(|e| failure(&self.path, entry, &e))?;
+            fmi_os::file::link(target.as_ref(), &dir.join(&entry.name))
+                .map_err(|e| failure(&self.path, entry, &e))?;
         }
         Ok(())
     }
@@ -182,7 +183,10 @@ fn parts(name: &str) -> impl Iterator<Item = &str> {
 
 fn relative_name(written: &str) -> Result<String, String> {
     let parts: Vec<&str> = parts(written).collect();
-    if parts.contains(&"..") {
+    // On Windows a colon names a drive, and dots and spaces at the end of a name are dropped.
+    let is_special =
+        |part: &&str| part.contains(':') || part.trim_end_matches(['.', ' ']).is_empty();
+    if parts.contains(&"..") || cfg!(windows) && parts.iter().any(is_special) {
         return Err("leads out of the archive".into());
     }
     if parts.len() > MAX_DEPTH + 1 {
@@ -217,13 +221,8 @@ fn write(
             .read_to_string(&mut target)?;
         return Ok(Some(target));
     }
-    let mut options = OpenOptions::new();
-    let mut file = options
-        .write(true)
-        .create(true)
-        .truncate(true)
-        .mode(0o700)
-        .open(to)?;
+    let mut file = File::create(to)?;
+    fmi_os::file::make_executable(&file)?;
     copy(zip, entry, &mut file).map(|()| None)
 }
 

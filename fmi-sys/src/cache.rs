@@ -26,7 +26,9 @@ pub fn entry<E>(
 ) -> Result<PathBuf, E> {
     fmi_os::file::make_private_folder(folder).map_err(&cannot_write)?;
     let path = folder.join(name);
-    if File::open(&path)
+    if File::options()
+        .write(true)
+        .open(&path)
         .and_then(|file| file.set_modified(SystemTime::now()))
         .is_err()
     {

@@ -3,16 +3,11 @@
 use crate::archive::Archive;
 use crate::binary::{Habits, Tables, is_shared_library};
 use crate::parse::{self, DESCRIPTION, TERMINALS};
-use crate::{Capabilities, Error, Interface, ModelDescription, Version};
+use crate::platform::Platform;
+use crate::{Capabilities, Error, Interface, ModelDescription};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-
-/// The folders under `binaries` that hold code for this machine: before FMI 3.0, and since.
-pub(crate) const PLATFORMS: [&str; 2] = match cfg!(target_arch = "aarch64") {
-    true => ["aarch64-linux"; 2],
-    false => ["linux64", "x86_64-linux"],
-};
 
 /// An FMU's description, the names of its binaries, and the interface through which it is to run.
 #[derive(Clone, Debug)]
@@ -26,6 +21,7 @@ pub struct Fmu {
     pub(crate) libraries: Vec<String>,
     pub(crate) has_sources: bool,
     habits: Arc<OnceLock<Habits>>,
+    sources_compile: Arc<OnceLock<bool>>,
 }
 
 /// Where an FMU's own library comes from.
@@ -46,6 +42,7 @@ impl Fmu {
             libraries: Vec::new(),
             has_sources: false,
             habits: Arc::new(Habits::default().into()),
+            sources_compile: Arc::default(),
         }
     }
 
@@ -68,8 +65,9 @@ impl Fmu {
             name.strip_prefix("binaries/")?.split_once('/')
         }
         let binaries = archive.files().filter_map(platform_of);
-        let is_ours =
-            |name| platform_of(name).is_none_or(|(folder, _)| PLATFORMS.contains(&folder));
+        let is_ours = |name| {
+            platform_of(name).is_none_or(|(folder, _)| Platform::HOST.folders.contains(&folder))
+        };
         let libraries = archive
             .files()
             .filter(|name| is_shared_library(name) && is_ours(name));
@@ -90,6 +88,7 @@ impl Fmu {
                 .files()
                 .any(|name| name.starts_with("sources/") && crate::sources::is_source(name)),
             habits: Arc::default(),
+            sources_compile: Arc::default(),
         })
     }
 
@@ -102,6 +101,7 @@ impl Fmu {
         Fmu {
             interface,
             habits: Arc::default(),
+            sources_compile: Arc::default(),
             ..self.clone()
         }
     }
@@ -133,7 +133,7 @@ impl Fmu {
         platforms.into_iter().cloned().collect()
     }
 
-    /// Checks that the FMU has its interface, and a library for this machine or the sources of one.
+    /// Checks that the FMU has its interface, and a library that this machine can load or build.
     pub fn check_runnable(&self) -> Result<(), Error> {
         if self.interface == Interface::ModelExchange {
             let cause = "this FMU is for Model Exchange only, so it has no solver";
@@ -143,7 +143,10 @@ impl Fmu {
                 "export it again for Co-Simulation",
             ));
         }
-        self.code().map(drop)
+        match self.for_wine() {
+            Some(_) => Ok(()),
+            None => self.code().map(drop),
+        }
     }
 
     /// What the FMU's code may do beside computing. The first call reads its library's tables.
@@ -170,49 +173,75 @@ impl Fmu {
                 Ok((name, bytes.unwrap_or_default()))
             }
             Code::Sources => {
-                let bytes =
-                    crate::sources::library(&self.path, self.capabilities()?, PLATFORMS[1])?;
-                Ok((format!("binaries/{}/compiled.so", self.platform()), bytes))
+                let Platform {
+                    folders, suffix, ..
+                } = Platform::HOST;
+                Ok((
+                    format!("binaries/{}/compiled{suffix}", folders[1]),
+                    self.compile()?,
+                ))
             }
         }
     }
 
-    /// The folder under `binaries` that its version of FMI has for this machine.
-    fn platform(&self) -> &'static str {
-        PLATFORMS[usize::from(self.description.version == Version::Three)]
+    fn compile(&self) -> Result<Vec<u8>, Error> {
+        crate::sources::library(&self.path, self.capabilities()?, Platform::HOST.folders[1])
+    }
+
+    /// Whether it is to run under Wine: it has a Windows binary, and neither a binary for this
+    /// machine nor sources that compile here.
+    pub fn needs_wine(&self) -> bool {
+        let compiles = || *self.sources_compile.get_or_init(|| self.compile().is_ok());
+        self.for_wine().is_some()
+            && self.packed(Platform::HOST).is_none()
+            && !(self.has_sources && compiles())
+    }
+
+    fn for_wine(&self) -> Option<Code> {
+        self.packed(Platform::WINE?)
+    }
+
+    fn packed(&self, platform: Platform) -> Option<Code> {
+        let Platform {
+            folders, suffix, ..
+        } = platform;
+        let standard = format!("{}{suffix}", self.capabilities().ok()?.model_identifier);
+        let is_library = |(folder, file): &&(String, String)| {
+            folders.contains(&folder.as_str()) && file.ends_with(suffix) && !file.contains('/')
+        };
+        let mut libraries = Vec::from_iter(self.binaries.iter().filter(is_library));
+        libraries.sort_by_key(|(folder, _)| folder != platform.folder(self.description.version));
+        let stem = self.path.file_stem().unwrap_or_default().to_string_lossy();
+        // Windows does not tell letter cases apart, so its FMUs may mix them.
+        let named = |name: &str| {
+            libraries.iter().find(|(_, file)| {
+                file == name || suffix == ".dll" && file.eq_ignore_ascii_case(name)
+            })
+        };
+        let only = libraries.first().filter(|_| libraries.len() == 1);
+        let (folder, file) =
+            (named(&standard).or(only)).or_else(|| named(&format!("{stem}{suffix}")))?;
+        let note = || format!("{} has no {standard}; using {file}", self.path.display());
+        Some(Code::Packed(
+            format!("binaries/{folder}/{file}"),
+            (*file != standard).then(note),
+        ))
     }
 
     pub(crate) fn code(&self) -> Result<Code, Error> {
-        let standard = format!("{}.so", self.capabilities()?.model_identifier);
-        let is_library = |(platform, file): &&(String, String)| {
-            PLATFORMS.contains(&platform.as_str()) && file.ends_with(".so") && !file.contains('/')
-        };
-        let mut libraries = Vec::from_iter(self.binaries.iter().filter(is_library));
-        libraries.sort_by_key(|(platform, _)| platform != self.platform());
-        let stem = self.path.file_stem().unwrap_or_default().to_string_lossy();
-        let named = |name: &str| libraries.iter().find(|(_, file)| file == name);
-        let only = libraries.first().filter(|_| libraries.len() == 1);
-        match named(&standard)
-            .or(only)
-            .or_else(|| named(&format!("{stem}.so")))
-        {
-            Some((platform, file)) => {
-                let note = || format!("{} has no {standard}; using {file}", self.path.display());
-                Ok(Code::Packed(
-                    format!("binaries/{platform}/{file}"),
-                    (*file != standard).then(note),
-                ))
-            }
-            None if self.has_sources => Ok(Code::Sources),
-            None => {
-                let (wanted, present) = (self.platform(), self.platform_list());
-                let cause = format!(
-                    "no Linux binary: binaries/{wanted}/{standard} is missing (platforms present: {present})"
-                );
-                let remedy = "export it again for 64-bit Linux or with its C sources, or ask its supplier for that build";
-                Err(Error::unusable(&self.path, cause, remedy))
-            }
-        }
+        let (identifier, host) = (&self.capabilities()?.model_identifier, Platform::HOST);
+        let packed = self
+            .packed(host)
+            .or_else(|| self.for_wine().filter(|_| self.needs_wine()));
+        packed.or(self.has_sources.then_some(Code::Sources)).ok_or_else(|| {
+            let (Platform { system, suffix, .. }, folder) = (host, host.folder(self.description.version));
+            let present = self.platform_list();
+            let cause = format!(
+                "no {system} binary: binaries/{folder}/{identifier}{suffix} is missing (platforms present: {present})"
+            );
+            let remedy = format!("export it again for 64-bit {system} or with its C sources, or ask its supplier for that build");
+            Error::unusable(&self.path, cause, remedy)
+        })
     }
 
     pub(crate) fn platform_list(&self) -> String {

@@ -18,6 +18,7 @@ mod key;
 mod load;
 mod logger;
 mod parse;
+mod platform;
 mod scratch;
 mod sources;
 mod steps;

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use crate::{BaseType, ModelDescription, Status, Unpacked, Version};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -103,6 +104,28 @@ pub(crate) struct Environment {
     sink: Arc<Sink>,
 }
 
+/// How this version of FMI tells an instance where the files in `root` are.
+fn resources(root: &Path, version: Version) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b':')
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'.')
+        .remove(b'~');
+    // Under Wine, this gives a Linux path its drive.
+    let root = std::path::absolute(root).unwrap_or(root.into());
+    let slashed = root
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/");
+    let encoded = utf8_percent_encode(slashed.trim_start_matches('/'), RESERVED);
+    match version {
+        Version::One => format!("file:///{encoded}"),
+        Version::Two => format!("file:///{encoded}/resources"),
+        Version::Three => root.join("resources").join("").display().to_string(),
+    }
+}
+
 impl Environment {
     pub fn new(
         fmu: &Unpacked,
@@ -136,11 +159,7 @@ impl Environment {
             },
             name: c_string(name),
             guid: c_string(&fmu.guid),
-            resources: c_string(&match fmu.version {
-                Version::One => format!("file://{}", root.display()),
-                Version::Two => format!("file://{}/resources", root.display()),
-                Version::Three => format!("{}/resources/", root.display()),
-            }),
+            resources: c_string(&resources(root, fmu.version)),
             sink,
         })
     }

@@ -63,7 +63,7 @@ fn usable_parent(preferred: &Path) -> PathBuf {
     let parent = std::path::absolute(preferred).ok();
     parent
         .filter(|path| is_plain(path))
-        .unwrap_or_else(|| PathBuf::from("/tmp"))
+        .unwrap_or_else(|| fmi_os::file::plain_temporary_folder(preferred))
 }
 
 fn is_plain(path: &Path) -> bool {

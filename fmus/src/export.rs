@@ -2,6 +2,7 @@
 
 use crate::kit::{Description, Start, Variable};
 use crate::parts::Parts;
+use crate::platform::Platform;
 use std::{collections::HashSet, env, fs, io, process::Command};
 
 /// The files, by path, that a model is compiled with.
@@ -35,19 +36,39 @@ pub fn exporter_source() -> String {
 /// `source` is a module that defines `pub fn model() -> impl crate::kit::Model`, and may use
 /// `std`. It finds each variable in its `Context`, at the reference that `description.add` gave.
 pub fn build(description: &Description, source: &str) -> io::Result<Vec<u8>> {
-    build_crate(description, source, "", &["-Cstrip=symbols"])
+    build_for(description, source, &[Platform::host()])
 }
 
-/// As [`build`], for a source that uses `crate::kit::prelude` in place of `std`. Its FMU is a
+/// As [`build`], with a library for each of the platforms.
+pub fn build_for(
+    description: &Description,
+    source: &str,
+    platforms: &[Platform],
+) -> io::Result<Vec<u8>> {
+    build_crate(description, source, platforms, "", &["-Cstrip=symbols"])
+}
+
+/// As [`build_for`], for a source that uses `crate::kit::prelude` in place of `std`. Its FMU is a
 /// fraction of the size, and shows an importer that it can share a process with others.
-pub fn build_without_std(description: &Description, source: &str) -> io::Result<Vec<u8>> {
+pub fn build_without_std(
+    description: &Description,
+    source: &str,
+    platforms: &[Platform],
+) -> io::Result<Vec<u8>> {
     let preamble = "#![no_std]\nmod freestanding;\n";
-    build_crate(description, source, preamble, &crate::rustc::FREESTANDING)
+    build_crate(
+        description,
+        source,
+        platforms,
+        preamble,
+        &crate::rustc::FREESTANDING,
+    )
 }
 
 fn build_crate(
     description: &Description,
     source: &str,
+    platforms: &[Platform],
     preamble: &str,
     flags: &[&str],
 ) -> io::Result<Vec<u8>> {
@@ -63,13 +84,39 @@ fn build_crate(
         fs::create_dir_all(path.parent().unwrap_or(&path))?;
         fs::write(path, text)?;
     }
-    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
-    rustc.args(flags);
-    // The folder's random name would make two builds of one model differ.
-    rustc.arg(format!("--remap-path-prefix={}=", folder.path().display()));
-    let library = folder.path().join("model.so");
-    crate::rustc::compile(rustc, &folder.path().join("lib.rs"), &library)?;
-    Ok(Parts::new(description, fs::read(library)?).zip())
+    let compile = |platform: Platform| {
+        let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
+        rustc.args(flags);
+        // The folder's random name would make two builds of one model differ.
+        rustc.arg(format!("--remap-path-prefix={}=", folder.path().display()));
+        let (is_foreign, library) = (
+            platform != Platform::host(),
+            folder.path().join(format!("model{}", platform.suffix)),
+        );
+        if is_foreign {
+            rustc.args([
+                "--target",
+                platform.target,
+                &format!("-Clinker={}", platform.linker),
+            ]);
+        }
+        let remedy = |error: io::Error| match is_foreign {
+            true => io::Error::other(format!(
+                "{}\n  building for {} needs `rustup target add {}`, and the C compiler {}",
+                error.to_string().trim_end(),
+                platform.name,
+                platform.target,
+                platform.linker
+            )),
+            false => error,
+        };
+        crate::rustc::compile(rustc, &folder.path().join("lib.rs"), &library).map_err(remedy)?;
+        Ok((platform, fs::read(library)?))
+    };
+    let wanted = Platform::ALL
+        .into_iter()
+        .filter(|it| platforms.contains(it));
+    Ok(Parts::new(description, wanted.map(compile).collect::<io::Result<_>>()?).zip())
 }
 
 fn check_names(variables: &[Variable]) -> io::Result<()> {

@@ -5,6 +5,7 @@ use core::alloc::{GlobalAlloc, Layout};
 
 // SAFETY: these are the C library's signatures, and those marked safe are sound for any argument.
 #[cfg_attr(unix, link(name = "c"))]
+#[cfg_attr(target_env = "msvc", link(name = "msvcrt"))]
 unsafe extern "C" {
     safe fn abort() -> !;
     safe fn malloc(size: usize) -> *mut u8;

@@ -7,6 +7,7 @@ mod export;
 pub mod kit;
 mod models;
 mod parts;
+mod platform;
 mod rig;
 // Only an FMU's library runs this; as part of the tests, the lints see it too.
 #[cfg(test)]
@@ -15,10 +16,11 @@ mod rustc;
 mod xml;
 
 pub use examples::{EXAMPLES, Example};
-pub use export::{build, build_without_std, exporter_source};
+pub use export::{build, build_for, build_without_std, exporter_source};
 #[cfg(test)]
 use models::instantiate;
 pub use parts::Parts;
+pub use platform::Platform;
 pub use rig::Rig;
 
 /// Holds every built-in model, and tells them apart by guid.
@@ -36,7 +38,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 pub fn parts(name: &str) -> Parts {
     let (description, _) =
         models::define(name).unwrap_or_else(|| panic!("no built-in model {name}"));
-    Parts::new(&description, LIBRARY.to_vec())
+    Parts::new(&description, vec![(Platform::host(), LIBRARY.to_vec())])
 }
 
 /// A built-in model's FMU archive.

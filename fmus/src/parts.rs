@@ -1,8 +1,8 @@
 //! An FMU's archive, which a test can edit before it is zipped.
 
 use crate::kit::Description;
+use crate::platform::Platform;
 use crate::xml::{Xml, identifier};
-use std::env::consts::{DLL_SUFFIX, OS};
 use std::io::{Cursor, Write};
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
@@ -11,24 +11,19 @@ use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 pub struct Parts {
     /// The text of `modelDescription.xml`.
     pub description: String,
-    /// Every other entry, by name. The library comes first.
+    /// Every other entry, by name. The libraries come first.
     pub files: Vec<(String, Vec<u8>)>,
 }
 
 impl Parts {
-    pub(crate) fn new(description: &Description, library: Vec<u8>) -> Parts {
-        let platform = match OS {
-            "windows" => "win64",
-            "macos" => "darwin64",
-            _ => "linux64",
+    pub(crate) fn new(description: &Description, libraries: Vec<(Platform, Vec<u8>)>) -> Parts {
+        let identifier = identifier(description);
+        let entry = |(Platform { name, suffix, .. }, library)| {
+            (format!("binaries/{name}/{identifier}{suffix}"), library)
         };
-        let name = format!(
-            "binaries/{platform}/{}{DLL_SUFFIX}",
-            identifier(description)
-        );
         Parts {
             description: Xml(description).to_string(),
-            files: vec![(name, library)],
+            files: libraries.into_iter().map(entry).collect(),
         }
     }
 

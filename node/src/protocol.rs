@@ -11,6 +11,7 @@ use crate::models::Logging;
 use crate::shm::Layout;
 use crate::transport::Contact;
 use crate::transport::Routes;
+use crate::worker::wine::Wine;
 use fmi_sim::engine::GlobalTime;
 use fmi_sim::proxy::{Reply, Request};
 use fmi_sim::schedule::{ModelPlan, Schedule, Table};
@@ -40,6 +41,8 @@ pub struct Job {
     pub can_stall: bool,
     pub logging: Logging,
     pub join_timeout: Duration,
+    /// What it takes to run its FMUs, if they are for Windows and this is Linux.
+    pub wine: Option<Wine>,
     /// Where its FMUs work, if not where their supervisor does.
     pub working_directory: Option<PathBuf>,
 }

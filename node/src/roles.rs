@@ -2,25 +2,25 @@
 
 use std::io;
 
+use fmi_os::host::{self, Supervisor};
 use fmi_os::process::{self, LAUNCHER_ARGUMENT};
 
 use crate::transport::hla;
-use crate::worker;
+use crate::worker::{self, wine};
 
 /// Plays the part that this process was started for, if any.
 pub fn play() -> Option<io::Result<()>> {
     let mut arguments = std::env::args_os().skip(1);
     Some(match arguments.next()?.to_str()? {
-        LAUNCHER_ARGUMENT => launch_nodes(),
+        LAUNCHER_ARGUMENT => process::serve().and_then(|node| node.map_or(Ok(()), work)),
+        wine::GUEST_ARGUMENT => Supervisor::of_guest().and_then(work),
+        wine::KEEPER_ARGUMENT => wine::keep_services(),
         hla::RTI_ARGUMENT => hla::run_rti(),
         hla::AMBASSADOR_ARGUMENT => hla::run_ambassador(arguments.next()?.to_str()?.parse().ok()?),
         _ => return None,
     })
 }
 
-fn launch_nodes() -> io::Result<()> {
-    match process::serve()? {
-        Some(supervisor) => fmi_os::host::with_stack(|| worker::run(supervisor)).map(drop),
-        None => Ok(()),
-    }
+fn work(supervisor: Supervisor) -> io::Result<()> {
+    host::with_stack(|| worker::run(supervisor)).map(drop)
 }

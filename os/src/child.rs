@@ -30,6 +30,23 @@ pub enum End {
     NotStarted(String),
 }
 
+impl End {
+    /// On Windows, an exception that ends a process becomes its exit status.
+    pub fn of_windows_status(status: i32) -> End {
+        let cause = match status as u32 {
+            0xC000_0005 => "an access violation",
+            0xC000_001D => "an illegal instruction",
+            0xC000_0094 => "a division by zero",
+            0xC000_00FD => "a stack overflow",
+            0x4000_0015 | 0xC000_0409 => "an abort",
+            0xE06D_7363 => "an uncaught C++ exception",
+            0x8000_0000..0xF000_0000 => "an exception",
+            _ => return End::Exited(status),
+        };
+        End::Crashed(format!("{cause} (status {status:#X})"))
+    }
+}
+
 /// From a supervisor to its launcher. The supervisor numbers the children.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Request {

@@ -6,6 +6,7 @@
 mod child;
 
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
 mod sys;
 
 pub use sys::clock::now;
@@ -34,14 +35,17 @@ pub mod cores {
 /// What the standard library leaves to each system about files.
 pub mod file {
     pub use crate::sys::file::{
-        Identity, InUse, identity, is_device, is_own, link, make_executable, make_private_folder,
-        private_temporary_folder, standard_output, standard_output_is_pipe,
+        Identity, InUse, can_execute, identity, is_device, is_own, link, make_executable,
+        make_private_folder, plain_temporary_folder, private_temporary_folder, standard_output,
+        standard_output_is_pipe,
     };
 }
 
 /// The inside of a process that hosts FMUs, which may print, read, crash or exit.
 pub mod host {
-    pub use crate::sys::host::{Supervisor, on_crash, stack_bytes, with_stack};
+    pub use crate::sys::host::{
+        Supervisor, become_guest, end_with, on_crash, stack_bytes, with_stack,
+    };
 }
 
 /// Ways for this user's processes on this host to meet. No other user or host can take part.

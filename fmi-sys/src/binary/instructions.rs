@@ -21,12 +21,12 @@ pub(super) struct Instructions {
 impl Instructions {
     /// Decodes only round the bytes that could be one of them, since most libraries have none.
     pub fn find<'a>(sections: impl Iterator<Item = &'a [u8]>) -> Instructions {
-        // Another processor's code is not decoded, so it may do anything.
-        let mut found = Instructions {
-            calls_kernel: MACHINE != elf::abi::EM_X86_64,
-            sets_float_modes: false,
-        };
+        let mut found = Instructions::default();
         for code in sections {
+            if MACHINE == elf::abi::EM_AARCH64 {
+                found.scan_aarch64(code);
+                continue;
+            }
             for position in candidates(code) {
                 match instruction_at(code, position) {
                     Mnemonic::Syscall => found.calls_kernel = true,
@@ -38,6 +38,16 @@ impl Instructions {
             }
         }
         found
+    }
+
+    /// Every instruction is an aligned word. The masks leave out its operand.
+    fn scan_aarch64(&mut self, code: &[u8]) {
+        const SVC: u32 = 0xD400_0001;
+        const MSR_FPCR: u32 = 0xD51B_4400;
+        for word in code.as_chunks().0.iter().copied().map(u32::from_le_bytes) {
+            self.calls_kernel |= word & 0xFFE0_001F == SVC;
+            self.sets_float_modes |= word & !0x1F == MSR_FPCR;
+        }
     }
 }
 

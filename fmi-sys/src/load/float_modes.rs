@@ -2,11 +2,15 @@
 
 #![allow(unsafe_code)]
 
-/// The control registers of a thread's SSE and x87 units.
+/// The control registers of a thread's floating-point units.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct FloatModes {
+    #[cfg(target_arch = "x86_64")]
     sse: u32,
+    #[cfg(target_arch = "x86_64")]
     x87: u16,
+    #[cfg(target_arch = "aarch64")]
+    fpcr: u64,
 }
 
 impl FloatModes {
@@ -29,10 +33,21 @@ impl FloatModes {
             let (sse, x87) = (&raw mut modes.sse, &raw mut modes.x87);
             std::arch::asm!("stmxcsr [{}]", "fnstcw [{}]", in(reg) sse, in(reg) x87, options(nostack));
         }
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: it only reads the register.
+        unsafe {
+            std::arch::asm!("mrs {}, fpcr", out(reg) modes.fpcr, options(nostack));
+        }
         modes
     }
 
     fn install(&self) {
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: the value was read from this register, and no arithmetic of ours runs under a
+        // library's.
+        unsafe {
+            std::arch::asm!("msr fpcr, {}", in(reg) self.fpcr, options(nostack));
+        }
         #[cfg(target_arch = "x86_64")]
         // SAFETY: both values were read from these registers, and no arithmetic of ours runs under
         // a library's. An x87 flag that another raised would trap here if this one unmasks it.

@@ -1,12 +1,10 @@
 //! The files that an instance has to itself.
 
-#![allow(unsafe_code)]
-
 use crate::Unpacked;
 use crate::binary::is_shared_library;
-use std::os::unix::{ffi::OsStrExt, fs::symlink};
+use fmi_os::file::link;
 use std::path::{Path, PathBuf};
-use std::{ffi::CString, fs, io};
+use std::{fs, io};
 use tempfile::{Builder, TempPath};
 
 /// A copy of the library alone, to which the loader gives fresh static variables.
@@ -42,8 +40,9 @@ pub(super) fn make(
             let entry = entry?;
             let (name, form) = (folder.join(entry.file_name()), entry.file_type()?);
             let (from, to) = (entry.path(), root.join(&name));
-            let is_code =
-                name.starts_with("binaries") && is_shared_library(&name.to_string_lossy());
+            let is_code = name.starts_with("binaries")
+                && (is_shared_library(&name.to_string_lossy())
+                    || name.extension() == Some("dll".as_ref()));
             if let Some((_, bytes)) = rewritten
                 .iter()
                 .find(|(library, _)| name == Path::new(library))
@@ -52,9 +51,9 @@ pub(super) fn make(
             } else if copies_library && name == Path::new(&fmu.library) {
                 fs::copy(from, to)?;
             } else if form.is_symlink() {
-                symlink(fs::read_link(from)?, to)?;
+                link(&fs::read_link(from)?, &to)?;
             } else if is_code || name == Path::new("documentation") {
-                symlink(from, to)?;
+                link(&from, &to)?;
             } else if form.is_dir() {
                 fs::create_dir(to)?;
                 folders.push(name);
@@ -64,11 +63,4 @@ pub(super) fn make(
         }
     }
     Ok(root)
-}
-
-/// False on a file system that is mounted `noexec`.
-pub(super) fn allows_execution(file: &Path) -> bool {
-    let path = CString::new(file.as_os_str().as_bytes()).unwrap_or_default();
-    // SAFETY: `path` is a C string.
-    unsafe { libc::access(path.as_ptr(), libc::X_OK) == 0 }
 }

@@ -5,25 +5,25 @@
 mod float_modes;
 mod folder;
 mod python;
+#[cfg(unix)]
 mod stub;
+#[cfg_attr(unix, path = "linux.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
 
 pub(crate) use float_modes::FloatModes;
 
 use crate::archive::Archive;
 use crate::binary::{Habits, Linkage, Tables, file_name, may_have_statics};
 use crate::{Error, Fmu, Function, Unpacked};
-use libloading::os::unix::{self as system, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::{error::Error as _, ffi::c_int, ffi::c_void, fs, io, ptr::NonNull};
+use std::{ffi::c_void, fs, io, ptr::NonNull};
 use tempfile::TempPath;
 
 /// Never unloaded: an FMU may leave threads and exit handlers behind that still need its code. Its
 /// destructors run when the process exits.
-type Handle = &'static system::Library;
-
-/// Libraries that FMUs forget to link, since the programs they were tried in had them already.
-const TAKEN_FOR_GRANTED: [&str; 2] = ["libm.so.6", "libstdc++.so.6"];
+type Handle = &'static libloading::Library;
 
 /// One instance's code and files.
 pub(crate) struct Library {
@@ -91,9 +91,11 @@ impl Loader {
             Some(shared) if !needs_copy => shared,
             _ => {
                 let mut modes = FloatModes::current();
-                let opened = modes.during(|| open_linked(&path, &root, &examined.linkage));
-                let handle =
-                    opened.map_err(|why| refusal(fmu, &path, &root, &examined.linkage, &why))?;
+                let opened = modes.during(|| system::open(&path, &root, &examined.linkage));
+                let refusal = |why: Box<dyn std::error::Error>| {
+                    refusal(fmu, &path, &root, &examined.linkage, &*why)
+                };
+                let handle: Handle = Box::leak(Box::new(opened.map_err(refusal)?));
                 (handle, examined.habits.sets_float_modes.then_some(modes))
             }
         };
@@ -146,43 +148,22 @@ fn claim_names(
     Ok(())
 }
 
-/// Fails with the loader's own words.
-fn open(path: &Path, flags: c_int) -> Result<Handle, String> {
-    // SAFETY: this runs the library's constructors. To run an FMU is to trust its code.
-    match unsafe { system::Library::open(Some(path), RTLD_NOW | flags) } {
-        Ok(library) => Ok(Box::leak(Box::new(library))),
-        Err(error) => Err(error
-            .source()
-            .map_or(error.to_string(), |why| why.to_string())),
-    }
-}
-
-/// Opens `path` with what it needs and would not find by itself.
-fn open_linked(path: &Path, root: &Path, linkage: &Linkage) -> Result<Handle, String> {
-    if let Some(libpython) = linkage.expects_python.then(python::find_library).flatten() {
-        open(&libpython, RTLD_GLOBAL)?;
-    }
-    let shipped = Vec::from_iter(linkage.shipped.iter().map(|name| root.join(name)));
-    let entry = match shipped.is_empty() {
-        true => path.into(),
-        false => stub::write(path, &shipped).map_err(|error| error.to_string())?,
-    };
-    open(&entry, RTLD_LOCAL).or_else(|_| {
-        for name in TAKEN_FOR_GRANTED {
-            open(Path::new(name), RTLD_GLOBAL).ok();
-        }
-        open(&entry, RTLD_LOCAL)
-    })
-}
-
-fn refusal(fmu: &Unpacked, path: &Path, root: &Path, linkage: &Linkage, why: &str) -> Error {
+fn refusal(
+    fmu: &Unpacked,
+    path: &Path,
+    root: &Path,
+    linkage: &Linkage,
+    why: &dyn std::error::Error,
+) -> Error {
     if let Err(lack) = check(Path::new(&fmu.archive), linkage) {
         return lack;
     }
-    let remedy = match folder::allows_execution(path) {
-        true => "ask the FMU's supplier for a build for this Linux system and processor",
+    let remedy = match fmi_os::file::can_execute(path) {
+        true => system::REMEDY,
         false => "set TMPDIR to a folder that is not mounted noexec",
     };
+    // The source has the loader's own words.
+    let why = why.source().unwrap_or(why).to_string();
     let why = why.replace(&format!("{}/", root.display()), "");
     Error::unusable(
         &fmu.archive,

@@ -216,6 +216,6 @@ fn run(command: &mut Command, folder: &Path) -> Result<(), Refusal> {
     );
     Err((
         cause,
-        "export it again for 64-bit Linux, or ask its supplier for that build",
+        "export it again with a binary for this machine, or ask its supplier for that build",
     ))
 }

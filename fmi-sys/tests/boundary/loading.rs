@@ -277,14 +277,14 @@ fn a_library_named_after_the_archive_is_used_with_a_note() {
 fn an_fmu_that_cannot_run_here_says_why_and_still_opens() {
     let windows = Probe::of(&[
         (XML, DESCRIPTION),
-        ("binaries/win64/probe.dll", b""),
+        ("binaries/win32/probe.dll", b""),
         ("binaries/darwin64/probe.dylib", b""),
     ]);
     let fmu = Fmu::open(&windows.path).unwrap();
-    assert_eq!(fmu.platforms(), ["darwin64", "win64"]);
+    assert_eq!(fmu.platforms(), ["darwin64", "win32"]);
     assert_mentions(
         &fmu.check_runnable().unwrap_err().to_string(),
-        &["no Linux binary", "darwin64, win64", "export"],
+        &["no Linux binary", "darwin64, win32", "export"],
     );
 
     let exchange = String::from_utf8_lossy(DESCRIPTION).replace("CoSimulation", "ModelExchange");

@@ -194,7 +194,9 @@ fn a_model_without_std_has_the_same_maths_and_always_the_same_bytes() {
             }
         }
         pub fn model() -> impl Model { Maths }";
-    let [first, second] = [(); 2].map(|()| build_without_std(&description, source).unwrap());
+    let [first, second] = [(); 2].map(|()| {
+        build_without_std(&description, source, &[fmi_master_fmus::Platform::host()]).unwrap()
+    });
     assert!(first == second);
     let x = std::hint::black_box(0.7_f64);
     let expected = x.sin().atan2(x.ln()).powf(x.sqrt()) + 2.0;

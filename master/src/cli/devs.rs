@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use fmi_devs::ModelFile;
 use fmi_system::{Diagnostics, Severity};
+use fmus::Platform;
 
 use super::console::{answer, print, say};
 
@@ -56,7 +58,15 @@ pub enum Command {
         /// Also write the generated Rust, to read beside the table
         #[arg(long, value_name = "FILE")]
         source_file: Option<PathBuf>,
+        /// The platforms to put a binary in for, with commas between
+        #[arg(long, value_name = "NAME", value_delimiter = ',', default_value = Platform::host().name, value_parser = platform())]
+        platform: Vec<Platform>,
     },
+}
+
+fn platform() -> impl TypedValueParser<Value = Platform> {
+    let names = PossibleValuesParser::new(Platform::ALL.map(|platform| platform.name));
+    names.try_map(|name| Platform::named(&name).ok_or("it is unknown"))
 }
 
 /// The exit status is 1 if a rule is broken or the build fails, and 2 for bad usage or input.
@@ -96,6 +106,7 @@ fn execute(command: Command) -> Result<(), Diagnostics> {
             file,
             output_file,
             source_file,
+            platform,
         } => {
             let model = ModelFile::open(&file)?;
             let generated = model.generate()?;
@@ -104,7 +115,7 @@ fn execute(command: Command) -> Result<(), Diagnostics> {
                 write(path, generated.source.as_bytes(), &file)?;
             }
             let fmu = output_file.unwrap_or_else(|| format!("{}.fmu", model.name()).into());
-            write(&fmu, &generated.compile()?, &file)?;
+            write(&fmu, &generated.compile_for(&platform)?, &file)?;
             say!("wrote {}", fmu.display());
             Ok(())
         }

@@ -1,6 +1,7 @@
 //! How the nodes on this host are run. None of it changes a result.
 
 mod launchers;
+mod wine;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 use fmi_node::models::Logging;
 use fmi_node::transport::dds::{Domain, Membership};
+use fmi_node::worker::wine::Wine;
 use fmi_sim::Failure;
 use fmi_sys::{Fmu, Scratch, Unpacked};
 use fmi_system::{Context, System};
@@ -41,6 +43,7 @@ pub struct Hosting {
     /// The FMUs' working directory, if not this program's.
     pub working_directory: Option<PathBuf>,
     pub(crate) launchers: Launchers,
+    wine: Arc<Mutex<Option<wine::Services>>>,
     /// By the paths of their archives.
     unpacked: Arc<Mutex<HashMap<PathBuf, Unpacked>>>,
 }
@@ -63,6 +66,7 @@ impl Hosting {
             scratch: Arc::new(Scratch::new()?),
             working_directory: None,
             launchers: Launchers::default(),
+            wine: Arc::default(),
             unpacked: Arc::default(),
         })
     }
@@ -90,10 +94,35 @@ impl Hosting {
         self.interrupt.load(Relaxed)
     }
 
+    /// Checks that this machine has what it takes to load the FMU. None of its code runs.
+    pub fn check(&self, fmu: &Fmu) -> Result<(), Failure> {
+        match fmu.needs_wine() {
+            true => wine::find(&self.node_program, &fmu.path).map(drop),
+            false => Ok(fmu.check_libraries()?),
+        }
+    }
+
+    /// Gets Wine ready for this FMU, unless that has been done.
+    pub(crate) fn wine(&self, fmu: &Fmu) -> Result<Wine, Failure> {
+        let mut slot = self.wine.lock().unwrap_or_else(PoisonError::into_inner);
+        let services = match slot.take() {
+            Some(services) => services,
+            None => wine::Services::start(
+                wine::find(&self.node_program, &fmu.path)?,
+                &self.listener,
+                &self.interrupt,
+            )?,
+        };
+        Ok(slot.insert(services).wine.clone())
+    }
+
     /// Unpacks the FMU, unless that has been done.
     pub(crate) fn unpack(&self, fmu: &Fmu) -> Result<Unpacked, Failure> {
         let mut all = self.unpacked.lock().unwrap_or_else(PoisonError::into_inner);
         if !all.contains_key(&fmu.path) {
+            if fmu.needs_wine() {
+                self.wine(fmu)?;
+            }
             let unpacked = fmu.unpack(&self.scratch)?;
             unpacked
                 .notes

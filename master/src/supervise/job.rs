@@ -4,6 +4,7 @@ use fmi_node::protocol::Job;
 use fmi_node::shm::{Layout, Segment};
 use fmi_node::transport::dds::{Attachment, Endpoints};
 use fmi_node::transport::{Carrier, Route, Routes};
+use fmi_node::worker::wine::Wine;
 use fmi_sim::schedule::ModelPlan;
 
 use crate::by_hand::Rendezvous;
@@ -39,6 +40,23 @@ pub struct Jobs<'a> {
 }
 
 impl Jobs<'_> {
+    fn wine(&self, node: usize) -> Result<Option<Wine>, Failure> {
+        let models = self.plan.nodes[node].models.iter();
+        let (windows, linux): (Vec<_>, Vec<_>) = models
+            .map(|model| &self.plan.system.models[model.index])
+            .partition(|model| model.fmu.needs_wine());
+        match (windows.first(), linux.first()) {
+            // Only models that share a solver can get here.
+            (Some(windows), Some(linux)) => Err(Failure::input(format!(
+                "{} is for Windows and {} is for Linux, so they cannot share a solver\n  run one of them as Co-Simulation, or export both for one system",
+                windows.name, linux.name
+            ))),
+            (windows, _) => windows
+                .map(|model| self.hosting.wine(&model.fmu))
+                .transpose(),
+        }
+    }
+
     pub fn of(
         &self,
         node: usize,
@@ -93,6 +111,7 @@ impl Jobs<'_> {
             can_stall: plan.uses(Carrier::Dds) || plan.uses(Carrier::Hla),
             logging: hosting.logging,
             join_timeout: hosting.join_timeout,
+            wine: self.wine(node)?,
             working_directory: hosting.working_directory.clone(),
         })
     }

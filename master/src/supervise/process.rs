@@ -136,7 +136,8 @@ impl Process {
         self.note_calls(now, suspended);
         match &state {
             State::Ended(end) => {
-                return self.blame(self.culprit(), |call| format!("{}{call}", describe(end)));
+                let end = self.describe(end);
+                return self.blame(self.culprit(), |call| format!("{end}{call}"));
             }
             // Its FMUs are ended in order, with those of the other nodes.
             State::AskedToEnd => return self.find(None, |_| "its process was sent SIGTERM".into()),
@@ -260,8 +261,8 @@ impl Process {
             &call
         };
         let cause = match end {
-            Some(end @ End::Killed(_)) => format!("{}{call}", describe(&end)),
-            Some(end) => format!("{}{place}", describe(&end)),
+            Some(end @ End::Killed(_)) => format!("{}{call}", self.describe(&end)),
+            Some(end) => format!("{}{place}", self.describe(&end)),
             None if taken < LAST_CALL => return false,
             None if is_stopped => "its process was frozen by a stop signal".into(),
             None if is_held_up => {
@@ -289,13 +290,18 @@ impl Process {
     pub fn release(mut self) {
         self.child.release();
     }
-}
 
-fn describe(end: &End) -> String {
-    match end {
-        End::Exited(status) => format!("it called exit({status})"),
-        End::Crashed(cause) => format!("it crashed with {cause}"),
-        End::Killed(cause) => format!("its process was killed by {cause}"),
-        End::NotStarted(cause) => format!("its process could not be started: {cause}"),
+    fn describe(&self, end: &End) -> String {
+        // Wine keeps only the last byte of an exit status.
+        let end = match self.segment.node(self.node).exception.load(Relaxed) {
+            0 => end,
+            status => &End::of_windows_status(status),
+        };
+        match end {
+            End::Exited(status) => format!("it called exit({status})"),
+            End::Crashed(cause) => format!("it crashed with {cause}"),
+            End::Killed(cause) => format!("its process was killed by {cause}"),
+            End::NotStarted(cause) => format!("its process could not be started: {cause}"),
+        }
     }
 }

@@ -121,7 +121,7 @@ fn bad_input_gets_its_cause_its_remedy_and_status_2() {
         ball().replace(r#"fmiVersion="2.0""#, &format!(r#"fmiVersion="{version}""#))
     };
     let mut windows = ball();
-    windows.files[0].0 = "binaries/win64/bouncingBall.dll".into();
+    windows.files[0].0 = "binaries/win32/bouncingBall.dll".into();
     folder.write("windows.fmu", windows.zip());
     folder.write("cut.fmu", &ball().zip()[..2000]);
     folder.write("one.fmu", version("1.0").zip());
@@ -134,7 +134,7 @@ fn bad_input_gets_its_cause_its_remedy_and_status_2() {
     for (flags, phrases) in [
         ("--fmu missing.fmu", ["missing.fmu", "check the path"]),
         ("--fmu cut.fmu", ["cut.fmu", "again"]),
-        ("--fmu windows.fmu", ["win64", "Linux"]),
+        ("--fmu windows.fmu", ["win32", "Linux"]),
         ("--fmu one.fmu", ["FMI 1.0", "FMI 2.0"]),
         ("--fmu three.fmu", ["FMI 3.0", "FMI 2.0"]),
         ("--fmu exchange.fmu", ["Model Exchange", "Co-Simulation"]),

@@ -4,7 +4,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{
+    AtomicBool, AtomicI32, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed,
+};
 
 use fmi_os::memory::SharedMemory;
 use serde::{Deserialize, Serialize};
@@ -66,6 +68,8 @@ pub struct NodeBoard {
     pub worst_lag: SharedF64,
     /// One more than the position of the model whose thread crashed, or 0.
     pub culprit: AtomicU32,
+    /// The status of the Windows exception that has ended it, or 0.
+    pub exception: AtomicI32,
     /// The port that it receives DDS samples on, or 0.
     pub dds_port: AtomicU16,
     /// Whether its supervisor's DDS gateway has readers for what it sends.

@@ -4,6 +4,7 @@ mod driver;
 mod pool;
 mod process;
 mod runner;
+pub mod wine;
 
 use std::convert::Infallible;
 use std::io::{self, Read};
@@ -24,6 +25,9 @@ pub fn run(mut supervisor: Supervisor) -> io::Result<Infallible> {
     supervisor.read_exact(&mut bytes)?;
     let job: Job = decode(&bytes)
         .ok_or_else(|| io::Error::other("fmi-node and fmi-master are of different releases"))?;
+    if let Some(wine) = job.wine.as_ref().filter(|_| !cfg!(windows)) {
+        return wine.stand_in(supervisor, &bytes);
+    }
     drop(bytes);
 
     let (node, yields) = (job.routes.node, job.yields);

@@ -15,9 +15,10 @@ static IS_ORPHANED: AtomicBool = AtomicBool::new(false);
 pub fn prepare(supervisor: Supervisor, segment: &Segment, node: usize) -> io::Result<()> {
     let (segment, _) = BOARD.get_or_init(|| (segment.clone(), node));
     // Several models may be in a call at once, and the thread that crashes knows which is its own.
-    host::on_crash(|| {
+    host::on_crash(|exception| {
         if let Some((segment, node)) = BOARD.get() {
             segment.node(*node).culprit.store(CALLING.get(), Relaxed);
+            segment.node(*node).exception.store(exception, Relaxed);
         }
     });
     supervisor.watch(move || {

@@ -2,7 +2,7 @@ use std::fs::{self, DirBuilder, File, Metadata, Permissions};
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Equal for all the names and links of one file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,7 +39,17 @@ pub fn private_temporary_folder(parent: &Path, prefix: &str) -> io::Result<tempf
 }
 
 pub fn make_executable(file: &File) -> io::Result<()> {
-    file.set_permissions(Permissions::from_mode(0o755))
+    file.set_permissions(Permissions::from_mode(0o700))
+}
+
+/// False on a file system that is mounted `noexec`.
+pub fn can_execute(file: &Path) -> bool {
+    rustix::fs::access(file, rustix::fs::Access::EXEC_OK).is_ok()
+}
+
+/// A temporary folder to use in place of one whose path has spaces or other special characters.
+pub fn plain_temporary_folder(_preferred: &Path) -> PathBuf {
+    "/tmp".into()
 }
 
 /// Makes an existing file or folder readable under a second path, without a copy if possible.

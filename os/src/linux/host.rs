@@ -2,6 +2,8 @@ use std::ffi::{c_int, c_void};
 use std::fs::File;
 use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::sync::OnceLock;
 
 use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTERM};
@@ -17,7 +19,7 @@ pub(super) const ASKED_TO_END: i32 = i32::MAX;
 
 /// This node's process id, and its socket.
 static NODE: OnceLock<(c_int, c_int)> = OnceLock::new();
-static ON_CRASH: OnceLock<fn()> = OnceLock::new();
+static ON_CRASH: OnceLock<fn(i32)> = OnceLock::new();
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
@@ -56,6 +58,11 @@ impl Supervisor {
         })
     }
 
+    /// The supervisor of a [guest](become_guest), whose job comes on standard input.
+    pub fn of_guest() -> io::Result<Supervisor> {
+        Err(not_under_wine())
+    }
+
     /// Calls `orphaned`, on another thread, if the supervisor dies. The process then has a moment
     /// to end its FMUs and exit before it is killed.
     pub fn watch(self, orphaned: impl FnOnce() + Send + 'static) -> io::Result<()> {
@@ -85,6 +92,23 @@ impl Read for Supervisor {
     }
 }
 
+/// Has a Windows program under Wine share the clock, the futexes and the memory of Linux ones.
+pub fn become_guest() -> io::Result<()> {
+    Err(not_under_wine())
+}
+
+fn not_under_wine() -> io::Error {
+    io::Error::other("this is a Linux program, and not one for Windows")
+}
+
+/// Ends this process as another has ended.
+pub fn end_with(status: ExitStatus) -> ! {
+    if let Some(signal) = status.signal() {
+        let _ = signal_hook::low_level::emulate_default_handler(signal);
+    }
+    std::process::exit(status.code().unwrap_or(1))
+}
+
 /// A service manager sends SIGTERM to every process of a job, and the FMUs are still to be ended
 /// in order. One that an FMU raises, or that reaches a process forked by it, kills as usual.
 extern "C" fn pass_on_request_to_end(signal: c_int, info: &libc::siginfo_t, _: *mut c_void) {
@@ -106,9 +130,10 @@ extern "C" fn pass_on_request_to_end(signal: c_int, info: &libc::siginfo_t, _: *
 }
 
 /// Has a thread that crashes or calls `exit` call `mark` first. `mark` may only store to atomics.
-pub fn on_crash(mark: fn()) {
+/// It is given the status of a Windows exception, which Wine does not pass on, or else 0.
+pub fn on_crash(mark: fn(i32)) {
     extern "C" fn at_exit() {
-        ON_CRASH.get().inspect(|mark| mark());
+        ON_CRASH.get().inspect(|mark| mark(0));
     }
     extern "C" fn at_signal(signal: c_int) {
         at_exit();

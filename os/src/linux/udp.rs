@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::io;
-use std::net::{SocketAddrV4, UdpSocket};
+use std::net::{Ipv4Addr, SocketAddrV4, UdpSocket};
 use std::os::fd::{AsRawFd, FromRawFd, RawFd};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -55,8 +55,12 @@ pub fn confine(socket: &UdpSocket, interface: &str) -> io::Result<()> {
 }
 
 /// Calls `open`, and also returns a handle to each UDP socket that this process opened meanwhile.
+/// They are to be [confined](confine) to the interface with this address.
 /// Threads that `open` starts receive no signals.
-pub fn opened_by<T>(open: impl FnOnce() -> T) -> io::Result<(T, Vec<UdpSocket>)> {
+pub fn opened_by<T>(
+    _interface: Ipv4Addr,
+    open: impl FnOnce() -> T,
+) -> io::Result<(T, Vec<UdpSocket>)> {
     let before = descriptors()?;
     // SAFETY: a zeroed set is valid, and the calls change only this thread's mask.
     let mask = unsafe {

@@ -31,6 +31,9 @@ pub(super) fn to_path(
         .next()
         .unwrap_or_default();
     if let Some((scheme, _)) = first_part.split_once(':') {
+        if cfg!(windows) && scheme.len() == 1 && package.is_none() {
+            return Ok(decoded.trim_start_matches('/').into());
+        }
         let feature = match scheme.len() {
             1 => format!("a path on a Windows drive, `{uri}`"),
             _ => format!("the URI scheme `{scheme}`"),

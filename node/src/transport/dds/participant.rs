@@ -106,7 +106,10 @@ fn build(domain: &Domain) -> io::Result<Option<(DomainParticipant, Vec<UdpSocket
         None => builder,
     };
     let _withheld = withhold_multicast(domain)?;
-    match (udp::opened_by(|| builder.build())?, domain.credentials()) {
+    match (
+        udp::opened_by(domain.device().1, || builder.build())?,
+        domain.credentials(),
+    ) {
         ((Ok(participant), sockets), _) => Ok(Some((participant, sockets))),
         ((Err(CreateError::OutOfResources { .. }), _), _) => Ok(None),
         ((Err(error), _), Some(folder)) => Err(io::Error::new(
