@@ -33,7 +33,9 @@ fn it_times_every_case_on_every_transport_and_draws_the_figures() {
         (ratio - hla / dds).abs() < 0.011,
         "{ratio} is not {hla} / {dds}"
     );
-    assert!(printed.contains("hla (mock)") && printed.contains("1.14"));
+    assert!(
+        printed.contains("hla (mock)") && printed.contains("1.14") && printed.contains("CERTI")
+    );
     for figure in [9, 10] {
         assert!(
             folder

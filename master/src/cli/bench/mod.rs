@@ -18,6 +18,12 @@ use fmi_sim::Failure;
 const STEP: f64 = 0.1;
 /// The least ratio of HLA's total time to DDS's that the paper found, with CERTI and OpenDDS.
 const PAPER_RATIO: f64 = 1.14;
+/// The paper's RTI is not run here. It was timed once beside the mock, on two cores.
+const BESIDE_CERTI: &str = "\
+recorded once with 7 nodes and not timed now,hop_mean_us,total_ms_for_100_steps
+CERTI 4.0.0,141,102
+hla (mock) in that same run,30,33
+";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -94,7 +100,7 @@ pub fn run(
     )?;
     write("figure-9.svg", &figures::by_steps(&grid)?)?;
     write("figure-10.svg", &figures::by_nodes(&grid)?)?;
-    crate::cli::console::answer(&format!("{}\n{ratios}", table(&steady)))?;
+    crate::cli::console::answer(&format!("{}\n{ratios}\n{BESIDE_CERTI}", table(&steady)))?;
     say!("the CSVs and figures are in {}", output_dir.display());
     Ok(())
 }
