@@ -120,9 +120,11 @@ impl<'a> Row<'a> {
         read_text_cell(self.field(column))
     }
 
-    /// Whether the cell has nothing, not even quotes.
+    /// Whether the cell has nothing. Empty quotes are an empty text, unless all cells have quotes.
     pub(crate) fn is_blank(&self, column: usize) -> bool {
+        let is_quoted = |column| self.field(column).starts_with('"');
         self.field(column).is_empty()
+            || self.field(column) == "\"\"" && (0..self.cells.len()).all(is_quoted)
     }
 
     /// The cell as text, but a number has a decimal point and no thousands separator. A mark that

@@ -14,11 +14,14 @@ pub(super) fn is_unit_of_time(cell: &str) -> bool {
 
 /// A row of units has a unit where a time would be. `next` is the first cell of the row below.
 pub(super) fn is_row_of_units(header: &[String], row: &[String], next: Option<&str>) -> bool {
+    let is_dash = |cell| unit_in_cell(cell).is_some_and(|unit| unit.name == "-");
     let time_column = header.iter().position(|title| is_time(title));
     let time_column = time_column.or(next.filter(|cell| is_number(cell)).map(|_| 0));
     time_column
         .and_then(|column| row.get(column))
-        .is_some_and(|cell| is_unit_of_time(cell))
+        .is_some_and(|cell| {
+            is_unit_of_time(cell) || is_dash(cell) && !row.iter().any(|it| is_number(it))
+        })
 }
 
 pub(super) fn is_number(cell: &str) -> bool {

@@ -53,6 +53,7 @@ fn dialects_give_the_clean_result() {
         "time u_m on\n0 1.25 1\n0.5 2.125 0\n",
         "A test\n  time [ms]   u_m [mm]\ton \n     0   1250,0  1\n   500 \t 2125,0  0 \n",
         "# time u_m on\n0.0e+00 1.25e+00 1.0e+00\n5.0e-01 2.125e+00 0.0e+00\n",
+        "time,u_m,on\n-,m,-\n0,1.25,1\n0.5,2.125,0\n",
         "TIME,U_M,On\n0,1.25,1\n0.5,2.125,0\n",
         "time,u_m,on\nms,mm,-\n0,1250,1\n500,2125,0\n",
         "Zeit;u_m;on\n[s];[mm];\n0;1.250,0;1\n0,5;2.125;0\n",
@@ -178,4 +179,10 @@ fn a_table_must_not_begin_after_the_run() {
             .unwrap()
             .contains("ends at t = 20 s")
     );
+}
+
+#[test]
+fn empty_quotes_are_no_sample_where_every_cell_has_quotes() {
+    let quoted = read("\"time\",\"label\"\n\"0\",\"a\"\n\"1\",\"\"").unwrap();
+    assert_eq!(quoted, read("time,label\n0,a\n1,").unwrap());
 }
