@@ -113,6 +113,12 @@ calls! {
     SetClock GetClock UpdateDiscreteStates EnterStepMode: EVENT_MODE,
     GetIntervalDecimal GetShiftDecimal: INITIALIZING | EVENT_MODE,
     GetBooleanStatus GetRealStatus: STOPPED,
+    // FMI 1.0 is given its start time before it initializes.
+    SetTime: INITIALIZING | STEPPING | EVENT_MODE,
+    SetContinuousStates CompletedIntegratorStep: STEPPING,
+    GetDerivatives GetEventIndicators GetDirectionalDerivative: STEPPING | EVENT_MODE,
+    GetContinuousStates GetNominalsOfContinuousStates: STEPPING | EVENT_MODE,
+    EnterContinuousTimeMode: EVENT_MODE,
     Terminate: RUNNING,
     FreeInstance: !(State::Lost as u16),
 }
@@ -154,6 +160,10 @@ impl fmt::Display for Function {
             (One, CoSimulation, Call::FreeInstance) => "FreeSlaveInstance",
             (One, ModelExchange, Call::Instantiate) => "InstantiateModel",
             (One, ModelExchange, Call::FreeInstance) => "FreeModelInstance",
+            (One, ModelExchange, Call::ExitInitializationMode) => "Initialize",
+            (One, _, Call::UpdateDiscreteStates) => "EventUpdate",
+            (One, _, Call::GetNominalsOfContinuousStates) => "GetNominalContinuousStates",
+            (Three, _, Call::GetDerivatives) => "GetContinuousStateDerivatives",
             (Two, _, Call::UpdateDiscreteStates) => "NewDiscreteStates",
             (Three, CoSimulation, Call::Instantiate) => "InstantiateCoSimulation",
             (Three, ModelExchange, Call::Instantiate) => "InstantiateModelExchange",

@@ -127,6 +127,10 @@ impl Fmu {
         })
     }
 
+    pub fn can_vary_step(&self) -> bool {
+        self.interface == Interface::ModelExchange || self.description.can_vary_step()
+    }
+
     /// The platforms that the archive has binaries for, sorted.
     pub fn platforms(&self) -> Vec<String> {
         let platforms: BTreeSet<_> = self.binaries.iter().map(|(platform, _)| platform).collect();
@@ -135,14 +139,6 @@ impl Fmu {
 
     /// Checks that the FMU has its interface, and a library that this machine can load or build.
     pub fn check_runnable(&self) -> Result<(), Error> {
-        if self.interface == Interface::ModelExchange {
-            let cause = "this FMU is for Model Exchange only, so it has no solver";
-            return Err(Error::unusable(
-                &self.path,
-                cause,
-                "export it again for Co-Simulation",
-            ));
-        }
         match self.for_wine() {
             Some(_) => Ok(()),
             None => self.code().map(drop),

@@ -32,7 +32,9 @@ pub use call::{Call, CallError, Failure, Function, MAX_BINARY_BYTES, State, Stat
 pub use description::{BaseUnit, DefaultExperiment, ModelDescription};
 pub use error::{DescriptionError, Error};
 pub use fmu::Fmu;
-pub use instance::{DiscreteUpdate, Instance, Interval, Options, Progress, Selection, Stepped};
+pub use instance::{
+    Completion, DiscreteUpdate, Instance, Interval, Options, Progress, Selection, Stepped,
+};
 pub use interface::{Capabilities, Clock, Interface, Terminal, Ticks, Version};
 pub use key::Key;
 pub use logger::Log;

@@ -6,7 +6,7 @@ use fmi_sim::plan::dependencies::{Phase, describe, describe_loop, waves};
 use fmi_sim::plan::initial::InitialOrder;
 use fmi_sim::plan::{Plan, carrier_name};
 use fmi_sim::words::{count, list};
-use fmi_sys::Causality;
+use fmi_sys::{Causality, ModelDescription};
 use fmi_system::{Algorithm, Connection, EventPort, Port, System, is_driven_while_stepping};
 
 use crate::summary::shape;
@@ -21,6 +21,7 @@ pub fn explain(plan: &Plan) -> String {
             signals(plan),
         ),
         ("events", events(plan)),
+        ("model exchange", model_exchange(plan)),
         ("unit conversions", conversions(plan)),
         ("unconnected inputs", unconnected_inputs(plan)),
         ("algebraic loops", algebraic_loops(plan)),
@@ -35,8 +36,8 @@ pub fn explain(plan: &Plan) -> String {
     ];
     let mut text = format!("ready to run: {}\n", shape(plan));
     for (title, mut lines) in sections {
-        // Only DEVS models have events, so other systems are not asked about them.
-        if title == "events" && lines.is_empty() {
+        // Only some kinds of model have these, so other systems are not asked about them.
+        if matches!(title, "events" | "model exchange") && lines.is_empty() {
             continue;
         }
         lines.retain(|line| !line.is_empty());
@@ -168,6 +169,7 @@ fn signals(plan: &Plan) -> Vec<String> {
             .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
             .unwrap_or((0, 0))
         {
+            _ if plan.groups.joins(connection) => "never late, within one solver".into(),
             _ if plan.timing.is_adaptive => "the latest value, however late".into(),
             (least, most) if least == most => format!("{} late", count(most, "step")),
             (least, most) => format!("{least} to {most} steps late"),
@@ -213,6 +215,25 @@ fn events(plan: &Plan) -> Vec<String> {
         .filter(|it| !it.messages.is_empty());
     let pairs = connections.flat_map(|it| it.terms.iter().map(|term| (term.from, it.to)));
     pairs.map(line).collect()
+}
+
+fn model_exchange(plan: &Plan) -> Vec<String> {
+    let line = |members: &Vec<usize>| {
+        let models = || members.iter().map(|&model| &plan.system.models[model]);
+        let total = |of: fn(&ModelDescription) -> usize| {
+            models()
+                .map(|it| of(&it.fmu.description) as u64)
+                .sum::<u64>()
+        };
+        format!(
+            "{}: solved as one system of {} and {}, to a tolerance of {:e}",
+            list(models().map(|model| model.name.clone()), 20),
+            count(total(|it| it.state_count), "state"),
+            count(total(|it| it.event_indicator_count), "event indicator"),
+            plan.tolerance_of(members)
+        )
+    };
+    plan.groups.members.iter().map(line).collect()
 }
 
 fn conversions(plan: &Plan) -> Vec<String> {
@@ -284,17 +305,26 @@ fn algebraic_loops(plan: &Plan) -> Vec<String> {
         |connection: &Connection| is_driven_while_stepping(system.variable(connection.to));
     let stepping = waves(system, is_input, Phase::Stepping, |_| false).into_iter();
     let initial = InitialOrder::new(plan, |_| true).waves.into_iter();
+    let is_joined = |found: &[usize]| {
+        found
+            .iter()
+            .all(|&it| plan.groups.joins(&system.connections[it]))
+    };
     let stepping = stepping.flat_map(|wave| wave.loops).map(|found| {
-        format!(
-            "{}: not solved within a step, where a signal of it is late",
-            describe_loop(system, &found)
-        )
+        let treatment = match is_joined(&found) {
+            true => "solved by Newton's method at every instant",
+            false => "not solved within a step, where a signal of it is late",
+        };
+        format!("{}: {treatment}", describe_loop(system, &found))
     });
-    let initial = initial.flat_map(|wave| wave.loops).map(|found| {
-        format!(
-            "{}: iterated to a fixed point in initialization",
-            describe_loop(system, &found)
-        )
-    });
+    let initial = initial
+        .flat_map(|wave| wave.loops)
+        .filter(|found| !is_joined(found))
+        .map(|found| {
+            format!(
+                "{}: iterated to a fixed point in initialization",
+                describe_loop(system, &found)
+            )
+        });
     initial.chain(stepping).collect()
 }

@@ -155,5 +155,9 @@ pub fn plan(
             .filter(|column| is_recorded(column.port.model))
             .collect()
     });
-    Plan::recording(system, settings, recorded)
+    let settings = Settings {
+        is_ring: true,
+        ..settings.clone()
+    };
+    Plan::recording(system, &settings, recorded)
 }

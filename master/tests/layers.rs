@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 /// A crate may depend only on those after it. `docs/architecture.md` draws this list.
 const CRATES: &[&str] = &[
-    "master", "node", "sim", "report", "devs", "system", "fmus", "fmi-sys", "os",
+    "master", "node", "solver", "sim", "report", "devs", "system", "fmus", "fmi-sys", "os",
 ];
 
 /// What a file may not mention, unless its path starts in one of these ways.

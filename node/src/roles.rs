@@ -5,6 +5,7 @@ use std::io;
 use fmi_os::host::{self, Supervisor};
 use fmi_os::process::{self, LAUNCHER_ARGUMENT};
 
+use crate::models::{COMPANION_ARGUMENT, play_companion};
 use crate::transport::hla;
 use crate::worker::{self, wine};
 
@@ -15,6 +16,7 @@ pub fn play() -> Option<io::Result<()>> {
         LAUNCHER_ARGUMENT => process::serve().and_then(|node| node.map_or(Ok(()), work)),
         wine::GUEST_ARGUMENT => Supervisor::of_guest().and_then(work),
         wine::KEEPER_ARGUMENT => wine::keep_services(),
+        COMPANION_ARGUMENT => host::with_stack(play_companion),
         hla::RTI_ARGUMENT => hla::run_rti(),
         hla::AMBASSADOR_ARGUMENT => hla::run_ambassador(arguments.next()?.to_str()?.parse().ok()?),
         _ => return None,

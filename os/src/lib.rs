@@ -76,7 +76,7 @@ pub mod signals {
 /// Sockets between a process and its helpers.
 pub mod socket {
     pub use crate::sys::socket::{
-        as_stream, await_readable, from_input, from_output, pair, ready, send,
+        as_stream, await_readable, from_input, from_output, pair, ready, send, take_input,
     };
     pub use socket2::Socket;
 }

@@ -2,6 +2,7 @@
 //! caller says what has arrived and what time it is.
 
 pub mod engine;
+pub mod exchange;
 mod failure;
 mod fault;
 pub mod grid;

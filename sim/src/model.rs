@@ -30,6 +30,12 @@ pub trait Model: Send {
     /// Does nothing the second time.
     fn exit_initialization(&mut self) -> Result<(), Fault>;
 
+    /// Gives the inputs of its next step. Model Exchange FMUs that are solved together are all told
+    /// before any of them is stepped, and no other model is.
+    fn announce(&mut self, _inputs: &Values) -> Result<(), Fault> {
+        Ok(())
+    }
+
     /// Sets the inputs of its plan, steps from `time` by `size`, and gets the outputs of its plan.
     fn step(
         &mut self,

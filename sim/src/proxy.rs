@@ -22,6 +22,7 @@ pub enum Preparation {
     SetInputDerivatives(Derivatives, Vec<f64>),
     Save(usize),
     Restore(usize),
+    Announce(Values),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -140,6 +141,13 @@ impl<C: Courier> Model for Proxy<C> {
         self.receive(outputs)
     }
 
+    fn announce(&mut self, inputs: &Values) -> Result<(), Fault> {
+        self.preparations
+            .push(Preparation::Announce(inputs.clone()));
+        self.flush();
+        Ok(())
+    }
+
     fn save(&mut self, slot: usize) -> Result<(), Fault> {
         self.preparations.push(Preparation::Save(slot));
         Ok(())
@@ -224,6 +232,10 @@ impl Request {
                 Preparation::SetInputDerivatives(of, values) => {
                     check(values.len() == of.len())?;
                     model.set_input_derivatives(of, values)?;
+                }
+                Preparation::Announce(inputs) => {
+                    check(inputs.has_shape_of(ports[0]))?;
+                    model.announce(inputs)?;
                 }
                 Preparation::Save(slot) => model.save(*slot)?,
                 Preparation::Restore(slot) => model.restore(*slot)?,

@@ -5,6 +5,7 @@ use std::ops::Range;
 use fmi_sys::Value;
 use serde::{Deserialize, Serialize};
 
+use crate::exchange::MemberPlan;
 use crate::grid::Grid;
 use crate::modifier::Modifier;
 use crate::samples::{Slots, TIME_SLOT};
@@ -140,6 +141,8 @@ pub struct ModelPlan {
     pub output_modifiers: Vec<Modifier>,
     pub inputs: Vec<(Key, Source)>,
     pub outputs: Vec<Output>,
+    /// A Model Exchange FMU has one.
+    pub exchange: Option<Box<MemberPlan>>,
 }
 
 impl ModelPlan {
@@ -273,19 +276,25 @@ impl Series {
         while self.times.get(*row + 1).is_some_and(|&next| next <= time) {
             *row += 1;
         }
-        let before = self.times[*row];
-        let after = self.times.get(*row + 1).filter(|_| before < time);
+        self.fill(time, *row, values);
+    }
+
+    /// The same, for a time from this row's up to the next one's, even if there is a jump there.
+    #[inline]
+    pub fn fill(&self, time: f64, row: usize, values: &mut Values) {
+        let before = self.times[row];
+        let after = self.times.get(row + 1).filter(|_| before < time);
         for column in &self.numbers {
-            let held = column.values[*row];
+            let held = column.values[row];
             values.numbers[column.slot as usize] = match after {
                 Some(after) if column.interpolate => {
-                    held + (column.values[*row + 1] - held) * ((time - before) / (after - before))
+                    held + (column.values[row + 1] - held) * ((time - before) / (after - before))
                 }
                 _ => held,
             };
         }
         for (slot, texts) in &self.texts {
-            values.texts[*slot as usize].clone_from(&texts[*row]);
+            values.texts[*slot as usize].clone_from(&texts[row]);
         }
     }
 }

@@ -18,6 +18,8 @@ pub struct Settings {
     pub cores: usize,
     /// The nodes that are started by hand elsewhere.
     pub remote: Vec<String>,
+    /// The models are the ranks of a ring, which may be other programs, so each steps by itself.
+    pub is_ring: bool,
     pub start_values: Vec<String>,
     pub output_variables: Vec<String>,
     pub inputs: Option<InputTable>,
@@ -68,6 +70,7 @@ pub struct Experiment {
     pub step_size: Option<f64>,
     pub output_interval: Option<f64>,
     pub interface_type: Option<InterfaceType>,
+    pub tolerance: Option<f64>,
     pub allow_nan: bool,
     pub window: Option<u32>,
     pub real_time: Option<f64>,
@@ -84,6 +87,7 @@ impl Experiment {
         let spans = [
             self.step_size,
             self.output_interval,
+            self.tolerance,
             self.real_time,
             self.sync_interval,
             self.min_step,

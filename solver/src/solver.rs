@@ -93,6 +93,10 @@ impl Solver {
         self.time
     }
 
+    pub fn is_terminated(&self) -> bool {
+        self.is_terminated
+    }
+
     pub fn states(&self) -> &[f64] {
         &self.states
     }

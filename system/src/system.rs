@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use fmi_sys::{DefaultExperiment, Fmu, Value, Variable};
+use fmi_sys::{DefaultExperiment, Fmu, Interface, Value, Variable};
 use serde::{Deserialize, Serialize};
 
 use crate::connector::Connector;
@@ -153,6 +153,7 @@ impl System {
                 false => lacking.push(model.name.clone()),
             }
         }
+        self.apply_interfaces();
         let Some(first) = lacking.first() else {
             return Ok(None);
         };
@@ -166,6 +167,26 @@ impl System {
             false => Ok(Some(format!(
                 "{message}, so --interface-type applies only to the others"
             ))),
+        }
+    }
+
+    /// Has each model's FMU stand for the interface that the model is to run through.
+    pub(crate) fn apply_interfaces(&mut self) {
+        let mut changed = HashMap::new();
+        for model in &mut self.models {
+            let wanted = match model.interface_type {
+                InterfaceType::CoSimulation => Interface::CoSimulation,
+                InterfaceType::ModelExchange => Interface::ModelExchange,
+            };
+            if model.fmu.interface() != wanted {
+                let old = model.fmu.clone();
+                let new = || (Arc::new(old.with_interface(wanted)), old.clone());
+                model.fmu = changed
+                    .entry(Arc::as_ptr(&old))
+                    .or_insert_with(new)
+                    .0
+                    .clone();
+            }
         }
     }
 

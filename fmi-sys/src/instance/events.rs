@@ -48,7 +48,10 @@ impl<Flag: Into<c_int>> From<EventInfo<Flag>> for DiscreteUpdate {
 
 impl Instance {
     pub fn enter_event_mode(&mut self) -> Called {
-        self.transition(Call::EnterEventMode, State::EventMode)
+        match self.version {
+            Version::One => self.note(Call::EnterEventMode, State::EventMode),
+            _ => self.transition(Call::EnterEventMode, State::EventMode),
+        }
     }
 
     pub fn enter_step_mode(&mut self) -> Called {
@@ -66,6 +69,9 @@ impl Instance {
             *mut u8,
             *mut f64,
         ) -> c_int;
+        if self.version == Version::One {
+            return self.update_fmi1_event();
+        }
         let call = Call::UpdateDiscreteStates;
         let (status, update): (_, DiscreteUpdate) = if self.version == Version::Three {
             let mut info = EventInfo::default();

@@ -7,13 +7,16 @@
 #![allow(unsafe_code)]
 
 mod calling;
+mod continuous;
 mod events;
+mod fmi1_model;
 mod life;
 mod selection;
 mod stepping;
 mod values;
 
 pub use calling::Instance;
+pub use continuous::Completion;
 pub use events::{DiscreteUpdate, Interval};
 pub use life::Options;
 pub use selection::Selection;

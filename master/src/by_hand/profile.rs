@@ -54,7 +54,7 @@ impl Profile {
                 .is_none_or(|inputs| inputs.contains(receive)),
             sends_output: variables[*send].causality == Causality::Output
                 || fmu.description.states().contains(send),
-            can_vary_step: fmu.description.can_vary_step(),
+            can_vary_step: fmu.can_vary_step(),
             defaults: [defaults.start_time, defaults.stop_time, defaults.step_size],
         }
     }

@@ -23,6 +23,9 @@ pub struct ExperimentFlags {
     /// cs (Co-Simulation) or me (Model Exchange) [default: the system file's, or cs if the FMU has it]
     #[arg(long, value_name = "NAME", help_heading = "Experiment")]
     pub interface_type: Option<InterfaceType>,
+    /// The relative tolerance of solvers, ours and the FMUs' [default: the system file's, or the FMUs']
+    #[arg(long, value_name = "REL", value_parser = positive, help_heading = "Experiment")]
+    pub tolerance: Option<f64>,
     /// Let NaN travel along connections [default: it ends the run]
     #[arg(long, help_heading = "Experiment")]
     pub allow_nan: bool,
@@ -58,6 +61,7 @@ impl ExperimentFlags {
             step_size: self.step_size,
             output_interval: self.output_interval,
             interface_type: self.interface_type,
+            tolerance: self.tolerance,
             allow_nan: self.allow_nan,
             window: self.window,
             real_time: self.real_time,

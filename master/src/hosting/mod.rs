@@ -13,7 +13,7 @@ use fmi_node::models::Logging;
 use fmi_node::transport::dds::{Domain, Membership};
 use fmi_node::worker::wine::Wine;
 use fmi_sim::Failure;
-use fmi_sys::{Fmu, Scratch, Unpacked};
+use fmi_sys::{Fmu, Interface, Scratch, Unpacked};
 use fmi_system::{Context, System};
 
 use crate::messages::Listener;
@@ -45,7 +45,7 @@ pub struct Hosting {
     pub(crate) launchers: Launchers,
     wine: Arc<Mutex<Option<wine::Services>>>,
     /// By the paths of their archives.
-    unpacked: Arc<Mutex<HashMap<PathBuf, Unpacked>>>,
+    unpacked: Arc<Mutex<HashMap<(PathBuf, Interface), Unpacked>>>,
 }
 
 impl Hosting {
@@ -119,7 +119,8 @@ impl Hosting {
     /// Unpacks the FMU, unless that has been done.
     pub(crate) fn unpack(&self, fmu: &Fmu) -> Result<Unpacked, Failure> {
         let mut all = self.unpacked.lock().unwrap_or_else(PoisonError::into_inner);
-        if !all.contains_key(&fmu.path) {
+        let key = (fmu.path.clone(), fmu.interface());
+        if !all.contains_key(&key) {
             if fmu.needs_wine() {
                 self.wine(fmu)?;
             }
@@ -128,8 +129,8 @@ impl Hosting {
                 .notes
                 .iter()
                 .for_each(|note| self.listener.note(format_args!("note: {note}")));
-            all.insert(fmu.path.clone(), unpacked);
+            all.insert(key.clone(), unpacked);
         }
-        Ok(all[&fmu.path].clone())
+        Ok(all[&key].clone())
     }
 }

@@ -7,6 +7,7 @@ mod by_hand;
 mod check;
 mod control;
 mod devs;
+mod exchange;
 mod faults;
 mod habits;
 mod hosts;

@@ -4,9 +4,11 @@ mod board;
 mod clock;
 mod co_simulation;
 mod event_mode;
+mod exchange;
 mod hosted;
 
 use std::collections::HashMap;
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -20,6 +22,9 @@ use board::Board;
 pub(crate) use board::CALLING;
 use co_simulation::CoSimulation;
 use event_mode::WithEvents;
+pub(crate) use exchange::companion::COMPANION_ARGUMENT;
+use exchange::companion::{self, Companion};
+use exchange::{Gathering, Local, Part};
 use hosted::Hosted;
 
 /// How much FMUs are to say.
@@ -40,6 +45,7 @@ pub struct Loader {
     segment: Option<Segment>,
     /// For each archive, whether one of its instances has returned Fatal.
     condemned: HashMap<usize, Arc<AtomicBool>>,
+    gathering: Gathering,
 }
 
 impl Loader {
@@ -50,11 +56,21 @@ impl Loader {
             printer,
             segment,
             condemned: HashMap::new(),
+            gathering: Gathering::default(),
         }
     }
 
     /// Instantiates the FMU, and takes it into initialization with its start values.
     pub fn load(&mut self, plan: &ModelPlan, fmu: &Unpacked) -> Result<Box<dyn Model>, Fault> {
+        if let Some(member) = plan.exchange.as_deref() {
+            let part: Box<dyn Part> = if member.is_apart {
+                let board = Board::new(self.segment.clone(), plan.index, fmu);
+                Box::new(Companion::launch((plan, fmu), self.logging, board)?)
+            } else {
+                Box::new(Local::new(plan, fmu, self.instantiate(plan, fmu)?)?)
+            };
+            return Ok(Box::new(self.gathering.add((plan, member), fmu, part)?));
+        }
         let mut hosted = self.instantiate(plan, fmu)?;
         hosted.enter_initialization(plan, &fmu.structural)?;
         Ok(match hosted.instance().has_event_mode() {
@@ -84,6 +100,15 @@ impl Loader {
         let warn = Box::new(move |message: &str| warn(Status::Warning, message));
         Ok(Hosted::new(instance, is_condemned, board, warn))
     }
+}
+
+/// Hosts one Model Exchange FMU for the node that has started this process.
+pub(crate) fn play_companion() -> io::Result<()> {
+    companion::serve(|plan, fmu, logging| {
+        let print = |lines: &str| drop(io::stderr().write_all(lines.as_bytes()));
+        let hosted = Loader::new(logging, Arc::new(print), None).instantiate(plan, fmu)?;
+        Local::new(plan, fmu, hosted)
+    })
 }
 
 /// Each line starts with the model's name, which is how the supervisor finds its last messages.

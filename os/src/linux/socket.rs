@@ -21,6 +21,13 @@ pub fn from_input() -> io::Result<Socket> {
     Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
 }
 
+/// The same, and whatever reads standard input afterwards finds it empty.
+pub fn take_input() -> io::Result<Socket> {
+    let socket = from_input()?;
+    rustix::stdio::dup2_stdin(std::fs::File::open("/dev/null")?)?;
+    Ok(socket)
+}
+
 /// The socket that this process was given as its standard output.
 pub fn from_output() -> io::Result<Socket> {
     Ok(io::stdout().as_fd().try_clone_to_owned()?.into())

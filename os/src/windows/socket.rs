@@ -53,6 +53,11 @@ pub fn from_input() -> io::Result<Socket> {
     inherited(&io::stdin())
 }
 
+pub fn take_input() -> io::Result<Socket> {
+    let socket = from_input()?;
+    super::host::Supervisor::adopt().map(|_| socket)
+}
+
 pub fn from_output() -> io::Result<Socket> {
     inherited(&io::stdout())
 }

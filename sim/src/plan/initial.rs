@@ -116,6 +116,7 @@ pub(super) fn warnings(plan: &Plan) -> Vec<String> {
     InitialOrder::new(plan, |_| true)
         .left_out
         .into_iter()
+        .filter(|&it| !plan.groups.joins(&system.connections[it]))
         .map(warning)
         .collect()
 }

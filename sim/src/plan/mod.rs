@@ -1,20 +1,23 @@
 //! Resolves a system and the user's settings into each node's share of the run.
 
 pub mod dependencies;
+mod groups;
 pub mod initial;
 mod order;
 mod parts;
 mod placement;
+mod sparsity;
 mod timing;
 mod wiring;
 
 use std::collections::HashSet;
 
-use fmi_system::{Algorithm, Diagnostics, InterfaceType, Port, Selected, System, Transport};
+use fmi_system::{Algorithm, Diagnostics, Port, Selected, System, Transport};
 
 use crate::failure::Failure;
 use crate::schedule::{Schedule, Table};
 use crate::settings::{Experiment, Settings};
+pub use groups::Groups;
 pub use order::Order;
 pub use parts::{Carrier, Channel, Column, Driver, Node, Plan, carrier_name};
 use placement::Assignment;
@@ -101,18 +104,19 @@ impl Plan {
         recorded: Result<Vec<Selected>, Diagnostics>,
     ) -> Result<(Plan, Vec<Assignment>, Vec<Selected>), Failure> {
         let mut problems = Diagnostics::default();
-        let mut warnings = system.warnings.clone();
+        let mut warnings = Vec::new();
         let recorded = problems.keep(recorded);
         if let Some(wanted) = settings.experiment.interface_type {
             warnings.extend(problems.keep(system.choose_interface(wanted)).flatten());
         }
-        let mut models = system.models.iter();
-        if let Some(model) = models.find(|it| it.interface_type == InterfaceType::ModelExchange) {
-            problems.merge(format!(
-                "not supported: Model Exchange, for `{}`",
-                model.name
-            ));
-        }
+        system.experiment.tolerance = settings
+            .experiment
+            .tolerance
+            .or(system.experiment.tolerance);
+        let groups = problems
+            .keep(Groups::form(&mut system, settings))
+            .unwrap_or_default();
+        warnings.splice(..0, system.warnings.clone());
         problems.keep(system.set_start_values(&settings.start_values));
         let timing = problems.keep(Timing::new(&system, &settings.experiment, &mut warnings));
         let tables = || system.tables.iter().chain(&settings.inputs);
@@ -130,13 +134,14 @@ impl Plan {
             .algorithm
             .or(system.experiment.algorithm)
             .unwrap_or(Algorithm::Jacobi);
-        let order = Order::new(&system, algorithm);
+        let order = Order::new(&system, &groups.members, algorithm);
         let transport = settings
             .transport
             .or(system.experiment.transport)
             .unwrap_or(Transport::Shm);
-        let assignments = placement::assign(&system, &order, &timing, settings, transport)
-            .map_err(Failure::input)?;
+        let assignments =
+            placement::assign(&system, (&order, &groups), &timing, settings, transport)
+                .map_err(Failure::input)?;
         let connected = system
             .connections
             .iter()
@@ -150,6 +155,7 @@ impl Plan {
             system,
             timing,
             order,
+            groups,
             nodes: Vec::new(),
             channels: Vec::new(),
             central: None,

@@ -75,22 +75,33 @@ pub fn membership(vertices: usize, groups: &[Vec<usize>]) -> Vec<usize> {
 }
 
 impl Order {
-    pub fn new(system: &System, algorithm: Algorithm) -> Order {
+    /// The models of each group in `solved` stay together, and step as their first does.
+    pub fn new(system: &System, solved: &[Vec<usize>], algorithm: Algorithm) -> Order {
         let models = system.models.len();
+        let mut together = Vec::from_iter((0..models).map(|model| vec![model]));
+        let mut first = Vec::from_iter(0..models);
+        for members in solved {
+            for &member in members {
+                (first[member], together[member]) = (members[0], Vec::new());
+            }
+            together[members[0]].clone_from(members);
+        }
         let links = system.connections.iter().flat_map(|connection| {
             connection
                 .terms
                 .iter()
-                .map(|term| (term.from.model, connection.to.model))
+                .map(|term| (first[term.from.model], first[connection.to.model]))
         });
         let mut edges: Vec<(usize, usize)> = links.collect();
         edges.sort_unstable();
         edges.dedup();
         let (mut sequence, mut loop_ends) = (Vec::new(), Vec::new());
         for group in groups(models, &edges) {
-            sequence.extend(group);
+            sequence.extend(group.into_iter().flat_map(|model| &together[model]));
             loop_ends.push(sequence.len());
         }
+        loop_ends.dedup();
+        loop_ends.retain(|&end| end > 0);
         let mut position = vec![0; models];
         sequence
             .iter()
@@ -113,7 +124,7 @@ impl Order {
             sequence,
             loop_ends,
             position,
-            level,
+            level: first.into_iter().map(|first| level[first]).collect(),
         }
     }
 

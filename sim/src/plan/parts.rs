@@ -7,6 +7,7 @@ use fmi_sys::BaseType;
 pub use fmi_system::Transport as Carrier;
 use fmi_system::{Port, Selected, System, is_driven_while_stepping};
 
+use super::groups::Groups;
 use super::order::Order;
 use super::timing::Timing;
 use crate::failure::Failure;
@@ -20,6 +21,7 @@ pub struct Plan {
     pub system: System,
     pub timing: Timing,
     pub order: Order,
+    pub groups: Groups,
     pub nodes: Vec<Node>,
     /// The schedule of all the models, if one caller steps them. The nodes then only host them.
     pub central: Option<Node>,

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use fmi_system::{System, Transport};
 
+use super::groups::Groups;
 use super::order::Order;
 use super::timing::Timing;
 use crate::settings::Settings;
@@ -70,7 +71,7 @@ fn pipeline(order: &Order, mut ends: Vec<usize>) -> Vec<usize> {
 
 pub fn assign(
     system: &System,
-    order: &Order,
+    (order, groups): (&Order, &Groups),
     timing: &Timing,
     settings: &Settings,
     transport: Transport,
@@ -116,7 +117,12 @@ pub fn assign(
     // Neighbours in the order exchange the most.
     let evenly = |shares: usize| {
         let shares = shares.min(free.len());
-        Vec::from_iter((1..=shares).map(|share| share * free.len() / shares))
+        // Models that are solved together are never parted.
+        let is_end = |&end: &usize| free.get(end).is_none_or(|&next| groups.first(next) == next);
+        let end = |share: usize| (share * free.len() / shares..).find(is_end);
+        let mut ends = Vec::from_iter((1..=shares).filter_map(end));
+        ends.dedup();
+        ends
     };
     let is_left_to_us = nodes.is_empty() && timing.pacing.is_none() && transport == Transport::Shm;
     let ends = match settings.nodes {
@@ -139,10 +145,10 @@ pub fn assign(
     // A model that could disturb others through their process, or be disturbed, gets its own.
     let mut isolated = Vec::new();
     for node in nodes.iter_mut().filter(|node| node.models.len() > 1) {
-        let (mut moved, kept): (Vec<usize>, Vec<usize>) = node
-            .models
-            .iter()
-            .partition(|&&model| system.models[model].fmu.habits().own_process.is_some());
+        let (mut moved, kept): (Vec<usize>, Vec<usize>) = node.models.iter().partition(|&&model| {
+            system.models[model].fmu.habits().own_process.is_some()
+                && !groups.is_apart(system, model)
+        });
         node.models = if kept.is_empty() {
             vec![moved.remove(0)]
         } else {

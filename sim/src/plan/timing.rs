@@ -210,7 +210,7 @@ impl Timing {
             let nominal = self.grid.span_of(self.multiples[models[0]]);
             if !models
                 .iter()
-                .all(|&model| system.models[model].fmu.description.can_vary_step())
+                .all(|&model| system.models[model].fmu.can_vary_step())
             {
                 return StepLimits {
                     nominal,
@@ -242,7 +242,7 @@ fn whole_steps_only(
             .models
             .iter()
             .zip(multiples)
-            .filter(|(model, _)| !model.fmu.description.can_vary_step())
+            .filter(|(model, _)| !model.fmu.can_vary_step())
     };
     let Some((culprit, _)) =
         fixed().find(|&(_, &multiple)| grid.trimmed(multiple).stop != grid.stop)

@@ -40,6 +40,8 @@ pub struct Member {
     /// Values to set before the first step from a point on, in order.
     changes: VecDeque<(u64, Key, Value)>,
     pub multiple: u64,
+    /// It is solved together with other models.
+    pub(super) is_joined: bool,
     /// The time at which its next step begins.
     pub reached: f64,
     pub plan: Box<ModelPlan>,
@@ -75,6 +77,7 @@ impl Member {
                 .collect(),
             changes: plan.changes.iter().cloned().collect(),
             multiple: plan.multiple,
+            is_joined: plan.exchange.as_ref().is_some_and(|it| it.members > 1),
             reached: plan.start_time,
             plan: Box::new(plan),
             not_finite: Vec::new(),
@@ -87,9 +90,8 @@ impl Member {
         reply.map_err(|fault| fault.of(self.plan.index))
     }
 
-    /// The outputs are read afterwards, because some FMUs change them here.
-    pub(super) fn exit_initialization(&mut self) -> Result<(), Fault> {
-        self.model.exit_initialization()?;
+    /// It comes after initialization, at whose end some FMUs change their outputs.
+    pub(super) fn read_first_outputs(&mut self) -> Result<(), Fault> {
         self.model.get(&self.plan.output_keys(), &mut self.outputs)
     }
 
@@ -126,9 +128,14 @@ impl Member {
         }
     }
 
-    /// Steps with the gathered inputs. It touches no slot, so any thread may do it.
+    /// Gives a joined model all that its group is to step with.
+    pub(super) fn announce(&mut self, point: u64) -> Result<(), Fault> {
+        self.prepare(point)?;
+        self.model.announce(&self.inputs)
+    }
+
     #[inline]
-    pub(super) fn step(&mut self, point: u64, from: f64, size: f64) -> Result<Stepped, Fault> {
+    fn prepare(&mut self, point: u64) -> Result<(), Fault> {
         while self.changes.front().is_some_and(|change| change.0 <= point) {
             let change = self.changes.pop_front().map(|(_, key, value)| (key, value));
             assign(&mut *self.model, change.as_slice())?;
@@ -136,6 +143,13 @@ impl Member {
         if self.inputs.numbers.iter().any(|number| number.is_nan()) {
             self.check_inputs()?;
         }
+        Ok(())
+    }
+
+    /// Steps with the gathered inputs. It touches no slot, so any thread may do it.
+    #[inline]
+    pub(super) fn step(&mut self, point: u64, from: f64, size: f64) -> Result<Stepped, Fault> {
+        self.prepare(point)?;
         self.model.step(from, size, &self.inputs, &mut self.outputs)
     }
 

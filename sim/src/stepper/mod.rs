@@ -82,10 +82,16 @@ impl Stepper {
         let Stages {
             members, events, ..
         } = &mut self.stages;
+        // Models that are solved together have their values once the last of them has left.
+        for Member { model, plan, .. } in members.iter_mut() {
+            model
+                .exit_initialization()
+                .map_err(|fault| fault.of(plan.index))?;
+        }
         for member in members {
             let index = member.plan.index;
             member
-                .exit_initialization()
+                .read_first_outputs()
                 .map_err(|fault| fault.of(index))?;
             member.scatter(&mut self.engine.values, events);
             member.release_outputs(&mut self.engine.values);

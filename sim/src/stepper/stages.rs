@@ -104,6 +104,13 @@ impl Stages {
         let costs = &mut self.costs[stage.clone()];
         for member in members.iter_mut().filter(|member| turn.includes(member)) {
             member.gather(slots);
+            if member.is_joined
+                && let Err(fault) = member.announce(turn.point)
+            {
+                return self
+                    .events
+                    .push_back(Event::Failed(fault.of(member.plan.index)));
+            }
         }
         let in_parallel = costs[0].in_parallel;
         if let (true, Some(pool)) = (in_parallel, &mut self.pool) {

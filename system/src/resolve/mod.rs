@@ -92,6 +92,7 @@ pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>,
         connectors,
         files: opener.files.iter().cloned().collect(),
     };
+    system.apply_interfaces();
     let mut problems = resolver.problems;
     for table in draft.tables.iter().filter(|_| has_every_model) {
         let read = problems.keep(read_component(table, &system));

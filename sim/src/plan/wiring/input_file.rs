@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use crate::grid::Grid;
 use crate::schedule::{NumberColumn, Series, Source};
 use crate::values::Key;
-use fmi_sys::Causality;
 use fmi_system::{ColumnValues, InputTable};
 
 use super::slots::Wiring;
@@ -36,7 +35,11 @@ impl Wiring<'_> {
         let times = on_grid(&table.times, &self.plan.timing.grid);
         let mut slots = Vec::new();
         let mut series: BTreeMap<usize, Series> = BTreeMap::new();
+        self.feed_groups(table, &times);
         for column in &table.columns {
+            if self.plan.groups.place(column.port.model).is_some() {
+                continue;
+            }
             let node = self.plan.node_of[column.port.model];
             let slot = self.new_slot(node, matches!(column.values, ColumnValues::Texts(_)));
             let own = series.entry(node).or_insert_with(|| Series {
@@ -62,17 +65,11 @@ impl Wiring<'_> {
             node.table.series.push(series);
         }
         for (port, node, slot) in slots {
-            let variable = self.plan.system.variable(port);
-            let (key, is_input) = (Key::of(variable), variable.causality == Causality::Input);
-            let value = at_start[&node].value(key, slot as usize);
-            let model = self.model(port.model);
-            model.inputs.push((key, Source::Slot(slot)));
-            if is_input {
-                &mut model.start_inputs
-            } else {
-                &mut model.start_values
-            }
-            .push((key, value));
+            let key = Key::of(self.plan.system.variable(port));
+            self.model(port.model)
+                .inputs
+                .push((key, Source::Slot(slot)));
+            self.start_from(port, &at_start[&node], slot);
         }
     }
 }

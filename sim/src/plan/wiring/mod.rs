@@ -2,6 +2,7 @@
 
 mod channels;
 mod events;
+mod exchange;
 mod input_file;
 mod scenario;
 mod slots;
@@ -34,8 +35,12 @@ pub fn wire(
     assignments
         .into_iter()
         .for_each(|node| wiring.add_node(node));
+    wiring.add_groups();
     for connection in wiring.plan.system.connections.clone() {
         match connection.messages.is_empty() {
+            true if wiring.plan.groups.joins(&connection) => {
+                wiring.connect_outside_part(&connection)
+            }
             true => wiring.connect(&connection),
             false => wiring.connect_events(&connection),
         }

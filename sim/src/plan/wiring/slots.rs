@@ -10,7 +10,7 @@ use fmi_system::{Connection, Port, Selected};
 
 use crate::plan::parts::{Column, Node, Plan};
 use crate::plan::placement::Assignment;
-use crate::values::Key;
+use crate::values::{Key, Values};
 
 /// The level that stands for "after every model".
 pub const LAST: usize = usize::MAX;
@@ -39,6 +39,18 @@ pub struct Wiring<'a> {
     pub imports: BTreeMap<(usize, usize), BTreeMap<(bool, u32), Import>>,
     /// Each node's operations, keyed by level, and within it: waits, steps, sends.
     pub ops: Vec<Vec<((usize, u8), Op)>>,
+}
+
+/// What a connection gives, if its terms are in these slots, with these factors.
+pub fn source(connection: &Connection, terms: Vec<(u32, f64)>) -> Source {
+    match (terms.as_slice(), connection.offset) {
+        (&[(slot, _)], _) if !connection.mapping.is_empty() => Source::Mapped {
+            slot,
+            pairs: connection.mapping.clone(),
+        },
+        (&[(slot, 1.0)], 0.0) => Source::Slot(slot),
+        (_, offset) => Source::Linear { terms, offset },
+    }
 }
 
 impl Wiring<'_> {
@@ -114,6 +126,7 @@ impl Wiring<'_> {
                 output_modifiers: Vec::new(),
                 inputs: Vec::new(),
                 outputs: Vec::new(),
+                exchange: None,
             }
         };
         let plans = models.iter().enumerate().map(model_plan).collect();
@@ -240,33 +253,24 @@ impl Wiring<'_> {
         to_slot
     }
 
-    pub fn connect(
-        &mut self,
-        Connection {
-            to,
-            terms,
-            offset,
-            mapping,
-            ..
-        }: &Connection,
-    ) {
-        let terms: Vec<(u32, f64)> = terms
-            .iter()
-            .map(|term| (self.slot_for(term.from, to.model), term.factor))
-            .collect();
-        let source = match (terms.as_slice(), *offset) {
-            (&[(slot, _)], _) if !mapping.is_empty() => Source::Mapped {
-                slot,
-                pairs: mapping.clone(),
-            },
-            (&[(slot, 1.0)], 0.0) => Source::Slot(slot),
-            _ => Source::Linear {
-                terms,
-                offset: *offset,
-            },
-        };
-        let key = Key::of(self.plan.system.variable(*to));
+    pub fn connect(&mut self, connection: &Connection) {
+        let (to, terms) = (connection.to, connection.terms.iter());
+        let terms = terms.map(|term| (self.slot_for(term.from, to.model), term.factor));
+        let source = source(connection, terms.collect());
+        let key = Key::of(self.plan.system.variable(to));
         self.model(to.model).inputs.push((key, source));
+    }
+
+    /// Gives a variable that a table drives its first value, which is in this slot.
+    pub fn start_from(&mut self, port: Port, values: &Values, slot: u32) {
+        let variable = self.plan.system.variable(port);
+        let (key, is_input) = (Key::of(variable), variable.causality == Causality::Input);
+        let model = self.model(port.model);
+        let list = match is_input {
+            true => &mut model.start_inputs,
+            false => &mut model.start_values,
+        };
+        list.push((key, values.value(key, slot as usize)));
     }
 
     fn add_column(

@@ -1,0 +1,6 @@
+//! Model Exchange, on FMUs written in C and against closed forms.
+
+mod features;
+mod groups;
+mod kit;
+mod single;

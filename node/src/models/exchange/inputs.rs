@@ -1,0 +1,243 @@
+//! What reaches a member from outside its group, between two steps. FMI has its own way, and its
+//! own mode, for setting each kind of variable.
+
+use std::collections::{HashMap, HashSet};
+
+use fmi_sim::model::Derivatives;
+use fmi_sim::{Fault, Key, Values};
+use serde::{Deserialize, Serialize};
+
+use super::member::Member;
+use super::part::Give;
+
+/// Some of a list's variables, which are set in one call.
+#[derive(Default)]
+struct Pick {
+    list: usize,
+    keys: Vec<Key>,
+    /// Their positions in the whole list's two lanes.
+    numbers: Vec<usize>,
+    texts: Vec<usize>,
+    values: Values,
+}
+
+impl Pick {
+    fn differs(&self, old: &Values, new: &Values) -> bool {
+        let bits = |values: &Values, at: usize| values.numbers[at].to_bits();
+        self.numbers
+            .iter()
+            .any(|&at| bits(old, at) != bits(new, at))
+            || self.texts.iter().any(|&at| old.texts[at] != new.texts[at])
+    }
+
+    fn fill(&mut self, whole: &Values) {
+        for (number, &at) in self.values.numbers.iter_mut().zip(&self.numbers) {
+            *number = whole.numbers[at];
+        }
+        for (text, &at) in self.values.texts.iter_mut().zip(&self.texts) {
+            text.clone_from(&whole.texts[at]);
+        }
+    }
+}
+
+/// A list of variables, sorted by how they are set.
+#[derive(Default)]
+struct Sorted {
+    continuous: Pick,
+    discrete: Pick,
+    /// Positions in the lane of numbers, with the group's state or slot that each goes to.
+    states: Vec<(usize, usize)>,
+    slots: Vec<(usize, u32)>,
+}
+
+impl Sorted {
+    fn new(keys: &[Key], member: &mut Member) -> Result<Sorted, Fault> {
+        let (mut sorted, mut lengths) = (Sorted::default(), [0, 0]);
+        if keys.is_empty() {
+            return Ok(sorted);
+        }
+        let plan = &member.plan;
+        let states = HashMap::<_, _>::from_iter(plan.states.iter().zip(member.states.clone()));
+        let slots = HashMap::<_, _>::from_iter(plan.shared_inputs.iter().copied());
+        let continuous = HashSet::<_>::from_iter(&plan.continuous_inputs);
+        for key in keys {
+            let length = &mut lengths[usize::from(key.is_text())];
+            let at = std::mem::replace(length, *length + 1);
+            if let Some(&state) = states.get(key) {
+                sorted.states.push((at, state));
+            } else if let Some(&slot) = slots.get(key) {
+                sorted.slots.push((at, slot));
+            } else {
+                let pick = match continuous.contains(key) {
+                    true => &mut sorted.continuous,
+                    false => &mut sorted.discrete,
+                };
+                pick.keys.push(*key);
+                match key.is_text() {
+                    true => pick.texts.push(at),
+                    false => pick.numbers.push(at),
+                }
+            }
+        }
+        for pick in [&mut sorted.continuous, &mut sorted.discrete] {
+            (pick.list, pick.values) = (member.list(&pick.keys)?, Values::for_keys(&pick.keys));
+        }
+        Ok(sorted)
+    }
+
+    fn overwrite_states(&self, values: &Values, states: &mut [f64]) {
+        for &(at, state) in &self.states {
+            states[state] = values.numbers[at];
+        }
+    }
+
+    /// The discrete ones are left alone if they have not changed since `old`.
+    fn set(
+        &mut self,
+        (old, new): (Option<&Values>, &Values),
+        member: &mut Member,
+        slots: &mut Values,
+    ) -> Result<(), Fault> {
+        for &(at, slot) in &self.slots {
+            slots.numbers[slot as usize] = new.numbers[at];
+        }
+        let has_changed = old.is_none_or(|old| self.discrete.differs(old, new));
+        if has_changed && !self.discrete.keys.is_empty() {
+            member.enter_event_mode()?;
+            self.discrete.fill(new);
+            member.give_values(Give::Set(self.discrete.list), &self.discrete.values)?;
+        }
+        if !self.continuous.keys.is_empty() {
+            self.continuous.fill(new);
+            member.give_values(Give::Set(self.continuous.list), &self.continuous.values)?;
+        }
+        Ok(())
+    }
+}
+
+/// A continuous input's position in its pick, the order of a derivative, and its value.
+type Slope = (usize, i32, f64);
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Given {
+    /// The inputs of the member's plan: for the coming step, and as they were last set.
+    announced: Values,
+    applied: Option<Values>,
+    /// What else is to be set before the coming step.
+    changes: Vec<(Vec<Key>, Values)>,
+    announced_slopes: Vec<Slope>,
+    slopes: Vec<Slope>,
+    /// The time at which the slopes begin.
+    origin: f64,
+}
+
+pub struct Inputs {
+    sorted: Sorted,
+    pub given: Given,
+    pub is_empty: bool,
+    /// The model changes some of them by itself.
+    overwrites: bool,
+}
+
+impl Inputs {
+    pub fn new(keys: &[Key], member: &mut Member) -> Result<Inputs, Fault> {
+        Ok(Inputs {
+            sorted: Sorted::new(keys, member)?,
+            given: Given::default(),
+            is_empty: keys.is_empty(),
+            overwrites: !member.plan.overwritten.is_empty(),
+        })
+    }
+
+    pub fn announce(&mut self, inputs: &Values) {
+        self.given.announced.numbers.clone_from(&inputs.numbers);
+        self.given.announced.texts.clone_from(&inputs.texts);
+    }
+
+    pub fn change(&mut self, keys: &[Key], values: &Values) {
+        self.given.changes.push((keys.to_vec(), values.clone()));
+    }
+
+    /// They serve the coming step alone.
+    pub fn announce_slopes(&mut self, of: &Derivatives, values: &[f64]) {
+        let keys = &self.sorted.continuous.keys;
+        for ((&reference, &order), &value) in of.references().iter().zip(of.orders()).zip(values) {
+            let position = keys.iter().position(|key| key.reference == reference);
+            let slope = position.map(|position| (position, order, value));
+            self.given.announced_slopes.extend(slope);
+        }
+    }
+
+    /// Whether the equations of the coming step differ from those of the last.
+    pub fn has_news(&self) -> bool {
+        let given = &self.given;
+        let is_new = || {
+            given
+                .applied
+                .as_ref()
+                .is_none_or(|old| !is_same(old, &given.announced))
+        };
+        !given.changes.is_empty()
+            || !self.is_empty && (self.overwrites || is_new())
+            || !(given.slopes.is_empty() && given.announced_slopes.is_empty())
+    }
+
+    /// Sets what is new, at `time`. States are changed in the group's vector.
+    pub fn apply(
+        &mut self,
+        time: f64,
+        member: &mut Member,
+        (states, slots): (&mut [f64], &mut Values),
+    ) -> Result<(), Fault> {
+        let given = &mut self.given;
+        let changes = std::mem::take(&mut given.changes);
+        let sort = |(keys, _): &(Vec<Key>, _)| Sorted::new(keys, member);
+        let mut sorted_changes: Vec<Sorted> = Result::from_iter(changes.iter().map(sort))?;
+        // States are set before Event Mode, and a connection has the last word.
+        for (sorted, (_, values)) in sorted_changes.iter().zip(&changes) {
+            sorted.overwrite_states(values, states);
+        }
+        self.sorted.overwrite_states(&given.announced, states);
+        if sorted_changes
+            .iter()
+            .chain([&self.sorted])
+            .any(|it| !it.states.is_empty())
+        {
+            member.give(Give::Point(time), &states[member.states.clone()])?;
+            member.enter_event_mode()?;
+        }
+        for (sorted, (_, values)) in sorted_changes.iter_mut().zip(&changes) {
+            sorted.set((None, values), member, slots)?;
+        }
+        let old = given.applied.as_ref().filter(|_| !self.overwrites);
+        self.sorted.set((old, &given.announced), member, slots)?;
+        let applied = given.applied.get_or_insert_default();
+        applied.numbers.clone_from(&given.announced.numbers);
+        applied.texts.clone_from(&given.announced.texts);
+        given.slopes.clear();
+        given.slopes.append(&mut given.announced_slopes);
+        given.origin = time;
+        Ok(())
+    }
+
+    /// Moves the inputs along their slopes.
+    #[inline]
+    pub fn follow_slopes(&mut self, time: f64, member: &mut Member) -> Result<(), Fault> {
+        let (given, pick) = (&self.given, &mut self.sorted.continuous);
+        let Some(applied) = given.applied.as_ref().filter(|_| !given.slopes.is_empty()) else {
+            return Ok(());
+        };
+        pick.fill(applied);
+        let elapsed = time - given.origin;
+        for &(position, order, value) in &given.slopes {
+            let term = (1..=order).fold(value, |term, power| term * elapsed / f64::from(power));
+            pick.values.numbers[position] += term;
+        }
+        member.give_values(Give::Set(pick.list), &pick.values)
+    }
+}
+
+fn is_same(old: &Values, new: &Values) -> bool {
+    let mut numbers = old.numbers.iter().zip(&new.numbers);
+    numbers.all(|(old, new)| old.to_bits() == new.to_bits()) && old.texts == new.texts
+}
