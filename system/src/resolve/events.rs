@@ -1,6 +1,6 @@
 //! Connections between event ports, whether they name whole ports or their counts and fields.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use fmi_sys::{Causality, Kind, Variable};
 
@@ -84,6 +84,7 @@ impl<'a> Resolver<'a> {
     /// Replaces the connections between event ports by one for each receiving port, with a term
     /// for each of its senders.
     pub(super) fn join_events(&mut self, edges: &[Edge], all: Vec<Connection>) -> Vec<Connection> {
+        self.warn_of_bare_counts(&all);
         let is_received = |c: &Connection| self.event_port(c.to, Causality::Input).is_some();
         let (received, mut joined): (Vec<_>, Vec<_>) = all.into_iter().partition(is_received);
         if received.is_empty() {
@@ -134,6 +135,31 @@ impl<'a> Resolver<'a> {
             self.problems.push(problem.help(help));
         }
         joined
+    }
+
+    /// An FMU that release 0.1.0 built from a DEVS file has ports, but no text of their events.
+    fn warn_of_bare_counts(&mut self, connections: &[Connection]) {
+        let is_count = |port: Port| {
+            let description = self.names.description(port.model);
+            self.variable(port).name.ends_with(".count")
+                && description.is_some_and(|it| it.find("devs.seed").is_some())
+        };
+        let is_bare = |port: Port| {
+            let description = self.names.description(port.model);
+            description.is_some_and(|it| it.find("devs.next_event").is_none())
+        };
+        let pairs = connections
+            .iter()
+            .filter_map(|c| Some([c.terms.first()?.from, c.to]));
+        let counts = pairs.filter(|ends| ends.iter().all(|end| is_count(*end)));
+        let bare = counts.flatten().filter(|end| is_bare(*end));
+        for model in BTreeSet::from_iter(bare.map(|end| end.model)) {
+            self.warnings.push(format!(
+                "the FMU of `{}` cannot pass events with their times and order; build it again \
+                 with `fmi-master devs build`",
+                self.draft.models[model].name
+            ));
+        }
     }
 
     /// The route that a connection to an event port's variable stands for, if it has one of its

@@ -234,3 +234,18 @@ fn half_a_connection_and_ports_that_do_not_fit_are_refused() {
         folder.master("check system.toml").expect(1, &[reason]);
     }
 }
+
+#[test]
+fn an_fmu_that_has_only_counts_is_warned_of() {
+    let counter = fmus::parts("mixer")
+        .replace(r#"name="seed""#, r#"name="devs.seed""#)
+        .replace(r#"name="integer2""#, r#"name="in.count""#);
+    let folder = parts();
+    folder.write("old.fmu", counter.zip());
+    let system = "connections = [{ from = 'a.mark.count', to = 'old.in.count' }]
+        models = { a.devs = 'Source.devs.toml', old.fmu = 'old.fmu' }";
+    folder.write("system.toml", system);
+    folder
+        .master("run system.toml")
+        .expect(0, &["the FMU of `old` cannot pass events"]);
+}
