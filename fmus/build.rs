@@ -15,7 +15,7 @@ fn main() {
     if let Ok(linker) = env::var("RUSTC_LINKER") {
         command.arg(format!("-Clinker={linker}"));
     }
-    command.args(rustc::FREESTANDING);
+    command.args(rustc::FREESTANDING).arg("-Clto");
     let library = Path::new(&setting("OUT_DIR")).join("models.so");
     if let Err(error) = rustc::compile(command, Path::new("src/library.rs"), &library) {
         panic!("cannot compile the built-in models: {error}");

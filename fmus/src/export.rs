@@ -172,7 +172,7 @@ fn slot_source(variable: &Variable) -> String {
         other => format!("{other:?}"),
     };
     format!(
-        "Slot {{ start: Start::{start}, settable: Settable::{:?} }},\n",
-        slot.settable
+        "Slot {{ start: Start::{start}, settable: Settable::{:?}, on_demand: {} }},\n",
+        slot.settable, slot.on_demand
     )
 }

@@ -3,8 +3,7 @@
 use std::{io, path::Path, process::Command};
 
 /// The flags for a crate without `std`.
-pub const FREESTANDING: [&str; 4] = [
-    "-Clto",
+pub const FREESTANDING: [&str; 3] = [
     // The symbols stay: they show an importer that the library has no static variables.
     "-Cstrip=debuginfo",
     "-Clink-arg=-Wl,--no-undefined",

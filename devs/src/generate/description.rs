@@ -120,7 +120,7 @@ impl Builder<'_> {
             while !names.insert(variable.name.clone()) {
                 variable.name.push('_');
             }
-            self.variables.push(variable.calculated());
+            self.variables.push(variable.on_demand());
         }
         let top = self.design.interface(self.design.top);
         for port in &top.inputs {
@@ -131,7 +131,8 @@ impl Builder<'_> {
         for port in &top.outputs {
             let events = kit::Variable::output(&format!("events({})", port.name), "");
             let events = events.about("The events of the last step, with their times");
-            self.variables.push(events.calculated_from(&[""; 0]));
+            self.variables
+                .push(events.calculated_from(&[""; 0]).on_demand());
         }
         self.variables
     }

@@ -6,6 +6,7 @@
 //! `POSITION,FACTOR,OFFSET`; or `-` for the value of the field's own FMI input.
 
 use alloc::collections::VecDeque;
+use core::cmp::Ordering;
 
 use super::builtins::Result;
 use super::context::{instant_of, later};
@@ -24,6 +25,11 @@ pub struct Arrival {
 }
 
 impl Arrival {
+    /// Orders the events of one instant.
+    fn place(&self) -> (u64, u64, u64, usize) {
+        (self.rank, self.stamp.transition, self.stamp.part, self.port)
+    }
+
     /// Events that one transition sent arrive together, as they do within one FMU.
     pub fn is_sent_with(&self, other: &Self) -> bool {
         let origin = |event: &Self| (event.rank, event.stamp.transition, event.stamp.time);
@@ -163,10 +169,13 @@ impl Arrivals {
 
     /// Orders them by time, and those of one instant by sender and then as they were sent.
     pub fn sort(&mut self) {
+        // One instance of the sort serves both orders, since each adds to every model's build time.
+        type Order = fn(&Arrival, &Arrival) -> Ordering;
+        let sort = |events: &mut [Arrival], order: Order| events.sort_by(order);
         let all = self.0.make_contiguous();
-        all.sort_by(|a, b| a.stamp.time.total_cmp(&b.stamp.time));
+        sort(all, |a, b| a.stamp.time.total_cmp(&b.stamp.time));
         for instant in all.chunk_by_mut(|a, b| b.stamp.time <= instant_of(a.stamp.time)) {
-            instant.sort_by_key(|at| (at.rank, at.stamp.transition, at.stamp.part, at.port));
+            sort(instant, |a, b| a.place().cmp(&b.place()));
         }
     }
 }

@@ -12,7 +12,7 @@ use super::network::{Network, Place, Target};
 use super::slots::{Slot, Slots};
 use super::trace::Trace;
 use crate::kit::prelude::*;
-use crate::kit::{Context, Model, Outcome, Severity, Snapshot};
+use crate::kit::{Context, Model, Outcome, Severity, Snapshot, Start};
 
 /// A state event ties with what is this close to it, as a share of the time since the start. The
 /// integrator knows its time no better.
@@ -61,6 +61,7 @@ struct Simulation {
     /// Parameters, and the state variables that have a plain start value.
     given: Vec<(Slot, Target)>,
     results: Vec<(Slot, Target)>,
+    observed: Vec<(Slot, Target)>,
     inputs: Vec<InputPort>,
     outputs: Vec<OutputPort>,
     arrivals: Arrivals,
@@ -90,6 +91,7 @@ impl Simulation {
             signals: Vec::new(),
             given: Vec::new(),
             results: Vec::new(),
+            observed: Vec::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),
             outbox: Outbox::default(),
@@ -132,7 +134,7 @@ impl Simulation {
         let room = slots.integers_left(host);
         for exposed in observed.take(room) {
             simulation
-                .results
+                .observed
                 .push((slots.next(Scalar::Int), exposed.home));
         }
         Ok(simulation)
@@ -337,6 +339,34 @@ impl Simulation {
         Ok(())
     }
 
+    fn write_on_demand(&mut self, host: &mut Context, like: &Start) {
+        match like {
+            Start::Real(_) => {
+                let is_due = self.engine.agenda.first_due().is_some();
+                let next = if is_due {
+                    self.engine.now
+                } else {
+                    self.next_time()
+                };
+                *host.reals.last_mut().expect("it is devs.next_event") = next.min(f64::MAX);
+            }
+            Start::String(_) => {
+                let texts = &mut host.strings[self.inputs.len()..];
+                for (port, text) in self.engine.sent.iter().zip(texts) {
+                    text.clear();
+                    port.write(text).expect("a string takes any text");
+                }
+            }
+            _ => {
+                for (slot, home) in &self.observed {
+                    let value = self.engine.get(&self.network, *home).ok();
+                    let written = value.and_then(|value| slot.write(host, value));
+                    written.expect("a phase or a length is a small integer");
+                }
+            }
+        }
+    }
+
     fn write_outputs(&mut self, host: &mut Context) -> Result<()> {
         let too_large = |owner: &str, value: Value| -> Box<str> {
             format!(
@@ -354,13 +384,6 @@ impl Simulation {
                     .with(&self.network, home.instance as usize, |_, _| fault);
             }
         }
-        let is_due = self.engine.agenda.first_due().is_some();
-        let next_event = if is_due {
-            self.engine.now
-        } else {
-            self.next_time().min(f64::MAX)
-        };
-        *host.reals.last_mut().expect("it is devs.next_event") = next_event;
         for (port, sent) in self.outputs.iter().zip(&self.engine.sent) {
             let header = [
                 (port.count, Value::Int(sent.count)),
@@ -420,12 +443,9 @@ impl Model for Fmu {
         }
     }
 
-    fn write_strings(&mut self, host: &mut Context) {
-        let texts = &mut host.strings[self.top.model.inputs.len()..];
-        let ports = self.simulation.iter().flat_map(|run| &run.engine.sent);
-        for (port, text) in ports.zip(texts) {
-            text.clear();
-            port.write(text).expect("a string takes any text");
+    fn write_on_demand(&mut self, host: &mut Context, like: &Start) {
+        if let Some(simulation) = &mut self.simulation {
+            simulation.write_on_demand(host, like);
         }
     }
 }

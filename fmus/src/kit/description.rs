@@ -83,6 +83,7 @@ pub struct Variable {
     pub items: Vec<String>,
     pub calculated: bool,
     pub overwritable: bool,
+    pub on_demand: bool,
     /// The names of the inputs that reach this output without a step between.
     pub feedthrough: Vec<String>,
     /// The other variables whose start values decide its first value. `None` stands for all.
@@ -108,6 +109,7 @@ impl Variable {
             items: Vec::new(),
             calculated: false,
             overwritable: false,
+            on_demand: false,
             feedthrough: Vec::new(),
             calculated_from: None,
             derivative_of: None,
@@ -191,6 +193,13 @@ impl Variable {
         self
     }
 
+    /// Marks a variable that is seldom read, so that a step need not compute it. Such variables
+    /// come last among those of their type.
+    pub fn on_demand(mut self) -> Variable {
+        self.on_demand = true;
+        self.calculated()
+    }
+
     pub fn slot(&self) -> Slot {
         let between_steps = self.causality == Causality::Input
             || self.variability == Variability::Tunable
@@ -203,7 +212,11 @@ impl Variable {
             (false, true) => Settable::Never,
         };
         let start = self.start.clone();
-        Slot { start, settable }
+        Slot {
+            start,
+            settable,
+            on_demand: self.on_demand,
+        }
     }
 }
 
@@ -222,6 +235,7 @@ pub enum Settable {
 pub struct Slot {
     pub start: Start,
     pub settable: Settable,
+    pub on_demand: bool,
 }
 
 /// What a model offers beyond setting, stepping and getting. The default is nothing.

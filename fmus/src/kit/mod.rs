@@ -28,8 +28,9 @@ pub trait Model {
     /// Advances from `time` by `step`, which is positive.
     fn step(&mut self, context: &mut Context, time: f64, step: f64) -> Outcome;
 
-    /// Called before the importer reads strings, so that a costly one is written only if wanted.
-    fn write_strings(&mut self, _context: &mut Context) {}
+    /// Computes the variables that are [`Variable::on_demand`], when the importer reads one. It
+    /// need only compute those of the type of `like`.
+    fn write_on_demand(&mut self, _context: &mut Context, _like: &Start) {}
 
     /// Visits each field that changes, for a model that declares [`Capabilities::saves_state`].
     /// The context is saved without its help, and has already been restored.

@@ -38,6 +38,7 @@ impl<'a> Snapshot<'a> {
     }
 
     /// Saves `value`, or returns the one that was saved. That must be less than `limit`.
+    #[inline(never)]
     pub fn choice(&mut self, mut value: usize, limit: usize) -> usize {
         self.visit(&mut value);
         if value < limit {
@@ -56,6 +57,7 @@ impl<'a> Snapshot<'a> {
         self.choice(length, limit)
     }
 
+    #[inline(never)]
     fn bytes<const N: usize>(&mut self, value: [u8; N]) -> [u8; N] {
         match &mut self.0 {
             Direction::Saving(bytes) => {

@@ -232,7 +232,6 @@ unsafe extern "C" fn fmi2GetString(
     // SAFETY: there are `count` references.
     let references = unsafe { array(references, count) };
     serve(handle, Call::Get, |component| {
-        component.model.write_strings(&mut component.context);
         let mut texts = Vec::with_capacity(count);
         let status = component.get(references, |_, text: &String| texts.push(c_string(text)));
         component.returned_strings = texts;

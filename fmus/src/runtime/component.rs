@@ -1,6 +1,6 @@
 //! One instance of the FMU, and the calls that each of its states allows.
 
-use crate::kit::{Capabilities, Context, Model, Outcome, Settable, Severity, Slot};
+use crate::kit::{Capabilities, Context, Model, Outcome, Settable, Severity, Slot, Start};
 use alloc::{boxed::Box, ffi::CString, format, rc::Rc, string::String, vec::Vec};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,6 +74,8 @@ pub struct Component {
     pub capabilities: Capabilities,
     /// By type index, then by value reference.
     settable: [Vec<Settable>; 4],
+    /// By type index: the first reference that is computed on demand.
+    first_on_demand: [usize; 4],
     /// Values have been set since the model was last initialized.
     pub stale: bool,
     pub asked_to_terminate: bool,
@@ -93,10 +95,9 @@ impl Component {
             return None;
         };
         let of_type = |index| {
-            let slots = slots
+            slots
                 .iter()
-                .filter(|slot: &&Slot| slot.start.type_index() == index);
-            slots.map(|slot| slot.settable).collect()
+                .filter(move |slot: &&Slot| slot.start.type_index() == index)
         };
         let model_log = log.clone();
         Some(Component {
@@ -109,7 +110,10 @@ impl Component {
             ),
             model,
             capabilities,
-            settable: core::array::from_fn(of_type),
+            settable: core::array::from_fn(|at| of_type(at).map(|slot| slot.settable).collect()),
+            first_on_demand: core::array::from_fn(|at| {
+                of_type(at).take_while(|slot| !slot.on_demand).count()
+            }),
             stale: true,
             asked_to_terminate: false,
             returned_strings: Vec::new(),
@@ -239,7 +243,12 @@ impl Component {
             State::Initializing => self.initialize(),
             _ => Status::Ok,
         };
+        let mut ready = self.first_on_demand[T::TYPE_INDEX];
         for (position, &reference) in references.iter().enumerate() {
+            if reference as usize >= ready {
+                self.model.write_on_demand(&mut self.context, &T::example());
+                ready = usize::MAX;
+            }
             match T::all(&mut self.context).get(reference as usize) {
                 Some(value) => put(position, value),
                 None => return self.refuse_reference("get", reference),
@@ -282,13 +291,17 @@ impl Component {
 /// A type that a [`Context`] stores.
 pub trait Stored: Sized {
     const TYPE_INDEX: usize;
+    fn example() -> Start;
     fn all(context: &mut Context) -> &mut [Self];
 }
 
 macro_rules! stored {
-    ($($index:literal $field:ident: $type:ty),+) => {$(
+    ($($index:literal $field:ident: $variant:ident($type:ty)),+) => {$(
         impl Stored for $type {
             const TYPE_INDEX: usize = $index;
+            fn example() -> Start {
+                Start::$variant(Self::default())
+            }
             fn all(context: &mut Context) -> &mut [Self] {
                 &mut context.$field
             }
@@ -296,4 +309,4 @@ macro_rules! stored {
     )+};
 }
 
-stored!(0 reals: f64, 1 integers: i32, 2 booleans: bool, 3 strings: String);
+stored!(0 reals: Real(f64), 1 integers: Integer(i32), 2 booleans: Boolean(bool), 3 strings: String(String));
