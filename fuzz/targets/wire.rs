@@ -43,12 +43,12 @@ fn datagram(choice: u8, bytes: &[u8]) {
     let mut receiver = Receiver::new(Shape { run: 0, width: 1 }, 32);
     for data in rtps::parse(&datagram).flatten() {
         data.sample::<Receipt>();
-        if let Some(frame) = data.sample::<Frame>() {
-            let (mut first, mut second) = (Vec::new(), Vec::new());
-            data.envelope.write(&mut first, &frame);
-            let again = rtps::parse(&first).next().unwrap().unwrap();
-            again.envelope.write(&mut second, &again.sample::<Frame>().unwrap());
-            assert_eq!(first, second);
+        assert_eq!(format!("{:?}", data.frame()), format!("{:?}", data.sample::<Frame>()));
+        if let Some(frame) = data.frame() {
+            let (mut copied, mut serialized) = (Vec::new(), Vec::new());
+            data.envelope.write_frame(&mut copied, &frame);
+            data.envelope.write(&mut serialized, &frame);
+            assert_eq!(copied, serialized);
             receiver.handle_frame(frame, drop);
         }
     }

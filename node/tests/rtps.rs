@@ -68,7 +68,7 @@ fn joined_messages_are_read_up_to_where_they_are_cut() {
 }
 
 #[test]
-fn frames_come_back_whole_and_damage_causes_no_panic() {
+fn frames_are_written_and_read_as_the_cdr_library_does_even_when_damaged() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..2000 {
         let frame = Frame {
@@ -80,16 +80,20 @@ fn frames_come_back_whole_and_damage_causes_no_panic() {
         };
         let mut message = Vec::new();
         ENVELOPE.write(&mut message, &frame);
-        let read = |message: &[u8]| {
-            Vec::from_iter(
-                parse(message)
-                    .flatten()
-                    .filter_map(|data| data.sample::<Frame>()),
-            )
-        };
-        assert_eq!(read(&message), [frame]);
+        let mut copied = Vec::new();
+        ENVELOPE.write_frame(&mut copied, &frame);
+        assert_eq!(copied, message);
+        assert_eq!(
+            parse(&message).next().unwrap().unwrap().frame(),
+            Some(frame)
+        );
         let position = random.usize(..message.len());
         message[position] = random.u8(..);
-        assert!(read(&message).len() <= 1);
+        for data in parse(&message).flatten() {
+            assert_eq!(
+                format!("{:?}", data.frame()),
+                format!("{:?}", data.sample::<Frame>())
+            );
+        }
     }
 }

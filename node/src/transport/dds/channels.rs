@@ -14,7 +14,7 @@ use crate::now;
 use crate::shm::Segment;
 use crate::transport::addresses::Contact;
 use crate::transport::interface::{Route, Routes, Transport};
-use crate::transport::link::{Frame, Receiver, Sender, Shape};
+use crate::transport::link::{Receiver, Sender, Shape};
 
 /// `GlobalTime` in the IDL.
 #[derive(Serialize, Deserialize)]
@@ -80,7 +80,7 @@ impl End<Sender> {
         if self.can_send(wire) {
             while let Some(frame) = self.link.poll_transmit(now) {
                 self.envelope.number += 1;
-                wire.push(&self.envelope, frame, self.peer);
+                wire.push(self.peer, |out| self.envelope.write_frame(out, frame));
             }
             wire.flush(self.peer);
         }
@@ -109,7 +109,7 @@ impl Links {
     fn handle_data(&mut self, data: &Data) -> Option<bool> {
         let is_for = |route: &Route| route.endpoints.reader == data.envelope.reader;
         if let Some(inlet) = self.inlets.iter_mut().find(|inlet| is_for(&inlet.route)) {
-            let frame: Frame = data.sample()?;
+            let frame = data.frame()?;
             let (is_known, end) = (inlet.link.has(frame.sequence), inlet.route.end);
             let fits = inlet
                 .link
@@ -235,7 +235,8 @@ impl Transport for Channels {
                 .flatten()
             {
                 inlet.envelope.number += 1;
-                self.wire.push(&inlet.envelope, &receipt, inlet.peer);
+                self.wire
+                    .push(inlet.peer, |out| inlet.envelope.write(out, &receipt));
                 self.wire.flush(inlet.peer);
             }
         }
@@ -322,14 +323,10 @@ impl Transport for Channels {
     fn publish_time(&mut self, global: GlobalTime) {
         if let Some(envelope) = &mut self.time {
             envelope.number += 1;
-            self.wire.push(
-                envelope,
-                &PublishedTime {
-                    run: self.run,
-                    global,
-                },
-                None,
-            );
+            let run = self.run;
+            self.wire.push(None, |out| {
+                envelope.write(out, &PublishedTime { run, global })
+            });
             self.wire.flush(None);
         }
     }

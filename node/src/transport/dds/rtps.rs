@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use crate::transport::addresses::{EntityId, Guid, Prefix};
+use crate::transport::link::Frame;
 
 impl From<rustdds::GUID> for Guid {
     fn from(guid: rustdds::GUID) -> Guid {
@@ -65,6 +66,27 @@ impl Envelope {
         self.write_with(out, HAS_DATA, &[], CDR_LE, |out| {
             cdr_encoding::to_writer::<_, LittleEndian, _>(out, sample)
                 .expect("sequences have known lengths, and a vector takes any");
+        });
+    }
+
+    /// As [`Envelope::write`], but it copies the values in one go.
+    #[inline]
+    pub fn write_frame(&self, out: &mut Vec<u8>, frame: &Frame) {
+        self.write_with(out, HAS_DATA, &[], CDR_LE, |out| {
+            let head = [
+                frame.run,
+                frame.sequence,
+                frame.step,
+                frame.values.len() as u64,
+            ];
+            // The upper half of the count is the padding that only a value needs.
+            let head_bytes = if frame.values.is_empty() { 28 } else { 32 };
+            out.extend_from_slice(&head.map(u64::to_le_bytes).as_flattened()[..head_bytes]);
+            let start = out.len();
+            out.resize(start + size_of_val(frame.values.as_slice()), 0);
+            LittleEndian::write_f64_into(&frame.values, &mut out[start..]);
+            out.extend((frame.text.len() as u32).to_le_bytes());
+            out.extend_from_slice(&frame.text);
         });
     }
 
@@ -135,6 +157,28 @@ pub struct Data<'a> {
 }
 
 impl Data<'_> {
+    /// As [`Data::sample`], but it copies the values in one go.
+    #[inline]
+    pub fn frame(&self) -> Option<Frame> {
+        let mut rest = self.payload;
+        if take::<4>(&mut rest)?[..2] != CDR_LE {
+            return self.sample();
+        }
+        let mut number = || take(&mut rest).map(u64::from_le_bytes);
+        let (run, sequence, step) = (number()?, number()?, number()?);
+        let count = u32::from_le_bytes(take(&mut rest)?) as usize;
+        rest.split_off(..if count == 0 { 0 } else { 4 })?;
+        let (values, _) = rest.split_off(..count.checked_mul(8)?)?.as_chunks();
+        let length = u32::from_le_bytes(take(&mut rest)?) as usize;
+        Some(Frame {
+            run,
+            sequence,
+            step,
+            values: values.iter().copied().map(f64::from_le_bytes).collect(),
+            text: rest.get(..length)?.to_vec(),
+        })
+    }
+
     pub fn sample<T: DeserializeOwned>(&self) -> Option<T> {
         let (&[high, low, _, _], bytes) = self.payload.split_first_chunk()?;
         let decoded = match [high, low] {

@@ -7,10 +7,9 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::Duration;
 
 use fmi_os::udp;
-use serde::Serialize;
 use socket2::SockRef;
 
-use super::rtps::{self, Envelope, Prefix};
+use super::rtps::{self, Prefix};
 use crate::now;
 use crate::shm::Segment;
 use crate::transport::addresses::Attachment;
@@ -106,11 +105,11 @@ impl Wire {
             .filter(|_| self.segment.node(self.node).uses_gateway.load(Relaxed))
     }
 
-    /// Adds a sample for this neighbour and for the gateway. [`Wire::flush`] must follow.
+    /// Adds a message for this neighbour and for the gateway. [`Wire::flush`] must follow.
     #[inline]
-    pub fn push(&mut self, envelope: &Envelope, sample: &impl Serialize, to: Option<SocketAddrV4>) {
+    pub fn push(&mut self, to: Option<SocketAddrV4>, write: impl FnOnce(&mut Vec<u8>)) {
         let before = self.burst.len();
-        envelope.write(&mut self.burst, sample);
+        write(&mut self.burst);
         let bytes = self.burst.len() - before;
         if Some(bytes) != self.segment_bytes || self.burst.len() + bytes > MAX_DATAGRAM {
             self.flush(to);
