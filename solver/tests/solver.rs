@@ -8,14 +8,16 @@ use fmi_master_solver::{
 
 /// The time, the states, and a discrete value that events may change.
 type Function = fn(f64, &[f64], f64, &mut [f64]) -> Evaluated;
+type Indicator = fn(f64, &[f64], f64) -> f64;
+type Directional = fn(&[f64], &mut [f64]);
 
 #[derive(Clone)]
 struct Toy {
     initial: Vec<f64>,
     nominal: f64,
     derivatives: Function,
-    indicator: Option<fn(f64, &[f64], f64) -> f64>,
-    directional: Option<fn(&[f64], &mut [f64])>,
+    indicator: Option<Indicator>,
+    directional: Option<Directional>,
     event: fn(f64, &mut [f64], &mut f64) -> Outlook,
     dependencies: Option<Vec<Vec<usize>>>,
     mode: f64,

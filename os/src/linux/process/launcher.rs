@@ -184,10 +184,12 @@ impl Family {
     fn end(&mut self, is_orphaned: bool) {
         if is_orphaned {
             self.until(ORPHAN_GRACE, |family| {
-                let nodes = family.groups.iter().filter_map(|group| group.node.as_ref());
-                let drain =
-                    |(_, output): &(_, OwnedFd)| rustix::io::read(output, &mut [0; 1 << 16]);
-                nodes.map(drain).count() == 0
+                let mut are_gone = true;
+                for (_, output) in family.groups.iter().filter_map(|group| group.node.as_ref()) {
+                    let _ = rustix::io::read(output, &mut [0; 1 << 16]);
+                    are_gone = false;
+                }
+                are_gone
             });
             self.kill(|_| true);
         }
@@ -197,7 +199,10 @@ impl Family {
             self.until(Duration::from_millis(400), |_| {
                 let children = std::fs::read_to_string(&list).unwrap_or_default();
                 let ids = (children.split(' ')).filter_map(|id| Pid::from_raw(id.parse().ok()?));
-                ids.map(|id| kill_process(id, Signal::KILL)).count() == 0
+                for id in ids {
+                    let _ = kill_process(id, Signal::KILL);
+                }
+                children.trim().is_empty()
             });
         }
         if is_orphaned {
