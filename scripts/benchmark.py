@@ -27,6 +27,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "chain": rings.chain,
     "samples": systems.samples,
     "light": systems.light,
+    "exported": systems.exported,
     "recording": systems.recording,
     "heavy": systems.heavy,
     "start-up": commands.start_up,
@@ -70,6 +71,14 @@ def main() -> None:
     parser.add_argument("--bin", type=Path, default=SCRIPTS.parent / "target" / "release")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--csv", type=Path, help="also write the table to this file")
+    parser.add_argument(
+        "--exported",
+        nargs=3,
+        action="append",
+        default=[],
+        metavar=("FMU", "OUTPUT", "INPUT"),
+        help="an FMU of another tool for the section `exported`; repeatable",
+    )
     args = parser.parse_args()
     if unknown := set(args.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(unknown)}")
@@ -90,7 +99,7 @@ def main() -> None:
     table = [HEADER]
     print(f"| {' | '.join(HEADER)} |\n{'|---' * len(HEADER)}|")
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(args.bin.resolve(), Path(folder), args.repeats)
+        bench = Bench(args.bin.resolve(), Path(folder), args.repeats, args.exported)
         for example in ("ball", "test-models"):
             bench.output(bench.command(f"example {example}"))
         for section in args.sections or SECTIONS:

@@ -40,6 +40,8 @@ class Bench:
     programs: Path
     folder: Path
     repeats: int
+    #: FMUs of other tools, each with an output and an input to chain them by.
+    exported: list[list[str]]
 
     def command(self, arguments: str, program: str = "fmi-master") -> list[str]:
         return [str(self.programs / program), *shlex.split(arguments)]

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 from .harness import SCRIPTS, TRANSPORTS, Bench, Row, background, pinned
 
@@ -87,6 +88,26 @@ def light(bench: Bench) -> Iterator[Row]:
         ours_nanos, single = (cost / count * 1e9 for cost in costs.values())
         case = f"chain of {count}, gauss-seidel"
         yield Row(case, "ns an FMU-step", ours_nanos, "`--nodes 1`", single)
+
+
+def exported(bench: Bench) -> Iterator[Row]:
+    """Chains of each FMU that `--exported` names, beside libcosim at its best, recording nothing."""
+    for fmu, output, name in bench.exported:
+        for count in (7, 100):
+            links = [(model, output, model + 1, name) for model in range(count - 1)]
+            system, steps = System(str(Path(fmu).resolve()), count, links), 400_000 // count
+            run = f"run {system.write(bench)} --output-variable 'm{count - 1}.{output}'"
+            costs = bench.medians(
+                {
+                    "ours": partial(bench.per_step, run, steps),
+                    "no threads": partial(libcosim, bench, system, steps // 2, "--workers=0"),
+                    "one worker": partial(libcosim, bench, system, steps // 8, "--workers=1"),
+                }
+            )
+            nanos = {name: cost / count * 1e9 for name, cost in costs.items()}
+            ours, best = nanos.pop("ours"), min(nanos, key=nanos.__getitem__)
+            case = f"{Path(fmu).stem}, chain of {count}"
+            yield Row(case, "ns an FMU-step", ours, f"libcosim, {best}", nanos[best], 2)
 
 
 def recording(bench: Bench) -> Iterator[Row]:
