@@ -23,18 +23,23 @@ impl Sink for Traces {
     }
 }
 
+/// Whether the column keeps its value from one row until the next.
+pub fn is_held(plan: &Plan, column: &Column) -> bool {
+    let variability = column.port.map(|it| plan.system.variable(it).variability);
+    !column.base.is_float() || variability.is_some_and(|it| it != Variability::Continuous)
+}
+
 /// Takes the plan's rows.
 pub fn traces(plan: &Plan) -> Traces {
     let describe = |column: &Column| {
         let variable = column.port.map(|port| plan.system.variable(port));
-        let is_held = variable.is_some_and(|it| it.variability != Variability::Continuous);
         page::Column {
             name: column.name.clone(),
             unit: variable.map_or(Some("s".into()), |variable| variable.unit.clone()),
             kind: match column.base {
                 BaseType::String | BaseType::Binary => Kind::Text,
-                BaseType::Real | BaseType::Float32 if !is_held => Kind::Continuous,
-                _ => Kind::Discrete,
+                _ if is_held(plan, column) => Kind::Discrete,
+                _ => Kind::Continuous,
             },
         }
     };
@@ -190,6 +195,7 @@ fn node(plan: &Plan, index: usize, history: &History) -> page::Node {
         computing: timing.map(|timing| timing.computing),
         waiting: timing.map(summary::waiting),
         real_time: plan.timing.pacing.and(timing).map(|timing| page::RealTime {
+            steps: timing.steps,
             missed_deadlines: timing.missed_deadlines,
             median_lateness: timing.lateness.median,
             p99_lateness: timing.lateness.p99,

@@ -1,30 +1,91 @@
 // The system as a graph: labelled boxes for a few models, dots for many, and only a table for more.
 
+import { groupBy, html, keepDrawn, PALETTE_SIZE, paletteColor, svg, swatch } from "./dom.js";
+import { layOut } from "./layout.js";
+import { clamp, extent, plural } from "./numbers.js";
+import { table } from "./table.js";
+
+/** @typedef {{ name: string, node?: string | null, fmu?: string | null, sha256?: string | null, tool?: string | null, computing?: number | null }} Model */
+/** @typedef {{ from_model: string, from_variable: string, to_model: string, to_variable: string, transport: string | null }} Connection */
+/** @typedef {{ from: number, to: number, connections: Connection[], twoWay: boolean, crowded: boolean }} Arrow */
+/**
+ * @typedef {object} Graph
+ * @property {Model[]} models
+ * @property {Arrow[]} arrows
+ * @property {number[][]} places
+ * @property {(node: Model["node"]) => string} nodeColor
+ * @property {(transport: string) => string} transportColor
+ */
+
 const MOST_BOXES = 16;
 const MOST_NAMED_DOTS = 150;
 const MOST_DOTS = 1500;
 const IN_PROCESS = "in process";
 
-const shorten = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+/** @type {(text: string, length: number) => string} */
+const shorten = (text, length) => (text.length > length ? `${text.slice(0, length / 2 - 1)}…${text.slice(-length / 2)}` : text);
+/** @param {Connection} connection */
 const source = (connection) => `${connection.from_model}.${connection.from_variable}`;
+/** @param {Connection} connection */
 const target = (connection) => `${connection.to_model}.${connection.to_variable}`;
+/** @param {Connection} connection */
 const transportOf = (connection) => connection.transport ?? IN_PROCESS;
 
-/** One arrow for all the connections from one model to another. A hub's have no room for labels. */
+/**
+ * Breaks a name into lines, after a dot or another separator where it can.
+ * @param {string} name
+ * @param {number} letters
+ */
+const nameLines = (name, letters) =>
+  name.match(new RegExp(`.{1,${letters}}$|.{${letters >> 1},${letters - 1}}[._ /-]|.{1,${letters}}`, "gsu")) ?? [];
+
+/**
+ * A node has the colour of its first model's curves, unless another node has that.
+ * @param {Model[]} models
+ * @returns {Graph["nodeColor"]}
+ */
+export function nodeColors(models) {
+  /** @type {Map<Model["node"], number>} */
+  const slots = new Map();
+  const taken = new Set();
+  models.forEach(({ node }, index) => {
+    if (slots.has(node)) return;
+    let slot = index % PALETTE_SIZE;
+    while (taken.has(slot) && taken.size < PALETTE_SIZE) slot = (slot + 1) % PALETTE_SIZE;
+    taken.add(slot);
+    slots.set(node, slot);
+  });
+  return (node) => paletteColor(slots.get(node) ?? 0);
+}
+
+/**
+ * One arrow for all the connections from one model to another. A hub's have no room for labels.
+ * @param {Model[]} models
+ * @param {Connection[]} connections
+ * @returns {Arrow[]}
+ */
 function bundle(models, connections) {
   const indices = new Map(models.map(({ name }, index) => [name, index]));
-  const ends = (connection) => [indices.get(connection.from_model), indices.get(connection.to_model)];
+  /** @param {Connection} connection */
+  const ends = (connection) => [connection.from_model, connection.to_model].map((name) => indices.get(name) ?? 0);
   const groups = groupBy(connections, (connection) => ends(connection).join());
   const arrows = [...groups.values()].map((group) => {
     const [from, to] = ends(group[0]);
     return { from, to, connections: group, twoWay: from !== to && groups.has(`${to},${from}`) };
   });
   const pairsAt = groupBy(arrows.filter(({ twoWay }) => twoWay), ({ from }) => from);
-  const isHub = (model) => pairsAt.get(model)?.length > 4;
+  /** @param {number} model */
+  const isHub = (model) => (pairsAt.get(model) ?? []).length > 4;
   return arrows.map((arrow) => ({ ...arrow, crowded: isHub(arrow.from) || isHub(arrow.to) }));
 }
 
-/** Pixel positions that fill `width` if they can, and overflow it sooner than let boxes overlap. */
+/**
+ * Pixel positions that fill `width` if they can, and overflow it sooner than let boxes overlap.
+ * @param {number[][]} places
+ * @param {number} width
+ * @param {number[]} size Half of a vertex, each way.
+ * @param {boolean} boxes
+ */
 function spread(places, width, size, boxes) {
   const upright = width < 600;
   const points = places.map(([x, y]) => (upright ? [y, x] : [x, y]));
@@ -49,12 +110,19 @@ function spread(places, width, size, boxes) {
   };
 }
 
-/** An arrow's curve, its head and where its label goes. Arrows of a two-way pair bow apart. */
+/**
+ * An arrow's curve, its head and where its label goes. Arrows of a two-way pair bow apart.
+ * @param {Arrow} arrow
+ * @param {number[][]} points
+ * @param {number[]} size
+ * @param {number} headLength
+ */
 function arrowShape({ from, to, twoWay, crowded }, points, size, headLength) {
   const [a, b] = [points[from], points[to]];
   const length = Math.hypot(b[0] - a[0], b[1] - a[1]) || 1;
   const bow = twoWay ? Math.min(crowded ? 0.06 : 0.22, 48 / length) : 0;
   let control = [(a[0] + b[0]) / 2 + (b[1] - a[1]) * bow, (a[1] + b[1]) / 2 - (b[0] - a[0]) * bow];
+  /** @param {number[]} centre */
   const border = (centre) => {
     const way = [control[0] - centre[0], control[1] - centre[1]];
     const share = Math.min(1, (size[0] + 2) / Math.abs(way[0]), (size[1] + 2) / Math.abs(way[1]));
@@ -66,6 +134,7 @@ function arrowShape({ from, to, twoWay, crowded }, points, size, headLength) {
     control = [a[0] + size[0], a[1] - 3.5 * size[1]];
   }
   const heading = Math.atan2(end[1] - control[1], end[0] - control[0]);
+  /** @param {number} turn */
   const barb = (turn) => [end[0] - headLength * Math.cos(heading + turn), end[1] - headLength * Math.sin(heading + turn)];
   return {
     curve: `M${start}Q${control} ${end}`,
@@ -77,7 +146,11 @@ function arrowShape({ from, to, twoWay, crowded }, points, size, headLength) {
   };
 }
 
-/** The fullest description of an arrow's connections that fits in `room` pixels. */
+/**
+ * The fullest description of an arrow's connections that fits in `room` pixels.
+ * @param {Connection[]} connections
+ * @param {number} room
+ */
 function arrowLabel(connections, room) {
   const labels = [
     connections.map((one) => `${one.from_variable} → ${one.to_variable}`).join(", "),
@@ -87,17 +160,27 @@ function arrowLabel(connections, room) {
   return labels.find((label) => label.length * 6 <= room);
 }
 
-/** The line under a model's name: its node, or else its FMU, unless that only repeats the name. */
+/**
+ * The line under a model's name: its node, or else its FMU, unless that only repeats the name.
+ * @param {Model} model
+ */
 const modelDetail = ({ name, node, fmu }) =>
   node && node !== name ? `on ${node}` : [fmu?.replace(/\.fmu$/, "")].find((stem) => stem !== name);
 
+/**
+ * @param {Graph} graph
+ * @param {number} available
+ */
 function drawGraph({ models, arrows, places, nodeColor, transportColor }, available) {
   const boxes = models.length <= MOST_BOXES;
   const named = models.length <= MOST_NAMED_DOTS && available >= 600;
   const longest = Math.max(...models.map((model) => Math.max(model.name.length, (modelDetail(model) ?? "").length - 3)));
-  const letters = boxes ? clamp(longest, 7, available < 600 ? 10 : 20) : 12;
+  const letters = boxes ? clamp(longest, 7, available < 600 ? 12 : 22) : 12;
   const radius = named ? 6 : clamp(available / models.length, 2, 5);
-  const size = boxes ? [letters * 4 + 12, 22] : [radius, radius];
+  /** @param {Model} model */
+  const linesOf = (model) => [nameLines(model.name, letters), nameLines(modelDetail(model) ?? "", letters + 3)];
+  const mostLines = boxes ? Math.max(2, ...models.map((model) => linesOf(model).flat().length)) : 0;
+  const size = boxes ? [letters * 4 + 12, 8 * mostLines + 6] : [radius, radius];
   const { width, height, points } = spread(places, available, size, boxes);
 
   const arrowElements = arrows.map((arrow) => {
@@ -111,14 +194,16 @@ function drawGraph({ models, arrows, places, nodeColor, transportColor }, availa
       boxes && !arrow.crowded && arrows.length <= 2 * MOST_BOXES &&
         svg("text", { x: middle[0], y: middle[1], "text-anchor": anchor }, arrowLabel(connections, room)));
   });
+  /** @type {(model: Model, index: number) => SVGElement} */
   const vertex = (model, index) => {
+    /** @param {boolean} on */
     const trace = (on) => () => arrows.forEach(({ from, to }, at) =>
       arrowElements[at].classList.toggle("faded", on && from !== index && to !== index));
-    const detail = modelDetail(model);
+    const [title, detail] = linesOf(model);
+    const lines = [...title, ...detail];
     const shape = boxes ? [
       svg("rect", { x: -size[0], y: -size[1], width: 2 * size[0], height: 2 * size[1], rx: 8 }),
-      svg("text", { y: detail ? -7 : 0, class: "label" }, shorten(model.name, letters)),
-      detail && svg("text", { y: 10 }, shorten(detail, letters + 3)),
+      lines.map((line, at) => svg("text", { y: 16 * at - 8 * (lines.length - 1), class: at < title.length && "label" }, line)),
     ] : [svg("circle", { r: radius }), named && svg("text", { y: 15 }, shorten(model.name, letters))];
     return svg("g", {
       class: "vertex", transform: `translate(${points[index]})`, style: { color: nodeColor(model.node) },
@@ -133,37 +218,49 @@ function drawGraph({ models, arrows, places, nodeColor, transportColor }, availa
   }, arrowElements, models.map(vertex));
 }
 
-function graphElement(models, connections) {
+/**
+ * @param {Model[]} models
+ * @param {Connection[]} connections
+ * @param {AbortSignal} [signal]
+ */
+function graphElement(models, connections, signal) {
   const arrows = bundle(models, connections);
   const nodes = [...groupBy(models, (model) => model.node).keys()];
   const transports = [...new Set(connections.map(transportOf))];
+  /** @type {Graph} */
   const graph = {
     models,
     arrows,
     places: layOut(models.length, arrows.map(({ from, to }) => [from, to])),
-    nodeColor: (node) => paletteColor(nodes.length > PALETTE_SIZE ? 0 : nodes.indexOf(node)),
+    nodeColor: nodes.length > PALETTE_SIZE ? () => paletteColor(0) : nodeColors(models),
     transportColor: (name) => (name === IN_PROCESS ? "var(--muted)"
       : `var(--wire${transports.filter((other) => other !== IN_PROCESS).indexOf(name) % 3})`),
   };
   const frame = html("div", { class: "graph" });
+  /** @type {(mark: HTMLElement, name: Model["node"]) => HTMLElement} */
   const entry = (mark, name) => html("span", { class: "entry" }, mark, html("span", { class: "name" }, name));
-  const wire = (name) => html("i", { class: "swatch wire", style: { background: graph.transportColor(name) } });
   const namedNodes = nodes.filter(Boolean);
+  /** @type {(title: string, entries: HTMLElement[] | false) => HTMLElement} */
   const legend = (title, entries) => html("div", { class: "legend" }, html("b", {}, title), entries);
   const key = html("div", { class: "key" },
     namedNodes.length > 0 && legend(plural(namedNodes.length, "node"),
       nodes.length <= PALETTE_SIZE && namedNodes.map((node) => entry(swatch(graph.nodeColor(node)), node))),
-    transports.length > 0 && legend("Transport", transports.map((name) => entry(wire(name), name))));
+    transports.length > 0 && legend("Transport", transports.map((name) => entry(swatch(graph.transportColor(name), "wire"), name))));
   // Watching the frame itself would loop, since drawing changes its height.
   const ruler = html("div");
-  keepDrawn(ruler, () => frame.replaceChildren(drawGraph(graph, Math.max(ruler.clientWidth, 240))));
+  keepDrawn(ruler, () => frame.replaceChildren(drawGraph(graph, Math.max(ruler.clientWidth, 240))), signal);
   return [ruler, frame, key];
 }
 
-function systemSection() {
-  const { connections } = DATA.run;
+/**
+ * The graph and the table of connections. There is no card for a lone model.
+ * @param {Model[]} known
+ * @param {Connection[]} connections
+ * @param {AbortSignal} [signal] Retires the graph.
+ */
+export function systemCard(known, connections, signal) {
   const ends = connections.flatMap((connection) => [connection.from_model, connection.to_model]);
-  const described = groupBy([...DATA.run.models, ...ends.map((name) => ({ name }))], ({ name }) => name);
+  const described = groupBy([...known, ...ends.map((name) => ({ name }))], ({ name }) => name);
   const models = [...described.values()].map(([model]) => model);
   if (models.length < 2 && !connections.length) return null;
   const listing = connections.length > 0 && html("details", { open: models.length > MOST_DOTS },
@@ -173,7 +270,7 @@ function systemSection() {
       { title: "To", value: target },
       { title: "Transport", value: transportOf },
     ]));
-  const picture = models.length <= MOST_DOTS ? graphElement(models, connections)
+  const picture = models.length <= MOST_DOTS ? graphElement(models, connections, signal)
     : html("p", { class: "empty" }, `${plural(models.length, "model")} are too many to draw.`);
-  return section("system", "System", html("div", { class: "card" }, picture, listing));
+  return html("div", { class: "card" }, picture, listing);
 }

@@ -1,8 +1,15 @@
 // Places a graph's vertices so that distances on the page follow distances along edges. That one
 // rule draws a ring as a circle, a chain as a line and a mesh as a grid.
 
-/** The number of edges between every two vertices; unconnected parts lie a little further. */
+import { clamp, extent } from "./numbers.js";
+
+/**
+ * The number of edges between every two vertices; unconnected parts lie a little further.
+ * @param {number} count
+ * @param {number[][]} edges
+ */
 function hopDistances(count, edges) {
+  /** @type {number[][]} */
   const neighbours = Array.from({ length: count }, () => []);
   for (const [a, b] of edges) {
     neighbours[a].push(b);
@@ -25,8 +32,12 @@ function hopDistances(count, edges) {
   return distances.map((row) => row.map((hops) => (hops < Infinity ? hops : apart)));
 }
 
-/** A first guess: the two strongest axes of the distances (classical scaling, by power iteration). */
+/**
+ * A first guess: the two strongest axes of the distances (classical scaling, by power iteration).
+ * @param {Float64Array[]} distances
+ */
 function roughPlaces(distances) {
+  /** @type {(a: Float64Array, b: Float64Array) => number} */
   const dot = (a, b) => {
     let sum = 0;
     for (let at = 0; at < a.length; at++) sum += a[at] * b[at];
@@ -35,6 +46,7 @@ function roughPlaces(distances) {
   const squares = distances.map((row) => row.map((hops) => (-hops * hops) / 2));
   const rounds = clamp(Math.round(4e6 / distances.length ** 2), 8, 60);
   const found = [new Float64Array(distances.length).fill(distances.length ** -0.5)];
+  /** @param {Float64Array<ArrayBuffer>} vector */
   const withoutFound = (vector) => found.reduce((rest, axis) => {
     const along = dot(rest, axis);
     return rest.map((value, at) => value - along * axis[at]);
@@ -53,7 +65,11 @@ function roughPlaces(distances) {
   });
 }
 
-/** Moves each vertex to where the others would have it, nearest first (stress majorization). */
+/**
+ * Moves each vertex to where the others would have it, nearest first (stress majorization).
+ * @param {Float64Array[]} places
+ * @param {Float64Array[]} distances
+ */
 function relax([xs, ys], distances) {
   const count = xs.length;
   const rounds = clamp(Math.round(1.2e7 / count ** 2), 6, 400);
@@ -75,12 +91,16 @@ function relax([xs, ys], distances) {
   }
 }
 
-/** `[x, y]` for each vertex, turned to lie as flat as it can, with the first towards the top left. */
-function layOut(count, edges) {
+/**
+ * `[x, y]` for each vertex, turned to lie as flat as it can, with the first towards the top left.
+ * @param {number} count
+ * @param {number[][]} edges
+ */
+export function layOut(count, edges) {
   const distances = hopDistances(count, edges);
   const [xs, ys] = roughPlaces(distances);
   relax([xs, ys], distances);
-  let best = { height: Infinity };
+  let best = { height: Infinity, sin: 0, cos: 1 };
   for (let angle = 0; angle < Math.PI; angle += Math.PI / 720) {
     const [sin, cos] = [Math.sin(angle), Math.cos(angle)];
     const [low, high] = extent([xs.map((x, vertex) => x * sin + ys[vertex] * cos)]);

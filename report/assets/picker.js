@@ -1,9 +1,23 @@
 // The searchable list of variables, beside the plots of those that are ticked.
 
+import { button, html, note, searchBox } from "./dom.js";
+import { formatCount } from "./numbers.js";
+
+/** @import { Plot } from "./plot.js" */
+/** @import { Column } from "./series.js" */
+/** @import { Timeline } from "./timeline.js" */
+
 const MOST_LISTED = 200;
 
-/** True if every word of `query` is in `text`; `*` stands for any characters. */
-function matcher(query) {
+export const THINNED_NOTE = "Long curves are thinned: each slice of time keeps its first, last, lowest and " +
+  "highest value, and any NaN or infinity. The CSV has every row.";
+
+/**
+ * Tells whether every word of `query` is in a text; `*` stands for any characters.
+ * @param {string} query
+ * @returns {(text: string) => boolean}
+ */
+export function matcher(query) {
   const words = query.toLowerCase().split(/\s+/).map((word) => word.split("*"));
   return (text) => {
     const lower = text.toLowerCase();
@@ -18,39 +32,41 @@ function matcher(query) {
   };
 }
 
-function searchBox(label, oninput) {
-  return html("input", { type: "search", placeholder: label, "aria-label": label, oninput });
-}
-
 /**
- * `makePlots(chosen, signal)` gives the plots of the chosen variables; `signal` fires when they
- * are replaced. Returns the element, and `refresh` to have the plots made again.
+ * `makePlots` gets the chosen variables in the order of the list, and a signal that fires when its
+ * plots are replaced. Returns the element, and `refresh` to have the plots made again.
+ * @template {Column} Variable
+ * @param {Timeline} timeline
+ * @param {Variable[]} variables
+ * @param {{ initial: Variable[], mostAtOnce: number, makePlots: (chosen: Variable[], signal: AbortSignal) => Plot[] }} options
  */
-function explorer(timeline, variables, { initial, mostAtOnce, makePlots }) {
+export function explorer(timeline, variables, { initial, mostAtOnce, makePlots }) {
   const chosen = new Set(initial);
   const list = html("div", { class: "variables" });
   const plots = html("div", { class: "plots" });
   const search = searchBox("Search variables", showList);
   const count = html("span", { class: "hint" });
-  const all = button("", () => choose(matches().slice(0, mostAtOnce)));
+  const all = button("", () => choose([...chosen, ...matches().slice(0, mostAtOnce)]));
   let shown = new AbortController();
 
   function matches() {
     const match = matcher(search.value);
     return variables.filter(({ name, unit }) => match(`${name} ${unit ?? ""}`));
   }
+  /** @param {Variable[]} some */
   function choose(some) {
     chosen.clear();
     for (const variable of some) chosen.add(variable);
     showList();
     refresh();
   }
+  /** @param {Variable} variable */
   function row(variable) {
     const onchange = () => {
       if (!chosen.delete(variable)) chosen.add(variable);
       refresh();
     };
-    return html("label", { title: variable.name },
+    return html("label", {},
       html("input", { type: "checkbox", checked: chosen.has(variable), onchange }),
       html("span", { class: "name" }, variable.name),
       html("span", { class: "unit" }, variable.unit ?? (variable.kind === "text" && "text")));
@@ -62,12 +78,15 @@ function explorer(timeline, variables, { initial, mostAtOnce, makePlots }) {
     if (unlisted > 0) list.append(note(`Search to find the other ${formatCount(unlisted)}.`));
     if (!found.length) list.append(note("No variable matches."));
     count.textContent = `${formatCount(found.length)} of ${formatCount(variables.length)}`;
-    all.textContent = found.length > mostAtOnce ? `Plot ${mostAtOnce}` : "Plot all";
+    const whole = found.length === variables.length ? "Plot all" : "Plot matches";
+    all.textContent = found.length > mostAtOnce ? `Plot first ${mostAtOnce}` : whole;
+    all.disabled = !found.length;
   }
   function refresh() {
     shown.abort();
     shown = new AbortController();
-    plots.replaceChildren(...makePlots([...chosen], shown.signal).map((plot) => plot.element));
+    const made = makePlots(variables.filter((variable) => chosen.has(variable)), shown.signal);
+    plots.replaceChildren(...made.map((plot) => plot.element));
     if (!chosen.size) plots.append(html("p", { class: "empty" }, "Tick a variable to plot it."));
   }
 
@@ -79,7 +98,3 @@ function explorer(timeline, variables, { initial, mostAtOnce, makePlots }) {
     html("div", { class: "stage" }, timeline.toolbar(), plots));
   return { element, refresh };
 }
-
-const withUnit = (name, unit) => (unit ? `${name} [${unit}]` : name);
-const THINNED_NOTE = "Long curves are thinned: each slice of time keeps its first, last, lowest and " +
-  "highest value, and any NaN or infinity. The CSV has every row.";

@@ -1,22 +1,45 @@
-// The replay: a scene, and the controls that move it through time.
+// The replay: a scene that shows the timeline's cursor, and the controls that move it.
 
-/** Real time if the run then takes 2 to 60 s to watch, else the nearest speed at which it does. */
+import { freshContext, resolveColor } from "./canvas.js";
+import { button, html, keepDrawn } from "./dom.js";
+import { clamp, formatNumber, formatTime, indexBefore } from "./numbers.js";
+import { LaneScene, SpaceScene } from "./scene.js";
+
+/** @import { Body, HeightMap } from "./scene.js" */
+/** @import { Series } from "./series.js" */
+/** @import { Timeline } from "./timeline.js" */
+/** @typedef {{ name: string, x?: string | null, y?: string | null, z?: string | null }} BodyColumns */
+
+/**
+ * Real time if the run then takes 2 to 60 s to watch, else the nearest speed at which it does.
+ * @param {number} duration
+ */
 function replaySpeeds(duration) {
   const decades = Math.max(0, Math.ceil(Math.log10(duration / 60))) + Math.min(0, Math.floor(Math.log10(duration / 2)));
   const usual = 10 ** decades;
   return { usual, all: [0.1, 0.25, 0.5, 1, 2, 5, 10].map((factor) => factor * usual) };
 }
 
-function replaySection(timeline, variables) {
+/**
+ * Each body has the colour of its first coordinate's curve. There is no card without a body.
+ * @param {Timeline} timeline
+ * @param {Series[]} variables
+ * @param {BodyColumns[]} described
+ * @param {HeightMap | null} heightMap
+ * @param {AbortSignal} [signal] Retires the replay.
+ */
+export function replayCard(timeline, variables, described, heightMap, signal) {
   const byName = new Map(variables.filter(({ kind }) => kind !== "text").map((series) => [series.name, series]));
-  const bodies = DATA.run.bodies
-    .map(({ name, x, y, z }) => ({ name, x: byName.get(x), y: byName.get(y), z: byName.get(z) }))
-    .filter(({ x, y, z }) => x || y || z);
-  if (!bodies.length || !DATA.rows) return null;
+  /** @type {Body[]} */
+  const bodies = described.map(({ name, ...axes }) => {
+    const [x, y, z] = [axes.x, axes.y, axes.z].map((column) => byName.get(column ?? ""));
+    return { name, x, y, z, ink: "" };
+  }).filter(({ x, y, z }) => x || y || z);
+  if (!bodies.length) return null;
 
   const [start, end] = timeline.span;
   const inSpace = bodies.some(({ x, y }) => x || y);
-  const scene = inSpace ? new SpaceScene(bodies, DATA.height_map, timeline.span) : new LaneScene(bodies);
+  const scene = inSpace ? new SpaceScene(bodies, heightMap, timeline.span) : new LaneScene(bodies);
   const ground = html("canvas", { role: "img", "aria-label": "The bodies' positions" });
   const moving = html("canvas");
   const area = html("div", { class: inSpace ? "area scene turnable" : "area scene" }, ground, moving);
@@ -24,46 +47,62 @@ function replaySection(timeline, variables) {
   const play = button("Play", () => setPlaying(frame === null), { class: "primary" });
   const slider = html("input", {
     type: "range", min: 0, max: 1, step: 0.001, value: 0, "aria-label": "Time",
-    oninput: () => seek(start + slider.value * (end - start)),
+    oninput: () => {
+      const { value } = slider;
+      timeline.point(timeline.nearestRow(start + Number(value) * (end - start)));
+      // Put back onto its row, it could not be moved with the arrow keys.
+      slider.value = value;
+    },
   });
   const speeds = replaySpeeds(end - start);
   const speed = html("select", { "aria-label": "Speed" }, speeds.all.map((value) =>
     html("option", { value, selected: value === speeds.usual }, `${formatNumber(value)}×`)));
-  const decimals = clamp(3 - Math.floor(Math.log10(end - start)), 0, 15);
+  /** While it plays, the bodies glide from row to row, and the cursor is on the latest row. */
   let time = start;
+  let isAdvancing = false;
+  /** @type {number | null} */
   let frame = null;
 
   function drawFrame() {
     scene.drawBodies(freshContext(moving), time);
-    slider.value = (time - start) / (end - start);
-    clock.textContent = `${time.toFixed(decimals)} s`;
+    slider.value = String((time - start) / (end - start));
+    clock.textContent = `${formatTime(timeline.cursor ?? start)} s`;
+    // A clock that changed its width would shake the slider.
+    clock.style.minWidth = `${Math.max(clock.textContent.length, parseInt(clock.style.minWidth) || 7)}ch`;
   }
   function drawAll() {
-    bodies.forEach((body, index) => (body.ink = resolveColor(paletteColor(index))));
+    for (const body of bodies) body.ink = resolveColor((body.x ?? body.y ?? body.z)?.color ?? "");
     scene.drawGround(freshContext(ground), area.clientWidth, area.clientHeight);
     drawFrame();
   }
-  function seek(to) {
-    time = clamp(to, start, end);
-    drawFrame();
-    timeline.point(time);
-  }
+  /** @param {boolean} playing */
   function setPlaying(playing) {
-    cancelAnimationFrame(frame);
+    cancelAnimationFrame(frame ?? 0);
     frame = null;
     play.textContent = playing ? "Pause" : "Play";
-    if (!playing) return;
+    time = timeline.cursor ?? start;
+    if (!playing) return drawFrame();
     if (time >= end) time = start;
+    /** @type {number | undefined} */
     let before;
     frame = requestAnimationFrame(function advance(now) {
-      seek(time + ((now - (before ?? now)) / 1000) * speed.value);
+      time = clamp(time + ((now - (before ?? now)) / 1000) * Number(speed.value), start, end);
       before = now;
+      isAdvancing = true;
+      timeline.point(timeline.rows[indexBefore(timeline.rows, time)] ?? time);
+      isAdvancing = false;
       if (time < end) frame = requestAnimationFrame(advance);
       else setPlaying(false);
     });
   }
 
-  if (inSpace) {
+  timeline.keepsCursor = true;
+  timeline.addEventListener("cursor", () => {
+    if (!isAdvancing) time = timeline.cursor ?? start;
+    drawFrame();
+  }, { signal });
+  signal?.addEventListener("abort", () => cancelAnimationFrame(frame ?? 0));
+  if (scene instanceof SpaceScene) {
     moving.addEventListener("pointerdown", (event) => moving.setPointerCapture(event.pointerId));
     moving.addEventListener("pointermove", (event) => {
       if (!moving.hasPointerCapture(event.pointerId)) return;
@@ -71,7 +110,6 @@ function replaySection(timeline, variables) {
       drawAll();
     });
   }
-  keepDrawn(area, drawAll);
-  const controls = html("div", { class: "controls" }, play, slider, clock, speed);
-  return section("replay", "Replay", html("div", { class: "card" }, area, controls));
+  keepDrawn(area, drawAll, signal);
+  return html("div", { class: "card" }, area, html("div", { class: "controls" }, play, slider, clock, speed));
 }

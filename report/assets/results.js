@@ -1,57 +1,74 @@
 // The plots of one run.
 
+import { groupBy, PALETTE_SIZE, paletteColor } from "./dom.js";
+import { withUnit } from "./numbers.js";
+import { explorer } from "./picker.js";
+import { Plot } from "./plot.js";
+
+/** @import { Series } from "./series.js" */
+/** @import { Timeline } from "./timeline.js" */
+
 const FIRST_PLOTS = 4;
 
-const shortName = (series) => series.name.slice(series.name.lastIndexOf(".") + 1);
+/** @param {Series} series */
+const shortName = ({ name }) => name.slice(name.lastIndexOf(".") + 1);
 
-/** Variables share a plot if they share a unit or, without one, a name within their models. */
+/**
+ * Variables share a plot if they share a unit or, without one, a name within their models.
+ * @param {Series[]} variables
+ */
 function plotGroups(variables) {
-  const key = (series) => {
+  return [...groupBy(variables, (series) => {
     if (series.kind === "text") return series;
     return series.unit ? `unit ${series.unit}` : `name ${shortName(series).replace(/\[.*\]$/, "")}`;
-  };
-  return [...groupBy(variables, key).values()];
+  }).values()];
 }
 
+/** @param {Series[]} group */
 function plotTitle(group) {
   const names = group.length === 1 ? [group[0].name] : [...new Set(group.map(shortName))];
   return withUnit(names.slice(0, 4).join(", ") + (names.length > 4 ? ", …" : ""), group[0].unit);
 }
 
-/** Gives each series the colour least used in its plot, and lets it keep that while it is shown. */
-function assignColors(group, before) {
-  const uses = Array(PALETTE_SIZE).fill(0);
-  for (const series of group) if (before.has(series)) uses[series.slot]++;
-  for (const series of group.filter((series) => !before.has(series))) {
-    series.slot = uses.indexOf(Math.min(...uses));
-    series.color = paletteColor(series.slot);
-    uses[series.slot]++;
+/**
+ * Gives each series its colour for good: its model's, unless another in its plot has that.
+ * @param {Series[]} variables
+ * @param {string[]} models
+ */
+export function assignColors(variables, models) {
+  const slots = new Map(models.map((name, index) => [name, index % PALETTE_SIZE]));
+  for (const group of plotGroups(variables)) {
+    const uses = Array(PALETTE_SIZE).fill(0);
+    /** @type {(series: Series, slot: number) => void} */
+    const give = (series, slot) => {
+      series.color = paletteColor(slot);
+      uses[slot]++;
+    };
+    const rest = group.filter((series) => {
+      const slot = slots.get(series.name.split(".")[0]);
+      if (slot === undefined || uses[slot]) return true;
+      give(series, slot);
+      return false;
+    });
+    for (const series of rest) give(series, uses.indexOf(Math.min(...uses)));
   }
 }
 
-function resultsSection(timeline, variables) {
-  if (!DATA.rows || !variables.length) {
-    return section("results", "Results", html("p", { class: "card empty" }, "No values were recorded."));
-  }
-  let before = new Set();
-  function makePlots(chosen, signal) {
-    const groups = plotGroups(chosen);
-    for (const group of groups) assignColors(group, before);
-    before = new Set(chosen);
-    return groups.map((series) => new Plot(timeline, { title: plotTitle(series), series, signal }));
-  }
-  const initial = plotGroups(variables).slice(0, FIRST_PLOTS).flatMap((group) => group.slice(0, PALETTE_SIZE));
-  return section("results", "Results",
-    explorer(timeline, variables, { initial, mostAtOnce: 100, makePlots }).element,
-    variables.some((series) => series.packed.thinned) && note(THINNED_NOTE));
-}
-
-/** A warning for each variable that was not always finite, which a plot alone could hide. */
-function nonFiniteWarnings(variables) {
-  const faults = variables.flatMap((series) => {
-    const index = series.values.findIndex((value) => !Number.isFinite(value));
-    return index < 0 ? [] : [{ series, time: series.times[index], value: series.values[index] }];
-  });
-  return faults.sort((a, b) => a.time - b.time).map(({ series, time, value }) =>
-    `${series.name} first becomes ${formatNumber(value)} at t = ${formatNumber(time, 9)} s`);
+/**
+ * The list of variables and their plots, each of which keeps its place.
+ * @param {Timeline} timeline
+ * @param {Series[]} variables
+ */
+export function resultsCard(timeline, variables) {
+  const groups = plotGroups(variables);
+  return explorer(timeline, variables, {
+    initial: groups.slice(0, FIRST_PLOTS).flatMap((group) => group.slice(0, PALETTE_SIZE)),
+    mostAtOnce: 100,
+    makePlots(chosen, signal) {
+      const ticked = new Set(chosen);
+      return groups.map((group) => group.filter((series) => ticked.has(series)))
+        .filter((series) => series.length)
+        .map((series) => new Plot(timeline, { title: plotTitle(series), series, signal }));
+    },
+  }).element;
 }

@@ -1,8 +1,26 @@
 // The two ways to draw moving bodies. A scene has `drawGround(context, width, height)`, called
 // when the view changes, and `drawBodies(context, time)`, called for every frame.
 
+import { CHART_MARGIN } from "./axes.js";
+import { drawLabel, fillCircle, resolveColor, strokeLine } from "./canvas.js";
+import { clamp, extent, formatNumber, scale, ticks, widen, withUnit } from "./numbers.js";
+
+/** @import { Context } from "./canvas.js" */
+/** @import { Range } from "./numbers.js" */
+/** @import { Series } from "./series.js" */
+/** @typedef {{ name: string, ink: string, x?: Series, y?: Series, z?: Series }} Body */
+/** @typedef {{ x: Range, y: Range, heights: number[][] }} HeightMap */
+/** @typedef {number[][] & { column: number, row: number }} Tile Its four corners. */
+
 const MOST_NAMED_BODIES = 16;
 
+/**
+ * @param {Context} context
+ * @param {string} color
+ * @param {number} x
+ * @param {number} y
+ * @param {number} radius
+ */
 function drawBall(context, color, x, y, radius) {
   fillCircle(context, color, x, y, radius);
   if (radius < 4) return;
@@ -16,6 +34,12 @@ function drawBall(context, color, x, y, radius) {
   fillCircle(context, shine, x, y, radius);
 }
 
+/**
+ * @param {Context} context
+ * @param {number} x
+ * @param {number} y
+ * @param {number} radius
+ */
 function drawShadow(context, x, y, radius) {
   context.fillStyle = "#00000038";
   context.beginPath();
@@ -24,20 +48,28 @@ function drawShadow(context, x, y, radius) {
 }
 
 /** Bodies that have only a height, side by side over a floor. */
-class LaneScene {
+export class LaneScene {
+  /** @param {Body[]} bodies */
   constructor(bodies) {
     this.bodies = bodies;
-    this.range = widen(extent([[0], ...bodies.map((body) => body.z.values)]));
+    this.range = widen(extent([[0], ...bodies.map((body) => body.z?.values ?? [])]));
+    this.radius = 1;
+    this.x = this.y = scale([0, 1], [0, 1]);
   }
 
+  /**
+   * @param {Context} context
+   * @param {number} width
+   * @param {number} height
+   */
   drawGround(context, width, height) {
-    const [left, right, bottom] = [PLOT_MARGIN.left, width - PLOT_MARGIN.right, height - 34];
+    const [left, right, bottom] = [CHART_MARGIN.left, width - CHART_MARGIN.right, height - 34];
     const lane = (right - left) / this.bodies.length;
     this.radius = clamp(lane * 0.36, 1, 16);
-    this.x = (index) => left + lane * (index + 0.5);
+    this.x = scale([-0.5, this.bodies.length - 0.5], [left, right]);
     this.y = scale(this.range, [bottom, 2 * this.radius + 16]);
     context.fillStyle = resolveColor("var(--muted)");
-    context.fillText(withUnit("height", this.bodies[0].z.unit), 12, 16);
+    context.fillText(withUnit("height", this.bodies[0].z?.unit), 12, 16);
     context.textAlign = "right";
     for (const { value, label } of ticks(this.range, 6)) {
       const color = resolveColor(value === 0 ? "var(--muted)" : "var(--grid)");
@@ -46,15 +78,20 @@ class LaneScene {
     }
     context.textAlign = "center";
     const widest = extent([this.bodies.map(({ name }) => context.measureText(name).width)])[1];
-    const every = Math.ceil(Math.min(widest + 6, 120) / lane);
+    const every = Math.ceil((widest + 6 + Math.max(0, widest / 2 - left)) / lane);
     this.bodies.forEach(({ name }, index) => {
-      if (index % every === 0) context.fillText(name, this.x(index), bottom + 18, every * lane - 4);
+      const half = Math.min(context.measureText(name).width, width) / 2;
+      if (index % every === 0) context.fillText(name, clamp(this.x(index), half, width - half), bottom + 18, width);
     });
   }
 
+  /**
+   * @param {Context} context
+   * @param {number} time
+   */
   drawBodies(context, time) {
     this.bodies.forEach((body, index) => {
-      const z = body.z.valueAt(time);
+      const z = body.z?.valueAt(time) ?? NaN;
       if (!Number.isFinite(z)) return;
       const nearness = clamp(scale(this.range, [1, 0.4])(z), 0, 1);
       drawShadow(context, this.x(index), this.y(0), this.radius * nearness);
@@ -64,9 +101,19 @@ class LaneScene {
 }
 
 /** Bodies in space over a height map or a plain floor, from a viewpoint that can be turned. */
-class SpaceScene {
+export class SpaceScene {
+  /**
+   * @param {Body[]} bodies
+   * @param {HeightMap | null} map
+   * @param {Range} span
+   */
   constructor(bodies, map, span) {
-    Object.assign(this, { bodies, map, span });
+    this.bodies = bodies;
+    this.map = map;
+    this.span = span;
+    /** @type {(point: number[]) => number[]} */
+    this.project = (point) => point;
+    /** @type {(axis: "x" | "y" | "z", ground: number[]) => Range} */
     const reach = (axis, ground) => extent([ground, ...bodies.map((body) => body[axis]?.values ?? [])]);
     const heights = map?.heights.flat().map((height) => height ?? NaN) ?? [0];
     const found = [reach("x", map?.x ?? []), reach("y", map?.y ?? []), reach("z", heights)]
@@ -77,15 +124,24 @@ class SpaceScene {
       return [low - room, high + room];
     });
     this.relief = extent([heights]);
-    [this.yaw, this.pitch] = bodies.some((body) => body.y) || map ? [-0.5, 0.55] : [0, 0.2];
+    const isDeep = map || bodies.some((body) => body.y);
+    this.yaw = isDeep ? -0.5 : 0;
+    this.pitch = isDeep ? 0.55 : 0.2;
   }
 
+  /**
+   * @param {number} right
+   * @param {number} down
+   */
   turn(right, down) {
     this.yaw += right / 150;
     this.pitch = clamp(this.pitch + down / 150, 0, Math.PI / 2);
   }
 
-  /** Across, down and towards the viewer, in the model's own unit of length. */
+  /**
+   * Across, down and towards the viewer, in the model's own unit of length.
+   * @param {number[]} point
+   */
   view([x, y, z]) {
     const away = x * Math.sin(this.yaw) + y * Math.cos(this.yaw);
     return [
@@ -95,9 +151,14 @@ class SpaceScene {
     ];
   }
 
+  /**
+   * @param {number} x
+   * @param {number} y
+   */
   groundAt(x, y) {
     if (!this.map) return 0;
     const { heights } = this.map;
+    /** @type {(value: number, range: Range, count: number) => number[]} */
     const locate = (value, range, count) => {
       const at = clamp(scale(range, [0, count - 1])(value) || 0, 0, count - 1);
       const index = Math.min(Math.floor(at), count - 2);
@@ -105,10 +166,15 @@ class SpaceScene {
     };
     const [column, u] = locate(x, this.map.x, heights[0].length);
     const [row, v] = locate(y, this.map.y, heights.length);
+    /** @param {number[]} line */
     const along = (line) => line[column] * (1 - u) + line[column + 1] * u;
     return along(heights[row]) * (1 - v) + along(heights[row + 1]) * v;
   }
 
+  /**
+   * @param {Body} body
+   * @param {number} time
+   */
   positionAt(body, time) {
     const [x, y] = [body.x?.valueAt(time) ?? 0, body.y?.valueAt(time) ?? 0];
     return [x, y, body.z?.valueAt(time) ?? this.groundAt(x, y)];
@@ -117,8 +183,10 @@ class SpaceScene {
   /** The ground as quadrilaterals. A coarse map is subdivided, so that its slopes show. */
   tiles() {
     const [xs, ys] = this.map ? [this.map.x, this.map.y] : this.box;
+    /** @param {number} lines */
     const parts = (lines) => (lines - 1) * Math.ceil(24 / (lines - 1));
     const [columns, rows] = this.map ? [this.map.heights[0].length, this.map.heights.length].map(parts) : [10, 10];
+    /** @type {(column: number, row: number) => number[]} */
     const corner = (column, row) => {
       const [x, y] = [scale([0, columns], xs)(column), scale([0, rows], ys)(row)];
       return [x, y, this.groundAt(x, y)];
@@ -130,7 +198,12 @@ class SpaceScene {
     });
   }
 
-  /** Chooses the projection that shows the ground and every path, at one scale on all axes. */
+  /**
+   * Chooses the projection that shows the ground and every path, at one scale on all axes.
+   * @param {Tile[]} tiles
+   * @param {number} width
+   * @param {number} height
+   */
   fit(tiles, width, height) {
     const moment = scale([0, 200], this.span);
     const paths = this.bodies.flatMap((body) =>
@@ -147,10 +220,16 @@ class SpaceScene {
     };
   }
 
+  /**
+   * @param {Context} context
+   * @param {number} width
+   * @param {number} height
+   */
   drawGround(context, width, height) {
     const tiles = this.tiles();
     this.fit(tiles, width, height);
     const [floor, line, muted] = ["var(--page)", "var(--line)", "var(--muted)"].map(resolveColor);
+    /** @param {Tile} tile */
     const nearness = (tile) => this.view([tile[0][0], tile[0][1], 0])[2];
     for (const tile of tiles.sort((a, b) => nearness(a) - nearness(b))) {
       context.fillStyle = this.map ? this.tileColor(tile) : floor;
@@ -163,22 +242,30 @@ class SpaceScene {
       if (this.map && tile.column % 4 === 0) strokeLine(context, "#0f2f3855", [a, d]);
     }
     context.fillStyle = muted;
+    /** @type {(range: Range, axis: number) => string} */
     const reach = ([low, high], axis) => `${"xyz"[axis]} ${formatNumber(low, 3)} to ${formatNumber(high, 3)}`;
     context.fillText(`${this.box.map(reach).join(",  ")}.  Drag to turn.`, 12, height - 14, width - 24);
     ["x", "y", "z"].forEach((name, axis) => {
       const [x, y] = this.view([0, 1, 2].map((other) => (other === axis ? 1 : 0)));
       strokeLine(context, muted, [[38, 44], [38 + 20 * x, 44 + 20 * y]]);
-      context.fillText(name, 35 + 28 * x, 44 + 28 * y);
+      drawLabel(context, name, 35 + 30 * x, 44 + 30 * y);
     });
   }
 
-  /** Paler with height, and lit from one side. */
+  /**
+   * Paler with height, and lit from one side.
+   * @param {Tile} tile
+   */
   tileColor([a, b, c, d]) {
     const slope = (b[2] - a[2]) / (b[0] - a[0]) + (d[2] - a[2]) / (d[1] - a[1]) / 2;
     const share = scale(widen(this.relief), [0, 1])((a[2] + c[2]) / 2);
     return `hsl(${195 - 60 * share} 26% ${52 + 22 * share + 11 * Math.atan(1.5 * slope)}%)`;
   }
 
+  /**
+   * @param {Context} context
+   * @param {number} time
+   */
   drawBodies(context, time) {
     const few = this.bodies.length <= MOST_NAMED_BODIES;
     const radius = few ? 9 : 4;
@@ -186,11 +273,10 @@ class SpaceScene {
       .map((body) => ({ body, at: this.positionAt(body, time) }))
       .filter(({ at }) => at.every(Number.isFinite))
       .sort((a, b) => this.view(a.at)[2] - this.view(b.at)[2]);
-    const ink = resolveColor("var(--text)");
     for (const { body, at } of placed) {
       const [x, y] = this.project(at);
       const below = this.project([at[0], at[1], this.groundAt(at[0], at[1])]);
-      drawShadow(context, ...below, radius);
+      drawShadow(context, below[0], below[1], radius);
       if (few) {
         const moment = scale([0, 240], [Math.max(this.span[0], time - (this.span[1] - this.span[0]) / 4), time]);
         const trail = Array.from({ length: 241 }, (_, step) => this.project(this.positionAt(body, moment(step))));
@@ -198,8 +284,7 @@ class SpaceScene {
         strokeLine(context, "#00000038", [below, [x, y]]);
         context.lineWidth = 1.6;
         strokeLine(context, body.ink, trail);
-        context.fillStyle = ink;
-        context.fillText(body.name, x + radius + 5, y - radius);
+        drawLabel(context, body.name, x + radius + 7, y - radius);
       }
       drawBall(context, body.ink, x, y - radius * Math.cos(this.pitch), radius);
     }

@@ -1,77 +1,93 @@
-// A variable's points, decoded when first needed.
+// One variable's points.
 
-const decodedArrays = [];
+import { formatNumber, indexBefore, indexNearest, scale } from "./numbers.js";
 
-function decodeArray(index) {
-  if (!decodedArrays[index]) {
-    const text = atob(DATA.arrays[index]);
-    const bytes = new Uint8Array(text.length);
-    for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-    decodedArrays[index] = new Float64Array(bytes.buffer);
-  }
-  return decodedArrays[index];
-}
+/** @import { Range } from "./numbers.js" */
+/** @typedef {{ name: string, unit?: string | null, kind: "continuous" | "discrete" | "text" }} Column */
+/**
+ * @typedef {object} Points They are read anew for each drawing, so they may grow.
+ * @property {Float64Array} times
+ * @property {Float64Array} values For text, positions in `texts`.
+ * @property {string[]} [texts]
+ * @property {boolean} [thinned] Whether rows are left out.
+ */
 
-class Series {
-  /** `end` is the time of the last row, to which a discrete variable holds its last value. */
-  constructor({ name, unit, kind }, packed, end) {
-    Object.assign(this, { name, unit, kind, packed, end });
+export class Series {
+  /**
+   * @param {Column} column
+   * @param {Points} points
+   * @param {number} end The time of the last row, to which a discrete variable holds its last value.
+   */
+  constructor({ name, unit, kind }, points, end) {
+    this.name = name;
+    this.unit = unit;
+    this.kind = kind;
+    this.points = points;
+    this.end = end;
     this.held = kind !== "continuous";
+    this.color = "var(--c0)";
+    this.dashed = false;
+    /** @type {(() => ArrayLike<number>) | undefined} The times of its rows, if not the timeline's. */
+    this.rows = undefined;
   }
 
   get times() {
-    return decodeArray(this.packed.times);
+    return this.points.times;
   }
 
   get values() {
-    return decodeArray(this.packed.values);
+    return this.points.values;
   }
 
-  /** The last point at or before `time`, or -1. */
-  indexAt(time) {
-    const { times } = this;
-    let [low, high] = [0, times.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (times[middle] <= time) low = middle + 1;
-      else high = middle;
-    }
-    return low - 1;
-  }
-
-  /** The recorded point that stands for `time`: the held one, or else the nearest. */
+  /**
+   * The recorded point that stands for `time`: the held one, or else the nearest.
+   * @param {number} time
+   */
   pointAt(time) {
     const { times, values } = this;
-    let index = this.indexAt(time);
-    if (index < 0 || time > this.end) return null;
-    if (this.held) return { time, value: values[index] };
-    if (times[index + 1] - time < time - times[index]) index++;
+    const before = indexBefore(times, time);
+    if (before < 0 || time > this.end) return null;
+    // Once changes have been left out, a value is known only at its own point.
+    if (this.held && !this.points.thinned) return { time, value: values[before] };
+    const index = indexNearest(times, time);
     return { time: times[index], value: values[index] };
   }
 
-  /** The value on the drawn line. */
+  /**
+   * The value on the drawn line.
+   * @param {number} time
+   */
   valueAt(time) {
     const { times, values } = this;
-    const index = Math.max(0, this.indexAt(time));
+    const index = Math.max(0, indexBefore(times, time));
     if (this.held || index + 1 >= times.length || time <= times[index]) return values[index] ?? NaN;
     return scale([times[index], times[index + 1]], [values[index], values[index + 1]])(time);
   }
 
-  /** The first and last index needed to draw a range of time. */
+  /**
+   * The first and last index needed to draw a range of time.
+   * @param {Range} range
+   */
   indicesFor([from, to]) {
-    return [Math.max(0, this.indexAt(from)), Math.min(this.times.length - 1, this.indexAt(to) + 1)];
+    const { times } = this;
+    return [Math.max(0, indexBefore(times, from)), Math.min(times.length - 1, indexBefore(times, to) + 1)];
   }
 
-  /** Lists that hold every value drawn in a range of time. */
+  /**
+   * Lists that hold every value drawn in a range of time.
+   * @param {Range} range
+   * @returns {ArrayLike<number>[]}
+   */
   valuesIn([from, to]) {
     if (from > this.end) return [];
-    const inside = this.values.subarray(this.indicesFor([from, to])[0], this.indexAt(to) + 1);
+    const inside = this.values.subarray(this.indicesFor([from, to])[0], indexBefore(this.times, to) + 1);
     const startsOutside = this.times[0] < from;
     return [inside.subarray(startsOutside ? 1 : 0), [this.valueAt(from), this.valueAt(to)]];
   }
 
+  /** @param {number} value */
   format(value) {
-    if (this.kind === "text") return this.packed.texts[value];
+    if (this.kind === "text") return this.points.texts?.[value] ?? "";
     return Number.isSafeInteger(value) ? String(value) : formatNumber(value, 7);
   }
 }

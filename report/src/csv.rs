@@ -13,14 +13,7 @@ impl Traces {
     /// with any other word is text, and an empty cell among numbers is NaN.
     pub fn from_csv(path: &Path) -> Result<Self, Diagnostics> {
         let table = Table::read(path)?;
-        let time_column = table.time_columns().next().ok_or_else(|| {
-            let at = table.header_location(0);
-            let problem = at.error("this table has no column of time");
-            problem.help("name that column `time`")
-        })?;
-        let mut columns: Vec<usize> = table.named_columns().collect::<Result<_, _>>()?;
-        columns.retain(|&column| column != time_column);
-        let times = table.times(time_column)?;
+        let (times, columns) = time_and_columns(&table)?;
         let budget = points_each(columns.len());
         // Parsing numbers takes most of the time, so the cores share the columns.
         let cores = thread::available_parallelism().map_or(1, usize::from);
@@ -34,14 +27,25 @@ impl Traces {
             }
             Ok::<_, Diagnostic>(())
         })?;
-        Ok(Self {
-            rows: times.len() as u64,
-            span: times.first().copied().zip(times.last().copied()),
-            budget,
-            warnings: readers.iter().filter_map(ColumnReader::warning).collect(),
-            tracks: readers.into_iter().map(|reader| reader.track).collect(),
-        })
+        let mut traces = Self::new(Vec::new());
+        traces.budget = budget;
+        traces.warnings = readers.iter().filter_map(ColumnReader::warning).collect();
+        traces.tracks = readers.into_iter().map(|reader| reader.track).collect();
+        times.iter().for_each(|&time| traces.count_row(time));
+        Ok(traces)
     }
+}
+
+/// A result's times, and the positions of its other columns.
+pub fn time_and_columns(table: &Table) -> Result<(Vec<f64>, Vec<usize>), Diagnostic> {
+    let time_column = table.time_columns().next().ok_or_else(|| {
+        let at = table.header_location(0);
+        let problem = at.error("this table has no column of time");
+        problem.help("name that column `time`")
+    })?;
+    let mut columns: Vec<usize> = table.named_columns().collect::<Result<_, _>>()?;
+    columns.retain(|&column| column != time_column);
+    Ok((table.times(time_column)?, columns))
 }
 
 fn read_columns(
@@ -107,7 +111,7 @@ impl ColumnReader {
             self.has_number = self.has_number || row.text(self.column).parse::<f64>().is_ok();
             return;
         }
-        match number(row, self.column) {
+        match number_in(row, self.column) {
             Ok(value) => {
                 if !self.has_fraction && value.is_finite() {
                     self.has_number = true;
@@ -140,7 +144,7 @@ impl ColumnReader {
     fn read_held(&mut self, row: Row, time: f64) -> Result<(), Diagnostic> {
         let value = match self.track.column.kind {
             Kind::Text => self.track.number_of(&row.text(self.column)),
-            _ => number(row, self.column)?,
+            _ => number_in(row, self.column)?,
         };
         self.track.push(Point { time, value }, self.budget);
         Ok(())
@@ -155,8 +159,9 @@ impl ColumnReader {
     }
 }
 
+/// A result's cell as a number: `true` is 1, `false` is 0, and an empty one is NaN.
 #[inline(always)]
-fn number(row: Row, column: usize) -> Result<f64, Diagnostic> {
+pub fn number_in(row: Row, column: usize) -> Result<f64, Diagnostic> {
     row.number(column).or_else(
         |problem| match row.text(column).trim().to_lowercase().as_str() {
             "" => Ok(f64::NAN),

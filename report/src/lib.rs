@@ -8,14 +8,18 @@ mod figure;
 mod page;
 mod report;
 mod run;
+mod script;
 mod series;
 mod sweep;
 mod traces;
 
+pub use csv::{number_in, time_and_columns};
 pub use figure::{Axis, Chart, Line, write_figure};
 pub use report::write_report;
 pub use run::{
-    Body, Connection, ErrorEstimate, Model, Node, Outcome, Pace, RealTime, Run, VariableError,
+    Body, Compared, Comparison, Connection, ErrorEstimate, Model, Node, Outcome, Pace, RealTime,
+    Run, VariableError,
 };
+pub use script::{MODULES, STYLE};
 pub use sweep::{Case, write_sweep};
 pub use traces::{Column, Kind, Traces};

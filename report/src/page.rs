@@ -10,27 +10,18 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Serialize, Serializer};
 use sha2::{Digest, Sha256};
 
+use crate::script::{STYLE, bundle};
 use crate::traces::{Column, Track};
 
-const STYLE: &str = include_str!("../assets/page.css");
-const COMMON_SCRIPT: &str = concat!(
-    "\"use strict\";\n",
-    include_str!("../assets/dom.js"),
-    include_str!("../assets/numbers.js"),
-    include_str!("../assets/series.js"),
-    include_str!("../assets/timeline.js"),
-    include_str!("../assets/plot.js"),
-    include_str!("../assets/picker.js"),
-);
-
-/// Writes a page that runs `script` over `data`.
+/// Writes a page that runs the module `main` over `data`.
 pub(crate) fn write_page(
     mut out: impl Write,
     title: &str,
-    script: &str,
+    main: &'static str,
     data: &impl Serialize,
 ) -> io::Result<()> {
-    let script = format!("{COMMON_SCRIPT}{script}");
+    let mut script = String::from("\"use strict\";\n");
+    bundle(main, &mut Vec::new(), &mut script);
     let hash = |text: &str| BASE64_STANDARD.encode(Sha256::digest(text));
     write!(
         out,
@@ -107,7 +98,7 @@ impl Arrays {
         }
     }
 
-    fn store(&mut self, numbers: impl Iterator<Item = f64>) -> usize {
+    pub fn store(&mut self, numbers: impl Iterator<Item = f64>) -> usize {
         let bytes: Vec<u8> = numbers.flat_map(f64::to_le_bytes).collect();
         let next = self.indices.len();
         *(self.indices.entry(BASE64_STANDARD.encode(bytes))).or_insert(next)

@@ -8,17 +8,8 @@ use serde::Serialize;
 use crate::page::{Arrays, Packed, Variable, write_page};
 use crate::run::{Pace, Run};
 use crate::series::Point;
-use crate::traces::{Column, Traces, Track};
+use crate::traces::{Column, Traces, Track, points_each};
 
-const SCRIPT: &str = concat!(
-    include_str!("../assets/results.js"),
-    include_str!("../assets/scene.js"),
-    include_str!("../assets/replay.js"),
-    include_str!("../assets/layout.js"),
-    include_str!("../assets/graph.js"),
-    include_str!("../assets/timing.js"),
-    include_str!("../assets/report.js"),
-);
 /// Points for the lag and step size of all nodes together.
 const PACE_POINTS: usize = 12_000;
 /// Grid lines each way that the replay can turn smoothly.
@@ -29,12 +20,22 @@ struct Data<'a> {
     title: &'a str,
     run: &'a Run,
     rows: u64,
+    row_times: usize,
     warnings: &'a [String],
     span: Option<(f64, f64)>,
     variables: Vec<Variable>,
+    /// For each variable of the comparison.
+    compared: Vec<Option<Vec<Curve>>>,
     paces: Vec<PackedPace<'a>>,
     height_map: Option<HeightMap>,
     arrays: Arrays,
+}
+
+#[derive(Serialize)]
+struct Curve {
+    #[serde(flatten)]
+    variable: Variable,
+    end: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -51,18 +52,37 @@ pub fn write_report(out: impl Write, run: &Run, traces: &Traces) -> io::Result<(
         column: track.column.clone(),
         series: arrays.pack(track, traces.budget),
     });
+    let variables = variables.collect();
     let data = Data {
         title: run.title.as_deref().unwrap_or("Simulation result"),
         run,
         rows: traces.rows,
+        row_times: arrays.store(traces.row_times()),
         warnings: &traces.warnings,
         span: traces.span,
-        variables: variables.collect(),
+        variables,
+        compared: pack_comparison(run, &mut arrays),
         paces: pack_paces(run, &mut arrays),
         height_map: run.height_map.as_ref().and_then(coarsen),
         arrays,
     };
-    write_page(out, data.title, SCRIPT, &data)
+    write_page(out, data.title, "report.js", &data)
+}
+
+fn pack_comparison(run: &Run, arrays: &mut Arrays) -> Vec<Option<Vec<Curve>>> {
+    let variables = run.comparison.iter().flat_map(|it| &it.variables);
+    let budget = points_each(4 * variables.clone().filter(|it| it.curves.is_some()).count());
+    let mut pack = |traces: &Traces| {
+        Vec::from_iter(traces.tracks.iter().map(|track| Curve {
+            variable: Variable {
+                column: track.column.clone(),
+                series: arrays.pack(track, budget),
+            },
+            end: traces.span.map(|(_, end)| end),
+        }))
+    };
+    let packed = variables.map(|it| Some(it.curves.as_ref()?.iter().flat_map(&mut pack).collect()));
+    packed.collect()
 }
 
 fn pack_paces<'a>(run: &'a Run, arrays: &mut Arrays) -> Vec<PackedPace<'a>> {

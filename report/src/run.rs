@@ -3,6 +3,8 @@
 use fmi_system::HeightMap;
 use serde::{Deserialize, Serialize};
 
+use crate::traces::Traces;
+
 /// A run's description. Whatever is left at its default is left off the page.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Run {
@@ -21,6 +23,7 @@ pub struct Run {
     pub nodes: Vec<Node>,
     pub connections: Vec<Connection>,
     pub bodies: Vec<Body>,
+    pub comparison: Option<Comparison>,
     pub estimate: Option<ErrorEstimate>,
     #[serde(skip)]
     pub height_map: Option<HeightMap>,
@@ -63,6 +66,7 @@ pub struct Node {
 /// How well a node kept to the wall clock.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct RealTime {
+    pub steps: u64,
     pub missed_deadlines: u64,
     pub median_lateness: f64,
     pub p99_lateness: f64,
@@ -110,6 +114,8 @@ pub struct ErrorEstimate {
     pub end: f64,
     /// The share of a variable's range that its error is to stay under.
     pub tolerance: f64,
+    /// Whether the user has given it, so that the run fails above it.
+    pub is_binding: bool,
     /// False if a variable grows without bound in some of the runs.
     pub is_stable: bool,
     /// The worst first.
@@ -135,4 +141,27 @@ pub struct VariableError {
     /// The power of the step that the error is proportional to.
     pub order: Option<f64>,
     pub remark: Option<String>,
+}
+
+/// How a result compares with a reference.
+#[derive(Clone, Debug, Serialize)]
+pub struct Comparison {
+    pub agrees: bool,
+    /// The verdict, as a sentence.
+    pub gist: String,
+    pub tolerances: String,
+    pub variables: Vec<Compared>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Compared {
+    pub name: String,
+    pub agrees: bool,
+    /// What follows the name in a sentence.
+    pub remark: String,
+    /// The first and last time of each stretch that is outside the tolerance.
+    pub stretches: Vec<(f64, f64)>,
+    /// The result, the reference, and the lower and upper edge of the band as two columns.
+    #[serde(skip)]
+    pub curves: Option<[Traces; 3]>,
 }

@@ -10,7 +10,6 @@ use crate::run::Outcome;
 use crate::series::FEWEST_POINTS;
 use crate::traces::{Column, Kind, Traces, WIDE_PAGE_POINTS, points_each};
 
-const SCRIPT: &str = include_str!("../assets/sweep.js");
 /// Past this many curves, the last variables are left off the page, which says so.
 const MOST_CURVES: usize = WIDE_PAGE_POINTS / FEWEST_POINTS;
 
@@ -24,6 +23,8 @@ pub struct Case {
     pub warning: Option<String>,
     /// Empty for a case that recorded nothing. See [`Traces::one_of`].
     pub traces: Traces,
+    /// For each numeric column: its final value, minimum, maximum, mean and RMS.
+    pub figures: Vec<[f64; 5]>,
 }
 
 #[derive(Serialize)]
@@ -42,6 +43,8 @@ struct PackedCase<'a> {
     status: &'a Outcome,
     warning: &'a Option<String>,
     span: Option<(f64, f64)>,
+    row_times: usize,
+    figures: usize,
     /// One for each of the page's variables.
     series: Vec<Option<Packed>>,
 }
@@ -61,15 +64,23 @@ pub fn write_sweep(out: impl Write, title: &str, cases: &[Case]) -> io::Result<(
     let packed = cases.iter().map(|case| {
         let tracks: HashMap<_, _> = (case.traces.tracks.iter())
             .filter(|track| track.column.kind != Kind::Text)
-            .map(|track| (&track.column.name, track))
+            .enumerate()
+            .map(|(position, track)| (&track.column.name, (track, case.figures.get(position))))
             .collect();
-        let pack = |column: &&Column| Some(arrays.pack(tracks.get(&column.name)?, budget));
+        let figures = variables.iter().flat_map(|column| {
+            let figures = tracks.get(&column.name).and_then(|(_, figures)| *figures);
+            *figures.unwrap_or(&[f64::NAN; 5])
+        });
+        let (figures, row_times) = (arrays.store(figures), arrays.store(case.traces.row_times()));
+        let pack = |column: &&Column| Some(arrays.pack(tracks.get(&column.name)?.0, budget));
         PackedCase {
             label: &case.label,
             parameters: &case.parameters,
             status: &case.status,
             warning: &case.warning,
             span: case.traces.span,
+            row_times,
+            figures,
             series: variables.iter().map(pack).collect(),
         }
     });
@@ -80,5 +91,5 @@ pub fn write_sweep(out: impl Write, title: &str, cases: &[Case]) -> io::Result<(
         variables,
         arrays,
     };
-    write_page(out, title, SCRIPT, &data)
+    write_page(out, title, "sweep.js", &data)
 }

@@ -41,6 +41,9 @@ pub struct Column {
 pub struct Traces {
     pub(crate) tracks: Vec<Track>,
     pub(crate) rows: u64,
+    /// The time of every `stride`-th row, on which the page's cursor can stand.
+    times: Vec<f64>,
+    stride: u64,
     /// The times of the first and last row.
     pub(crate) span: Option<(f64, f64)>,
     /// The most points that one track puts on the page.
@@ -56,6 +59,8 @@ impl Traces {
             budget: points_each(columns.len()),
             tracks: columns.into_iter().map(Track::new).collect(),
             rows: 0,
+            times: Vec::new(),
+            stride: 1,
             span: None,
             warnings: Vec::new(),
         }
@@ -78,12 +83,10 @@ impl Traces {
     /// Time must be finite and must not decrease; a row that breaks this has no place on a time
     /// axis and is left out.
     pub fn push(&mut self, time: f64, numbers: &[f64], texts: &[String]) {
-        let (start, latest) = self.span.unwrap_or((time, time));
-        if !time.is_finite() || time < latest {
+        if !time.is_finite() || self.span.is_some_and(|(_, latest)| time < latest) {
             return;
         }
-        self.span = Some((start, time));
-        self.rows += 1;
+        self.count_row(time);
         let (mut numbers, mut texts) = (numbers.iter(), texts.iter());
         for track in &mut self.tracks {
             let value = match track.column.kind {
@@ -92,6 +95,26 @@ impl Traces {
             };
             track.push(Point { time, value }, self.budget);
         }
+    }
+
+    #[inline]
+    pub(crate) fn count_row(&mut self, time: f64) {
+        self.span = Some((self.span.map_or(time, |(start, _)| start), time));
+        if self.rows & (self.stride - 1) == 0 {
+            self.times.push(time);
+            // All rows share their array with the curves. Once some are left out, few will do.
+            while self.times.len() > self.budget / if self.stride == 1 { 1 } else { 8 } {
+                self.times = self.times.drain(..).step_by(2).collect();
+                self.stride *= 2;
+            }
+        }
+        self.rows += 1;
+    }
+
+    pub(crate) fn row_times(&self) -> impl Iterator<Item = f64> {
+        let last = self.span.map(|(_, end)| end);
+        let last = last.filter(|end| Some(end) != self.times.last());
+        self.times.iter().copied().chain(last)
     }
 }
 

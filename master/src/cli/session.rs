@@ -124,7 +124,6 @@ impl Session<'_> {
                 .command_log
                 .as_ref()
                 .or(flags.control.replay.as_ref());
-            let is_binding = estimate.tolerance.is_some();
             let found = estimate.finish(hosting, commands.map(PathBuf::as_path));
             result = found.and_then(|found| {
                 console::print(&format!("{}\n", estimate::explain(&found)));
@@ -132,7 +131,6 @@ impl Session<'_> {
                     run.estimate = Some(found.clone());
                 }
                 estimate::check(&found)
-                    .or_else(|failure| if is_binding { Err(failure) } else { Ok(()) })
             });
         }
         let report = report

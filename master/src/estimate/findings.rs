@@ -104,8 +104,9 @@ pub fn conclude(
     plan: &Plan,
     mut comparisons: impl Iterator<Item = Comparison>,
     end: f64,
-    tolerance: f64,
+    given: Option<f64>,
 ) -> ErrorEstimate {
+    let tolerance = given.unwrap_or(DEFAULT_TOLERANCE);
     let mut findings = Vec::from_iter(plan.result_columns().iter().map(|column| {
         let comparison = (!column.base.is_text()).then(|| comparisons.next());
         Finding::new(plan, column, comparison.flatten())
@@ -157,6 +158,7 @@ pub fn conclude(
         step,
         end,
         tolerance,
+        is_binding: given.is_some(),
         is_stable,
         above_tolerance: above.map(|it| it.shown.name.clone()).collect(),
         suggested_step: suggested_step.and_then(|step| step.parse().ok()),

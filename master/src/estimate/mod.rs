@@ -26,8 +26,7 @@ pub use table::{check, explain};
 pub struct Estimate<'a> {
     plan: &'a Plan,
     settings: &'a Settings,
-    /// See [`Estimate::new`].
-    pub tolerance: Option<f64>,
+    tolerance: Option<f64>,
     /// Takes the rows of the run itself.
     pub rows: Rows,
 }
@@ -116,7 +115,6 @@ impl<'a> Estimate<'a> {
         let steps = (self.plan.timing.grid.steps << HALVINGS) as f64;
         let comparisons = (0..self.rows.width).map(|column| compare(&runs, column, shared, steps));
         let (end, tolerance) = (self.rows.times[shared - 1], self.tolerance);
-        let tolerance = tolerance.unwrap_or(DEFAULT_TOLERANCE);
         Ok(findings::conclude(self.plan, comparisons, end, tolerance))
     }
 

@@ -36,9 +36,9 @@ pub fn explain(estimate: &ErrorEstimate) -> String {
     )
 }
 
-/// Fails unless every variable's error is known to be within the tolerance.
+/// Fails if a tolerance was given, unless every variable's error is known to be within it.
 pub fn check(estimate: &ErrorEstimate) -> Result<(), Failure> {
-    if estimate.above_tolerance.is_empty() {
+    if !estimate.is_binding || estimate.above_tolerance.is_empty() {
         return Ok(());
     }
     Err(Failure::run(format!(

@@ -7,28 +7,44 @@ use fmi_report::Traces;
 use fmi_sim::plan::Plan;
 use fmi_system::Table;
 
+use super::statistics::{Accumulator, Statistics};
 use crate::record::Sink;
 use crate::report;
 
-/// A case's curves, thinned, and its last row.
+/// A case's curves, thinned, its last row and its statistics.
 pub struct Excerpt {
     pub traces: Traces,
     pub time: Option<f64>,
     pub numbers: Vec<f64>,
     pub texts: Vec<String>,
-    pub is_finite: bool,
+    /// For each of the numbers.
+    accumulators: Vec<Accumulator>,
 }
 
 impl Excerpt {
     /// For one of so many cases.
     pub fn new(plan: &Plan, cases: usize) -> Excerpt {
+        let numeric = plan.columns.iter().filter(|it| !it.base.is_text());
         Excerpt {
             traces: report::traces(plan).one_of(cases),
             time: None,
             numbers: Vec::new(),
             texts: Vec::new(),
-            is_finite: true,
+            accumulators: Vec::from_iter(
+                numeric.map(|it| Accumulator::new(report::is_held(plan, it))),
+            ),
         }
+    }
+
+    /// Empty if there is no row.
+    pub fn statistics(&self) -> Vec<Statistics> {
+        Vec::from_iter(self.accumulators.iter().filter_map(Accumulator::finish))
+    }
+
+    pub fn is_finite(&self) -> bool {
+        self.statistics()
+            .iter()
+            .all(|it| it.min.is_finite() && it.max.is_finite())
     }
 
     /// Takes the rows of the file that the plan gave earlier.
@@ -57,8 +73,10 @@ impl Excerpt {
 
 impl Sink for Excerpt {
     fn row(&mut self, time: f64, numbers: &[f64], texts: &[String]) -> io::Result<()> {
-        self.time = Some(time);
-        self.is_finite &= numbers.iter().all(|number| number.is_finite());
+        let interval = time - self.time.replace(time).unwrap_or(time);
+        for (accumulator, &number) in self.accumulators.iter_mut().zip(numbers) {
+            accumulator.push(interval, number);
+        }
         numbers.clone_into(&mut self.numbers);
         texts.clone_into(&mut self.texts);
         self.traces.row(time, numbers, texts)

@@ -12,6 +12,7 @@ mod excerpt;
 mod first_release;
 mod folder;
 mod recipe;
+mod statistics;
 mod summary;
 
 use std::fs;
@@ -34,9 +35,11 @@ use design::Design;
 use excerpt::Excerpt;
 use first_release::FirstRelease;
 use folder::{Folder, is_output_in};
+pub use statistics::Statistics;
 pub use summary::{CaseSummary, Summary};
 
 /// Where a sweep goes.
+#[derive(Default)]
 pub struct Options {
     /// Of its page.
     pub title: String,
@@ -214,7 +217,7 @@ impl Sweep {
         // That release let NaN travel, and did not warn of it.
         if (is_current || is_of_first_release())
             && let Some(end) = folder.finished(case)
-            && let Some(excerpt) = read().filter(|excerpt| is_current || excerpt.is_finite)
+            && let Some(excerpt) = read().filter(|excerpt| is_current || excerpt.is_finite())
         {
             if !is_current {
                 folder.note(case, &design.recipes[case], &end)?;

@@ -13,6 +13,7 @@ use super::case::CaseEnd;
 use super::cases::{Cases, label};
 use super::excerpt::Excerpt;
 use super::folder::{PAGE, SUMMARY};
+use super::statistics::Statistics;
 use crate::record::{Cell, OutputFile, write_line};
 
 #[derive(Debug, Serialize)]
@@ -41,6 +42,8 @@ pub struct CaseSummary {
     pub final_time: Option<f64>,
     pub final_numbers: Vec<f64>,
     pub final_texts: Vec<String>,
+    /// For each of the numbers, over all rows.
+    pub statistics: Vec<Statistics>,
 }
 
 impl Summary {
@@ -56,6 +59,7 @@ impl Summary {
                 values: cases.values[case].clone(),
                 outcome: end.outcome,
                 warning: end.warning,
+                statistics: excerpt.statistics(),
                 final_time: excerpt.time,
                 final_numbers: excerpt.numbers,
                 final_texts: excerpt.texts,
@@ -117,6 +121,10 @@ impl Summary {
                 status: case.outcome.clone(),
                 warning: case.warning.clone(),
                 traces,
+                figures: Vec::from_iter(
+                    (case.statistics.iter().zip(&case.final_numbers))
+                        .map(|(it, &last)| [last, it.min, it.max, it.mean, it.rms]),
+                ),
             });
         let drawn = Vec::from_iter(drawn);
         OutputFile::claim(&self.page)?.fill(|out| fmi_report::write_sweep(out, title, &drawn))
@@ -131,6 +139,11 @@ impl Summary {
                 .iter()
                 .map(|(name, _)| format!("final({name})")),
         );
+        let numeric = self.variables.iter().filter(|(_, base)| !base.is_text());
+        let figures = |(name, _): &(String, _)| {
+            ["min", "max", "mean", "rms"].map(|it| format!("{it}({name})"))
+        };
+        titles.extend(numeric.flat_map(figures));
         titles.push("message".into());
         let mut out = Vec::new();
         write_line(&mut out, titles.iter().map(|title| Cell::Text(title)));
@@ -163,6 +176,12 @@ impl Summary {
                 };
                 cell.unwrap_or(Cell::Empty)
             }));
+            let figures = case
+                .statistics
+                .iter()
+                .flat_map(|it| [it.min, it.max, it.mean, it.rms]);
+            cells.extend(figures.map(Cell::Number));
+            cells.resize(titles.len() - 1, Cell::Empty);
             cells.push(Cell::Typed(&message));
             write_line(&mut out, cells);
         }

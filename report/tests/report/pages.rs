@@ -143,6 +143,7 @@ fn a_failed_real_time_run_keeps_its_message_worst_lag_and_ground() {
         },
     };
     run.nodes[0].real_time = Some(RealTime {
+        steps: 80_000,
         missed_deadlines: 1,
         median_lateness: 5e-5,
         p99_lateness: 9.9e-5,
@@ -212,4 +213,34 @@ fn a_run_with_no_rows_and_a_ragged_map_still_gets_a_page() {
         [&page.data["rows"], &page.data["height_map"]],
         [&json!(0), &json!(null)]
     );
+}
+
+#[test]
+fn an_overloaded_node_and_its_missed_deadlines_reach_the_page() {
+    let names = numbered(11);
+    let mut run = system(&names, (0..10).map(|at| (at, at + 1)));
+    for (index, model) in run.models.iter_mut().enumerate() {
+        let (node, computing) = if index < 10 {
+            ("crowded", 0.4)
+        } else {
+            ("alone", 0.8)
+        };
+        (model.node, model.computing) = (Some(node.into()), Some(computing));
+    }
+    let node = |(name, computing, missed_deadlines): (&str, f64, u64)| Node {
+        name: name.into(),
+        computing: Some(computing),
+        waiting: Some(4.0 - computing),
+        real_time: Some(RealTime {
+            steps: 200,
+            missed_deadlines,
+            ..RealTime::default()
+        }),
+    };
+    run.nodes = [("crowded", 4.0, 200), ("alone", 0.8, 199)]
+        .map(node)
+        .into();
+    let page = Page::of(&run, &balls(&names).1);
+    keep("overloaded.html", &page.html);
+    assert_eq!(page.data["run"]["nodes"][0]["real_time"]["steps"], 200);
 }

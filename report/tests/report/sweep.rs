@@ -29,6 +29,7 @@ fn case(index: usize, names: &[impl AsRef<str>], rows: u32) -> Case {
         ],
         status: Outcome::Done,
         warning: None,
+        figures: Vec::new(),
         traces,
     }
 }
