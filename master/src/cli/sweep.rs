@@ -1,5 +1,6 @@
 //! `fmi-master sweep`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Arg, ArgGroup};
@@ -11,7 +12,7 @@ use fmi_system::Algorithm;
 use super::console::catch_interrupts;
 use super::experiment::ExperimentFlags;
 use super::flags::{ModelFlags, node_count};
-use crate::sweep::{Cases, Options, Sweep};
+use crate::sweep::{Cases, Options, Sampling, Sweep};
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("what").required(true).multiple(true), mut_args = hide_real_time)]
@@ -19,12 +20,22 @@ pub struct Arguments {
     /// An FMU or a system, as for `run`
     file: PathBuf,
     /// A start value, or one of start-time, stop-time, step-size, output-interval and algorithm;
-    /// repeat it for a grid
+    /// repeat it for a grid. Among the values, FIRST:LAST:STEP is a range. LOW:HIGH, log:LOW:HIGH
+    /// and normal:MEAN:DEVIATION are drawn from
     #[arg(long, value_name = "NAME=V1,V2,...", group = "what")]
     vary: Vec<String>,
     /// A CSV with such names in its header, and a case in each row
     #[arg(long, value_name = "FILE", group = "what")]
     cases: Option<PathBuf>,
+    /// Draw N cases at random
+    #[arg(long, value_name = "N", group = "draw")]
+    random: Option<NonZeroUsize>,
+    /// Draw N cases that spread evenly over each variable's values
+    #[arg(long, value_name = "N", group = "draw")]
+    latin_hypercube: Option<NonZeroUsize>,
+    /// The same seed draws the same cases
+    #[arg(long, value_name = "N", default_value = "0", requires = "draw")]
+    seed: u64,
     /// Where each case's CSV, summary.csv and sweep.html go; finished cases in it are not run again
     #[arg(long, value_name = "DIR")]
     output_dir: PathBuf,
@@ -60,7 +71,20 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         nodes: arguments.nodes,
         ..models.settings(&system)?
     };
-    let cases = Cases::new(&system, arguments.cases.as_deref(), &arguments.vary)?;
+    let sampling = arguments
+        .random
+        .or(arguments.latin_hypercube)
+        .map(|count| Sampling {
+            count: count.get(),
+            is_latin_hypercube: arguments.latin_hypercube.is_some(),
+            seed: arguments.seed,
+        });
+    let cases = Cases::new(
+        &system,
+        arguments.cases.as_deref(),
+        &arguments.vary,
+        sampling,
+    )?;
     let jobs = arguments.jobs.map_or(hosting.cores, usize::from);
     let jobs = jobs.min(cases.values.len());
     let inputs = models.files().chain(arguments.cases.as_deref());

@@ -1,10 +1,11 @@
-//! The cases of a sweep: the rows of a table, crossed with each `--vary`.
+//! The cases of a sweep: the rows of a table, crossed with each `--vary` list and with the drawn values.
 
 use std::path::Path;
 
 use fmi_sys::BaseType;
 use fmi_system::{Diagnostics, System, Table};
 
+use super::values::{Sampling, Values};
 use fmi_sim::Failure;
 use fmi_sim::settings::{Settings, finite, positive};
 
@@ -45,7 +46,13 @@ pub struct Cases {
 }
 
 impl Cases {
-    pub fn new(system: &System, table: Option<&Path>, varied: &[String]) -> Result<Cases, Failure> {
+    /// Each of `varied` is what `--vary` takes, such as `e=0.5,0.7`, `m=50:200:10` or `g=9:10`.
+    pub fn new(
+        system: &System,
+        table: Option<&Path>,
+        varied: &[String],
+        sampling: Option<Sampling>,
+    ) -> Result<Cases, Failure> {
         let mut cases = Cases {
             names: Vec::new(),
             values: vec![Vec::new()],
@@ -54,6 +61,7 @@ impl Cases {
         if let Some(path) = table {
             cases.read(system, path)?;
         }
+        let mut drawn = Vec::new();
         for variation in varied {
             let malformed = || {
                 Failure::input(format!(
@@ -65,16 +73,65 @@ impl Cases {
             if values.contains(&"") {
                 return Err(malformed());
             }
-            cases.add_name(system, name.trim())?;
-            check_count(cases.values.len().saturating_mul(values.len()))?;
-            let extended = cases.values.iter().flat_map(|case| {
-                values
-                    .iter()
-                    .map(|&value| case.iter().cloned().chain([value.into()]).collect())
-            });
-            cases.values = extended.collect();
+            let name = name.trim();
+            let parsed = match base_type(system, name) {
+                Some(base) if base.is_text() => {
+                    Values::Listed(values.iter().map(|&it| it.into()).collect())
+                }
+                _ => Values::parse(&values, MOST_CASES).map_err(Failure::input)?,
+            };
+            match parsed {
+                Values::Listed(values) => {
+                    cases.add_name(system, name)?;
+                    cases.cross(&Vec::from_iter(values.into_iter().map(|it| vec![it])))?;
+                }
+                Values::Drawn(distribution) => drawn.push((name, distribution)),
+            }
+        }
+        match (sampling, drawn.first()) {
+            (None, None) => {}
+            (None, Some((name, _))) => {
+                return Err(Failure::input(format!(
+                    "`{name}` has values to draw from, but no number of cases\n  add --random N or --latin-hypercube N, or give a step: FIRST:LAST:STEP"
+                )));
+            }
+            (Some(_), None) => {
+                return Err(Failure::input(
+                    "there is nothing to draw at random\n  give a variable its limits, such as --vary e=0.5:0.9",
+                ));
+            }
+            (Some(sampling), Some(_)) => {
+                check_count(sampling.count)?;
+                let mut draws = vec![Vec::new(); sampling.count.max(1)];
+                for (name, distribution) in drawn {
+                    cases.add_name(system, name)?;
+                    let is_whole = base_type(system, name).is_some_and(|base| !base.is_float());
+                    let values = distribution.draw(
+                        name,
+                        Sampling {
+                            count: draws.len(),
+                            ..sampling
+                        },
+                        is_whole,
+                    );
+                    draws
+                        .iter_mut()
+                        .zip(values)
+                        .for_each(|(draw, value)| draw.push(value));
+                }
+                cases.cross(&draws)?;
+            }
         }
         Ok(cases)
+    }
+
+    /// Replaces each case with one for each of these further values.
+    fn cross(&mut self, further: &[Vec<String>]) -> Result<(), Failure> {
+        check_count(self.values.len().saturating_mul(further.len()))?;
+        let extended =
+            |case: &Vec<String>| Vec::from_iter(further.iter().map(|it| [&case[..], it].concat()));
+        self.values = self.values.iter().flat_map(extended).collect();
+        Ok(())
     }
 
     /// Returns whether the name's values are text.
@@ -151,6 +208,15 @@ impl Cases {
         }
         Ok(settings)
     }
+}
+
+/// `None` unless the name is a variable's.
+fn base_type(system: &System, name: &str) -> Option<BaseType> {
+    Some(
+        system
+            .variable(*system.find_all(name).ok()?.first()?)
+            .base_type(),
+    )
 }
 
 fn check_count(cases: usize) -> Result<(), Failure> {

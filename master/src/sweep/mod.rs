@@ -14,6 +14,7 @@ mod folder;
 mod recipe;
 mod statistics;
 mod summary;
+mod values;
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -37,6 +38,7 @@ use first_release::FirstRelease;
 use folder::{Folder, is_output_in};
 pub use statistics::Statistics;
 pub use summary::{CaseSummary, Summary};
+pub use values::Sampling;
 
 /// Where a sweep goes.
 #[derive(Default)]

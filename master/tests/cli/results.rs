@@ -5,4 +5,5 @@ mod first_release;
 mod outputs;
 mod report;
 mod sweep;
+mod sweep_designs;
 mod sweep_files;
