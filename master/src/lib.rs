@@ -32,6 +32,7 @@ pub mod by_hand;
 pub mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
+pub mod compare;
 pub mod control;
 pub mod estimate;
 mod hashes;

@@ -31,6 +31,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
             model.fmu.check_libraries().map_err(Failure::run)?;
         }
     }
+    flags.comparison.read()?;
     arguments.estimate.prepare(&plan, &settings)?;
     answer(&check::explain(&plan))
 }

@@ -10,6 +10,7 @@ use fmi_system::{
     Algorithm, System, Transport, read_input_table, read_parameter_set, read_scenario,
 };
 
+use super::compare::ReferenceFlags;
 use super::experiment::ExperimentFlags;
 use super::outputs::{check_outputs, files_of};
 use super::tips::open_fmu;
@@ -33,6 +34,8 @@ pub struct RunFlags {
     pub models: ModelFlags,
     #[command(flatten)]
     pub output: OutputFlags,
+    #[command(flatten)]
+    pub comparison: ReferenceFlags,
     #[command(flatten)]
     pub control: ControlFlags,
     #[command(flatten)]
@@ -287,6 +290,7 @@ impl RunFlags {
             watch::check_terminal(output.output_file.as_deref())?;
         }
         let inputs = self.models.files().chain(control.replay.as_deref());
+        let inputs = inputs.chain(self.comparison.reference.as_deref());
         let outputs = [
             &output.output_file,
             &output.timings_file,

@@ -7,7 +7,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use fmi_sim::Failure;
 
 use super::console::answer;
-use super::{bench, check, credentials, ctl, devs, example, report, run, sweep, tips};
+use super::{bench, check, compare, credentials, ctl, devs, example, report, run, sweep, tips};
 
 /// Steps FMI 2.0 FMUs together: in one process, across hosts over DDS, or in real time.
 #[derive(Parser)]
@@ -58,9 +58,20 @@ enum Command {
   fmi-master example ball
   fmi-master sweep bouncingBall.fmu --vary e=0.5,0.7,0.9 --vary g=1.62,9.81 --output-dir sweep
   fmi-master sweep bouncingBall.fmu --vary step-size=0.1,0.01,0.001 --output-dir steps
+  fmi-master sweep bouncingBall.fmu --vary e=0.5:0.9:0.1 --output-dir range
+  fmi-master sweep bouncingBall.fmu --vary e=0.5:0.9 --vary g=normal:9.81:0.1 --latin-hypercube 20 --output-dir drawn
   printf 'h,v\\n1,0\\n2,-3\\n' > cases.csv
   fmi-master sweep bouncingBall.fmu --cases cases.csv --output-dir throws")]
     Sweep(sweep::Arguments),
+    /// Tell whether a result agrees with a reference, within tolerances in value and in time
+    #[command(after_help = "Example:
+  fmi-master example pi --output-dir pi
+  fmi-master run pi/system.toml --step-size 0.001 --output-file fine.csv
+  fmi-master run pi/system.toml --output-file coarse.csv
+  fmi-master compare coarse.csv fine.csv --tolerance 0.05 --report compare.html
+
+Exit status: 0 if they agree, 1 if not.")]
+    Compare(compare::Arguments),
     /// Draw a result as one HTML page
     #[command(after_help = "Example:
   fmi-master ring --output-file ring.csv
@@ -117,6 +128,7 @@ pub fn run() -> Result<ExitCode, Failure> {
         Command::Ring(arguments) => run::ring(&arguments),
         Command::Run(arguments) => run::system(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
+        Command::Compare(arguments) => compare::run(&arguments),
         Command::Report(arguments) => report::from_csv(arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Info { file, json } => info(&file, json),

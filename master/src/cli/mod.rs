@@ -2,6 +2,7 @@
 
 mod bench;
 mod check;
+mod compare;
 mod console;
 mod credentials;
 mod ctl;

@@ -122,7 +122,7 @@ pub fn system(arguments: &Arguments) -> Result<(), Failure> {
     })
 }
 
-/// Launches every node on this host. The report and the live view get the variables that they need.
+/// Launches every node on this host. The report, the live view and the comparison get the variables that they need.
 fn launch(
     plan: Plan,
     settings: &Settings,
@@ -140,6 +140,14 @@ fn launch(
     }
     if flags.control.watch {
         shown.extend(settable(&plan));
+    }
+    for signal in flags.comparison.read()?.iter().flat_map(|it| &it.signals) {
+        shown.extend(
+            plan.system
+                .find_all(signal.bare_name())
+                .into_iter()
+                .flatten(),
+        );
     }
     let plan = &plan.also_recording(settings, shown)?;
     Session {

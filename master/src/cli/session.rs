@@ -13,6 +13,7 @@ use super::flags::RunFlags;
 use super::outputs::automatic_logs;
 use super::watch::{self, Watch};
 use super::{console, report as page};
+use crate::compare::Collector;
 use crate::control::log::Log;
 use crate::control::socket::{self, Identity};
 use crate::estimate::{self, Estimate};
@@ -35,6 +36,8 @@ impl Session<'_> {
             hosting,
         } = *self;
         let taken = flags.protect(&plan.system)?;
+        let reference = flags.comparison.read()?;
+        let mut compared = reference.map(|reference| Collector::new(plan, reference));
         // The live view would be written over, so the result is printed after it.
         let is_held_back = flags.control.watch
             && flags.output.output_file.is_none()
@@ -69,6 +72,7 @@ impl Session<'_> {
         let sinks = [
             csv.as_mut().map(|it| it as &mut dyn Sink),
             estimate.as_mut().map(|it| &mut it.rows as _),
+            compared.as_mut().map(|it| it as _),
             traces.as_mut().map(|it| it as _),
             watch.as_mut().map(|it| it as _),
         ];
@@ -90,7 +94,13 @@ impl Session<'_> {
             now() - flags.launched,
             &hosting.listener,
         );
-        self.conclude(&outcome, told.and(printed), estimate, traces, files)
+        self.conclude(
+            &outcome,
+            told.and(printed),
+            (estimate, compared),
+            traces,
+            files,
+        )
     }
 
     fn identity(&self) -> Identity {
@@ -106,7 +116,7 @@ impl Session<'_> {
         &self,
         outcome: &Outcome,
         mut result: Result<(), Failure>,
-        estimate: Option<Estimate>,
+        (estimate, compared): (Option<Estimate>, Option<Collector>),
         traces: Option<Traces>,
         [timings, report]: [Option<OutputFile>; 2],
     ) -> Result<(), Failure> {
@@ -132,6 +142,15 @@ impl Session<'_> {
                 }
                 estimate::check(&found)
             });
+        }
+        if let Some((compared, reference)) = compared.zip(flags.comparison.read()?) {
+            let page = described.as_mut().map(|(run, _)| run);
+            let comparison =
+                (flags.comparison.tolerances).compare(&compared.finish()?, reference, page);
+            if comparison.agrees() {
+                hosting.listener.note(comparison.gist());
+            }
+            result = result.and(comparison.check());
         }
         let report = report
             .zip(described)

@@ -1,5 +1,6 @@
 //! Reports, the error estimate, and sweeps.
 
+mod compare;
 mod estimate;
 mod first_release;
 mod outputs;

@@ -1,0 +1,140 @@
+//! `fmi-master compare`, and `--reference` on a run.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use clap::Args;
+use fmi_report::{self as page, Traces};
+use fmi_sim::Failure;
+
+use super::console::answer;
+use super::outputs::check_outputs;
+use super::report::{with_command, write};
+use crate::compare::{self, Comparison, Recording, Tolerances};
+use crate::record::OutputFile;
+use crate::report::file_name;
+
+#[derive(Args)]
+#[command(mut_arg("reference_tolerance", |flag| flag.long("tolerance").alias("reference-tolerance")))]
+pub struct Arguments {
+    /// A CSV with a column named `time`
+    result: PathBuf,
+    /// Another; the result must have each of its columns
+    reference: PathBuf,
+    /// Draw both, with the tolerance band, as one HTML page
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Print what was found as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    tolerances: ToleranceFlags,
+}
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Comparison")]
+pub struct ReferenceFlags {
+    /// Compare the result with this CSV, and fail if they differ
+    #[arg(long, value_name = "FILE")]
+    pub reference: Option<PathBuf>,
+    #[command(flatten)]
+    pub tolerances: ToleranceFlags,
+    #[arg(skip)]
+    read: OnceLock<Result<Recording, Failure>>,
+}
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Comparison")]
+#[group(requires = "reference")]
+pub struct ToleranceFlags {
+    /// How far a value may be off, as a share of its variable's range [default: 0.001]
+    #[arg(long, value_name = "REL", value_parser = tolerance)]
+    reference_tolerance: Option<f64>,
+    /// A difference that is always allowed, in each variable's own unit
+    #[arg(long, value_name = "ABS", value_parser = tolerance)]
+    absolute_tolerance: Option<f64>,
+    /// How early or late a value may come [default: that share of the duration, and at most one row]
+    #[arg(long, value_name = "S", value_parser = tolerance)]
+    time_tolerance: Option<f64>,
+    /// Compare only this column; repeatable, and `*` stands for any text
+    #[arg(long, value_name = "NAME")]
+    compare_variable: Vec<String>,
+}
+
+fn tolerance(text: &str) -> Result<f64, String> {
+    let number = fmi_sim::settings::finite(text).ok().filter(|it| *it >= 0.0);
+    number.ok_or_else(|| "give a number that is not negative, such as 0.001".into())
+}
+
+impl ReferenceFlags {
+    pub fn read(&self) -> Result<Option<&Recording>, Failure> {
+        let read =
+            |path| Recording::read_reference(path)?.select(&self.tolerances.compare_variable);
+        let reference = self
+            .reference
+            .as_deref()
+            .map(|path| self.read.get_or_init(|| read(path)));
+        reference
+            .map(|it| it.as_ref().map_err(Failure::clone))
+            .transpose()
+    }
+}
+
+impl ToleranceFlags {
+    /// Also puts the comparison on the page, if there is one.
+    pub fn compare(
+        &self,
+        result: &Recording,
+        reference: &Recording,
+        page: Option<&mut page::Run>,
+    ) -> Comparison {
+        let tolerances = Tolerances {
+            relative: self
+                .reference_tolerance
+                .unwrap_or(Tolerances::default().relative),
+            absolute: self.absolute_tolerance.unwrap_or(0.0),
+            time: self.time_tolerance,
+        };
+        let comparison = compare::compare(result, reference, &tolerances);
+        if let Some(page) = page {
+            page.comparison = Some(compare::draw(&comparison, result, reference));
+        }
+        comparison
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let Arguments {
+        result,
+        reference,
+        tolerances,
+        ..
+    } = arguments;
+    check_outputs([&**result, reference], arguments.report.as_deref())?;
+    let names = [result, reference].map(|path| file_name(path).unwrap_or_default());
+    let report = arguments
+        .report
+        .as_deref()
+        .map(OutputFile::claim)
+        .transpose()?;
+    let mut page = report.as_ref().map(|_| page::Run {
+        title: Some(names.join(" against ")),
+        ..page::Run::default()
+    });
+    let comparison = tolerances.compare(
+        &Recording::read_result(result)?,
+        &Recording::read_reference(reference)?.select(&tolerances.compare_variable)?,
+        page.as_mut(),
+    );
+    if let Some((mut file, page)) = report.zip(page) {
+        write(&mut file, &with_command(page), &Traces::from_csv(result)?)?;
+    }
+    if arguments.json {
+        let mut json = serde_json::json!(comparison);
+        json["agrees"] = comparison.agrees().into();
+        answer(&format!("{json:#}\n"))?;
+    } else if comparison.agrees() {
+        answer(&format!("{}\n", comparison.gist()))?;
+    }
+    comparison.check()
+}

@@ -1,0 +1,157 @@
+//! Compares a result with a reference, which may have its rows at other times.
+//!
+//! ```no_run
+//! use fmi_master::compare::{Recording, Tolerances, compare};
+//!
+//! let result = Recording::read_result("result.csv".as_ref())?;
+//! let reference = Recording::read_reference("reference.csv".as_ref())?;
+//! compare(&result, &reference, &Tolerances::default()).check()?;
+//! # Ok::<(), fmi_master::Failure>(())
+//! ```
+//!
+//! [`Recording::new`] takes arrays instead, and a [`Collector`] takes the rows of a run.
+
+mod curve;
+mod pair;
+mod recording;
+mod verdict;
+
+use std::collections::HashMap;
+
+use fmi_report as page;
+
+use curve::{Curve, SAME_ROW};
+use pair::Pair;
+pub use recording::{Collector, ColumnValues, Recording, Signal};
+pub use verdict::{Comparison, Finding, Sample, Tolerances, Variable};
+
+/// How many variables are drawn with their bands, those that differ first.
+const MOST_DRAWN: usize = 60;
+
+/// Compares each column of the reference with the result's column of the same name.
+pub fn compare(result: &Recording, reference: &Recording, tolerances: &Tolerances) -> Comparison {
+    let span = |it: &Recording| Some((*it.times.first()?, *it.times.last()?));
+    let spacing = |it: &Recording| {
+        span(it).map_or(0.0, |(a, b)| (b - a) / (it.times.len() - 1).max(1) as f64)
+    };
+    let (start, end) = span(reference).unwrap_or_default();
+    let row = spacing(result).max(spacing(reference));
+    let slack = (tolerances.time).unwrap_or(row.min(tolerances.relative * (end - start)));
+    let rounding = SAME_ROW * spacing(result).min(spacing(reference));
+    let judge = |(own, theirs): (Option<&Signal>, &Signal)| {
+        let pair = own.map(|own| Pair::new([own, theirs], tolerances, slack));
+        Variable {
+            name: theirs.name.clone(),
+            tolerance: pair.as_ref().map_or(0.0, |pair| pair.tolerance),
+            finding: pair.map_or(Finding::Missing, |pair| pair.judge(rounding)),
+        }
+    };
+    // Only a tolerance that was asked for excuses a missing row at either end.
+    let reach = tolerances.time.unwrap_or(0.0) + rounding;
+    Comparison {
+        relative_tolerance: tolerances.relative,
+        time_tolerance: slack,
+        result_span: span(result),
+        reference_span: (start, end),
+        is_complete: !reference.signals.is_empty()
+            && span(result).is_some_and(|(a, b)| a <= start + reach && b >= end - reach),
+        variables: partners(result, reference).map(judge).collect(),
+    }
+}
+
+/// Each signal of the reference, after the result's of the same name.
+fn partners<'a>(
+    result: &'a Recording,
+    reference: &'a Recording,
+) -> impl Iterator<Item = (Option<&'a Signal>, &'a Signal)> {
+    let bare = result.signals.iter().map(|it| (it.bare_name(), it));
+    let whole = result.signals.iter().map(|it| (it.name.as_str(), it));
+    let by_name: HashMap<&str, &Signal> = bare.chain(whole).collect();
+    reference.signals.iter().map(move |signal| {
+        let found = by_name
+            .get(&*signal.name)
+            .or(by_name.get(signal.bare_name()));
+        (found.copied(), signal)
+    })
+}
+
+/// What [`compare`] has found of these two, for [`fmi_report::Run::comparison`].
+pub fn draw(
+    comparison: &Comparison,
+    result: &Recording,
+    reference: &Recording,
+) -> page::Comparison {
+    let mut variables =
+        Vec::from_iter(comparison.variables.iter().zip(partners(result, reference)));
+    variables.sort_by_key(|(variable, _)| variable.agrees());
+    let drawn = variables
+        .into_iter()
+        .enumerate()
+        .map(|(rank, (variable, (own, theirs)))| {
+            let pair = own.filter(|_| rank < MOST_DRAWN).map(|own| {
+                Pair::new(
+                    [own, theirs],
+                    &Tolerances::default(),
+                    comparison.time_tolerance,
+                )
+            });
+            let curves = pair.as_ref().and_then(Pair::numeric_curves);
+            page::Compared {
+                name: variable.name.clone(),
+                agrees: variable.agrees(),
+                remark: variable.describe(),
+                stretches: match &variable.finding {
+                    Finding::Differs { stretches, .. } => {
+                        stretches.iter().take(1000).copied().collect()
+                    }
+                    _ => Vec::new(),
+                },
+                curves: curves
+                    .and_then(|it| trace(it, variable.tolerance, comparison.time_tolerance)),
+            }
+        });
+    page::Comparison {
+        agrees: comparison.agrees(),
+        gist: comparison.gist(),
+        tolerances: comparison.describe_tolerances(),
+        variables: drawn.collect(),
+    }
+}
+
+/// The result, the reference, and the lower and upper edge of the band around the reference.
+fn trace([result, reference]: [Curve; 2], tolerance: f64, slack: f64) -> Option<[page::Traces; 3]> {
+    let (first, last) = (*reference.times.first()?, *reference.times.last()?);
+    let traces = |columns: usize, is_discrete: bool| {
+        let kind = if is_discrete {
+            page::Kind::Discrete
+        } else {
+            page::Kind::Continuous
+        };
+        let column = page::Column {
+            kind,
+            ..page::Column::default()
+        };
+        page::Traces::new(vec![column; columns]).one_of(4)
+    };
+    let [result_rows, reference_rows] = [result, reference].map(|curve| {
+        let mut traces = traces(1, curve.is_discrete);
+        let rows = curve.times.iter().zip(curve.values);
+        rows.for_each(|(&time, &value)| traces.push(time, &[value], &[]));
+        traces
+    });
+    let within = result
+        .times
+        .iter()
+        .filter(|time| (first..=last).contains(time));
+    let mut times = Vec::from_iter(within.chain(reference.times).copied());
+    times.sort_by(f64::total_cmp);
+    times.dedup();
+    let mut edges = traces(2, false);
+    for (&time, band) in times
+        .iter()
+        .zip(reference.bands(times.iter().copied(), slack))
+    {
+        edges.push(time, &[band.0 - tolerance, band.1 + tolerance], &[]);
+    }
+    Some([result_rows, reference_rows, edges])
+}
