@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 
 use crate::model::Design;
 use crate::rule::Rule;
+use crate::sketch::Sketch;
 use crate::{check, diagram, generate, read, table};
 
 const MAX_BYTES: u64 = 16 << 20;
@@ -21,6 +22,7 @@ const MAX_BYTES: u64 = 16 << 20;
 /// without a code means that the file is not a model at all.
 pub struct ModelFile {
     design: Design,
+    sketch: Sketch,
     description: Description,
     /// The warnings that reading gave.
     warnings: Vec<Diagnostic>,
@@ -65,6 +67,7 @@ impl ModelFile {
         let (description, design) = read?;
         Ok(Self {
             design,
+            sketch: Sketch::of(source),
             description,
             warnings: findings,
         })
@@ -84,18 +87,18 @@ impl ModelFile {
 
     /// The tabular form, in Markdown.
     pub fn table(&self) -> String {
-        table::markdown(&self.design)
+        table::markdown(&self.sketch)
     }
 
     /// Every model, or the one with this name, as SVG.
     pub fn diagram(&self, model: Option<&str>) -> Result<String, Diagnostics> {
-        Ok(diagram::svg(&self.design, model)?)
+        Ok(diagram::svg(&self.sketch, model)?)
     }
 
     /// Checks the model, and generates code that has exactly the trace IDs of its table.
     pub fn generate(&self) -> Result<Generated, Diagnostics> {
         let findings = self.check()?;
-        let source = generate::source(&self.design);
+        let source = generate::source(&self.design, &self.sketch);
         verify_trace(&self.table(), &source)?;
         let mut description = self.description.clone();
         let digest = Sha256::new()

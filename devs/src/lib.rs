@@ -5,21 +5,23 @@ extern crate alloc;
 
 mod check;
 mod diagram;
+mod drawing;
 mod examples;
 mod file;
 mod generate;
 mod language;
 pub mod layout;
 mod model;
-mod notation;
 mod read;
-// Only a generated FMU runs this; as part of the tests, the lints see it too.
 mod rule;
+// Only a generated FMU runs this; as part of the tests, the lints see it too.
 #[cfg(test)]
 pub mod runtime;
+mod sketch;
 mod solver;
 mod table;
 
+pub use drawing::Drawing;
 pub use examples::EXAMPLES;
 pub use file::{Generated, ModelFile, cached_fmu};
 #[cfg(test)]

@@ -58,11 +58,6 @@ pub struct Port {
     pub ty: Type,
 }
 
-/// The text of something optional.
-pub fn text_of<T>(written: &Option<Written<T>>) -> &str {
-    written.as_ref().map_or("", |written| &written.text)
-}
-
 #[derive(Debug)]
 pub struct Atomic {
     pub interface: Interface,
@@ -100,7 +95,6 @@ impl Atomic {
 pub struct Phase {
     pub id: String,
     pub name: String,
-    pub description: String,
     pub at: Location,
     pub invariant: Option<Written<Expr>>,
     /// Never empty: a phase that waits for ever has one infinite advance.
@@ -140,7 +134,6 @@ impl Trigger {
 #[derive(Debug)]
 pub struct Transition {
     pub id: String,
-    pub description: String,
     pub at: Location,
     pub from: usize,
     pub trigger: Trigger,

@@ -1,23 +1,202 @@
-//! The tabular DEVS model, in Markdown: one row for each element, under its trace ID.
+//! The tabular DEVS model: one row for each element, under its trace ID.
 
-use crate::language::{Library, Role, Type, Variable};
-use crate::model::{Atomic, Coupled, Design, Interface, Part, text_of};
-use crate::notation;
+use serde::Serialize;
 
-pub fn markdown(design: &Design) -> String {
-    let mut page = Page {
-        library: &design.library,
-        text: String::new(),
+use crate::language::Library;
+use crate::sketch::{Atomic, Body, Coupled, Element, Member, MemberKind, Model, Sketch, typed};
+
+#[derive(Serialize)]
+pub struct Section {
+    title: &'static str,
+    head: Vec<&'static str>,
+    rows: Vec<Vec<Cell>>,
+}
+
+/// A name or an expression, and the words that follow it.
+#[derive(Serialize)]
+struct Cell {
+    code: String,
+    prose: String,
+}
+
+fn cell(code: &str, prose: &str) -> Cell {
+    Cell {
+        code: code.into(),
+        prose: prose.into(),
+    }
+}
+
+fn code(text: &str) -> Cell {
+    cell(text, "")
+}
+
+fn prose(text: &str) -> Cell {
+    cell("", text)
+}
+
+fn code_or(text: &str, otherwise: &str) -> Cell {
+    cell(text, if text.is_empty() { otherwise } else { "" })
+}
+
+fn id(element: &Element) -> Cell {
+    prose(&element.id)
+}
+
+fn section<const N: usize>(
+    title: &'static str,
+    head: [&'static str; N],
+    rows: impl IntoIterator<Item = [Cell; N]>,
+) -> Section {
+    Section {
+        title,
+        head: head.into(),
+        rows: rows.into_iter().map(Vec::from).collect(),
+    }
+}
+
+/// A model's sections, the empty ones too.
+pub fn sections(model: &Model) -> Vec<Section> {
+    let members = |title, members: Vec<&Member>| {
+        let rows = members.into_iter().map(|Member { element, kind, .. }| {
+            let kind = match kind {
+                MemberKind::Events => "events",
+                MemberKind::Continuous => "continuous",
+                MemberKind::Parameter => "parameter",
+                MemberKind::State => "state",
+            };
+            let about = prose(&element.description);
+            [id(element), code(&element.notation), prose(kind), about]
+        });
+        section(title, ["ID", "Name:Type", "Kind", "Description"], rows)
     };
-    page.text = format!("# {}\n", prose(&design.interface(design.top).name));
-    for model in &design.coupleds {
-        page.coupled(model, design);
+    let is_queue = |variable: &&Member| variable.ty.starts_with("queue<");
+    let (queues, others) = model.variables.iter().partition(is_queue);
+    let mut sections = vec![
+        members("Input ports", model.inputs.iter().collect()),
+        members("Output ports", model.outputs.iter().collect()),
+        members("System variables", others),
+        members("Collaborating objects", queues),
+    ];
+    match &model.body {
+        Body::Atomic(body) => sections.extend(atomic(body)),
+        Body::Coupled(body) => sections.extend(coupled(body)),
     }
-    for model in &design.atomics {
-        page.atomic(model);
+    sections
+}
+
+fn atomic(model: &Atomic) -> [Section; 5] {
+    let phases = model.phases.iter().map(|phase| {
+        let name = &phase.element.name;
+        let is_initial = *name == model.initial;
+        [
+            id(&phase.element),
+            cell(name, if is_initial { " (initial)" } else { "" }),
+            code(&phase.invariant),
+            code(&phase.rates.join("; ")),
+            code(&phase.ignored.join(", ")),
+            prose(&phase.element.description),
+        ]
+    });
+    let transitions = |title, external: bool| {
+        let chosen = model.transitions.iter().filter(|t| t.external == external);
+        let rows = chosen.map(|t| {
+            [
+                id(&t.element),
+                code(&t.from),
+                code_or(&t.event, "timeout"),
+                code(&t.guard),
+                code_or(&t.to, "stays"),
+                code(&t.action),
+                prose(&t.element.description),
+            ]
+        });
+        #[rustfmt::skip]
+        let head = ["ID", "From", "Event", "Guard", "To", "Actions", "Description"];
+        section(title, head, rows)
+    };
+    let sending = model.transitions.iter().filter(|t| !t.outputs.is_empty());
+    let outputs = sending.map(|t| {
+        let (phase, guard) = (code(&t.from), code(&t.guard));
+        [id(&t.element), phase, guard, code(&t.outputs)]
+    });
+    let advances = model.phases.iter().flat_map(|phase| {
+        phase.advances.iter().map(|a| {
+            let name = code(&phase.element.name);
+            [id(&a.element), name, code(&a.guard), code(&a.time)]
+        })
+    });
+    let phase_head = ["ID", "Name", "Invariant", "Rates", "Ignores", "Description"];
+    let output_head = ["ID", "Phase", "Guard", "Output event"];
+    [
+        section("Phases", phase_head, phases),
+        transitions("External transitions", true),
+        transitions("Internal transitions", false),
+        section("Output function", output_head, outputs),
+        section("Time advance", ["ID", "Phase", "Guard", "Time"], advances),
+    ]
+}
+
+fn coupled(model: &Coupled) -> [Section; 3] {
+    let parts = model.parts.iter().map(|part| {
+        let name = code(&part.element.notation);
+        [id(&part.element), name, code(&part.settings)]
+    });
+    let couplings = model.couplings.iter().map(|coupling| {
+        let kind = match (&coupling.from.part, &coupling.to.part) {
+            (None, _) => "EIC",
+            (_, None) => "EOC",
+            _ => "IC",
+        };
+        let (from, to) = (code(&coupling.from.text), code(&coupling.to.text));
+        [id(&coupling.element), from, to, prose(kind)]
+    });
+    let select = [id(&model.select), code(&model.select.notation)];
+    [
+        section("Models", ["ID", "Name:Model", "Values"], parts),
+        section("Couplings", ["ID", "From", "To", "Kind"], couplings),
+        section("Select", ["ID", "Priority list"], [select]),
+    ]
+}
+
+/// What the models of a file share.
+fn shared(library: &Library) -> [Section; 2] {
+    let tables = library.tables.iter().map(|table| {
+        let axes = [&table.x, &table.y].into_iter().filter_map(|axis| {
+            let (count, first, last) = (axis.len(), axis.first()?, axis.last()?);
+            Some(format!("{count} points from {first} to {last}"))
+        });
+        let axes = Vec::from_iter(axes).join(", by ");
+        [prose(&table.id), code(&table.name), prose(&axes)]
+    });
+    let messages = library.messages.iter().map(|message| {
+        let fields = message.fields.iter();
+        let fields = fields.map(|it| typed(&it.name, &library.type_name(&it.start.ty)));
+        let fields = Vec::from_iter(fields).join(", ");
+        [code(&message.name), code(&fields)]
+    });
+    let enums = (library.enums.iter()).map(|it| [code(&it.name), code(&it.variants.join(" | "))]);
+    [
+        section("Look-up tables", ["ID", "Name", "Axes"], tables),
+        section("Types", ["Name", "Contents"], messages.chain(enums)),
+    ]
+}
+
+/// The table of a file whose names and expressions have been parsed, and so hold no backtick.
+pub fn markdown(sketch: &Sketch) -> String {
+    let mut page = format!("# {}\n", escaped(&sketch.models[sketch.top].element.name));
+    for model @ Model { element, body, .. } in &sketch.models {
+        let kind = match body {
+            Body::Atomic(_) => "Atomic",
+            Body::Coupled(_) => "Coupled",
+        };
+        let about = prose(&element.description);
+        let title = [id(element), code(&element.name), prose(kind), about];
+        let title = section("", ["ID", "Model", "Type", "Responsibility"], [title]);
+        page += &title.markdown(&format!("## {}", escaped(&element.name)));
+        page.extend(sections(model).iter().map(|it| it.markdown("### ")));
     }
-    page.shared();
-    page.text
+    page.extend(shared(&sketch.library).map(|it| it.markdown("## ")));
+    page
 }
 
 /// The trace IDs that head the rows of a page.
@@ -28,279 +207,25 @@ pub fn ids(markdown: &str) -> impl Iterator<Item = &str> {
     first_cells.filter(|cell| cell.ends_with(|c: char| c.is_ascii_digit()))
 }
 
-/// Names and expressions, which never hold a backtick.
-fn code(text: impl AsRef<str>) -> String {
-    match text.as_ref() {
-        "" => String::new(),
-        text => format!("`{}`", text.replace('|', "\\|")),
-    }
-}
-
 /// Free text, which must not turn into markup.
-fn prose(text: &str) -> String {
-    let escape = |c: char| {
-        "\\`*_[]<>|&~!$#"
-            .contains(c)
-            .then_some('\\')
-            .into_iter()
-            .chain([c])
-    };
+fn escaped(text: &str) -> String {
+    let backslash = |c: char| "\\`*_[]<>|&~!$#".contains(c).then_some('\\');
+    let escape = |c: char| backslash(c).into_iter().chain([c]);
     text.chars().flat_map(escape).collect()
 }
 
-struct Page<'a> {
-    library: &'a Library,
-    text: String,
-}
-
-impl Page<'_> {
-    fn section<const N: usize>(
-        &mut self,
-        title: &str,
-        head: [&str; N],
-        rows: impl IntoIterator<Item = [String; N]>,
-    ) {
-        let rows: String = rows
-            .into_iter()
-            .map(|row| format!("| {} |\n", row.join(" | ")))
-            .collect();
-        if !rows.is_empty() {
-            self.text += &format!(
-                "\n{title}\n\n| {} |\n{}|\n{rows}",
-                head.join(" | "),
-                "|---".repeat(N)
-            );
+impl Section {
+    fn markdown(&self, heading: &str) -> String {
+        if self.rows.is_empty() {
+            return String::new();
         }
-    }
-
-    fn interface(&mut self, model: &Interface, kind: &str) {
-        let library = self.library;
-        let title = [
-            model.id.clone(),
-            code(&model.name),
-            kind.into(),
-            prose(&model.description),
-        ];
-        self.section(
-            &format!("## {}", prose(&model.name)),
-            ["ID", "Model", "Type", "Responsibility"],
-            [title],
-        );
-        let variable = |v: &Variable| {
-            let kind = match v.role {
-                Role::Parameter => "parameter",
-                Role::State => "state",
-                Role::Signal | Role::Formula => "continuous",
-            };
-            [
-                v.id.clone(),
-                code(notation::variable(v, library)),
-                kind.into(),
-                prose(&v.description),
-            ]
+        let cell = |Cell { code, prose }: &Cell| match code.as_str() {
+            "" => escaped(prose),
+            code => format!("`{}`{}", code.replace('|', "\\|"), escaped(prose)),
         };
-        let head = ["ID", "Name:Type", "Kind", "Description"];
-        for (title, ports, role) in [
-            ("### Input ports", &model.inputs, Role::Signal),
-            ("### Output ports", &model.outputs, Role::Formula),
-        ] {
-            let ports = ports.iter().map(|port| {
-                [
-                    port.id.clone(),
-                    code(notation::typed(&port.name, &port.ty, library)),
-                    "events".into(),
-                    String::new(),
-                ]
-            });
-            self.section(
-                title,
-                head,
-                ports.chain(
-                    model
-                        .variables
-                        .iter()
-                        .filter(|v| v.role == role)
-                        .map(variable),
-                ),
-            );
-        }
-        let stored = model
-            .variables
-            .iter()
-            .filter(|v| matches!(v.role, Role::Parameter | Role::State));
-        let (queues, others): (Vec<_>, Vec<_>) =
-            stored.partition(|v| matches!(v.ty(), Type::Queue(_)));
-        self.section(
-            "### System variables",
-            head,
-            others.into_iter().map(variable),
-        );
-        self.section(
-            "### Collaborating objects",
-            head,
-            queues.into_iter().map(variable),
-        );
+        let row = |row: &Vec<Cell>| Vec::from_iter(row.iter().map(cell)).join(" | ");
+        let rows = String::from_iter(self.rows.iter().map(|it| format!("| {} |\n", row(it))));
+        let (head, rule) = (self.head.join(" | "), "|---".repeat(self.head.len()));
+        format!("\n{heading}{}\n\n| {head} |\n{rule}|\n{rows}", self.title)
     }
-
-    fn atomic(&mut self, model: &Atomic) {
-        self.interface(&model.interface, "Atomic");
-        let name = |phase: usize| code(&model.phases[phase].name);
-        let phases = model.phases.iter().enumerate().map(|(index, phase)| {
-            [
-                phase.id.clone(),
-                name(index)
-                    + if index == model.initial {
-                        " (initial)"
-                    } else {
-                        ""
-                    },
-                code(text_of(&phase.invariant)),
-                code(notation::rates(model, phase).join("; ")),
-                prose(&phase.description),
-            ]
-        });
-        self.section(
-            "### Phases",
-            ["ID", "Name", "Invariant", "Rates", "Description"],
-            phases,
-        );
-        for (title, is_external) in [
-            ("### External transitions", true),
-            ("### Internal transitions", false),
-        ] {
-            let rows = model
-                .transitions
-                .iter()
-                .filter(|t| t.is_external() == is_external)
-                .map(|t| {
-                    let event = code(notation::event(model, t));
-                    [
-                        t.id.clone(),
-                        name(t.from),
-                        if event.is_empty() {
-                            "timeout".into()
-                        } else {
-                            event
-                        },
-                        code(text_of(&t.guard)),
-                        t.to.map_or("stays".into(), name),
-                        code(text_of(&t.action)),
-                        prose(&t.description),
-                    ]
-                });
-            self.section(
-                title,
-                [
-                    "ID",
-                    "From",
-                    "Event",
-                    "Guard",
-                    "To",
-                    "Actions",
-                    "Description",
-                ],
-                rows,
-            );
-        }
-        let outputs = (model.transitions.iter().filter(|t| !t.sends.is_empty())).map(|t| {
-            [
-                t.id.clone(),
-                name(t.from),
-                code(text_of(&t.guard)),
-                code(notation::outputs(model, t)),
-            ]
-        });
-        self.section(
-            "### Output function",
-            ["ID", "Phase", "Guard", "Output event"],
-            outputs,
-        );
-        let advances = model.phases.iter().flat_map(|phase| {
-            let advances = phase.advances.iter();
-            advances.map(|a| {
-                [
-                    a.id.clone(),
-                    code(&phase.name),
-                    code(text_of(&a.guard)),
-                    code(&a.time.text),
-                ]
-            })
-        });
-        self.section(
-            "### Time advance",
-            ["ID", "Phase", "Guard", "Time"],
-            advances,
-        );
-    }
-
-    fn coupled(&mut self, model: &Coupled, design: &Design) {
-        self.interface(&model.interface, "Coupled");
-        let parts = model.parts.iter().map(|part| {
-            [
-                part.id.clone(),
-                code(notation::part(design, part)),
-                code(settings(design, part)),
-            ]
-        });
-        self.section("### Models", ["ID", "Name:Model", "Values"], parts);
-        let couplings = model.couplings.iter().map(|coupling| {
-            let kind = match (coupling.from.part, coupling.to.part) {
-                (None, _) => "EIC",
-                (_, None) => "EOC",
-                _ => "IC",
-            };
-            [
-                coupling.id.clone(),
-                code(&coupling.from.text),
-                code(&coupling.to.text),
-                kind.into(),
-            ]
-        });
-        self.section("### Couplings", ["ID", "From", "To", "Kind"], couplings);
-        let select = [model.select_id.clone(), code(notation::select(model))];
-        self.section("### Select", ["ID", "Priority list"], [select]);
-    }
-
-    fn shared(&mut self) {
-        let library = self.library;
-        let tables = library.tables.iter().map(|table| {
-            let axes = [&table.x, &table.y].into_iter().filter_map(|axis| {
-                Some(format!(
-                    "{} points from {} to {}",
-                    axis.len(),
-                    axis.first()?,
-                    axis.last()?
-                ))
-            });
-            [
-                table.id.clone(),
-                code(&table.name),
-                Vec::from_iter(axes).join(", by "),
-            ]
-        });
-        self.section("## Look-up tables", ["ID", "Name", "Axes"], tables);
-        let messages = library.messages.iter().map(|message| {
-            let fields = message
-                .fields
-                .iter()
-                .map(|f| notation::typed(&f.name, &f.start.ty, library));
-            [code(&message.name), code(Vec::from_iter(fields).join(", "))]
-        });
-        let enums = library
-            .enums
-            .iter()
-            .map(|e| [code(&e.name), code(e.variants.join(" | "))]);
-        self.section("## Types", ["Name", "Contents"], messages.chain(enums));
-    }
-}
-
-fn settings(design: &Design, part: &Part) -> String {
-    let variables = &design.interface(part.model).variables;
-    let instances = part.settings.iter().map(|values| {
-        let values = values
-            .iter()
-            .map(|(index, value)| format!("{} = {}", variables[*index].name, value.text));
-        Vec::from_iter(values).join(", ")
-    });
-    Vec::from_iter(instances).join("; ")
 }

@@ -1,135 +1,161 @@
 //! The phase transition diagram, which runs down from the initial phase.
 
-use super::canvas::{Canvas, Label, PADDING, Stroke, rounded};
-use super::frame::Body;
-use crate::language::{Library, Role};
-use crate::layout::{Direction, Edge, Graph, Node, layout};
-use crate::model::{Atomic, Phase, Transition, text_of};
-use crate::notation;
+use super::canvas::{Canvas, Label, PADDING, Shape, Stroke, points, rounded};
+use super::frame::{Body, Footnote};
+use crate::layout::{Direction, Edge, Graph, Node, Rectangle, layout};
+use crate::sketch::{Atomic, Member, MemberKind, Phase, Transition};
 
-fn phase_labels(model: &Atomic, phase: &Phase) -> Vec<Label> {
-    const COLUMNS: usize = 40;
-    let mut labels = vec![Label::new(&phase.id, &phase.name, COLUMNS)];
-    labels.extend(
-        phase
-            .invariant
-            .iter()
-            .map(|i| Label::new("", &format!("[{}]", i.text), COLUMNS)),
-    );
-    labels.extend(
-        notation::rates(model, phase)
-            .iter()
-            .map(|rate| Label::new("", rate, COLUMNS)),
-    );
-    labels.extend(phase.advances.iter().map(|advance| {
-        Label::new(
-            &advance.id,
-            &format!("@[{}] {}", text_of(&advance.guard), advance.time.text),
-            COLUMNS,
-        )
-    }));
-    if !phase.ignored.is_empty() {
-        let ports = phase
-            .ignored
-            .iter()
-            .map(|&at| model.interface.inputs[at].name.as_str());
-        let text = format!("ignore {}", Vec::from_iter(ports).join(", "));
-        labels.push(Label::new("", &text, COLUMNS));
+const COLUMNS: usize = 40;
+
+/// A phase, or a name that is used as one.
+struct Bubble<'a> {
+    name: &'a str,
+    /// `None` if it is not declared.
+    id: Option<&'a str>,
+    title: Label,
+    lines: Vec<Label>,
+}
+
+impl<'a> Bubble<'a> {
+    fn new(phase: &'a Phase) -> Self {
+        let plain = |text: &str| Label::new("", text, COLUMNS);
+        let mut lines = Vec::new();
+        if !phase.invariant.is_empty() {
+            lines.push(plain(&format!("[{}]", phase.invariant)));
+        }
+        lines.extend(phase.rates.iter().map(|rate| plain(rate)));
+        let advances = phase.advances.iter();
+        lines.extend(advances.map(|advance| Label::of(&advance.element, COLUMNS)));
+        if !phase.ignored.is_empty() {
+            lines.push(plain(&format!("ignore {}", phase.ignored.join(", "))));
+        }
+        Self {
+            name: &phase.element.name,
+            id: Some(&phase.element.id),
+            title: Label::of(&phase.element, COLUMNS),
+            lines,
+        }
     }
-    labels
-}
 
-fn transition_label(model: &Atomic, transition: &Transition) -> Label {
-    let stays = transition
-        .to
-        .is_none()
-        .then(|| "(clock runs on)".to_owned());
-    let parts = notation::transition(model, transition)
-        .into_iter()
-        .chain(stays);
-    let columns = if transition.target() == transition.from {
-        60
-    } else {
-        36
-    };
-    Label::new(&transition.id, &Vec::from_iter(parts).join(" "), columns)
-}
+    fn undeclared(name: &'a str) -> Self {
+        Self {
+            name,
+            id: None,
+            title: Label::new("", name, COLUMNS),
+            lines: vec![Label::new("", "not declared", COLUMNS)],
+        }
+    }
 
-fn text_height(lines: &[Label]) -> i32 {
-    lines.iter().map(Label::height).sum()
-}
-
-pub fn body(model: &Atomic, library: &Library) -> Result<Body, String> {
-    let phases = Vec::from_iter(model.phases.iter().map(|phase| phase_labels(model, phase)));
-    let labels = Vec::from_iter(model.transitions.iter().map(|t| transition_label(model, t)));
-    let node = |lines: &Vec<Label>| {
-        let width = lines.iter().map(Label::width).max().unwrap_or(0);
-        let size = [width + 2 * PADDING, text_height(lines) + PADDING];
+    fn node(&self) -> Node {
+        let labels = || self.lines.iter().chain([&self.title]);
+        let width = labels().map(Label::width).max().unwrap_or(0);
+        let height: i32 = labels().map(Label::height).sum();
         Node {
-            size: size.map(f64::from),
+            size: [width + 2 * PADDING, height + 2 * PADDING - 4].map(f64::from),
             border: None,
         }
+    }
+
+    fn draw(&self, canvas: &mut Canvas, place: &Rectangle) {
+        let ((x, top), size) = (rounded(place.corner), rounded(place.size));
+        let data = [("id", self.id.unwrap_or("")), ("name", self.name)];
+        let class = self.id.map_or("phase undeclared", |_| "phase");
+        canvas.group(class, &data, |canvas| {
+            canvas.rectangle((x, top), size, Shape::Phase);
+            let centred = x + (size.0 - self.title.width()) / 2;
+            canvas.label((centred, top + 5), &self.title, true);
+            let rule = top + self.title.height() + 9;
+            canvas.line(&[(x, rule), (x + size.0, rule)], Stroke::Rule);
+            let mut y = rule + 5;
+            for label in &self.lines {
+                canvas.label((x + PADDING, y), label, false);
+                y += label.height();
+            }
+        });
+    }
+}
+
+fn transition_label(
+    Transition {
+        element, to, from, ..
+    }: &Transition,
+) -> Label {
+    let (columns, note) = match to.as_str() {
+        "" => (48, " (clock runs on)"),
+        _ if to == from => (48, ""),
+        _ => (36, ""),
     };
-    let edge = |(transition, label): (&Transition, &Label)| Edge {
-        from: transition.from,
-        to: transition.target(),
-        label: label.size(),
-        ports: None,
+    Label::new(&element.id, &(element.notation.clone() + note), columns)
+}
+
+pub fn body<'a>(model: &'a Atomic, variables: &'a [Member]) -> Result<Body<'a>, String> {
+    let mut bubbles = Vec::from_iter(model.phases.iter().map(Bubble::new));
+    let labels = Vec::from_iter(model.transitions.iter().map(transition_label));
+    // The first node is the start, from which the first edge points to the initial phase.
+    let mut node = |name: &'a str| {
+        let known = bubbles.iter().position(|bubble| bubble.name == name);
+        1 + known.unwrap_or_else(|| {
+            bubbles.push(Bubble::undeclared(name));
+            bubbles.len() - 1
+        })
     };
-    // The arrow into the initial phase comes first, and from a node of its own.
-    let start = Edge {
-        from: phases.len(),
-        to: model.initial,
+    let start = (!model.initial.is_empty()).then(|| Edge {
+        to: node(&model.initial),
         ..Edge::default()
+    });
+    let edge = |(transition, label): (&'a Transition, &Label)| {
+        let from = node(&transition.from);
+        Edge {
+            from,
+            to: match transition.to.as_str() {
+                "" => from,
+                to => node(to),
+            },
+            label: label.size(),
+            ports: None,
+        }
     };
+    let transitions = model.transitions.iter().zip(&labels).map(edge);
+    let edges = start.into_iter().chain(transitions).collect();
+    let nodes = bubbles.iter().map(Bubble::node);
     let drawn = layout(&Graph {
         direction: Direction::Down,
-        nodes: phases.iter().map(node).chain([Node::default()]).collect(),
-        edges: [start]
-            .into_iter()
-            .chain(model.transitions.iter().zip(&labels).map(edge))
-            .collect(),
+        nodes: [Node::default()].into_iter().chain(nodes).collect(),
+        edges,
     })?;
 
     let mut canvas = Canvas::default();
-    for (lines, place) in phases.iter().zip(&drawn.nodes) {
-        let ((x, top), size) = (rounded(place.corner), rounded(place.size));
-        canvas.rectangle((x, top), size, 10, "#fff8e1");
-        let mut y = top + (size.1 - text_height(lines)) / 2;
-        for (row, label) in lines.iter().enumerate() {
-            canvas.label((x + PADDING, y), label, row == 0);
-            y += label.height();
-        }
+    for (bubble, place) in bubbles.iter().zip(&drawn.nodes[1..]) {
+        bubble.draw(&mut canvas, place);
     }
-    let (x, y) = rounded(*drawn.edges[0].points.last().expect("a route has two ends"));
-    canvas.dot((x, y - 24));
-    canvas.path(&[(x, y - 24), (x, y)], Stroke::Solid);
-    for ((transition, label), route) in model.transitions.iter().zip(&labels).zip(&drawn.edges[1..])
-    {
-        let stroke = if transition.is_external() {
-            Stroke::Solid
-        } else {
-            Stroke::Dashed
+    let (start, routes) = drawn.edges.split_at(start.iter().len());
+    for end in start.iter().filter_map(|route| route.points.last()) {
+        let (x, y) = rounded(*end);
+        canvas.dot((x, y - 24));
+        canvas.arrow(&[(x, y - 24), (x, y)], Stroke::Solid);
+    }
+    for ((transition, label), route) in model.transitions.iter().zip(&labels).zip(routes) {
+        let stroke = match transition.external {
+            true => Stroke::Solid,
+            false => Stroke::Dashed,
         };
-        canvas.route(route, label, stroke);
+        canvas.group("transition", &[("id", &transition.element.id)], |canvas| {
+            canvas.arrow(&points(route), stroke);
+            canvas.label(rounded(route.label), label, false);
+        });
     }
 
-    let footer = model.interface.variables.iter().map(|variable| {
-        let kind = if variable.role == Role::Parameter {
-            " (parameter)"
-        } else {
-            ""
-        };
-        Label::new(
-            &variable.id,
-            &(notation::variable(variable, library) + kind),
-            100,
-        )
-    });
+    let footnote = |Member { element, kind, .. }: &'a Member| Footnote {
+        id: &element.id,
+        text: match kind {
+            MemberKind::Parameter => format!("{} (parameter)", element.notation),
+            _ => element.notation.clone(),
+        },
+    };
     Ok(Body {
         canvas,
         size: rounded(drawn.size),
         ports: Default::default(),
-        footer: footer.collect(),
+        footer: variables.iter().map(footnote).collect(),
     })
 }

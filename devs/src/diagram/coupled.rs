@@ -1,16 +1,16 @@
 //! The coupling diagram, which runs from the model's inputs on the left to its outputs.
 
-use super::canvas::{Canvas, LINE, Label, PADDING, Stroke, rounded, width};
-use super::frame::{Body, PITCH, pins, stroke};
+use super::canvas::{Canvas, LINE, Label, PADDING, Shape, Stroke, points, rounded, width};
+use super::frame::{Body, Footnote, PITCH, stroke};
 use crate::layout::{Border, Direction, Edge, Graph, Node, Rectangle, layout};
-use crate::model::{Coupled, Coupling, Design, End, Pin};
-use crate::notation;
+use crate::sketch::{Coupled, Coupling, End, Member, MemberKind, Model, Part, Sketch};
 
 /// An inner model.
 struct Block<'a> {
+    part: &'a Part,
     title: Label,
-    /// The pins and their names, of the left side and of the right.
-    sides: [Vec<(Pin, &'a str)>; 2],
+    /// Its inputs and its outputs.
+    sides: [Vec<&'a Member>; 2],
 }
 
 /// The height of a port below the top of its block.
@@ -19,29 +19,32 @@ fn row_height(row: usize) -> i32 {
 }
 
 impl<'a> Block<'a> {
-    fn new(model: &Coupled, position: usize, design: &'a Design) -> Self {
-        let part = &model.parts[position];
-        let interface = design.interface(part.model);
-        let mut pins = pins(interface);
+    fn new(part: &'a Part, couplings: &[Coupling], sketch: &'a Sketch) -> Self {
         // A state variable is a port only where it is coupled.
-        for Coupling { from, .. } in &model.couplings {
-            if from.part == Some(position) && !pins[1].contains(&from.pin) {
-                pins[1].push(from.pin);
-            }
-        }
-        let named = |pin: Pin| (pin, pin.name_and_type(interface).0);
+        let is_coupled = |variable: &&Member| {
+            let leaves = |from: &End| {
+                from.part.as_ref() == Some(&part.element.name) && from.port == variable.element.name
+            };
+            variable.kind == MemberKind::State && couplings.iter().any(|it| leaves(&it.from))
+        };
+        let sides = sketch.model(&part.model).map(|model| {
+            let state = model.variables.iter().filter(is_coupled);
+            let outputs = model.outputs.iter().chain(state);
+            [model.inputs.iter().collect(), outputs.collect()]
+        });
         Self {
-            title: Label::new(&part.id, &notation::part(design, part), usize::MAX),
-            sides: pins.map(|side| side.into_iter().map(named).collect()),
+            part,
+            title: Label::of(&part.element, usize::MAX),
+            sides: sides.unwrap_or_default(),
         }
     }
 
     fn node(&self) -> Node {
-        let widest = |side: &Vec<(Pin, &str)>| side.iter().map(|pin| width(pin.1)).max();
+        let widest = |side: &Vec<&Member>| side.iter().map(|it| width(&it.element.name)).max();
         let names: i32 = self.sides.iter().filter_map(widest).sum();
-        let rows = self.sides[0].len().max(self.sides[1].len()) as i32;
+        let rows = self.sides[0].len().max(self.sides[1].len()).max(1) as i32;
         let size = [
-            self.title.width().max(names + PADDING) + PADDING,
+            self.title.width().max(names + 2 * PADDING) + 2 * PADDING,
             PITCH * (rows + 1),
         ];
         Node {
@@ -53,38 +56,49 @@ impl<'a> Block<'a> {
     fn draw(&self, canvas: &mut Canvas, place: &Rectangle) {
         let ((left, top), size) = (rounded(place.corner), rounded(place.size));
         let right = left + size.0;
-        canvas.rectangle((left, top), size, 0, "#fff8e1");
-        canvas.label(
-            ((left + right - self.title.width()) / 2, top + 5),
-            &self.title,
-            true,
-        );
-        canvas.path(&[(left, top + PITCH), (right, top + PITCH)], Stroke::Rule);
-        for (side, pins) in self.sides.iter().enumerate() {
-            for (row, (_, name)) in pins.iter().enumerate() {
-                let x = [left + 4, right - 4 - width(name)][side];
-                canvas.text((x, top + row_height(row) - LINE / 2), "", name, false);
+        canvas.rectangle((left, top), size, Shape::Part);
+        let centred = (left + right - self.title.width()) / 2;
+        canvas.label((centred, top + 5), &self.title, true);
+        canvas.line(&[(left, top + PITCH), (right, top + PITCH)], Stroke::Rule);
+        for (side, members) in self.sides.iter().enumerate() {
+            for (row, member) in members.iter().enumerate() {
+                let (label, y) = (
+                    Label::new("", &member.element.name, usize::MAX),
+                    row_height(row),
+                );
+                let (tip, text) = match side {
+                    0 => (left + 9, left + 13),
+                    _ => (right, right - 13 - label.width()),
+                };
+                let class = ["pin input", "pin output"][side];
+                canvas.group(class, &[("member", &member.element.id)], |canvas| {
+                    canvas.arrowhead((tip, top + y), (1, 0), stroke(member));
+                    canvas.label((text, top + y - LINE / 2), &label, false);
+                });
             }
         }
     }
 }
 
 /// Its trace ID, and which instances it joins if it is between arrays.
-fn label(coupling: &Coupling) -> Label {
-    let indexed = [&coupling.from, &coupling.to]
-        .iter()
-        .any(|end| end.text.contains('['));
-    let text = if indexed {
-        format!("{} -> {}", coupling.from.text, coupling.to.text)
-    } else {
-        String::new()
-    };
-    Label::new(&coupling.id, &text, usize::MAX)
+fn label(Coupling { element, .. }: &Coupling) -> Label {
+    match element.notation.contains('[') {
+        true => Label::of(element, usize::MAX),
+        false => Label::new(&element.id, "", usize::MAX),
+    }
 }
 
-pub fn body(model: &Coupled, design: &Design) -> Result<Body, String> {
-    let blocks = Vec::from_iter((0..model.parts.len()).map(|at| Block::new(model, at, design)));
-    let own = pins(&model.interface);
+/// Where a coupling may end: a node, and a height on it.
+struct Anchor<'a> {
+    member: &'a Member,
+    node: usize,
+    height: f64,
+}
+
+pub fn body<'a>(model: &Model, body: &'a Coupled, sketch: &Sketch) -> Result<Body<'a>, String> {
+    let block = |part| Block::new(part, &body.couplings, sketch);
+    let blocks = Vec::from_iter(body.parts.iter().map(block));
+    let own = [&model.inputs, &model.outputs];
     // The model's own inputs and outputs are nodes too, after the blocks.
     let first_own = [blocks.len(), blocks.len() + own[0].len()];
     let mut nodes = Vec::from_iter(blocks.iter().map(Block::node));
@@ -94,52 +108,76 @@ pub fn body(model: &Coupled, design: &Design) -> Result<Body, String> {
             border: Some(border),
         }));
     }
-    let anchor = |end: &End, side: usize| {
-        let found = match end.part {
-            Some(part) => (blocks[part].sides[side]
-                .iter()
-                .position(|(pin, _)| *pin == end.pin))
-            .map(|row| (part, row_height(row).into())),
-            None => (own[1 - side].iter().position(|pin| *pin == end.pin))
-                .map(|row| (first_own[1 - side] + row, 0.0)),
-        };
-        found.expect("every coupled pin is listed")
-    };
-    let labels = Vec::from_iter(model.couplings.iter().map(label));
-    let edge = |(coupling, label): (&Coupling, &Label)| {
-        let ((from, output), (to, input)) = (anchor(&coupling.from, 1), anchor(&coupling.to, 0));
-        Edge {
-            from,
-            to,
-            label: label.size(),
-            ports: Some([output, input]),
+    let anchors = |end: &End, side: usize| {
+        let mut anchors = Vec::new();
+        let is_named = |block: &Block| end.part.as_ref() == Some(&block.part.element.name);
+        if let Some(node) = blocks.iter().position(is_named) {
+            let rows = blocks[node].sides[side].iter().enumerate();
+            anchors.extend(rows.map(|(row, member)| Anchor {
+                member,
+                node,
+                height: row_height(row).into(),
+            }));
+        } else if end.part.is_none() {
+            let rows = own[1 - side].iter().zip(first_own[1 - side]..);
+            anchors.extend(rows.map(|(member, node)| Anchor {
+                member,
+                node,
+                height: 0.0,
+            }));
         }
+        anchors.retain(|anchor| anchor.member.element.name == end.port);
+        anchors
     };
+    // A coupling whose end does not exist is only in the table.
+    let (mut wires, mut edges) = (Vec::new(), Vec::new());
+    for coupling in &body.couplings {
+        let (sources, targets) = (anchors(&coupling.from, 1), anchors(&coupling.to, 0));
+        let pairs = (sources.iter()).flat_map(|from| targets.iter().map(move |to| (from, to)));
+        // A port and a variable may share a name: then the other end says which is meant.
+        let unlike = |(from, to): &(&Anchor, &Anchor)| stroke(from.member) != stroke(to.member);
+        if let Some((from, to)) = pairs.min_by_key(unlike) {
+            let label = label(coupling);
+            edges.push(Edge {
+                from: from.node,
+                to: to.node,
+                label: label.size(),
+                ports: Some([from.height, to.height]),
+            });
+            wires.push((&coupling.element.id, label, stroke(to.member)));
+        }
+    }
     let drawn = layout(&Graph {
         direction: Direction::Right,
         nodes,
-        edges: model.couplings.iter().zip(&labels).map(edge).collect(),
+        edges,
     })?;
 
     let mut canvas = Canvas::default();
-    for (block, place) in blocks.iter().zip(&drawn.nodes) {
-        block.draw(&mut canvas, place);
-    }
-    for ((coupling, label), route) in model.couplings.iter().zip(&labels).zip(&drawn.edges) {
-        canvas.route(route, label, stroke(coupling.to.pin));
+    for ((id, label, stroke), route) in wires.iter().zip(&drawn.edges) {
+        canvas.group("coupling", &[("id", id)], |canvas| {
+            canvas.line(&points(route), *stroke);
+            canvas.label(rounded(route.label), label, false);
+        });
     }
     for junction in &drawn.junctions {
         canvas.dot(rounded(*junction));
+    }
+    for (block, place) in blocks.iter().zip(&drawn.nodes) {
+        let data = [("id", block.part.element.id.as_str())];
+        canvas.group("part", &data, |canvas| block.draw(canvas, place));
     }
     let places = |side: usize| {
         let nodes = &drawn.nodes[first_own[side]..][..own[side].len()];
         Vec::from_iter(nodes.iter().map(|node| rounded(node.corner)))
     };
-    let select = format!("SELECT = {}", notation::select(model));
     Ok(Body {
         canvas,
         size: rounded(drawn.size),
         ports: [places(0), places(1)],
-        footer: vec![Label::new(&model.select_id, &select, 100)],
+        footer: vec![Footnote {
+            id: &body.select.id,
+            text: format!("SELECT = {}", body.select.notation),
+        }],
     })
 }

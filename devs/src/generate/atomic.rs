@@ -5,7 +5,7 @@ use super::crossings::Crossings;
 use super::expression::{Translator, pack, unpack};
 use super::structure;
 use crate::language::{Expr, Kind, Role, Type, Variable, Written};
-use crate::model::{Atomic, Design, Phase, Transition, Trigger, text_of};
+use crate::model::{Atomic, Design, Phase, Transition, Trigger};
 
 pub fn module(code: &mut Code, design: &Design, index: usize) {
     let model = &design.atomics[index];
@@ -15,7 +15,7 @@ pub fn module(code: &mut Code, design: &Design, index: usize) {
         rust,
         crossings: Crossings::new(design, index, rust),
     };
-    code.mark(&model.interface.id, &model.interface.name);
+    code.mark(&model.interface.id);
     code.block(
         format!("mod {}", structure::module_name(&model.interface)),
         |code| {
@@ -112,7 +112,7 @@ impl<'a> Writer<'a> {
         code.line("#[derive(Clone, Copy)]");
         code.block("pub enum Phase", |code| {
             for phase in &self.model.phases {
-                code.mark(&phase.id, &phase.name);
+                code.mark(&phase.id);
                 code.line(format!("{},", identifier(&phase.name)));
             }
         });
@@ -150,7 +150,7 @@ impl<'a> Writer<'a> {
         for (_, formula) in self.variables().filter(|(_, v)| v.role == Role::Formula) {
             let (name, ty) = (&formula.name, self.rust.ty(formula.ty()));
             code.block("impl State", |code| {
-                code.mark(&formula.id, format!("{name} = {}", formula.value.text));
+                code.mark(&formula.id);
                 code.block(
                     format!("fn formula_{name}(&self, cx: &Context) -> Result<{ty}>"),
                     |code| {
@@ -301,10 +301,7 @@ impl<'a> Writer<'a> {
                     .collect();
                 self.alternatives(code, "CIR2", &guards, |code, at| {
                     let advance = &phase.advances[at];
-                    code.mark(
-                        &advance.id,
-                        format!("@[{}] {}", text_of(&advance.guard), advance.time.text),
-                    );
+                    code.mark(&advance.id);
                     code.line(format!("cx.at({:?});", advance.id));
                     code.line(format!(
                         "return Ok({});",
@@ -329,10 +326,7 @@ impl<'a> Writer<'a> {
     }
 
     fn transition(&self, code: &mut Code, transition: &Transition) {
-        code.mark(
-            &transition.id,
-            crate::notation::transition(self.model, transition).join(" "),
-        );
+        code.mark(&transition.id);
         code.line(format!("cx.fire({:?});", transition.id));
         for output in &transition.sends {
             let message = match &output.message {
@@ -432,7 +426,7 @@ impl<'a> Writer<'a> {
         let signature = "fn rates(&self, cx: &Context, rates: &mut [f64]) -> Result<()>";
         self.by_phase(code, signature, "Ok(())", |code, _, phase| {
             for (variable, rate) in &phase.rates {
-                code.mark(
+                code.mark_as(
                     &phase.id,
                     format!("{}' = {}", self.rust.variables[*variable].name, rate.text),
                 );

@@ -1,15 +1,34 @@
 //! Lines of Rust, indented by their brackets.
 
+use std::collections::HashMap;
+
+use crate::sketch::{Model, Sketch};
+
 /// Begins the comment that marks an element with its trace ID.
 const MARK: &str = "// ";
 
-#[derive(Default)]
 pub struct Code {
     pub text: String,
     depth: usize,
+    /// By trace ID.
+    notations: HashMap<String, String>,
 }
 
 impl Code {
+    pub fn new(sketch: &Sketch) -> Self {
+        let elements = sketch.models.iter().flat_map(Model::elements);
+        Self {
+            text: String::new(),
+            depth: 0,
+            notations: HashMap::from_iter(elements.map(|it| (it.id.clone(), it.notation.clone()))),
+        }
+    }
+
+    /// Marks an element of a model, in the notation of its diagram.
+    pub fn mark(&mut self, id: &str) {
+        self.mark_as(id, self.notations.get(id).cloned().unwrap_or_default());
+    }
+
     pub fn line(&mut self, line: impl AsRef<str>) {
         let line = line.as_ref();
         self.depth -= usize::from(line.starts_with(['}', ']']));
@@ -18,7 +37,7 @@ impl Code {
     }
 
     /// `about` is one line of names and expressions that have been parsed, never free text.
-    pub fn mark(&mut self, id: &str, about: impl AsRef<str>) {
+    pub fn mark_as(&mut self, id: &str, about: impl AsRef<str>) {
         self.write(&format!("{MARK}{id}: {}", about.as_ref()));
     }
 

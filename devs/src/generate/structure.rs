@@ -4,7 +4,6 @@ use super::code::{Code, identifier, list};
 use super::expression::Translator;
 use crate::language::{Library, Role, Type};
 use crate::model::{Coupled, Design, End, Interface, ModelRef, Settings};
-use crate::notation;
 
 pub fn module_name(model: &Interface) -> String {
     format!("{}_{}", model.id, model.name).to_lowercase()
@@ -29,7 +28,7 @@ pub fn model(
     for (field, ports) in [("inputs", &model.inputs), ("outputs", &model.outputs)] {
         code.line(format!("{field}: &["));
         for port in ports {
-            code.mark(&port.id, notation::typed(&port.name, &port.ty, library));
+            code.mark(&port.id);
             let scalars = library
                 .scalars("", &port.ty)
                 .into_iter()
@@ -51,10 +50,7 @@ pub fn model(
     }
     code.line("variables: &[");
     for variable in &model.variables {
-        code.mark(
-            &variable.id,
-            notation::typed(&variable.name, variable.ty(), library),
-        );
+        code.mark(&variable.id);
         let kind = match variable.role {
             _ if variable.is_computed() => "Computed",
             Role::Parameter => "Parameter",
@@ -125,7 +121,7 @@ pub fn coupled(code: &mut Code, coupled: &Coupled, design: &Design) {
         code.line("flow: None,");
         code.line("parts: &[");
         for inner in &coupled.parts {
-            code.mark(&inner.id, notation::part(design, inner));
+            code.mark(&inner.id);
             code.line("rt::Part {");
             part(
                 code,
@@ -140,17 +136,14 @@ pub fn coupled(code: &mut Code, coupled: &Coupled, design: &Design) {
         code.line("],");
         code.line("couplings: &[");
         for coupling in &coupled.couplings {
-            code.mark(
-                &coupling.id,
-                format!("{} -> {}", coupling.from.text, coupling.to.text),
-            );
+            code.mark(&coupling.id);
             code.line(format!("({}, {}),", end(&coupling.from), end(&coupling.to)));
         }
         code.line("],");
-        code.mark(&coupled.select_id, notation::select(coupled));
+        code.mark(&coupled.select_id);
         code.line(format!("select: &{:?},", coupled.select));
     };
-    code.mark(&coupled.interface.id, &coupled.interface.name);
+    code.mark(&coupled.interface.id);
     code.block(format!("mod {}", module_name(&coupled.interface)), |code| {
         code.line("use super::*;");
         code.line("");

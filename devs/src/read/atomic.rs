@@ -124,10 +124,10 @@ impl Reader<'_> {
             .into_iter()
             .map(|port| self.input_named(port));
         let rates = declarations(rates)?.into_iter().map(|rate| self.rate(rate));
+        prose(description)?;
         Ok(Phase {
             id: id.into(),
             name: node.key().into(),
-            description: prose(description)?,
             at: node.key_at(),
             invariant: condition(invariant, self.scope(Usage::Invariant))?,
             advances,
@@ -246,9 +246,9 @@ impl Reader<'_> {
             message,
             ..self.scope(usage)
         };
+        prose(description)?;
         Ok(Transition {
             id: String::new(),
-            description: prose(description)?,
             at: node.at(),
             from: self.phase_named(node.require(from, "from")?)?,
             trigger,

@@ -104,10 +104,9 @@ impl Reader<'_> {
 
     /// Reads `port`, `model.port` or `model[range].port`. A variable goes first `as_signal`.
     fn end(&self, text: &str, is_source: bool, as_signal: bool, place: &Location) -> Read<End> {
-        let (part, instances, name) = match text.rsplit_once('.') {
-            None => (None, 0..1, text),
-            Some((owner, name)) => {
-                let (owner, range) = owner.split_once('[').unwrap_or((owner, "*]"));
+        let (part, instances, name) = match split_end(text) {
+            (None, name) => (None, 0..1, name),
+            (Some((owner, range)), name) => {
                 let names = self.parts.iter().map(|part| part.name.as_str());
                 let part = position(owner, place, Rule::DECLARED, "model", names)?;
                 let count = self.parts[part].instances();
@@ -170,7 +169,7 @@ impl Reader<'_> {
             ));
         }
         let [sent, taken] = [from, to].map(|end| end.pin.name_and_type(self.interface(end.part)).1);
-        if !fits(sent, taken) && *taken != Type::Event {
+        if !can_couple(sent, taken) {
             let [sent, taken] = [sent, taken].map(|ty| self.design.library.type_name(ty));
             return incompatible(format!(
                 "`{source}` carries {sent}, but `{target}` takes {taken}"
@@ -208,6 +207,19 @@ impl Reader<'_> {
         let variables = &self.interface(end.part).variables;
         let is_signal = |node: &Expr| matches!(node.kind, Kind::Variable(i) if variables[i].role == Role::Signal);
         matches!(end.pin, Pin::Variable(i) if variables[i].value.tree.any(variables, is_signal))
+    }
+}
+
+/// A port of type `event` takes any message, and drops its value.
+pub fn can_couple(sent: &Type, taken: &Type) -> bool {
+    fits(sent, taken) || *taken == Type::Event
+}
+
+/// The part of a coupling's end, with what follows its `[`, and the port.
+pub fn split_end(text: &str) -> (Option<(&str, &str)>, &str) {
+    match text.rsplit_once('.') {
+        None => (None, text),
+        Some((owner, port)) => (Some(owner.split_once('[').unwrap_or((owner, "*]"))), port),
     }
 }
 

@@ -80,8 +80,9 @@ pub fn require_identifier(name: &str, at: &Location) -> Read<()> {
 }
 
 /// Names are looked up by search and transitions compared in pairs, so their number is bounded.
+pub const MAX_ELEMENTS: usize = 10_000;
+
 fn bounded<T>(owner: Field, nodes: Vec<T>) -> Read<Vec<T>> {
-    const MAX_ELEMENTS: usize = 10_000;
     let message = || format!("`{}` has more than {MAX_ELEMENTS} entries", owner.key());
     match nodes.len() <= MAX_ELEMENTS {
         true => Ok(nodes),

@@ -65,13 +65,17 @@ fn named_type(node: Field, rule: Rule, library: &Library) -> Read<Type> {
     })
 }
 
+/// Where the long form of a variable has its value.
+pub fn value_key(role: Role) -> &'static str {
+    match role {
+        Role::Formula => "value",
+        _ => "start",
+    }
+}
+
 /// `name = START` or `name = { type, start, description }`.
 pub fn variable(node: Field, role: Role, scope: Scope) -> Read<Variable> {
-    let start_key = if role == Role::Formula {
-        "value"
-    } else {
-        "start"
-    };
+    let start_key = value_key(role);
     let [ty, start, description] = match node.value.get_ref() {
         DeValue::Table(_) => fields(node, ["type", start_key, "description"])?,
         _ => [None, Some(node), None],
@@ -109,6 +113,57 @@ pub fn variable(node: Field, role: Role, scope: Scope) -> Read<Variable> {
     })
 }
 
+/// A model's variables so far, each of which may use those before it.
+pub struct Variables<'a> {
+    library: &'a Library,
+    sound: Vec<Variable>,
+}
+
+impl<'a> Variables<'a> {
+    pub fn new(library: &'a Library) -> Self {
+        Self {
+            library,
+            sound: Vec::new(),
+        }
+    }
+
+    /// Returns its trace ID, and its type or its fault.
+    pub fn add(&mut self, node: Field, role: Role, ids: &mut Ids) -> (String, Read<Type>) {
+        let scope = Scope {
+            variables: &self.sound,
+            usage: match role {
+                Role::Formula => Usage::Pure,
+                _ => Usage::Start,
+            },
+            ..constant_scope(self.library)
+        };
+        let mut read = variable(node, role, scope);
+        let id = ids.next(match (role, read.as_ref().map(Variable::ty)) {
+            (Role::Signal, _) => "PX",
+            (Role::Formula, _) => "PY",
+            (_, Ok(Type::Queue(_))) => "CO",
+            _ => "SV",
+        });
+        if RESERVED.contains(&node.key()) || self.sound.iter().any(|v| v.name == node.key()) {
+            let message = format!("the name `{}` is taken; choose another", node.key());
+            read = Err(Rule::TYPED.error(&node.key_at(), message));
+        }
+        let ty = read.map_err(|finding| finding.of(&id)).map(|variable| {
+            let (id, ty) = (id.clone(), variable.ty().clone());
+            self.sound.push(Variable { id, ..variable });
+            ty
+        });
+        (id, ty)
+    }
+}
+
+pub fn port_type(node: Field, library: &Library) -> Read<Type> {
+    match named_type(node, Rule::DECLARED, library)? {
+        Type::Queue(_) => Err(Rule::DECLARED.error(&node.at(), "a port cannot carry a queue")),
+        ty => Ok(ty),
+    }
+}
+
 fn ports(
     table: Option<Field>,
     kind: &'static str,
@@ -117,16 +172,11 @@ fn ports(
 ) -> Read<Vec<Port>> {
     let port = |node: Field| {
         let id = ids.next(kind);
-        match named_type(node, Rule::DECLARED, library).map_err(|f| f.of(&id))? {
-            Type::Queue(_) => Err(Rule::DECLARED
-                .error(&node.at(), "a port cannot carry a queue")
-                .of(&id)),
-            ty => Ok(Port {
-                id,
-                name: node.key().into(),
-                ty,
-            }),
-        }
+        Ok(Port {
+            ty: port_type(node, library).map_err(|f| f.of(&id))?,
+            id,
+            name: node.key().into(),
+        })
     };
     declarations(table)?.into_iter().map(port).collect()
 }
@@ -141,36 +191,10 @@ pub fn read(
 ) -> Read<Interface> {
     let inputs = ports(inputs, "PX", ids, library)?;
     let outputs = ports(outputs, "PY", ids, library)?;
-    let mut variables: Vec<Variable> = Vec::new();
+    let mut variables = Variables::new(library);
     for &(role, table) in tables {
         for node in declarations(table)? {
-            let scope = Scope {
-                variables: &variables,
-                usage: if role == Role::Formula {
-                    Usage::Pure
-                } else {
-                    Usage::Start
-                },
-                ..constant_scope(library)
-            };
-            let read = variable(node, role, scope);
-            let id = ids.next(match role {
-                Role::Signal => "PX",
-                Role::Formula => "PY",
-                _ if read
-                    .as_ref()
-                    .is_ok_and(|v| matches!(v.ty(), Type::Queue(_))) =>
-                {
-                    "CO"
-                }
-                _ => "SV",
-            });
-            if RESERVED.contains(&node.key()) || variables.iter().any(|v| v.name == node.key()) {
-                let message = format!("the name `{}` is taken; choose another", node.key());
-                return Err(Rule::TYPED.error(&node.key_at(), message).of(&id));
-            }
-            let read = read.map_err(|finding| finding.of(&id))?;
-            variables.push(Variable { id, ..read });
+            variables.add(node, role, ids).1?;
         }
     }
     Ok(Interface {
@@ -180,6 +204,6 @@ pub fn read(
         at: model.key_at(),
         inputs,
         outputs,
-        variables,
+        variables: variables.sound,
     })
 }

@@ -1,31 +1,32 @@
 //! Reads enums, messages and look-up tables.
 
-use fmi_system::Field;
+use fmi_system::{Diagnostic, Field};
 
 use super::document::{Read, declarations, elements, fields, must_be, require_identifier};
 use super::{interface, values};
 use crate::language::{Enum, Library, Message, MessageField, Role, Table};
 
-pub fn read([enums, messages, tables]: [Option<Field>; 3]) -> Read<Library> {
+/// What is faulty goes to `faults`, and is left out.
+pub fn read(shared: [Option<Field>; 3], faults: &mut Vec<Diagnostic>) -> Library {
+    fn keep<T>(read: Read<T>, faults: &mut Vec<Diagnostic>) -> Option<T> {
+        read.map_err(|fault| faults.push(fault)).ok()
+    }
+    let [enums, messages, tables] =
+        shared.map(|table| keep(declarations(table), faults).unwrap_or_default());
     let mut library = Library::default();
-    for node in declarations(enums)? {
-        library.enums.push(enumeration(node)?);
+    for node in enums {
+        library.enums.extend(keep(enumeration(node), faults));
     }
-    for node in declarations(messages)? {
-        if library.enums.iter().any(|e| e.name == node.key()) {
-            return Err(node
-                .at()
-                .error(format!("`{}` is an enum already", node.key())));
-        }
-        library.messages.push(message(node, &library)?);
+    for node in messages {
+        let message = message(node, &library);
+        library.messages.extend(keep(message, faults));
     }
-    for (position, node) in declarations(tables)?.into_iter().enumerate() {
+    for (position, node) in tables.into_iter().enumerate() {
         let id = format!("CO{}", position + 1);
-        library
-            .tables
-            .push(table(node, &id).map_err(|f| f.of(&id))?);
+        let table = table(node, &id).map_err(|f| f.of(&id));
+        library.tables.extend(keep(table, faults));
     }
-    Ok(library)
+    library
 }
 
 fn enumeration(node: Field) -> Read<Enum> {
@@ -48,6 +49,10 @@ fn enumeration(node: Field) -> Read<Enum> {
 }
 
 fn message(node: Field, library: &Library) -> Read<Message> {
+    if library.enums.iter().any(|e| e.name == node.key()) {
+        let why = format!("`{}` is an enum already", node.key());
+        return Err(node.at().error(why));
+    }
     let field = |node: Field| {
         let field = interface::variable(node, Role::Signal, values::constant_scope(library))?;
         Ok(MessageField {

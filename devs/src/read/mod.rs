@@ -12,8 +12,11 @@ mod values;
 use fmi_system::{Diagnostic, Field};
 
 use crate::model::{Design, Experiment, ModelRef};
+pub use couplings::{can_couple, split_end};
+pub use document::{MAX_ELEMENTS, one_line};
 use document::{Read, declarations, fields, must_be};
-use interface::Ids;
+pub use interface::{Ids, Variables, port_type, value_key};
+pub use library::read as library;
 
 /// Faults that reading can go on from are added to `findings`; any other is the error.
 pub fn read(root: Field, findings: &mut Vec<Diagnostic>) -> Read<Design> {
@@ -21,8 +24,11 @@ pub fn read(root: Field, findings: &mut Vec<Diagnostic>) -> Read<Design> {
     let [top, settings, atomics, coupleds, shared @ ..] = fields(root, [
         "top", "experiment", "atomic", "coupled", "enums", "messages", "tables",
     ])?;
+    let mut faults = Vec::new();
+    let library = library::read(shared, &mut faults);
+    faults.into_iter().next().map_or(Ok(()), Err)?;
     let mut design = Design {
-        library: library::read(shared)?,
+        library,
         atomics: Vec::new(),
         coupleds: Vec::new(),
         top: ModelRef::Atomic(0),
@@ -44,7 +50,10 @@ pub fn read(root: Field, findings: &mut Vec<Diagnostic>) -> Read<Design> {
             let message = format!("`{}` is an atomic model already", node.key());
             return Err(node.key_at().error(message));
         }
-        let (outline, rest) = coupled::outline(node, Ids::new("CM", position), &design.library)?;
+        let ids = Ids::new("CM", position);
+        let id = ids.model.clone();
+        let (outline, rest) =
+            coupled::outline(node, ids, &design.library).map_err(|f| f.of(&id))?;
         design.coupleds.push(outline);
         contents.push(rest);
     }

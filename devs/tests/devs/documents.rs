@@ -93,11 +93,10 @@ fn only_internal_transitions_are_dashed() {
     let svg = roxmltree::Document::parse(&svg).unwrap();
     let arrows = svg
         .descendants()
-        .filter(|node| node.has_attribute("marker-end"));
+        .filter(|node| node.attribute("class") == Some("transition"))
+        .filter_map(|group| group.first_element_child());
     let dashed = Vec::from_iter(arrows.map(|arrow| arrow.has_attribute("stroke-dasharray")));
-    // The arrow into the initial phase, the transitions, and the four ports.
-    let transitions = [false, false, false, false, false, true];
-    assert_eq!(dashed, [&[false][..], &transitions, &[false; 4]].concat());
+    assert_eq!(dashed, [false, false, false, false, false, true]);
     assert!(
         model
             .diagram(Some("Que"))

@@ -1,7 +1,8 @@
 //! Files that are mistyped, oversized, or saved in another way.
 
 use fastrand::Rng;
-use fmi_master_devs::ModelFile;
+use fmi_master_devs::{Drawing, ModelFile};
+use fmi_system::Source;
 
 use crate::rules::two_guards;
 use crate::{SKETCH, assert_finds, check, example, parse};
@@ -120,6 +121,7 @@ fn a_damaged_file_never_panics() {
             .collect();
         let at = rng.usize(..words.len());
         words[at] = [words[rng.usize(..words.len())], "", "é", "0"][rng.usize(..4)];
+        Drawing::of(&Source::new("model.devs.toml", words.concat()));
         if let Ok(model) = parse(&words.concat()) {
             assert!(model.diagram(None).is_ok());
             accepted += usize::from(model.generate().is_ok());

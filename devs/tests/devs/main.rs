@@ -3,6 +3,7 @@
 mod continuous;
 mod discrete;
 mod documents;
+mod drawing;
 mod events;
 mod format;
 mod layout;
