@@ -7,7 +7,9 @@ use fmi_sim::plan::initial::InitialOrder;
 use fmi_sim::plan::{Plan, carrier_name};
 use fmi_sim::words::{count, list};
 use fmi_sys::{Causality, ModelDescription};
-use fmi_system::{Algorithm, Connection, EventPort, Port, System, is_driven_while_stepping};
+use fmi_system::{
+    Algorithm, Connection, EventPort, Port, Solver, System, is_driven_while_stepping,
+};
 
 use crate::summary::shape;
 
@@ -225,12 +227,15 @@ fn model_exchange(plan: &Plan) -> Vec<String> {
                 .map(|it| of(&it.fmu.description) as u64)
                 .sum::<u64>()
         };
+        let method = match plan.system.experiment.solver {
+            Some(Solver::Euler) => "by Euler's method".into(),
+            _ => format!("to a tolerance of {:e}", plan.tolerance_of(members)),
+        };
         format!(
-            "{}: solved as one system of {} and {}, to a tolerance of {:e}",
+            "{}: solved as one system of {} and {}, {method}",
             list(models().map(|model| model.name.clone()), 20),
             count(total(|it| it.state_count), "state"),
             count(total(|it| it.event_indicator_count), "event indicator"),
-            plan.tolerance_of(members)
         )
     };
     plan.groups.members.iter().map(line).collect()

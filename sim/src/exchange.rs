@@ -52,6 +52,7 @@ pub struct GroupPlan {
     /// For each derivative of the group, the states that it depends on, if the FMUs all say.
     pub dependencies: Option<Vec<Vec<usize>>>,
     pub tolerance: f64,
+    pub is_euler: bool,
 }
 
 /// Reads variables into slots, and then sets inputs from slots. Members are positions in the group.

@@ -1,7 +1,8 @@
 //! The choices that, with a system, decide a plan. They hold no paths, so they may cross a network.
 
 use fmi_system::{
-    Algorithm, ColumnValues, InputColumn, InputTable, InterfaceType, Scenario, System, Transport,
+    Algorithm, ColumnValues, InputColumn, InputTable, InterfaceType, Scenario, Solver, System,
+    Transport,
 };
 use serde::{Deserialize, Serialize};
 
@@ -71,6 +72,7 @@ pub struct Experiment {
     pub output_interval: Option<f64>,
     pub interface_type: Option<InterfaceType>,
     pub tolerance: Option<f64>,
+    pub solver: Option<Solver>,
     pub allow_nan: bool,
     pub window: Option<u32>,
     pub real_time: Option<f64>,

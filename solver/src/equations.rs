@@ -70,6 +70,8 @@ pub struct Problem {
     pub dependencies: Option<Vec<Vec<usize>>>,
     /// Relative.
     pub tolerance: f64,
+    /// Take one step of the forward Euler method for each advance, and control no error.
+    pub is_euler: bool,
     pub start: f64,
     /// The equations are asked about no time later than this and `slack`.
     pub stop: f64,

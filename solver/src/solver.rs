@@ -39,11 +39,12 @@ pub struct Snapshot {
 pub struct Solver {
     equations: Shared,
     problem: Problem,
-    /// There is none without states.
+    /// There is none without states, or under Euler's method.
     integrator: Option<Integrator>,
     time: f64,
     states: Vec<f64>,
     nominals: Vec<f64>,
+    slopes: Vec<f64>,
     /// The latest step, and whether it is still to be completed.
     begin: f64,
     end: f64,
@@ -73,6 +74,7 @@ impl Solver {
             time: problem.start,
             states: vec![0.0; problem.states],
             nominals: vec![1.0; problem.states],
+            slopes: vec![0.0; problem.states],
             begin: problem.start,
             end: problem.start,
             is_open: false,
@@ -118,6 +120,9 @@ impl Solver {
     /// Solves up to `target`, with the events at it. If `may_look_ahead`, the equations are likely
     /// to hold beyond it.
     pub fn advance(&mut self, target: f64, may_look_ahead: bool) -> Result<Advanced, Error> {
+        if self.problem.is_euler {
+            return self.advance_by_euler(target);
+        }
         let latest = target + self.problem.slack;
         let horizon = self.problem.stop + self.problem.slack;
         while !self.is_terminated {
@@ -145,6 +150,35 @@ impl Solver {
             } else {
                 self.move_to(target.max(self.begin).max(self.time));
                 return Ok(Advanced::Reached);
+            }
+        }
+        Ok(Advanced::Terminated)
+    }
+
+    /// A time event cuts the step. Any other event is noticed at its end.
+    fn advance_by_euler(&mut self, target: f64) -> Result<Advanced, Error> {
+        let slack = self.problem.slack;
+        while !self.is_terminated {
+            let end = match self.next_time.filter(|&next| next <= target + slack) {
+                Some(next) => next,
+                None if self.time < target - slack => target,
+                None => return Ok(Advanced::Reached),
+            };
+            let mut equations = lock(&self.equations);
+            equations.derivatives(self.time, &self.states, &mut self.slopes)?;
+            for (state, slope) in self.states.iter_mut().zip(&self.slopes) {
+                *state += (end - self.time) * slope;
+            }
+            if let Some(state) = self.states.iter().position(|it| !it.is_finite()) {
+                return Err(Error::NotFinite { state });
+            }
+            (self.time, self.is_open) = (end, true);
+            equations.indicators(end, &self.states, &mut self.ahead.indicators)?;
+            drop(equations);
+            let crossed = self.checked.crossed(&self.ahead).next();
+            if self.complete()? || crossed.is_some() || self.next_time == Some(end) {
+                self.count_event(crossed)?;
+                self.handle_event()?;
             }
         }
         Ok(Advanced::Terminated)
@@ -191,7 +225,7 @@ impl Solver {
             ..
         } = self.problem;
         let longest = (MOST_INTERVALS * interval).min(interval.max(MOST_OF_RUN * (stop - start)));
-        self.integrator = (self.problem.states > 0).then(|| {
+        self.integrator = (self.problem.states > 0 && !self.problem.is_euler).then(|| {
             let mut new = Integrator::new(
                 self.equations.clone(),
                 &self.problem,

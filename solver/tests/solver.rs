@@ -102,6 +102,7 @@ impl Run {
             indicators: toy.indicator.iter().len(),
             dependencies: toy.dependencies.clone(),
             tolerance: 1e-6,
+            is_euler: false,
             start,
             stop,
             interval,

@@ -4,16 +4,17 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::csv::Table;
 use crate::diagnostic::{Diagnostics, Location, Text};
 use crate::experiment::{Experiment, InterfaceType};
 use crate::literal::{Literal, Mapping};
 use crate::opener::FmuSource;
-use crate::system::HeightMap;
 use crate::units::{Linear, Unit};
 
 /// An unresolved system. Start from `Draft::default()`.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Draft {
     pub experiment: Experiment,
     pub models: Vec<DraftModel>,
@@ -39,6 +40,14 @@ impl Draft {
         self.junctions.push(junction);
         self.junctions.len() - 1
     }
+}
+
+/// Terrain heights on an even grid of at least 2 by 2 points, one row for each y.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeightMap {
+    pub x: [f64; 2],
+    pub y: [f64; 2],
+    pub heights: Vec<Vec<f64>>,
 }
 
 #[derive(Clone, Debug)]
@@ -130,7 +139,7 @@ impl DraftConnection {
 
 /// A point that signals pass through and that is no model: the connector of an SSP system, or a
 /// signal of an OSP function. Resolving removes it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Junction {
     pub name: Text,
     pub unit: Option<Unit>,
@@ -166,7 +175,7 @@ pub(crate) enum JunctionKind {
 }
 
 /// An SSP component that is a CSV file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct DraftTable {
     pub table: Arc<Table>,
     pub time_column: usize,

@@ -17,6 +17,7 @@ pub struct Experiment {
     pub step_size: Option<f64>,
     pub output_interval: Option<f64>,
     pub tolerance: Option<f64>,
+    pub solver: Option<Solver>,
     /// Simulated seconds per second of wall-clock time.
     pub real_time: Option<f64>,
     pub algorithm: Option<Algorithm>,
@@ -94,6 +95,33 @@ impl FromStr for InterfaceType {
 
     fn from_str(text: &str) -> Result<Self, String> {
         choose(text, &[Self::CoSimulation, Self::ModelExchange])
+    }
+}
+
+/// How Model Exchange FMUs are integrated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Solver {
+    /// Controls its error, by a method that suits the equations.
+    Auto,
+    /// One forward Euler step for each step of the run.
+    Euler,
+}
+
+impl fmt::Display for Solver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Auto => "auto",
+            Self::Euler => "euler",
+        })
+    }
+}
+
+impl FromStr for Solver {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        choose(text, &[Self::Auto, Self::Euler])
     }
 }
 

@@ -31,9 +31,9 @@ pub use diagnostic::{Diagnostic as Problem, Diagnostics as Problems};
 pub use diagnostic::{
     Diagnostic, Diagnostics, Field, Location, Severity, Source, Suggester, Text, parse_toml,
 };
-pub use draft::{Draft, DraftConnection, DraftModel, Endpoint};
+pub use draft::{Draft, DraftConnection, DraftModel, Endpoint, HeightMap};
 pub use events::{EventPort, MessageField};
-pub use experiment::{Algorithm, Ecco, Experiment, InterfaceType, Transport};
+pub use experiment::{Algorithm, Ecco, Experiment, InterfaceType, Solver, Transport};
 pub use formats::{
     FILES_IN_FOLDER, load, load_despite_mistakes, read_parameter_set, read_scenario,
 };
@@ -44,5 +44,5 @@ pub use port::Port;
 pub use scenario::{Action, Scenario, ScenarioEvent};
 pub use selection::Selected;
 pub use signals::{ColumnValues, InputColumn, InputTable};
-pub use system::{Connection, HeightMap, Model, PowerBond, System, Term};
+pub use system::{Connection, Model, PowerBond, System, Term};
 pub use value::{is_driven_while_stepping, parse_value};

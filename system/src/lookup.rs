@@ -94,7 +94,7 @@ impl<'a> Lookup<'a> {
         named.or_else(|| splits(assignment).next())
     }
 
-    fn start_values(&self, assignment: &str) -> Result<Vec<(Port, Value)>, Diagnostics> {
+    pub fn start_values(&self, assignment: &str) -> Result<Vec<(Port, Value)>, Diagnostics> {
         let Some(first) = self.split(assignment) else {
             let problem = Diagnostic::new(format!("`{assignment}` gives no value"));
             return Err(problem.help("write NAME=VALUE, such as e=0.8").into());
@@ -181,6 +181,17 @@ impl System {
             .iter()
             .map(|it| lookup.start_values(it.as_ref()));
         let values = Vec::from_iter(values.filter_map(|it| problems.keep(it)).flatten());
+        for &port in self
+            .new_sizes(values.iter().map(|(port, it)| (*port, it)))
+            .keys()
+        {
+            let message = format!(
+                "cannot set `{}` here: it is a structural parameter, and the arrays have their sizes by now",
+                self.name(port)
+            );
+            let help = "the ranks of a ring and the cases of a sweep all keep theirs; set it in a system file";
+            problems.push(Diagnostic::new(message).help(help));
+        }
         for (port, value) in problems.or_value(values)? {
             self.models[port.model]
                 .start_values

@@ -1,14 +1,15 @@
 //! The one description that every format becomes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use fmi_sys::{DefaultExperiment, Fmu, Interface, Value, Variable};
-use serde::{Deserialize, Serialize};
+use fmi_sys::{Causality, DefaultExperiment, Fmu, Interface, Value, Variable};
+use serde::Serialize;
 
 use crate::connector::Connector;
 use crate::diagnostic::{Diagnostic, Location};
+use crate::draft::{Draft, HeightMap};
 use crate::events::MessageField;
 use crate::experiment::{Experiment, InterfaceType};
 use crate::names::Names;
@@ -42,6 +43,9 @@ pub struct System {
     pub files: Vec<PathBuf>,
     #[serde(skip)]
     pub(crate) connectors: Vec<Connector>,
+    /// What it was resolved from, if its arrays can be given other sizes.
+    #[serde(skip)]
+    pub(crate) draft: Option<Arc<Draft>>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -98,14 +102,6 @@ pub struct PowerBond {
     pub name: String,
     /// The target of each connection.
     pub inputs: [Port; 2],
-}
-
-/// Terrain heights on an even grid of at least 2 by 2 points, one row for each y.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct HeightMap {
-    pub x: [f64; 2],
-    pub y: [f64; 2],
-    pub heights: Vec<Vec<f64>>,
 }
 
 impl Model {
@@ -205,6 +201,19 @@ impl System {
         tables
             .chain(self.connectors.iter().map(Connector::describe))
             .collect()
+    }
+
+    /// The structural parameters whose last value among these is not the one that the arrays follow.
+    pub(crate) fn new_sizes<'a>(
+        &self,
+        values: impl Iterator<Item = (Port, &'a Value)>,
+    ) -> BTreeMap<Port, &'a Value> {
+        let mut sizes = BTreeMap::from_iter(values.filter(|(port, _)| {
+            let variable = self.variable(*port);
+            variable.causality == Causality::StructuralParameter && variable.element.count == 1
+        }));
+        sizes.retain(|port, value| self.variable(*port).start.as_ref() != Some(value));
+        sizes
     }
 
     pub(crate) fn unit(&self, port: Port) -> Option<Unit> {

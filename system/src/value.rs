@@ -89,12 +89,6 @@ pub(crate) fn parse_boolean(text: &str) -> Result<bool, String> {
 
 /// Refuses a start value that `variable` cannot have.
 pub(crate) fn check_start_value(variable: &Variable, value: &Value) -> Result<(), String> {
-    if variable.causality == Causality::StructuralParameter
-        && variable.element.count == 1
-        && variable.start.as_ref() != Some(value)
-    {
-        return Err("it is a structural parameter, whose value must be known before the arrays are connected".into());
-    }
     // Exporters write placeholders too: 0 to 0, or a range that their own start value breaks.
     let is_empty = variable
         .min

@@ -33,8 +33,9 @@ impl Member for Host<'_> {
 
     fn plan(&self, (masters, settings): &Self::Terms) -> Result<Plan, Failure> {
         compare(&self.fingerprint, masters, self.name)?;
-        match settings.is_sound(self.system) {
-            true => Plan::new(self.system.clone(), settings),
+        let system = self.system.clone().resized(&[], &settings.start_values)?;
+        match settings.is_sound(&system) {
+            true => Plan::new(system, settings),
             false => Err(Failure::run("the master gave malformed settings")),
         }
     }

@@ -46,6 +46,7 @@ fn plan(
     let (system, problems) = fmi_system::load_despite_mistakes(file, context);
     let mut failures = Vec::from_iter(problems.or_value(()).err().map(Failure::from));
     let plan = system.map(|system| {
+        let system = flags.models.resize(system)?;
         let settings = system_flags.settings(flags, &system).or_else(|failure| {
             failures.push(failure);
             let mut flags = flags.clone();

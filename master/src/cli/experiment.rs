@@ -3,7 +3,7 @@
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use fmi_sim::settings::{Experiment, MAX_WINDOW, Sync, finite, positive};
-use fmi_system::InterfaceType;
+use fmi_system::{InterfaceType, Solver};
 
 /// Every node of a run has the same. In a ring started by hand, any one node may give each.
 #[derive(Args, Clone, Debug, Default)]
@@ -26,6 +26,9 @@ pub struct ExperimentFlags {
     /// The relative tolerance of solvers, ours and the FMUs' [default: the system file's, or the FMUs']
     #[arg(long, value_name = "REL", value_parser = positive, help_heading = "Experiment")]
     pub tolerance: Option<f64>,
+    /// For Model Exchange: auto, which controls its error, or euler [default: the system file's, or auto]
+    #[arg(long, value_name = "NAME", help_heading = "Experiment")]
+    pub solver: Option<Solver>,
     /// Let NaN travel along connections [default: it ends the run]
     #[arg(long, help_heading = "Experiment")]
     pub allow_nan: bool,
@@ -62,6 +65,7 @@ impl ExperimentFlags {
             output_interval: self.output_interval,
             interface_type: self.interface_type,
             tolerance: self.tolerance,
+            solver: self.solver,
             allow_nan: self.allow_nan,
             window: self.window,
             real_time: self.real_time,

@@ -208,6 +208,11 @@ fn prefix(text: &str) -> Result<String, String> {
 }
 
 impl ModelFlags {
+    /// The system with the sizes of arrays that these flags ask for.
+    pub fn resize(&self, system: System) -> Result<System, Failure> {
+        Ok(system.resized(&self.parameter_set, &self.start_value)?)
+    }
+
     pub fn settings(&self, system: &System) -> Result<Settings, Failure> {
         let input_file = self.input_file.as_deref();
         let mut start_values = Vec::new();

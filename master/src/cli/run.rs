@@ -103,15 +103,16 @@ pub fn system(arguments: &Arguments) -> Result<(), Failure> {
         flags.check_outputs([file.as_path()])?;
         let hosting = &flags.hosting()?;
         catch_interrupts(&hosting.interrupt)?;
-        let system = hosting.load(file)?;
+        let loaded = hosting.load(file)?;
+        let system = flags.models.resize(loaded.clone())?;
         flags.protect(&system)?;
         let settings = arguments.system.settings(flags, &system)?;
-        let plan = Plan::new(system.clone(), &settings)?;
+        let plan = Plan::new(system, &settings)?;
         if settings.remote.is_empty() {
             return launch(plan, &settings, flags, estimate, hosting);
         }
         estimate.prepare(&plan, &settings)?;
-        by_hand::system::coordinate(&system, &plan, &settings, hosting, &|plan, role| {
+        by_hand::system::coordinate(&loaded, &plan, &settings, hosting, &|plan, role| {
             Session {
                 plan,
                 flags,

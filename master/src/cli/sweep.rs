@@ -64,7 +64,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let began = fmi_os::now();
     let hosting = models.hosting()?;
     catch_interrupts(&hosting.interrupt)?;
-    let system = hosting.load(file)?;
+    let system = models.resize(hosting.load(file)?)?;
     let settings = Settings {
         experiment: arguments.experiment.settings(),
         algorithm: arguments.algorithm,

@@ -198,6 +198,46 @@ fn one_element_of_an_array_leaves_the_others_alone() {
 }
 
 #[test]
+fn a_structural_parameter_sizes_the_arrays_wherever_it_is_set() {
+    let folder = with(TYPES, &pairs(&[("y", "u")]));
+    let run = "--stop-time 1 --step-size 1";
+    let ends = |csv: &str, name: &str| *column(csv, name).last().unwrap();
+
+    let csv = wherever(
+        &folder,
+        &format!("{run} --start-value 'a.u=1 2 3' --start-value n=3"),
+    );
+    assert_eq!(ends(&csv, "b.y[3]"), 21.0);
+    let unequal = folder.master("check two.toml --start-value a.n=3");
+    unequal.expect(1, &["have 3 and 2 elements"]);
+
+    folder.write(
+        "four.toml",
+        "[models.a]\nfmu = 'm.fmu'\nstart-values = { u = [1, 2, 3, 4], n = 4 }\n\
+         [models.b]\nfmu = 'm.fmu'\nstart-values = { n = 1 }\n\
+         [[connections]]\nfrom = 'a.y[4]'\nto = 'b.u'\n",
+    );
+    let csv = folder.master(&format!("run four.toml {run}")).ok();
+    assert_eq!(ends(&csv, "b.y[1]"), 25.0);
+    assert!(!csv.contains("b.y[2]"));
+
+    folder.write(
+        "set.ssv",
+        r#"<ParameterSet><Parameters><Parameter name="u[3]"><Float64 value="5"/></Parameter>
+        <Parameter name="n"><UInt64 value="3"/></Parameter></Parameters></ParameterSet>"#,
+    );
+    folder.write("in.csv", "time,u[4]\n0,7\n1,7\n");
+    let flags = "--parameter-set set.ssv --start-value n=4 --input-file in.csv";
+    let csv = folder.master(&format!("run m.fmu {run} {flags}")).ok();
+    assert_eq!([ends(&csv, "y[3]"), ends(&csv, "y[4]")], [13.0, 17.0]);
+
+    let too_many = folder.master("run m.fmu --start-value n=9");
+    too_many.expect(2, &["above the maximum"]);
+    let varied = folder.master("sweep m.fmu --vary n=3,4 --output-dir cases");
+    varied.expect(2, &["structural parameter"]);
+}
+
+#[test]
 fn events_and_clocks_fall_at_their_own_times() {
     let folder = with(EVENTS, &[]);
     folder.write("in.csv", "time,level\n0,0\n0.5,3\n");

@@ -113,6 +113,7 @@ impl Plan {
             .experiment
             .tolerance
             .or(system.experiment.tolerance);
+        system.experiment.solver = settings.experiment.solver.or(system.experiment.solver);
         let groups = problems
             .keep(Groups::form(&mut system, settings))
             .unwrap_or_default();

@@ -8,13 +8,14 @@ mod uri;
 mod xml;
 mod yaml;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use self::scenario::read_scenario;
 pub use self::ssp::read_parameter_set;
 use self::toml::DEVS_SUFFIX;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::draft::{Draft, DraftModel};
+use crate::lookup::Lookup;
 use crate::opener::{Context, FmuSource, Opener};
 use crate::system::System;
 
@@ -33,6 +34,28 @@ pub fn load_despite_mistakes(path: &Path, context: &Context) -> (Option<System>,
     match read(path, &mut opener) {
         Ok(draft) => crate::resolve::resolve(draft, &mut opener),
         Err(problems) => (None, problems),
+    }
+}
+
+impl System {
+    /// Gives the arrays the sizes that the structural parameters among these parameter sets and
+    /// `NAME=VALUE` assignments ask for. That makes every [`Port`](crate::Port) void, so do it right
+    /// after loading. The values are still to be set, which is when their mistakes are told.
+    pub fn resized(
+        self,
+        parameter_sets: &[PathBuf],
+        assignments: &[String],
+    ) -> Result<System, Diagnostics> {
+        if self.draft.is_none() {
+            return Ok(self);
+        }
+        let read = |path| ssp::read_despite_mistakes(path, &self, &mut Diagnostics::default());
+        let of_sets = parameter_sets.iter().flat_map(|path| read(path));
+        let all = of_sets.flat_map(|it| it.0).chain(assignments.to_vec());
+        let lookup = Lookup::new(&self);
+        let values = Vec::from_iter(all.flat_map(|it| lookup.start_values(&it)).flatten());
+        let values = values.iter().map(|(port, value)| (*port, value));
+        crate::resolve::resolve_resized(&self, values).map_or(Ok(self), crate::resolve::flawless)
     }
 }
 
@@ -70,7 +93,7 @@ fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Diagnostics> {
     }
 }
 
-fn file_in_folder(folder: &Path) -> Result<std::path::PathBuf, Diagnostic> {
+fn file_in_folder(folder: &Path) -> Result<PathBuf, Diagnostic> {
     let mut present = FILES_IN_FOLDER
         .into_iter()
         .filter(|name| folder.join(name).is_file());

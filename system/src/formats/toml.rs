@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Field, Location, Source, Text, parse_toml};
+use crate::draft::HeightMap;
 use crate::draft::{Draft, DraftConnection, DraftModel, Endpoint};
 use crate::experiment::Experiment;
 use crate::limits;
 use crate::literal::Literal;
 use crate::names::check_name;
 use crate::opener::FmuSource;
-use crate::system::HeightMap;
 
 pub(super) const DEVS_SUFFIX: &str = ".devs.toml";
 
@@ -93,6 +93,7 @@ impl Reader<'_> {
             "step-size",
             "output-interval",
             "tolerance",
+            "solver",
             "real-time",
             "algorithm",
             "transport",
@@ -103,6 +104,7 @@ impl Reader<'_> {
             step,
             interval,
             tolerance,
+            solver,
             real_time,
             algorithm,
             transport,
@@ -117,6 +119,7 @@ impl Reader<'_> {
             step_size: self.get(step, Field::positive),
             output_interval: self.get(interval, Field::positive),
             tolerance: self.get(tolerance, Field::positive),
+            solver: self.get(solver, Field::choice),
             real_time: self.get(real_time, pace).flatten(),
             algorithm: self.get(algorithm, Field::choice),
             transport: self.get(transport, Field::choice),

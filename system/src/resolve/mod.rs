@@ -9,15 +9,21 @@ mod junctions;
 mod power_bonds;
 mod resolver;
 mod start_values;
+mod structure;
 mod terminals;
 
 use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use fmi_sys::{Fmu, Value};
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::draft::{Draft, DraftModel, JunctionKind};
 use crate::input_table::read_component;
 use crate::names::Names;
 use crate::opener::{Context, Opener};
+use crate::port::Port;
 use crate::system::{Model, System};
 use resolver::Resolver;
 
@@ -40,6 +46,39 @@ pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>,
     };
     let fmus: Vec<_> = draft.models.iter().map(open).collect();
     draft.warnings.append(&mut opener.warnings);
+    draft.problems = problems;
+    let files = Vec::from_iter(opener.files.iter().cloned());
+    let (system, problems) = resolve_with(draft, &fmus, files);
+    let Some(first) = &system else {
+        return (system, problems);
+    };
+    let values = first.models.iter().enumerate().flat_map(|(model, owner)| {
+        let values = owner.start_values.iter();
+        values.map(move |&(variable, ref value)| (Port { model, variable }, value))
+    });
+    resolve_resized(first, values).unwrap_or((system, problems))
+}
+
+/// The system with the sizes that these start values give its arrays, unless it has those already.
+pub(crate) fn resolve_resized<'a>(
+    system: &System,
+    values: impl Iterator<Item = (Port, &'a Value)>,
+) -> Option<(Option<System>, Diagnostics)> {
+    let draft = system.draft.as_deref()?;
+    Some(match structure::resized(system, values).transpose()? {
+        Ok(fmus) => resolve_with(draft.clone(), &fmus, system.files.clone()),
+        Err(problems) => (None, problems),
+    })
+}
+
+fn resolve_with(
+    mut draft: Draft,
+    fmus: &[Option<Arc<Fmu>>],
+    files: Vec<PathBuf>,
+) -> (Option<System>, Diagnostics) {
+    let can_resize = fmus.iter().flatten().any(|it| structure::has_structure(it));
+    let original = can_resize.then(|| Arc::new(draft.clone()));
+    let mut problems = std::mem::take(&mut draft.problems);
     let descriptions = fmus
         .iter()
         .map(|fmu| fmu.as_ref().map(|fmu| &fmu.description));
@@ -63,7 +102,7 @@ pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>,
     let connections = resolver.join_events(&edges, connections);
     let power_bonds = resolver.power_bonds(&edges);
     let mut models = Vec::new();
-    for (index, (model, fmu)) in draft.models.iter().zip(&fmus).enumerate() {
+    for (index, (model, fmu)) in draft.models.iter().zip(fmus).enumerate() {
         let position = resolver.position(index);
         let time_scale = resolver.time_scale(index).unwrap_or(1.0);
         let interface_type = resolver.interface_type(index);
@@ -90,7 +129,8 @@ pub(crate) fn resolve(mut draft: Draft, opener: &mut Opener) -> (Option<System>,
         warnings: resolver.warnings,
         tables: Vec::new(),
         connectors,
-        files: opener.files.iter().cloned().collect(),
+        files,
+        draft: original,
     };
     system.apply_interfaces();
     let mut problems = resolver.problems;

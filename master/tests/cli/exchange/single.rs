@@ -66,6 +66,28 @@ fn a_stiff_model_keeps_to_the_tolerance_that_it_is_given() {
 }
 
 #[test]
+fn euler_s_method_takes_the_steps_that_it_is_given() {
+    let fmus = [("lag", LAG), ("ball", BALL), ("clock", CLOCK)];
+    let folder = folder(2, &fmus);
+    let run = |fmu: &str| {
+        folder
+            .master(&format!(
+                "run {fmu} --solver euler --step-size 0.5 --stop-time 2"
+            ))
+            .ok()
+    };
+    assert_eq!(
+        column(&run("lag.fmu --start-value x=8"), "x"),
+        [8.0, 4.0, 2.0, 1.0, 0.5]
+    );
+    assert_eq!(column(&run("ball.fmu"), "w"), [0.0, -1.0, -2.0, 1.5, 0.5]);
+    assert_eq!(
+        column(&run("clock.fmu"), "ticks"),
+        [0.0, 5.0, 10.0, 15.0, 20.0]
+    );
+}
+
+#[test]
 fn nominals_discards_and_step_events_are_heeded() {
     let tiny = Equations {
         variables: &[("x", State, 1e-15)],

@@ -46,6 +46,7 @@ impl Group {
             indicators: members.iter().map(|it| it.0.indicators.len()).sum(),
             dependencies: plan.dependencies.take(),
             tolerance: plan.tolerance,
+            is_euler: plan.is_euler,
             start,
             stop,
             interval,

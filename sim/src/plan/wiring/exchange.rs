@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use fmi_sys::{Causality, time_slack};
-use fmi_system::{ColumnValues, Connection, InputTable, Model, Port, Term};
+use fmi_system::{ColumnValues, Connection, InputTable, Model, Port, Solver, Term};
 
 use super::slots::{Wiring, source};
 use crate::exchange::{AlgebraicLoop, GroupPlan, MemberPlan, Transfer};
@@ -66,6 +66,7 @@ impl Wiring<'_> {
             inside.members[0].whole = Some(GroupPlan {
                 dependencies: dependencies(system, members, &stepping),
                 tolerance: plan.tolerance_of(members),
+                is_euler: system.experiment.solver == Some(Solver::Euler),
                 ..inside.group
             });
             let is_bound = |&model: &usize| {

@@ -23,6 +23,7 @@ use crate::opener::{FmuSource, Opener};
 use bindings::Scope;
 use connections::Interface;
 use documents::{Document, Documents};
+pub(super) use parameters::read_despite_mistakes;
 pub use parameters::read_parameter_set;
 use reader::{Fatal, Reader, check_limit};
 

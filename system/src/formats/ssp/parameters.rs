@@ -27,10 +27,20 @@ pub fn read_parameter_set(
     path: &Path,
     system: &System,
 ) -> Result<(Vec<String>, Vec<String>), Diagnostics> {
+    let mut problems = Diagnostics::default();
+    let read = read_despite_mistakes(path, system, &mut problems)?;
+    problems.or_value(read)
+}
+
+/// The same, without the parameters that have a mistake.
+pub(crate) fn read_despite_mistakes(
+    path: &Path,
+    system: &System,
+    problems: &mut Diagnostics,
+) -> Result<(Vec<String>, Vec<String>), Diagnostics> {
     let file = path.display().to_string();
     let root = xml::read(path, file.clone(), "ParameterSet")?;
-    let mut problems = Diagnostics::default();
-    let parameters = read_parameters(&root, &Definitions::read(&root, &file)?, &mut problems)?;
+    let parameters = read_parameters(&root, &Definitions::read(&root, &file)?, problems)?;
     let lookup = Lookup::new(system);
     // In a ring, a bare name is for every model. Elsewhere it could meet a variable by chance.
     let first = system.models.first().map(|model| &model.fmu.path);
@@ -66,7 +76,7 @@ pub fn read_parameter_set(
     warnings.sort();
     warnings.dedup();
     warnings.extend(crate::names::ignored_parameters(&ignored));
-    problems.or_value((assignments, warnings))
+    Ok((assignments, warnings))
 }
 
 /// `outer` has the definitions of the file that `set` stands in.
