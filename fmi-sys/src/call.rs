@@ -119,6 +119,11 @@ calls! {
     GetDerivatives GetEventIndicators GetDirectionalDerivative: STEPPING | EVENT_MODE,
     GetContinuousStates GetNominalsOfContinuousStates: STEPPING | EVENT_MODE,
     EnterContinuousTimeMode: EVENT_MODE,
+    SetRealInputDerivatives: STEPPING,
+    GetRealOutputDerivatives: STEPPING | STOPPED,
+    GetFMUstate SetFMUstate: RUNNING,
+    SerializedFMUstateSize SerializeFMUstate DeSerializeFMUstate: RUNNING,
+    FreeFMUstate: !(State::Lost as u16),
     Terminate: RUNNING,
     FreeInstance: !(State::Lost as u16),
 }
@@ -171,6 +176,13 @@ impl fmt::Display for Function {
             (Three, _, Call::GetReal) => "GetFloat64",
             (Three, _, Call::SetInteger) => "SetInt32",
             (Three, _, Call::GetInteger) => "GetInt32",
+            (Three, _, Call::GetRealOutputDerivatives) => "GetOutputDerivatives",
+            (Three, _, Call::GetFMUstate) => "GetFMUState",
+            (Three, _, Call::SetFMUstate) => "SetFMUState",
+            (Three, _, Call::FreeFMUstate) => "FreeFMUState",
+            (Three, _, Call::SerializedFMUstateSize) => "SerializedFMUStateSize",
+            (Three, _, Call::SerializeFMUstate) => "SerializeFMUState",
+            (Three, _, Call::DeSerializeFMUstate) => "DeserializeFMUState",
             (.., call) => call.stem(),
         };
         let prefix = ["fmi", "fmi2", "fmi3"][self.version as usize];

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use fmi_sim::plan::dependencies::{Phase, describe, describe_loop, waves};
 use fmi_sim::plan::initial::InitialOrder;
+use fmi_sim::plan::method::is_continuous;
 use fmi_sim::plan::{Plan, carrier_name};
 use fmi_sim::words::{count, list};
 use fmi_sys::{Causality, ModelDescription};
@@ -11,12 +12,14 @@ use fmi_system::{
     Algorithm, Connection, EventPort, Port, Solver, System, is_driven_while_stepping,
 };
 
+use crate::coupling;
 use crate::summary::shape;
 
 pub fn explain(plan: &Plan) -> String {
     let sections = [
         ("experiment", experiment(plan)),
         ("stepping order", stepping_order(plan)),
+        ("coupling", coupling::explain(plan)),
         ("placement", placement(plan)),
         (
             "signals, and how many steps late each arrives",
@@ -64,6 +67,15 @@ fn experiment(plan: &Plan) -> Vec<String> {
         ),
         format!("a row every {}", count(timing.steps_per_row, "step")),
     ];
+    if plan.method.control.is_some() {
+        lines = vec![
+            format!(
+                "from {} s to {} s in steps that vary",
+                grid.start, grid.stop
+            ),
+            format!("a row every {} s", grid.step),
+        ];
+    }
     lines.extend(timing.pacing.map(|pacing| {
         let sync = if timing.is_adaptive {
             "adaptive"
@@ -81,6 +93,10 @@ fn experiment(plan: &Plan) -> Vec<String> {
 fn stepping_order(plan: &Plan) -> Vec<String> {
     let rule = match plan.order.algorithm {
         Algorithm::Jacobi => "jacobi: all models step from t with their sources' values at t",
+        Algorithm::Ecco => "ecco: all models step from t with their sources' values at t",
+        Algorithm::Implicit => {
+            "implicit: one after another, and each loop again until its values agree"
+        }
         Algorithm::GaussSeidel => {
             "gauss-seidel: one after another, each with its sources' latest values"
         }
@@ -173,6 +189,9 @@ fn signals(plan: &Plan) -> Vec<String> {
         {
             _ if plan.groups.joins(connection) => "never late, within one solver".into(),
             _ if plan.timing.is_adaptive => "the latest value, however late".into(),
+            _ if plan.method.is_implicit() && is_continuous(&plan.system, connection) => {
+                "0 steps late".into()
+            }
             (least, most) if least == most => format!("{} late", count(most, "step")),
             (least, most) => format!("{least} to {most} steps late"),
         };
@@ -198,6 +217,7 @@ fn events(plan: &Plan) -> Vec<String> {
     let line = |(from, to): (Port, Port)| {
         let when = match plan.event_delay(from.model, to.model) {
             _ if plan.timing.is_adaptive => "when sent, or else as soon as they can".into(),
+            _ if plan.method.control.is_some() => "when sent, since steps end on events".into(),
             0 => "when they are sent".into(),
             steps => {
                 let (receiver, delay) = (
@@ -318,7 +338,10 @@ fn algebraic_loops(plan: &Plan) -> Vec<String> {
     let stepping = stepping.flat_map(|wave| wave.loops).map(|found| {
         let treatment = match is_joined(&found) {
             true => "solved by Newton's method at every instant",
-            false => "not solved within a step, where a signal of it is late",
+            false if plan.method.is_implicit() => "solved in every step",
+            false => {
+                "not solved within a step, where a signal of it is late; --algorithm implicit solves it"
+            }
         };
         format!("{}: {treatment}", describe_loop(system, &found))
     });

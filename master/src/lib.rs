@@ -30,10 +30,12 @@
 
 pub mod by_hand;
 pub mod check;
+pub mod checkpoint;
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod compare;
 pub mod control;
+mod coupling;
 pub mod estimate;
 mod hashes;
 mod hosting;
@@ -53,7 +55,7 @@ pub use fmi_node::models::Logging;
 pub use fmi_node::roles::play as serve_if_launched;
 pub use fmi_sim::plan::Plan;
 pub use fmi_sim::settings::{Experiment, Settings};
-pub use fmi_sim::{Failure, Simulation};
+pub use fmi_sim::{Failure, Simulation, Snapshot};
 pub use fmi_sys::Value;
 pub use fmi_system::{Draft, DraftConnection, DraftModel, Endpoint, FmuSource, Port, System};
 pub use messages::{Listener, Message};

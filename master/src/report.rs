@@ -8,11 +8,13 @@ use fmi_report::{self as page, Kind, Traces};
 use fmi_sys::{BaseType, Fmu, Variability};
 use fmi_system::{Port, System};
 
+use crate::coupling;
 use crate::hashes::Hashes;
 use crate::record::Sink;
 use crate::summary;
 use crate::supervise::{Ending, History, Outcome};
 use fmi_sim::Failure;
+use fmi_sim::coupling::Moment;
 use fmi_sim::plan::{Column, Plan, carrier_name};
 use fmi_sim::words::list;
 
@@ -96,7 +98,17 @@ pub fn bare(outcome: page::Outcome) -> page::Run {
 
 pub fn describe(plan: &Plan, outcome: &Outcome) -> page::Run {
     let (system, grid) = (&plan.system, plan.timing.grid);
-    let mut facts = vec![("Step", format!("{} s", grid.step))];
+    let mut facts = vec![(
+        "Step",
+        coupling::control(plan).unwrap_or(format!("{} s", grid.step)),
+    )];
+    facts
+        .extend((plan.method.extrapolation > 0).then(|| ("Inputs", coupling::inputs(plan).into())));
+    facts.extend(
+        outcome
+            .resumed_at
+            .map(|time| ("Resumed at", format!("{time} s"))),
+    );
     facts.extend((!system.single).then(|| ("Algorithm", plan.order.algorithm.to_string())));
     facts.push(("System", summary::shape(plan)));
     facts.extend(plan.timing.pacing.map(|pacing| {
@@ -136,6 +148,30 @@ pub fn describe(plan: &Plan, outcome: &Outcome) -> page::Run {
             .collect(),
         connections: connections(plan),
         bodies: bodies(system).map(body).collect(),
+        coupling: coupling::effort(plan, &outcome.coupling).map(|effort| {
+            let (method, course) = (&plan.method, &outcome.coupling.course);
+            let plot = |title: &str, value: fn(&Moment) -> f64| {
+                (
+                    title.into(),
+                    course.iter().map(|it| [it.time, value(it)]).collect(),
+                )
+            };
+            let error = match method.tolerance() {
+                Some(_) => "Coupling error, as a share of the signal's range",
+                None => "Residual energy, as a multiple of the tolerance",
+            };
+            let plots = [
+                Some(plot("Step size in s", |it| it.step)),
+                method.control.map(|_| plot(error, |it| it.error)),
+                method
+                    .is_implicit()
+                    .then(|| plot("Iterations", |it| it.iterations.into())),
+            ];
+            page::Coupling {
+                effort,
+                plots: plots.into_iter().flatten().collect(),
+            }
+        }),
         height_map: system.height_map.clone(),
         ..bare(self::outcome(plan, &outcome.ending))
     }

@@ -7,11 +7,12 @@ use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use fmi_sim::words::count;
 
+use crate::checkpoint::{Checkpoint, Writer};
 use crate::control::log::Log;
 use crate::control::{Controller, Controls};
 use crate::messages::{Listener, Message};
 use crate::record::Sink;
-use crate::supervise::{Hosting, Outcome, Role, supervise};
+use crate::supervise::{Continuity, Ending, Hosting, Outcome, Role, supervise};
 
 /// How many of the lines that FMUs print are kept for the outcome.
 const KEPT_LINES: usize = 50;
@@ -21,6 +22,9 @@ pub struct Run<'a> {
     hosting: &'a Hosting,
     role: Role<'a>,
     controls: Controls<'a>,
+    continuity: Continuity,
+    resumed: Option<&'a Checkpoint>,
+    writer: Option<Writer>,
 }
 
 impl<'a> Run<'a> {
@@ -37,6 +41,9 @@ impl<'a> Run<'a> {
             hosting,
             role,
             controls,
+            continuity: Continuity::default(),
+            resumed: None,
+            writer: None,
         }
     }
 
@@ -52,6 +59,30 @@ impl<'a> Run<'a> {
         self
     }
 
+    /// Goes on from a checkpoint. The rows begin at its time.
+    pub fn resuming(mut self, checkpoint: Option<&'a Checkpoint>) -> Result<Run<'a>, Failure> {
+        if let Some(checkpoint) = checkpoint {
+            self.continuity.changes = checkpoint.changes_for(self.plan)?;
+            self.continuity.resumed = Some(checkpoint.saved.clone());
+        }
+        self.resumed = checkpoint;
+        Ok(self)
+    }
+
+    /// Saves the run at its end, when it is interrupted or stopped, and every `interval` simulated
+    /// seconds. `result` is the CSV file that a sink writes, so that a resumed run can continue it.
+    /// A run that is resumed is told so first.
+    pub fn saving(
+        mut self,
+        path: &Path,
+        interval: Option<f64>,
+        result: Option<&Path>,
+    ) -> Result<Run<'a>, Failure> {
+        let (writer, saves) = Writer::new(self.plan, path, interval, result, self.resumed)?;
+        (self.writer, self.continuity.saves) = (Some(writer), Some(saves));
+        Ok(self)
+    }
+
     /// Pauses, stops or changes the run from another thread.
     pub fn controller(&self) -> Controller {
         self.controls.controller()
@@ -63,7 +94,21 @@ impl<'a> Run<'a> {
         let printed = Arc::new(Mutex::new((Vec::new(), 0)));
         let mut hosting = self.hosting.clone();
         hosting.listener = keeping_first_lines(hosting.listener, printed.clone());
-        let mut outcome = supervise(self.plan, &hosting, self.role, &mut self.controls, sinks)?;
+        let mut sinks = Vec::from_iter(sinks.iter_mut().map(|sink| &mut **sink as &mut dyn Sink));
+        sinks.extend(self.writer.as_mut().map(|writer| writer as &mut dyn Sink));
+        let (controls, continuity) = (&mut self.controls, &self.continuity);
+        let mut outcome = supervise(
+            self.plan, &hosting, self.role, controls, continuity, &mut sinks,
+        )?;
+        outcome.resumed_at = self.resumed.map(|checkpoint| checkpoint.time);
+        if let Some(writer) = &mut self.writer {
+            // The last state may come after the last row.
+            let has_failed = outcome.check().is_err_and(|it| !it.is_interruption());
+            if let (Err(error), false) = (writer.flush(), has_failed) {
+                outcome.ending = Ending::Failed(Failure::run(error));
+            }
+            outcome.saved_at = writer.saved_at();
+        }
         outcome.command_log = self.controls.finish(outcome.recorded.last_time);
         let (lines, more) = &mut *printed.lock().unwrap_or_else(PoisonError::into_inner);
         outcome.printed.append(lines);

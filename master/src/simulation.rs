@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use fmi_node::models::Loader;
 use fmi_sim::plan::Plan;
 use fmi_sim::proxy::Proxy;
+use fmi_sim::schedule::ModelPlan;
 use fmi_sim::settings::Settings;
 use fmi_sim::{Failure, Fault, Simulation};
 use fmi_system::System;
@@ -27,9 +28,11 @@ pub fn isolated(
     hosting: &Hosting,
 ) -> Result<Simulation, Failure> {
     let plan = plan(system, settings, hosting)?;
-    let hosts = Arc::new(Mutex::new(Hosts::launch(&plan, hosting)?));
-    Simulation::new(plan, |model| {
-        Ok(Box::new(Proxy::new(hosts.clone(), model.index)))
+    let hosting = hosting.clone();
+    Simulation::new(plan.clone(), move |models| {
+        let hosts = Arc::new(Mutex::new(Hosts::launch(&plan, &hosting)?));
+        let proxy = |model: &ModelPlan| Box::new(Proxy::new(hosts.clone(), model.index)) as _;
+        Ok(models.iter().map(proxy).collect())
     })
 }
 
@@ -52,9 +55,15 @@ pub fn in_process(
     // The instances hold the printer, and with it the folder that their files are in.
     let kept = hosting.clone();
     let printer = Arc::new(move |lines: &str| kept.listener.tell(Message::Printed(lines)));
-    let mut loader = Loader::new(hosting.logging, printer, None);
-    Simulation::new(plan.clone(), |model| {
-        let fmu = hosting.unpack(&plan.system.models[model.index].fmu);
-        loader.load(model, &fmu.map_err(Fault::new)?)
+    let (mut loader, hosting) = (Loader::new(hosting.logging, printer, None), hosting.clone());
+    Simulation::new(plan.clone(), move |models| {
+        let load = |model: &ModelPlan| {
+            let fmu = hosting.unpack(&plan.system.models[model.index].fmu);
+            let loaded = fmu
+                .map_err(Fault::new)
+                .and_then(|fmu| loader.load(model, &fmu));
+            loaded.map_err(|fault| plan.describe_fault(0, &fault.of(model.index)))
+        };
+        models.iter().map(load).collect()
     })
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use fmi_sim::stepper::Timing;
 use fmi_sim::words::count;
 
+use crate::coupling;
 use crate::messages::Listener;
 use crate::record::{Cell, OutputFile, Recorded, write_line};
 use crate::supervise::{Ending, Outcome};
@@ -77,6 +78,11 @@ pub fn tell(
     outcome
         .warning(plan)
         .inspect(|warning| listener.warn(warning));
+    if let Some(time) = outcome.saved_at {
+        listener.note(format_args!(
+            "the run is saved at t = {time} s: go on from there with --resume"
+        ));
+    }
     if let Some(log) = &outcome.command_log {
         listener.note(format_args!(
             "the commands are logged: repeat the run with --replay {}",
@@ -104,7 +110,15 @@ pub fn tell(
         // Each node has taken its own number of steps.
         format!("done at t = {} s", plan.timing.grid.stop)
     } else if why.is_empty() {
-        format!("done: {}", count(plan.timing.grid.steps, "step"))
+        let grid = &plan.timing.grid;
+        let steps = grid.steps - outcome.resumed_at.map_or(0, |time| grid.index_at(time));
+        let effort = coupling::effort(plan, &outcome.coupling);
+        let from = outcome.resumed_at.map(|time| format!(" from t = {time} s"));
+        format!(
+            "done{}: {}",
+            from.unwrap_or_default(),
+            effort.unwrap_or_else(|| count(steps, "step"))
+        )
     } else {
         format!("ended early: {why}")
     };

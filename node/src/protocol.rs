@@ -12,10 +12,10 @@ use crate::shm::Layout;
 use crate::transport::Contact;
 use crate::transport::Routes;
 use crate::worker::wine::Wine;
-use fmi_sim::engine::GlobalTime;
+use fmi_sim::engine::{GlobalTime, Saving};
 use fmi_sim::proxy::{Reply, Request};
 use fmi_sim::schedule::{ModelPlan, Schedule, Table};
-use fmi_sim::stepper::Timing;
+use fmi_sim::stepper::{Saved, Timing};
 use fmi_sim::{Fault, Key, NotFinite};
 
 /// Everything that a launched node needs. It comes from its own supervisor, never over a network.
@@ -25,6 +25,8 @@ pub struct Job {
     pub first_node: usize,
     pub schedule: Schedule,
     pub models: Vec<(ModelPlan, Unpacked)>,
+    /// The models of other nodes that this one steps, each with its position among them all.
+    pub proxied: Vec<(usize, ModelPlan)>,
     pub table: Table,
     pub segment: PathBuf,
     pub layout: Layout,
@@ -57,6 +59,19 @@ pub enum Order {
         model: usize,
         request: Request,
     },
+    /// To the node that has the model's proxy.
+    Reply {
+        model: usize,
+        reply: Reply,
+    },
+    /// Go on from here on [`Order::Start`].
+    Resume(Box<Saved>),
+    /// Give [`Notice::Saved`] at these points.
+    Save(Saving),
+    /// Begin no further step for now, and answer with [`Notice::Bound`].
+    Halt,
+    /// Go on to this point, and save and finish there.
+    SaveAndStop(u64),
     /// Leave initialization, and step as far as this point of the grid.
     Start {
         until: u64,
@@ -93,6 +108,14 @@ pub enum Notice {
         model: usize,
         reply: Reply,
     },
+    /// From the node that steps all the models, to be passed on to the one that has this model.
+    Request {
+        model: usize,
+        request: Request,
+    },
+    Saved(Box<Saved>),
+    /// The halted node will not pass this point.
+    Bound(u64),
     Started,
     Scheduled {
         model: usize,

@@ -1,6 +1,7 @@
 // The page of one run.
 
 import { comparisonCards, estimateCard, sentence } from "./accuracy.js";
+import { couplingCard } from "./coupling.js";
 import { badge, groupBy, html, note } from "./dom.js";
 import { nodeColors, systemCard } from "./graph.js";
 import { extent, formatCount, formatNumber, formatTime, plural } from "./numbers.js";
@@ -34,6 +35,7 @@ import { loadCard, missedText, realTimeCard } from "./timing.js";
  * @property {BodyColumns[]} bodies
  * @property {Estimate | null} estimate
  * @property {Comparison | null} comparison
+ * @property {{ effort: string } | null} coupling
  */
 /**
  * @typedef {object} ReportData
@@ -46,6 +48,7 @@ import { loadCard, missedText, realTimeCard } from "./timing.js";
  * @property {(Column & Packed)[]} variables
  * @property {(Curve[] | null)[]} compared
  * @property {{ node: string, lag: Packed, step_size: Packed }[]} paces
+ * @property {[string, Packed][]} coupling
  * @property {HeightMap | null} height_map
  */
 /** @typedef {{ kind: "warning" | "failure", badge: string, title: string, lines: string[] }} Trouble */
@@ -151,6 +154,8 @@ function showReport() {
         variables.some(({ points }) => points.thinned) && note(THINNED_NOTE)),
       ifAny("replay", "Replay", hasValues && replayCard(timeline, variables, run.bodies, data.height_map)),
       ifAny("error", "Estimated error", estimate && estimateCard(estimate)),
+      ifAny("coupling", "Coupling", run.coupling &&
+        couplingCard(timeline, run.coupling.effort, data.coupling.map(([title, packed]) => [title, unpack(packed)]))),
       ifAny("system", "System", systemCard(run.models, run.connections)),
       ifAny("timing", "Timing", loadCard(run.models, run.nodes), realTimeCard(timeline, run.nodes, paces)),
       ifAny("repeat", "Repeat this run", repeatCard(run)),

@@ -17,8 +17,8 @@ pub use csv::{number_in, time_and_columns};
 pub use figure::{Axis, Chart, Line, write_figure};
 pub use report::write_report;
 pub use run::{
-    Body, Compared, Comparison, Connection, ErrorEstimate, Model, Node, Outcome, Pace, RealTime,
-    Run, VariableError,
+    Body, Compared, Comparison, Connection, Coupling, ErrorEstimate, Model, Node, Outcome, Pace,
+    RealTime, Run, VariableError,
 };
 pub use script::{MODULES, STYLE};
 pub use sweep::{Case, write_sweep};

@@ -27,6 +27,7 @@ struct Data<'a> {
     /// For each variable of the comparison.
     compared: Vec<Option<Vec<Curve>>>,
     paces: Vec<PackedPace<'a>>,
+    coupling: Vec<(&'a str, Packed)>,
     height_map: Option<HeightMap>,
     arrays: Arrays,
 }
@@ -63,6 +64,7 @@ pub fn write_report(out: impl Write, run: &Run, traces: &Traces) -> io::Result<(
         variables,
         compared: pack_comparison(run, &mut arrays),
         paces: pack_paces(run, &mut arrays),
+        coupling: pack_coupling(run, &mut arrays),
         height_map: run.height_map.as_ref().and_then(coarsen),
         arrays,
     };
@@ -82,6 +84,17 @@ fn pack_comparison(run: &Run, arrays: &mut Arrays) -> Vec<Option<Vec<Curve>>> {
         }))
     };
     let packed = variables.map(|it| Some(it.curves.as_ref()?.iter().flat_map(&mut pack).collect()));
+    packed.collect()
+}
+
+fn pack_coupling<'a>(run: &'a Run, arrays: &mut Arrays) -> Vec<(&'a str, Packed)> {
+    let plots = run.coupling.iter().flat_map(|coupling| &coupling.plots);
+    let packed = plots.map(|(title, points)| {
+        let mut track = Track::new(Column::default());
+        let points = points.iter().map(|&[time, value]| Point { time, value });
+        track.series.points.extend(points);
+        (title.as_str(), arrays.pack(&track, PACE_POINTS / 6))
+    });
     packed.collect()
 }
 

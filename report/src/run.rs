@@ -25,6 +25,7 @@ pub struct Run {
     pub bodies: Vec<Body>,
     pub comparison: Option<Comparison>,
     pub estimate: Option<ErrorEstimate>,
+    pub coupling: Option<Coupling>,
     #[serde(skip)]
     pub height_map: Option<HeightMap>,
 }
@@ -84,6 +85,16 @@ pub struct Pace {
     pub lag: f64,
 }
 
+/// The steps of a run that has varied or iterated them.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Coupling {
+    /// Their number and more, in a few words.
+    pub effort: String,
+    /// Each plot's title, and its times and values in order.
+    #[serde(skip)]
+    pub plots: Vec<(String, Vec<[f64; 2]>)>,
+}
+
 /// One variable feeding another.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Connection {
@@ -110,6 +121,8 @@ pub struct Body {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct ErrorEstimate {
     pub step: f64,
+    /// What chose the steps, if they varied. `step` is then the time between rows.
+    pub control: Option<String>,
     /// The time up to which the runs were compared.
     pub end: f64,
     /// The share of a variable's range that its error is to stay under.

@@ -10,7 +10,7 @@ macro_rules! modules {
 
 /// Each module's file name and text, for a program that serves them to a page of its own.
 pub const MODULES: &[(&str, &str)] = &modules![
-    "accuracy" "axes" "canvas" "curves" "dom" "filter" "graph" "layout" "numbers" "page" "picker"
+    "accuracy" "axes" "canvas" "coupling" "curves" "dom" "filter" "graph" "layout" "numbers" "page" "picker"
     "plot" "replay" "report" "results" "scatter" "scene" "series" "sweep" "table" "timeline" "timing"
 ];
 

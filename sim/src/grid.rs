@@ -91,6 +91,11 @@ impl Grid {
         (index < self.steps).then(|| index.saturating_add(steps_per_row).min(self.steps))
     }
 
+    /// The point of the first row at `index` or after it.
+    pub fn row_from(&self, index: u64, steps_per_row: u64) -> u64 {
+        index.next_multiple_of(steps_per_row).min(self.steps)
+    }
+
     /// The first point at or after `time`, or else the last point.
     pub fn index_from(&self, time: f64) -> u64 {
         let before = self.index_at(time);

@@ -7,14 +7,20 @@ use std::collections::{BTreeMap, HashMap};
 use fmi_sys::Value;
 use fmi_system::{Connection, Port};
 
+use crate::coupling::Abilities;
+use crate::coupling::newton::{MOST_UNKNOWNS, Newton};
 use crate::fault::Fault;
-use crate::model::{Model, assign, read};
+use crate::model::{Derivatives, Model, assign, read};
 use crate::plan::Plan;
-use crate::plan::dependencies::describe_loop;
+use crate::plan::dependencies::{Phase, describe_loop, waves};
 use crate::plan::initial::{Access, InitialOrder};
+use crate::plan::method::is_continuous;
 use crate::schedule::{linear, mapped};
 use crate::settling::{Progress, Settling};
 use crate::values::Key;
+
+/// The share of its values to which the implicit algorithm solves a loop.
+const SOLVED: f64 = 1e-13;
 
 /// `models` are in the order of the system, with `None` for one that takes no part. `given` has
 /// what has been set since they were given their start values.
@@ -34,13 +40,18 @@ pub fn initialize(
     for wave in waves {
         let values = initializer.carry(&wave.plain)?;
         initializer.check(&wave.plain, &values)?;
-        let loops = wave
-            .loops
-            .into_iter()
-            .map(|connections| Loop::new(plan, connections));
-        initializer.settle(loops.collect())?;
+        let mut loops = Vec::new();
+        for connections in wave.loops {
+            if !(plan.method.is_implicit() && initializer.solve(&connections)?) {
+                loops.push(Loop::new(plan, connections));
+            }
+        }
+        initializer.settle(loops)?;
     }
-    Ok(())
+    match plan.method.extrapolation {
+        2 => initializer.carry_slopes(),
+        _ => Ok(()),
+    }
 }
 
 struct Loop {
@@ -132,6 +143,12 @@ impl Initializer<'_, '_> {
 
     /// Sets the targets of these connections from their sources, and returns the values.
     fn carry(&mut self, connections: &[usize]) -> Result<Vec<Value>, Fault> {
+        let values = self.fetch(connections)?;
+        self.deliver(connections, &values).map(|()| values)
+    }
+
+    /// The values that these connections have from their sources.
+    fn fetch(&mut self, connections: &[usize]) -> Result<Vec<Value>, Fault> {
         let system = &self.plan.system;
         let connections = || connections.iter().map(|&index| &system.connections[index]);
         let terms = connections().flat_map(|connection| &connection.terms);
@@ -157,9 +174,14 @@ impl Initializer<'_, '_> {
                 }
             }
         };
-        let carried: Vec<Value> = connections().map(value).collect();
+        Ok(connections().map(value).collect())
+    }
+
+    fn deliver(&mut self, connections: &[usize], values: &[Value]) -> Result<(), Fault> {
+        let system = &self.plan.system;
+        let connections = connections.iter().map(|&index| &system.connections[index]);
         let mut by_model: BTreeMap<usize, Vec<(Key, Value)>> = BTreeMap::new();
-        for (Connection { to, .. }, value) in connections().zip(&carried) {
+        for (Connection { to, .. }, value) in connections.zip(values) {
             by_model
                 .entry(to.model)
                 .or_default()
@@ -168,7 +190,76 @@ impl Initializer<'_, '_> {
         for (index, values) in by_model {
             self.with_model(index, |model| assign(model, &values))?;
         }
-        Ok(carried)
+        Ok(())
+    }
+
+    /// Solves a loop of any gain for its reals. Returns false if that has not worked.
+    fn solve(&mut self, connections: &[usize]) -> Result<bool, Fault> {
+        let target = |index: usize| self.plan.system.connections[index].to;
+        let (reals, others): (Vec<usize>, Vec<usize>) =
+            (connections.iter()).partition(|&&it| self.key(target(it)).is_real());
+        if !(1..=MOST_UNKNOWNS).contains(&reals.len()) {
+            return Ok(false);
+        }
+        let bases = Vec::from_iter(reals.iter().map(|&it| self.key(target(it)).base));
+        let start = |&index: &usize| self.start_value(target(index))?.number();
+        let start = Vec::from_iter(reals.iter().map(|it| start(it).unwrap_or(0.0)));
+        let typed = |numbers: &[f64]| {
+            Vec::from_iter((bases.iter().zip(numbers)).map(|(&base, &it)| base.of_word(it)))
+        };
+        let mut latest = Vec::new();
+        let evaluate = |given: &[f64], back: &mut [f64]| {
+            self.deliver(&reals, &typed(given))?;
+            latest = self.carry(&others)?;
+            for (number, value) in back.iter_mut().zip(self.fetch(&reals)?) {
+                *number = value.number().unwrap_or(f64::NAN);
+            }
+            Ok::<(), Fault>(())
+        };
+        let solved = Newton::default().solve(&mut start.clone(), SOLVED, evaluate)?;
+        if solved.is_some() && self.fetch(&others)? == latest {
+            return Ok(true);
+        }
+        self.deliver(&reals, &typed(&start)).map(|()| false)
+    }
+
+    /// Gives models with direct feedthrough the slopes of their inputs, so that the slopes of their
+    /// outputs are right in the first step. An error there would cost quadratic prediction an order.
+    fn carry_slopes(&mut self) -> Result<(), Fault> {
+        let (plan, inputs) = (self.plan, self.plan.continuous_inputs());
+        let models = inputs.iter().enumerate();
+        let gives = Vec::from_iter(models.map(|(model, inputs)| {
+            let gives = plan.derivatives_from(model, !inputs.is_empty()) > 0;
+            (gives, gives && plan.has_feedthrough(model, inputs))
+        }));
+        let is_chosen = |it: &Connection| gives[it.to.model].1 && is_continuous(&plan.system, it);
+        let first = |key: Key| {
+            let mut derivatives = Derivatives::default();
+            derivatives.push(key, 1);
+            derivatives
+        };
+        for wave in waves(&plan.system, is_chosen, Phase::Stepping, |_| false) {
+            for &index in wave.plain.iter().chain(wave.loops.iter().flatten()) {
+                let (Connection { to, terms, .. }, mut sum) =
+                    (&plan.system.connections[index], 0.0);
+                for term in terms.iter().filter(|term| gives[term.from.model].0) {
+                    let (of, mut slope) = (first(self.key(term.from)), [0.0]);
+                    if Abilities::is_smooth_output(plan.system.variable(term.from)) {
+                        self.with_model(term.from.model, |model| {
+                            model.exit_initialization()?;
+                            model.get_output_derivatives(&of, &mut slope)
+                        })?;
+                    }
+                    sum += term.factor * slope[0];
+                }
+                let of = first(self.key(*to));
+                self.with_model(to.model, |model| {
+                    model.exit_initialization()?;
+                    model.set_input_derivatives(&of, &[sum])
+                })?;
+            }
+        }
+        Ok(())
     }
 
     /// Refuses NaN among the values that these connections are left with.
@@ -219,9 +310,13 @@ impl Initializer<'_, '_> {
 
     fn unsettled(&self, one: &Loop, sweeps: usize) -> Fault {
         let system = &self.plan.system;
+        let remedy = match self.plan.method.is_implicit() {
+            true => "give its inputs start values near the solution, if it has one",
+            false => "give --algorithm implicit, which solves loops of any gain",
+        };
         let fault = Fault::new(format!(
             "an algebraic loop does not settle in initialization, after {sweeps} iterations: {}\n  \
-             break the loop with a state or a delay in one of its models, or lower its gain below 1",
+             break the loop with a state or a delay in one of its models, or {remedy}",
             describe_loop(system, &one.stages.concat())
         ));
         fault.of(system.connections[one.stages[0][0]].to.model)

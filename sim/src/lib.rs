@@ -1,6 +1,7 @@
 //! Plans and steps a system of models. Nothing here does I/O or calls the operating system: the
 //! caller says what has arrived and what time it is.
 
+pub mod coupling;
 pub mod engine;
 pub mod exchange;
 mod failure;
@@ -16,6 +17,7 @@ pub mod schedule;
 pub mod settings;
 mod settling;
 mod simulation;
+mod snapshot;
 pub mod stepper;
 pub mod time_server;
 pub mod values;
@@ -25,4 +27,5 @@ pub use failure::Failure;
 pub use fault::{Fault, NotFinite};
 pub use model::{Model, Stepped};
 pub use simulation::Simulation;
+pub use snapshot::Snapshot;
 pub use values::{Key, Values};

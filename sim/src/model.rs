@@ -80,17 +80,39 @@ pub trait Model: Send {
     }
 }
 
-/// A list of time derivatives of scalar real variables, in the form that FMI takes it.
+/// A list of time derivatives of real variables, in the form that FMI takes it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Derivatives {
     references: Vec<u32>,
     orders: Vec<i32>,
+    /// Only our own solver takes those of an array's elements.
+    elements: Vec<u32>,
 }
 
 impl Derivatives {
     pub fn push(&mut self, variable: Key, order: u8) {
         self.references.push(variable.reference);
         self.orders.push(order.into());
+        self.elements.push(variable.element.index);
+    }
+
+    /// Like `clone_from`, and it keeps the room that it has.
+    pub fn copy_from(&mut self, other: &Derivatives) {
+        self.references.clone_from(&other.references);
+        self.orders.clone_from(&other.orders);
+        self.elements.clone_from(&other.elements);
+    }
+
+    /// Converts their values to a unit of time that is `factor` times as long.
+    pub fn rescale(&self, values: &mut [f64], factor: f64) {
+        for (value, &order) in values.iter_mut().zip(&self.orders) {
+            *value *= if order == 1 { factor } else { factor * factor };
+        }
+    }
+
+    /// The value reference and the element of each.
+    pub fn variables(&self) -> impl Iterator<Item = (u32, u32)> {
+        (self.references.iter().copied()).zip(self.elements.iter().copied())
     }
 
     pub fn references(&self) -> &[u32] {

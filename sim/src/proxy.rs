@@ -80,6 +80,13 @@ impl<C: Courier> Proxy<C> {
         }
     }
 
+    /// One member of a Model Exchange group saves or restores them all, whichever is asked first.
+    fn flush_sets(&mut self) {
+        if (self.preparations.iter()).any(|it| matches!(it, Preparation::Set(..))) {
+            self.send(None);
+        }
+    }
+
     fn courier(&self) -> MutexGuard<'_, C> {
         self.courier.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -149,11 +156,13 @@ impl<C: Courier> Model for Proxy<C> {
     }
 
     fn save(&mut self, slot: usize) -> Result<(), Fault> {
+        self.flush_sets();
         self.preparations.push(Preparation::Save(slot));
         Ok(())
     }
 
     fn restore(&mut self, slot: usize) -> Result<(), Fault> {
+        self.flush_sets();
         self.preparations.push(Preparation::Restore(slot));
         Ok(())
     }

@@ -5,6 +5,9 @@ use std::ops::Range;
 use fmi_sys::Value;
 use serde::{Deserialize, Serialize};
 
+use crate::coupling::caller::CallerPlan;
+use crate::coupling::extrapolation::Extrapolation;
+use crate::coupling::watch::Watched;
 use crate::exchange::MemberPlan;
 use crate::grid::Grid;
 use crate::modifier::Modifier;
@@ -24,6 +27,9 @@ pub struct Schedule {
     pub number_slots: usize,
     pub text_slots: usize,
     pub pacing: Option<Pacing>,
+    /// What its one `Step` stands for, if this node calls all the models of the run.
+    pub caller: Option<CallerPlan>,
+    pub watched: Vec<Watched>,
 }
 
 impl Schedule {
@@ -39,6 +45,8 @@ impl Schedule {
             number_slots: TIME_SLOT as usize + 1,
             text_slots: 0,
             pacing: None,
+            caller: None,
+            watched: Vec::new(),
         }
     }
 
@@ -143,6 +151,7 @@ pub struct ModelPlan {
     pub outputs: Vec<Output>,
     /// A Model Exchange FMU has one.
     pub exchange: Option<Box<MemberPlan>>,
+    pub extrapolation: Option<Extrapolation>,
 }
 
 impl ModelPlan {
@@ -184,6 +193,24 @@ pub enum Source {
 }
 
 impl Source {
+    /// The slot of each term of a number.
+    pub fn slots(&self) -> Vec<u32> {
+        match self {
+            Source::Slot(slot) | Source::Mapped { slot, .. } => vec![*slot],
+            Source::Linear { terms, .. } => terms.iter().map(|term| term.0).collect(),
+            Source::Events(_) => Vec::new(),
+        }
+    }
+
+    /// Has one term of a number read from another slot.
+    pub fn redirect(&mut self, term: usize, to: u32) {
+        match self {
+            Source::Slot(slot) | Source::Mapped { slot, .. } => *slot = to,
+            Source::Linear { terms, .. } => terms[term].0 = to,
+            Source::Events(_) => {}
+        }
+    }
+
     #[inline]
     pub fn number(&self, numbers: &[f64]) -> f64 {
         match self {
@@ -241,6 +268,17 @@ pub struct Output {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Table {
     pub series: Vec<Series>,
+    pub ramps: Vec<Ramp>,
+}
+
+/// An interpolated column whose slope over each step is put into a slot.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Ramp {
+    pub series: usize,
+    pub column: usize,
+    pub slope: u32,
+    /// Base steps for each step of the model that it feeds.
+    pub multiple: u64,
 }
 
 /// Columns that share their times, of which there is at least one.

@@ -20,6 +20,7 @@ pub struct Settings {
     /// The nodes that are started by hand elsewhere.
     pub remote: Vec<String>,
     /// The models are the ranks of a ring, which may be other programs, so each steps by itself.
+    /// It also keeps to a fixed step, even if nothing gives one.
     pub is_ring: bool,
     pub start_values: Vec<String>,
     pub output_variables: Vec<String>,
@@ -73,6 +74,8 @@ pub struct Experiment {
     pub interface_type: Option<InterfaceType>,
     pub tolerance: Option<f64>,
     pub solver: Option<Solver>,
+    pub extrapolation: Option<u8>,
+    pub coupling_tolerance: Option<f64>,
     pub allow_nan: bool,
     pub window: Option<u32>,
     pub real_time: Option<f64>,
@@ -90,6 +93,7 @@ impl Experiment {
             self.step_size,
             self.output_interval,
             self.tolerance,
+            self.coupling_tolerance,
             self.real_time,
             self.sync_interval,
             self.min_step,
@@ -99,6 +103,7 @@ impl Experiment {
         let times = [self.start_time, self.stop_time].into_iter().chain(spans);
         times.flatten().all(f64::is_finite)
             && spans.into_iter().flatten().all(|span| span > 0.0)
+            && self.extrapolation.is_none_or(|order| order <= 2)
             && self
                 .window
                 .is_none_or(|window| (1..=MAX_WINDOW).contains(&window))

@@ -7,14 +7,18 @@ use std::time::Duration;
 use fmi_sys::{Causality, Initial, Value, Variability};
 use fmi_system::Port;
 
+use crate::coupling::{Abilities, Findings, culprits};
 use crate::failure::Failure;
 use crate::fault::{Fault, NotFinite};
 use crate::initialization::initialize;
 use crate::model::{Model, assign, read};
-use crate::plan::Plan;
-use crate::schedule::ModelPlan;
+use crate::plan::{Node, Plan};
+use crate::schedule::{ModelPlan, Schedule, Table};
+use crate::snapshot::{Shelf, Snapshot};
 use crate::stepper::{Event, Member, Progress, Stepper};
 use crate::values::Key;
+
+type Load = dyn FnMut(&[ModelPlan]) -> Result<Vec<Box<dyn Model>>, Failure> + Send;
 
 enum State {
     Initializing,
@@ -31,6 +35,8 @@ enum State {
 pub struct Simulation {
     plan: Arc<Plan>,
     stepper: Stepper,
+    load: Box<Load>,
+    shelf: Shelf,
     state: State,
     /// For each model, its position in the stepper.
     positions: Vec<usize>,
@@ -42,33 +48,122 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    /// `plan` comes from [`Plan::central`], and `load` makes each of its models.
+    /// `plan` comes from [`Plan::central`]. `load` makes these models of it, now and at each reset.
     pub fn new(
         plan: Arc<Plan>,
-        mut load: impl FnMut(&ModelPlan) -> Result<Box<dyn Model>, Fault>,
+        load: impl FnMut(&[ModelPlan]) -> Result<Vec<Box<dyn Model>>, Failure> + Send + 'static,
     ) -> Result<Simulation, Failure> {
-        let node = plan.central.as_ref();
-        let node =
-            node.ok_or_else(|| Failure::input("this plan is not for stepping by a caller"))?;
-        let mut stepper = Stepper::new(node.schedule.clone(), node.table.clone(), false);
+        let node = central(&plan)?;
         let (mut positions, mut slots) = (vec![0; node.models.len()], HashMap::new());
         for (position, model) in node.models.iter().enumerate() {
             positions[model.index] = position;
             let outputs = model.outputs.iter().filter(|output| output.scale.is_none());
             slots.extend(outputs.map(|output| ((model.index, output.key), output.held)));
-            let loaded =
-                load(model).map_err(|fault| plan.describe_fault(0, &fault.of(model.index)))?;
-            stepper.add(Member::new(model.clone(), loaded));
         }
-        Ok(Simulation {
+        let mut simulation = Simulation {
+            stepper: Stepper::new(Schedule::idle(plan.timing.grid), Table::default(), false),
             plan,
-            stepper,
+            load: Box::new(load),
+            shelf: Shelf::default(),
             state: State::Initializing,
             positions,
             slots,
             given: HashMap::new(),
             not_finite: Vec::new(),
+        };
+        simulation.reset().map(|()| simulation)
+    }
+
+    /// Begins again at the start time with new instances, also after a failure. What has been set
+    /// is forgotten.
+    pub fn reset(&mut self) -> Result<(), Failure> {
+        let node = central(&self.plan)?;
+        self.stepper = Stepper::new(node.schedule.clone(), node.table.clone(), false);
+        (self.state, self.shelf) = (State::Initializing, Shelf::default());
+        self.given.clear();
+        self.not_finite.clear();
+        let models = (self.load)(&node.models);
+        let models = models.inspect_err(|failure| self.state = State::Failed(failure.clone()))?;
+        for (plan, model) in node.models.iter().zip(models) {
+            self.stepper.add(Member::new(plan.clone(), model));
+        }
+        Ok(())
+    }
+
+    /// The simulation as it is now. Every model must be able to roll back.
+    pub fn save(&mut self) -> Result<Snapshot, Failure> {
+        let models = &self.plan.system.models;
+        if let Some(names) = culprits(models, |model| !Abilities::of(model).rolls_back) {
+            return Err(Failure::input(format!(
+                "cannot save the simulation, because {names} cannot save its state\n  export the FMU with canGetAndSetFMUstate, or use reset"
+            )));
+        }
+        let serializes = models.iter().all(|model| Abilities::of(model).serializes);
+        self.start()?;
+        let (slot, mut serialized) = (self.shelf.take_slot(), Vec::new());
+        self.for_each_model(|_, model| model.save(*slot))?;
+        self.for_each_model(|_, model| {
+            serialized.extend(serializes.then(|| model.serialize()).transpose()?);
+            Ok(())
+        })?;
+        Ok(Snapshot {
+            plan: self.plan.clone(),
+            slot,
+            serialized: serializes.then_some(serialized),
+            bookmark: self.stepper.bookmark(),
+            given: self.given.clone(),
+            is_finished: matches!(self.state, State::Finished),
         })
+    }
+
+    /// Returns to a snapshot. After a reset or a failure, that needs models that serialize their states.
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Failure> {
+        if !Arc::ptr_eq(&self.plan, &snapshot.plan) {
+            return Err(Failure::input("this state was saved by another simulation"));
+        }
+        let has_failed = matches!(self.state, State::Failed(_));
+        match &snapshot.serialized {
+            _ if !has_failed && self.shelf.holds(snapshot) => {
+                self.for_each_model(|_, model| model.restore(*snapshot.slot))?
+            }
+            Some(states) => {
+                if has_failed {
+                    self.reset()?;
+                }
+                self.start()?;
+                self.for_each_model(|at, model| model.deserialize(&states[at]))?;
+            }
+            None => {
+                return Err(Failure::input(
+                    "this state has ended with the reset or the failure of its models, which cannot serialize it",
+                ));
+            }
+        }
+        self.stepper.return_to(&snapshot.bookmark);
+        self.given.clone_from(&snapshot.given);
+        let time = self.time();
+        self.not_finite.retain(|found| found.time <= time);
+        self.state = match snapshot.is_finished {
+            true => State::Finished,
+            false => State::Stepping,
+        };
+        Ok(())
+    }
+
+    fn for_each_model(
+        &mut self,
+        mut call: impl FnMut(usize, &mut dyn Model) -> Result<(), Fault>,
+    ) -> Result<(), Failure> {
+        let mut members = self.stepper.members().iter_mut().enumerate();
+        let result = members.try_for_each(|(at, member)| {
+            call(at, &mut *member.model).map_err(|fault| fault.of(member.plan.index))
+        });
+        self.settle(result)
+    }
+
+    /// What the steps so far have shown about the coupling.
+    pub fn findings(&self) -> Findings {
+        self.stepper.findings()
     }
 
     pub fn plan(&self) -> &Plan {
@@ -217,4 +312,9 @@ impl Simulation {
             failure
         })
     }
+}
+
+fn central(plan: &Plan) -> Result<&Node, Failure> {
+    let node = plan.central.as_ref().filter(|_| plan.caller.is_none());
+    node.ok_or_else(|| Failure::input("this plan is not for stepping by a caller"))
 }

@@ -27,6 +27,12 @@ impl Values {
         Values::with_lengths(keys.len() - texts, texts)
     }
 
+    /// Like `clone_from`, and it keeps the room that it has.
+    pub fn copy_from(&mut self, other: &Values) {
+        self.numbers.clone_from(&other.numbers);
+        self.texts.clone_from(&other.texts);
+    }
+
     pub fn has_shape_of(&self, other: &Values) -> bool {
         (self.numbers.len(), self.texts.len()) == (other.numbers.len(), other.texts.len())
     }

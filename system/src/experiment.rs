@@ -21,6 +21,8 @@ pub struct Experiment {
     /// Simulated seconds per second of wall-clock time.
     pub real_time: Option<f64>,
     pub algorithm: Option<Algorithm>,
+    pub extrapolation: Option<u8>,
+    pub coupling_tolerance: Option<f64>,
     pub transport: Option<Transport>,
     pub ecco: Option<Ecco>,
 }
@@ -130,6 +132,8 @@ impl FromStr for Solver {
 pub enum Algorithm {
     Jacobi,
     GaussSeidel,
+    Implicit,
+    Ecco,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -145,6 +149,8 @@ impl fmt::Display for Algorithm {
         f.pad(match self {
             Self::Jacobi => "jacobi",
             Self::GaussSeidel => "gauss-seidel",
+            Self::Implicit => "implicit",
+            Self::Ecco => "ecco",
         })
     }
 }
@@ -163,7 +169,10 @@ impl FromStr for Algorithm {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        choose(text, &[Self::Jacobi, Self::GaussSeidel])
+        choose(
+            text,
+            &[Self::Jacobi, Self::GaussSeidel, Self::Implicit, Self::Ecco],
+        )
     }
 }
 

@@ -27,6 +27,8 @@ pub struct Instance {
     pub(crate) version: Version,
     pub(crate) interface: Interface,
     pub(super) trace_calls: bool,
+    /// A state from before the step under way may yet be restored.
+    pub(super) may_go_back: bool,
     pub(super) float_modes: Option<FloatModes>,
     /// Each is looked up when it is first called, since FMUs leave out those that few importers use.
     pub(super) functions: [Option<NonNull<c_void>>; Call::ALL.len()],
@@ -35,6 +37,8 @@ pub struct Instance {
     pub(super) has_event_mode: bool,
     pub(super) environment: Arc<Environment>,
     pub(super) library: Library,
+    /// The saved states by their slots, each with the mode that it was saved in.
+    pub(super) states: Vec<(*mut c_void, State)>,
 }
 
 // SAFETY: FMI lets any thread call an instance, one at a time, which `&mut self` ensures.

@@ -59,6 +59,8 @@ impl Instance {
                 options.debug_logging,
             ),
             library,
+            states: Vec::new(),
+            may_go_back: false,
         };
         let mut made = instance.instantiate(fmu.capabilities.can_vary_step);
         // Some FMUs declare Event Mode and then refuse it. Only clocks cannot do without.
@@ -347,6 +349,7 @@ impl Drop for Instance {
             return;
         }
         // A failure has been logged by the FMU, and there is no caller left to tell.
+        self.free_states();
         self.terminate().ok();
         let _one_at_a_time = loader();
         // SAFETY: see the module's comment; nothing uses the component after this.

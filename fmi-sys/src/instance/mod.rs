@@ -8,10 +8,12 @@
 
 mod calling;
 mod continuous;
+mod derivatives;
 mod events;
 mod fmi1_model;
 mod life;
 mod selection;
+mod states;
 mod stepping;
 mod values;
 

@@ -37,7 +37,10 @@ impl Instance {
         let status = unsafe {
             match self.version {
                 Version::Two => {
-                    self.invoke(Call::DoStep, move |f: DoStep<c_int>, c| f(c, time, step, 1))?
+                    let is_final = c_int::from(self.leaves_past_behind());
+                    self.invoke(Call::DoStep, move |f: DoStep<c_int>, c| {
+                        f(c, time, step, is_final)
+                    })?
                 }
                 Version::One => self.invoke(Call::DoStep, move |f: DoStep<bool>, c| {
                     f(c, time, step, true)
@@ -75,6 +78,7 @@ impl Instance {
         ) -> c_int;
         assert!(self.version == Version::Three);
         let ([mut event, mut end, mut early], mut reached) = ([0; 3], time + step);
+        let is_final = self.leaves_past_behind();
         // SAFETY: see the module's comment.
         let status = unsafe {
             self.invoke(Call::DoStep, |f: DoStep, c| {
@@ -82,7 +86,7 @@ impl Instance {
                     c,
                     time,
                     step,
-                    true,
+                    is_final,
                     &mut event,
                     &mut end,
                     &mut early,

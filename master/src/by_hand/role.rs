@@ -60,6 +60,15 @@ impl<'a> Role<'a> {
         !matches!(self, Role::Follower { uplink, .. } if uplink.sends_rows)
     }
 
+    /// Whether it is one of several supervisors that each know and record only their own model.
+    pub fn is_in_ring_by_hand(&self) -> bool {
+        match self {
+            Role::Alone => false,
+            Role::Coordinator { gathers_rows, .. } => !gathers_rows,
+            Role::Follower { uplink, .. } => !uplink.sends_rows,
+        }
+    }
+
     pub(crate) fn peers(&self) -> Option<&'a Peers> {
         match self {
             Role::Alone => None,

@@ -29,6 +29,13 @@ pub struct ExperimentFlags {
     /// For Model Exchange: auto, which controls its error, or euler [default: the system file's, or auto]
     #[arg(long, value_name = "NAME", help_heading = "Experiment")]
     pub solver: Option<Solver>,
+    /// The order to which continuous inputs are predicted over a step: 0 holds them, 1 is linear, 2
+    /// quadratic [default: 0, or 1 under implicit and where the step is controlled]
+    #[arg(long, value_name = "ORDER", value_parser = clap::value_parser!(u8).range(0..=2), allow_negative_numbers = true, help_heading = "Experiment")]
+    pub extrapolation: Option<u8>,
+    /// Vary the step, to keep each step's coupling error under this share of a signal's range
+    #[arg(long, value_name = "REL", value_parser = positive, allow_negative_numbers = true, help_heading = "Experiment")]
+    pub coupling_tolerance: Option<f64>,
     /// Let NaN travel along connections [default: it ends the run]
     #[arg(long, help_heading = "Experiment")]
     pub allow_nan: bool,
@@ -45,10 +52,10 @@ pub struct ExperimentFlags {
     /// Simulated time between global times [default: whole steps that take about 0.1 s]
     #[arg(long, value_name = "S", value_parser = positive, help_heading = "Real time")]
     pub sync_interval: Option<f64>,
-    /// Shortest adaptive step [default: a tenth of the step]
+    /// Shortest adaptive or controlled step [default under --sync adaptive: a tenth of the step]
     #[arg(long, value_name = "S", value_parser = positive, help_heading = "Real time")]
     pub min_step: Option<f64>,
-    /// Longest adaptive step [default: ten steps]
+    /// Longest adaptive or controlled step [default: ten steps, or the time between rows]
     #[arg(long, value_name = "S", value_parser = positive, help_heading = "Real time")]
     pub max_step: Option<f64>,
     /// Stop if a model falls this much simulated time behind the clock
@@ -66,6 +73,8 @@ impl ExperimentFlags {
             interface_type: self.interface_type,
             tolerance: self.tolerance,
             solver: self.solver,
+            extrapolation: self.extrapolation,
+            coupling_tolerance: self.coupling_tolerance,
             allow_nan: self.allow_nan,
             window: self.window,
             real_time: self.real_time,

@@ -37,6 +37,8 @@ pub struct RunFlags {
     #[command(flatten)]
     pub comparison: ReferenceFlags,
     #[command(flatten)]
+    pub checkpoints: CheckpointFlags,
+    #[command(flatten)]
     pub control: ControlFlags,
     #[command(flatten)]
     pub network: NetworkFlags,
@@ -89,6 +91,20 @@ pub struct OutputFlags {
     /// The run as one HTML page, also if it fails
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
+}
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Checkpoints")]
+pub struct CheckpointFlags {
+    /// Save the run to this file at its end and on Ctrl-C
+    #[arg(long, value_name = "FILE")]
+    pub checkpoint: Option<PathBuf>,
+    /// Also save it every S simulated seconds
+    #[arg(long, value_name = "S", value_parser = positive, allow_negative_numbers = true, requires = "checkpoint")]
+    pub checkpoint_interval: Option<f64>,
+    /// Go on from this checkpoint, and continue the --output-file if the saved run wrote it
+    #[arg(long, value_name = "FILE")]
+    pub resume: Option<PathBuf>,
 }
 
 #[derive(Args, Clone, Debug)]
@@ -165,7 +181,7 @@ pub struct RingFlags {
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "System")]
 pub struct SystemFlags {
-    /// jacobi or gauss-seidel [default: the system file's, or jacobi]
+    /// jacobi, gauss-seidel, implicit or ecco [default: the system file's, or jacobi]
     #[arg(long, value_name = "NAME")]
     pub algorithm: Option<Algorithm>,
     /// How many processes share the models [default: as many as it takes to use every core]
@@ -294,13 +310,27 @@ impl RunFlags {
         if control.watch {
             watch::check_terminal(output.output_file.as_deref())?;
         }
-        let inputs = self.models.files().chain(control.replay.as_deref());
-        let inputs = inputs.chain(self.comparison.reference.as_deref());
+        // A resumed run may save over the checkpoint that it began with.
+        let CheckpointFlags {
+            checkpoint, resume, ..
+        } = &self.checkpoints;
+        let saves_over = checkpoint
+            .iter()
+            .zip(resume)
+            .any(|(a, b)| FileSet::existing([b.as_path()]).contains(a));
+        let resume = resume.as_deref().filter(|_| !saves_over);
+        let inputs = self
+            .models
+            .files()
+            .chain(control.replay.as_deref())
+            .chain(self.comparison.reference.as_deref())
+            .chain(resume);
         let outputs = [
             &output.output_file,
             &output.timings_file,
             &output.report,
             &control.command_log,
+            checkpoint,
         ];
         check_outputs(
             models.into_iter().chain(inputs),

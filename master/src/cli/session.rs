@@ -13,6 +13,7 @@ use super::flags::RunFlags;
 use super::outputs::automatic_logs;
 use super::watch::{self, Watch};
 use super::{console, report as page};
+use crate::checkpoint::Checkpoint;
 use crate::compare::Collector;
 use crate::control::log::Log;
 use crate::control::socket::{self, Identity};
@@ -38,6 +39,7 @@ impl Session<'_> {
         let taken = flags.protect(&plan.system)?;
         let reference = flags.comparison.read()?;
         let mut compared = reference.map(|reference| Collector::new(plan, reference));
+        let resumed = self.checkpoint_to_resume(&role, estimate.is_some())?;
         // The live view would be written over, so the result is printed after it.
         let is_held_back = flags.control.watch
             && flags.output.output_file.is_none()
@@ -60,6 +62,18 @@ impl Session<'_> {
         let takes_commands = !matches!(role, Role::Follower { .. });
         let run = Run::in_role(plan, hosting, role).logging_commands(log);
         let run = run.replaying(flags.control.replay.as_deref())?;
+        let (mut run, result) = (
+            run.resuming(resumed.as_ref())?,
+            flags.output.output_file.as_deref(),
+        );
+        if let (Some(resumed), Some(result), Some(csv)) = (&resumed, result, &mut csv)
+            && let Some((bytes, rows)) = resumed.kept_of(plan, result)?
+        {
+            csv.continue_after(bytes, rows);
+        }
+        if let Some(path) = &flags.checkpoints.checkpoint {
+            run = run.saving(path, flags.checkpoints.checkpoint_interval, result)?;
+        }
         plan.warnings
             .iter()
             .for_each(|warning| hosting.listener.warn(warning));
@@ -101,6 +115,31 @@ impl Session<'_> {
             traces,
             files,
         )
+    }
+
+    /// Also refuses what a part of a run cannot do by itself.
+    fn checkpoint_to_resume(
+        &self,
+        role: &Role,
+        estimates: bool,
+    ) -> Result<Option<Checkpoint>, Failure> {
+        let (flags, method) = (&self.flags.checkpoints, &self.plan.method);
+        let uses_checkpoints = flags.checkpoint.is_some() || flags.resume.is_some();
+        let refusal = match role {
+            _ if role.is_in_ring_by_hand()
+                && (uses_checkpoints || method.extrapolation > 0 || method.needs_one_caller()) =>
+            {
+                "a ring that is started by hand has no checkpoints, extrapolation or step control, since no member knows all the models\n  use `fmi-master ring`, or `fmi-master run` with --remote"
+            }
+            Role::Follower { .. } if uses_checkpoints => {
+                "the checkpoint of a run is kept where the run is coordinated\n  give --checkpoint and --resume to `fmi-master run`"
+            }
+            _ if estimates && flags.resume.is_some() => {
+                "--estimate-error repeats a run from its start, with other steps than a checkpoint has\n  leave out --resume"
+            }
+            _ => return flags.resume.as_deref().map(Checkpoint::read).transpose(),
+        };
+        Err(Failure::input(refusal))
     }
 
     fn identity(&self) -> Identity {

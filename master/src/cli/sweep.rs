@@ -39,10 +39,13 @@ pub struct Arguments {
     /// Where each case's CSV, summary.csv and sweep.html go; finished cases in it are not run again
     #[arg(long, value_name = "DIR")]
     output_dir: PathBuf,
+    /// Start every case from this checkpoint; inputs and tunable parameters can then be varied
+    #[arg(long, value_name = "FILE")]
+    resume: Option<PathBuf>,
     /// How many cases run at once [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
-    /// jacobi or gauss-seidel [default: the system file's, or jacobi]
+    /// jacobi, gauss-seidel, implicit or ecco [default: the system file's, or jacobi]
     #[arg(long, value_name = "NAME", help_heading = "System")]
     algorithm: Option<Algorithm>,
     /// How many processes share the models of a case [default: one]
@@ -92,6 +95,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         title: format!("Sweep of {}", file.display()),
         folder: arguments.output_dir.clone(),
         inputs: inputs.map(PathBuf::from).collect(),
+        resume: arguments.resume.clone(),
     };
     let sweep = Sweep::open(system, settings, cases, options, &hosting)?;
     sweep.run(jobs)?;
@@ -103,7 +107,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         .filter(|it| it.warning.is_some())
         .count()
     {
-        let warning = format!("not every value is finite in {warned} of {all}");
+        let warning =
+            format!("the results of {warned} of {all} are in doubt: see the warnings above");
         hosting.listener.warn(warning);
     }
     summary.check()?;

@@ -156,12 +156,15 @@ pub fn conclude(
     let above = findings.iter().filter(|it| it.share > tolerance);
     ErrorEstimate {
         step,
+        control: crate::coupling::control(plan),
         end,
         tolerance,
         is_binding: given.is_some(),
         is_stable,
         above_tolerance: above.map(|it| it.shown.name.clone()).collect(),
-        suggested_step: suggested_step.and_then(|step| step.parse().ok()),
+        suggested_step: suggested_step
+            .filter(|_| plan.method.control.is_none())
+            .and_then(|step| step.parse().ok()),
         advice,
         gist,
         variables: findings.into_iter().map(|it| it.shown).collect(),
@@ -173,7 +176,19 @@ fn advice(plan: &Plan, enough: Option<(u64, &str)>, tolerance: f64) -> String {
     let tolerance = percent(tolerance);
     let goal = format!("each estimated error under {tolerance} of its variable's range");
     let has_own_steps = plan.system.models.iter().any(|it| it.step_size.is_some());
+    let finer = enough.and_then(|(divisor, _)| plan.method.tolerance_for(divisor as f64));
     match enough {
+        Some((1, _)) if plan.method.control.is_some() => format!("these steps keep {goal}"),
+        Some((divisor, step)) if plan.method.control.is_some() => match finer {
+            Some(finer) => format!(
+                "to keep {goal}, use --coupling-tolerance {} --max-step {step}",
+                rounded(finer, 2)
+            ),
+            None => format!(
+                "to keep {goal}, divide ecco's steps by {divisor}, and its absolute tolerance by {}",
+                divisor * divisor
+            ),
+        },
         Some((1, _)) => format!("this step keeps {goal}"),
         Some((divisor, step)) if has_own_steps => format!(
             "to keep {goal}, use --step-size {step}, and divide each model's own step-size by {divisor}"

@@ -9,10 +9,12 @@ use std::path::Path;
 
 pub use fmi_report::{ErrorEstimate, VariableError};
 use fmi_sim::Failure;
+use fmi_sim::coupling::Control;
 use fmi_sim::plan::Plan;
 use fmi_sim::settings::{Experiment, Settings};
-use fmi_system::Transport;
+use fmi_system::{Ecco, Transport};
 
+use crate::coupling;
 use crate::inputs::named_paths;
 use crate::messages::{Listener, Message};
 use crate::run::Run;
@@ -82,23 +84,26 @@ impl<'a> Estimate<'a> {
             other => listener.tell(other),
         });
         let mut workspace = Workspace::new(&unwarned, layout)?;
+        let mut most_steps = 0;
         for halvings in 1..=HALVINGS {
             let plan = self.divided(f64::from(1 << halvings), end)?;
-            let step = plan.timing.grid.step;
+            let step =
+                coupling::control(&plan).unwrap_or(format!("of {} s", plan.timing.grid.step));
             hosting
                 .listener
-                .note(format_args!("repeating the run with a step of {step} s"));
+                .note(format_args!("repeating the run with a step {step}"));
             let mut rows = self.rows.empty_twin();
             let (outcome, _) = workspace.host(None, |hosting| {
                 Run::new(&plan, hosting)
                     .replaying(replay)?
                     .execute(&mut [&mut rows])
             })?;
+            most_steps = outcome.coupling.steps;
             match outcome.ending {
                 Ending::Failed(failure) if failure.is_interruption() => return Err(failure),
                 Ending::Failed(Failure { message, .. }) => {
                     return Err(Failure::run(format!(
-                        "the error cannot be estimated: with a step of {step} s, {message}"
+                        "the error cannot be estimated: with a step {step}, {message}"
                     )));
                 }
                 _ => finer.push(rows),
@@ -112,7 +117,7 @@ impl<'a> Estimate<'a> {
                 "the error cannot be estimated: a finer run ended before its second row",
             ));
         }
-        let steps = (self.plan.timing.grid.steps << HALVINGS) as f64;
+        let steps = (self.plan.timing.grid.steps << HALVINGS).max(most_steps) as f64;
         let comparisons = (0..self.rows.width).map(|column| compare(&runs, column, shared, steps));
         let (end, tolerance) = (self.rows.times[shared - 1], self.tolerance);
         Ok(findings::conclude(self.plan, comparisons, end, tolerance))
@@ -125,7 +130,7 @@ impl<'a> Estimate<'a> {
         for model in &mut system.models {
             model.step_size = model.step_size.map(|step| step / divisor);
         }
-        let settings = Settings {
+        let mut settings = Settings {
             experiment: Experiment {
                 start_time: Some(timing.grid.start),
                 stop_time: Some(end),
@@ -143,6 +148,28 @@ impl<'a> Estimate<'a> {
             transport: Some(Transport::Shm),
             ..self.settings.clone()
         };
+        let (flags, method) = (&mut settings.experiment, &self.plan.method);
+        match method.control {
+            None => {}
+            Some(Control::Error {
+                min_step, max_step, ..
+            }) => {
+                flags.coupling_tolerance = method.tolerance_for(divisor);
+                flags.min_step = min_step.map(|step| step / divisor);
+                flags.max_step = Some(max_step.unwrap_or(timing.grid.step) / divisor);
+            }
+            // A step's residual energy goes with the square of its length.
+            Some(Control::Energy(ecco)) => {
+                (flags.min_step, flags.max_step) = (None, None);
+                system.experiment.ecco = Some(Ecco {
+                    step_size: ecco.step_size / divisor,
+                    min_step: ecco.min_step / divisor,
+                    max_step: ecco.max_step.min(timing.grid.step) / divisor,
+                    absolute_tolerance: ecco.absolute_tolerance / (divisor * divisor),
+                    ..ecco
+                });
+            }
+        }
         Plan::recording(system, &settings, Ok(self.plan.selected.clone()))
     }
 }

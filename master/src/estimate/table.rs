@@ -29,8 +29,9 @@ pub fn explain(estimate: &ErrorEstimate) -> String {
     let lines = variables
         .iter()
         .map(|it| format!("  {:<width$}  {}\n", it.name, line(it)));
+    let step = estimate.control.clone().unwrap_or(format!("of {step} s"));
     format!(
-        "estimated error with a step of {step} s, at its largest up to t = {end} s:\n{}{}",
+        "estimated error with a step {step}, at its largest up to t = {end} s:\n{}{}",
         String::from_iter(lines),
         estimate.advice
     )

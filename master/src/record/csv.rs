@@ -76,6 +76,13 @@ impl Csv {
         })
     }
 
+    /// Keeps the start of the file, with its header and so many rows, and writes on from there.
+    pub fn continue_after(&mut self, bytes: u64, rows: u64) {
+        self.file.keep(bytes);
+        self.pending.clear();
+        self.written.rows = rows;
+    }
+
     /// `result.csv`, or `standard output`.
     pub fn name(&self) -> String {
         self.file.name()

@@ -10,12 +10,14 @@ use fmi_sim::Failure;
 /// How long a full pipe that refuses to block is left to its reader.
 const FULL_PIPE_NAP: Duration = Duration::from_micros(500);
 
-#[derive(PartialEq)]
 enum Contents {
     /// We made the file, and have written nothing to it.
     Nothing,
     /// What it held before, which the first write replaces.
-    Earlier,
+    Earlier {
+        /// But for so many bytes at its start.
+        kept: u64,
+    },
     Ours,
 }
 
@@ -48,7 +50,7 @@ impl OutputFile {
         }
         let contents = match (is_new, is_file) {
             (true, _) => Contents::Nothing,
-            (false, true) => Contents::Earlier,
+            (false, true) => Contents::Earlier { kept: 0 },
             (false, false) => Contents::Ours,
         };
         Ok(OutputFile {
@@ -64,6 +66,11 @@ impl OutputFile {
             path: None,
             contents: Contents::Ours,
         })
+    }
+
+    /// Has the first write follow so many bytes of what the file holds.
+    pub fn keep(&mut self, bytes: u64) {
+        self.contents = Contents::Earlier { kept: bytes };
     }
 
     pub fn path(&self) -> Option<&Path> {
@@ -123,8 +130,9 @@ impl OutputFile {
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         // Emptying even a new file would make ext4 write it out as it is closed.
-        if self.contents == Contents::Earlier {
-            self.file.set_len(0)?;
+        if let Contents::Earlier { kept } = self.contents {
+            self.file.set_len(kept)?;
+            self.file.seek(SeekFrom::Start(kept))?;
         }
         self.contents = Contents::Ours;
         loop {

@@ -117,6 +117,13 @@ impl<'a> Recorder<'a> {
         }
     }
 
+    /// For a run that is resumed at this point of the grid.
+    pub fn starting_at(mut self, point: u64) -> Recorder<'a> {
+        let timing = &self.plan.timing;
+        self.next_point = Some(timing.grid.row_from(point, timing.steps_per_row));
+        self
+    }
+
     /// Runs until every node is closed.
     pub fn run(mut self, sinks: &mut [&mut dyn Sink]) -> (Recorded, io::Result<()>) {
         let result = self.record(sinks);

@@ -12,6 +12,7 @@ use fmi_node::transport::link::Sender;
 use fmi_sim::plan::Plan;
 use fmi_sim::samples::Samples;
 use fmi_sim::{Failure, Key};
+use fmi_sys::BaseType;
 
 use super::ending::{Ending, Measure, WindDown};
 use super::outcome::Outcome;
@@ -56,14 +57,14 @@ pub fn follow(
         let variables = plan.system.models[model].variables().iter();
         variables.map(move |variable| (model, Key::of(variable)))
     };
-    let models = nodes.iter().flat_map(|&node| &plan.nodes[node].models);
+    let models = nodes.iter().flat_map(|&node| plan.members_of(node));
     let pipe = |&node: &usize| PipeReader::new(&site.segment, Lane::Rows(node), Party::Node(node));
     let follower = Follower {
         plan,
         variables: models.flat_map(|model| keys(model.index)).collect(),
         rows: nodes
             .iter()
-            .filter(|_| uplink.sends_rows)
+            .filter(|&&node| uplink.sends_rows && plan.takes_steps(node))
             .map(pipe)
             .collect(),
         site,
@@ -146,7 +147,18 @@ impl Follower<'_> {
     fn is_sound(&self, order: &Order) -> bool {
         let has = |model: &usize, key: &Key| self.variables.contains(&(*model, *key));
         match order {
-            Order::Request { model, request } => request.keys().all(|key| has(model, key)),
+            Order::Request { model, request } => {
+                let is_real = |&reference: &u32| {
+                    has(model, &Key::scalar(reference, BaseType::Real))
+                        || has(model, &Key::scalar(reference, BaseType::Float32))
+                };
+                request.keys().all(|key| has(model, key))
+                    && request
+                        .derivatives()
+                        .flat_map(|it| it.references())
+                        .all(is_real)
+            }
+
             Order::Change {
                 model, key, value, ..
             } => has(model, key) && key.base == value.base_type(),
@@ -210,6 +222,7 @@ impl Follower<'_> {
             sends_rows,
             ..
         } = self.uplink;
+        let sends_rows = sends_rows && !self.rows.is_empty();
         if !sends_rows || peers.sender_is(coordinator, Stream::Rows, Sender::is_congested) {
             return !sends_rows;
         }
@@ -218,6 +231,7 @@ impl Follower<'_> {
             .site
             .processes
             .iter()
+            .filter(|process| self.plan.takes_steps(process.node))
             .map(|process| process.is_done)
             .zip(&mut self.rows);
         if is_over.any(|(is_done, pipe)| is_done && !pipe.has_message()) {

@@ -95,6 +95,10 @@ impl Jobs<'_> {
                 .iter()
                 .map(with_fmu)
                 .collect::<Result<_, Failure>>()?,
+            proxied: (plan.members_of(node).iter().enumerate())
+                .filter(|(_, model)| plan.node_of[model.index] != node)
+                .map(|(position, model)| (position, model.clone()))
+                .collect(),
             table: own.table.clone(),
             segment: segment.path(),
             layout: segment.layout().clone(),

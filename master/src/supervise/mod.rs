@@ -1,6 +1,7 @@
 //! Launches nodes, watches them, and records their rows. A supervisor never loads an FMU, so it
 //! outlives any of them and can say what happened.
 
+mod continuity;
 mod coordinator;
 pub mod ending;
 mod follower;
@@ -23,6 +24,7 @@ pub use crate::by_hand::Role;
 use crate::control::Controls;
 pub use crate::hosting::Hosting;
 use crate::record::{Recorded, Recorder, Signals, Sink};
+pub use continuity::{Continuity, Saves};
 pub use ending::Ending;
 pub use hosts::Hosts;
 pub use outcome::{History, Outcome};
@@ -63,6 +65,7 @@ pub fn supervise(
     hosting: &Hosting,
     role: Role,
     controls: &mut Controls,
+    continuity: &Continuity,
     sinks: &mut [&mut dyn Sink],
 ) -> Result<Outcome, Failure> {
     let (mut site, peers) = (launch(&role, plan, hosting)?, role.peers());
@@ -79,13 +82,18 @@ pub fn supervise(
         let gathered = remotes.iter().filter(|_| gathers_rows);
         sources.extend(gathered.map(|it| (it.nodes.clone(), Party::Supervisor(site.first_node))));
     }
+    sources.retain(|(nodes, _)| nodes.iter().any(|&node| plan.takes_steps(node)));
     let signals = Signals::new(plan, &site.segment, site.first_node);
     if let Some(peers) = peers {
         peers.lock().notify = Some(site.waker());
     }
     controls.wake_with(site.waker());
     Ok(std::thread::scope(|scope| {
-        let record = || Recorder::new(plan, &signals, &sources).run(sinks);
+        let record = || {
+            Recorder::new(plan, &signals, &sources)
+                .starting_at(continuity.first_point())
+                .run(sinks)
+        };
         let recorder = role.records().then(|| scope.spawn(record));
         let mut outcome = match role {
             Role::Follower { uplink, .. } => {
@@ -98,6 +106,7 @@ pub fn supervise(
                 &signals,
                 (peers, remotes),
                 controls,
+                continuity,
             ),
         };
         // A slow reader of the result is not to keep a failure from the others.

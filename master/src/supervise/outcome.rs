@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use fmi_node::protocol::Notice;
+use fmi_sim::coupling::Findings;
 use fmi_sim::plan::Plan;
 use fmi_sim::stepper::Timing;
 use fmi_sim::{Failure, NotFinite};
@@ -58,6 +59,11 @@ pub struct Outcome {
     pub printed: Vec<String>,
     /// The log of the run's commands, if it was given any.
     pub command_log: Option<PathBuf>,
+    /// What the run has found out about its coupling.
+    pub coupling: Findings,
+    /// The simulation times that it was resumed at, and last saved at.
+    pub resumed_at: Option<f64>,
+    pub saved_at: Option<f64>,
     not_finite: Vec<NotFinite>,
 }
 
@@ -70,17 +76,26 @@ impl Outcome {
             started_at: None,
             printed: Vec::new(),
             command_log: None,
+            coupling: Findings::default(),
+            resumed_at: None,
+            saved_at: None,
             not_finite: Vec::new(),
         }
     }
 
     /// Keeps what the notice says of the node's own models.
     pub(super) fn note(&mut self, plan: &Plan, node: usize, notice: &Notice) {
-        let is_its_own = |model: usize| plan.node_of.get(model) == Some(&node);
+        let is_its_own = |model: usize| plan.steps(node, model);
         match notice {
             Notice::Timing(timing) => self.histories[node].push(timing.clone()),
             Notice::Finished(timing) => {
                 let mut timing = timing.clone();
+                if let Some(mut findings) =
+                    timing.coupling.take().filter(|_| plan.takes_steps(node))
+                {
+                    findings.excess.take_if(|excess| !is_its_own(excess.model));
+                    self.coupling.join(*findings);
+                }
                 timing.models.retain(|&(model, _)| is_its_own(model));
                 self.histories[node].finish(timing);
             }
@@ -97,8 +112,15 @@ impl Outcome {
         }
     }
 
-    /// Says which variables became NaN or infinite, the earliest first.
+    /// All that casts doubt on the result.
     pub fn warning(&self, plan: &Plan) -> Option<String> {
+        let mut all = Vec::from_iter(self.describe_not_finite(plan));
+        all.extend(crate::coupling::warnings(plan, &self.coupling));
+        (!all.is_empty()).then(|| all.join("\n  and "))
+    }
+
+    /// Says which variables became NaN or infinite, the earliest first.
+    fn describe_not_finite(&self, plan: &Plan) -> Option<String> {
         // A node that ran ahead may have found more, in steps that the run never reached.
         let end = self.recorded.last_time.unwrap_or(f64::INFINITY);
         let mut found = Vec::from_iter(self.not_finite.iter().filter(|found| found.time <= end));

@@ -11,6 +11,7 @@ use fmi_system::System;
 use serde::{Deserialize, Serialize};
 
 use super::design::{paths_in_tables, plan};
+use crate::checkpoint::Checkpoint;
 use crate::inputs::named_paths;
 use crate::record::{Csv, Sink};
 use crate::report;
@@ -64,6 +65,7 @@ pub fn run_case(
     let mut workspace = Workspace::new(hosting, layout)?;
     let end = execute(
         &plan,
+        None,
         &mut workspace,
         [&result, &kept],
         &mut |_, _: &[f64]| {},
@@ -81,13 +83,16 @@ pub fn run_case(
 /// The rows go to the file `result` and to `also`, and the FMUs' files to the folder `kept`.
 pub fn execute(
     plan: &Plan,
+    checkpoint: Option<&Checkpoint>,
     workspace: &mut Workspace,
     [result, kept]: [&Path; 2],
     also: &mut dyn Sink,
 ) -> Result<CaseEnd, Failure> {
     let mut csv = Csv::create(plan, Some(result))?;
     let (mut end, reads) = workspace.host(Some(kept), |hosting| {
-        let run = Run::new(plan, hosting).execute(&mut [&mut csv, also])?;
+        let run = Run::new(plan, hosting)
+            .resuming(checkpoint)?
+            .execute(&mut [&mut csv, also])?;
         let outcome = report::outcome(plan, &run.ending);
         // Ctrl-C also kills a node that has only just been launched, which is no fault of the case.
         if hosting.is_interrupted() && outcome != Outcome::Done {

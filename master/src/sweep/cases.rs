@@ -14,7 +14,7 @@ const MOST_CASES: usize = 100_000;
 type Setter = fn(&mut Settings, &str) -> Result<(), String>;
 
 /// What can be varied besides start values, by the names of the flags.
-const FLAGS: [(&str, Setter); 5] = [
+const FLAGS: [(&str, Setter); 7] = [
     ("start-time", |to, text| {
         finite(text).map(|time| to.experiment.start_time = Some(time))
     }),
@@ -29,6 +29,14 @@ const FLAGS: [(&str, Setter); 5] = [
     }),
     ("algorithm", |to, text| {
         text.parse().map(|algorithm| to.algorithm = Some(algorithm))
+    }),
+    ("extrapolation", |to, text| {
+        let order = text.parse().ok().filter(|&order| order <= 2);
+        to.experiment.extrapolation = Some(order.ok_or("it must be 0, 1 or 2")?);
+        Ok(())
+    }),
+    ("coupling-tolerance", |to, text| {
+        positive(text).map(|share| to.experiment.coupling_tolerance = Some(share))
     }),
 ];
 

@@ -1,16 +1,19 @@
 //! The plan of each case, all of which are checked before the first one runs.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use fmi_sim::settings::Settings;
 use fmi_system::{System, Transport};
+use sha2::{Digest, Sha256};
 
 use super::cases::{Cases, label};
 use super::first_release::FirstRelease;
 use super::recipe::Recipes;
+use crate::checkpoint::Checkpoint;
+use crate::hashes::sha256;
 use crate::inputs::{named_paths, paths_in_table};
 use crate::messages::Listener;
 
@@ -72,6 +75,17 @@ impl Design {
             }
         }
         Ok(design)
+    }
+
+    /// Checks that every case can go on from this checkpoint, which then counts in its recipe.
+    pub fn start_from(&mut self, path: &Path) -> Result<Checkpoint, Failure> {
+        let (checkpoint, hash) = (Checkpoint::read(path)?, sha256(path)?);
+        for case in 0..self.recipes.len() {
+            checkpoint.changes_for(&self.plan(case)?)?;
+            self.recipes[case] =
+                format!("{:x}", Sha256::digest(self.recipes[case].clone() + &hash));
+        }
+        Ok(checkpoint)
     }
 
     pub fn plan_and_settings(&self, case: usize) -> Result<(Plan, Settings), Failure> {

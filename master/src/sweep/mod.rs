@@ -27,6 +27,7 @@ use fmi_sim::plan::Plan;
 use fmi_sim::settings::Settings;
 use fmi_system::System;
 
+use crate::checkpoint::Checkpoint;
 use crate::messages::Message;
 use crate::supervise::Hosting;
 use crate::workspace::{self, Workspace};
@@ -48,11 +49,14 @@ pub struct Options {
     pub folder: PathBuf,
     /// Files besides the system's that the sweep was made from, which it must not overwrite.
     pub inputs: Vec<PathBuf>,
+    /// A checkpoint from which every case goes on.
+    pub resume: Option<PathBuf>,
 }
 
 pub struct Sweep {
     design: Design,
     title: String,
+    checkpoint: Option<Checkpoint>,
     folder: Folder,
     hosting: Hosting,
     /// For each case, once it is known.
@@ -71,15 +75,25 @@ impl Sweep {
         hosting: &Hosting,
     ) -> Result<Sweep, Failure> {
         let total = cases.values.len();
-        let design = Design::new(system, settings, cases, &hosting.listener)?;
+        let mut design = Design::new(system, settings, cases, &hosting.listener)?;
+        let checkpoint = options
+            .resume
+            .as_deref()
+            .map(|path| design.start_from(path));
+        let checkpoint = checkpoint.transpose()?;
         for model in &design.system.models {
             hosting.unpack(&model.fmu)?;
         }
-        let inputs = options.inputs.iter().chain(&design.system.files);
+        let inputs = options
+            .inputs
+            .iter()
+            .chain(&options.resume)
+            .chain(&design.system.files);
         let inputs = Vec::from_iter(inputs.chain(&design.named).map(PathBuf::as_path));
         Ok(Sweep {
             folder: Folder::open(&options.folder, total, &inputs, &hosting.listener)?,
             design,
+            checkpoint,
             title: options.title,
             hosting: hosting.clone(),
             results: (0..total).map(|_| OnceLock::new()).collect(),
@@ -100,6 +114,11 @@ impl Sweep {
 
     /// What [`run_case`] needs besides the system.
     pub fn settings(&self, case: usize) -> Result<Settings, Failure> {
+        if self.checkpoint.is_some() {
+            return Err(Failure::input(
+                "cases that go on from a checkpoint cannot be given to another program\n  let the sweep run them",
+            ));
+        }
         Ok(self.design.plan_and_settings(case)?.1)
     }
 
@@ -185,7 +204,13 @@ impl Sweep {
         folder.clear(case)?;
         let mut excerpt = Excerpt::new(&plan, total);
         let (result, kept) = (folder.partial(case), folder.files(case));
-        let end = case::execute(&plan, workspace, [&result, &kept], &mut excerpt)?;
+        let end = case::execute(
+            &plan,
+            self.checkpoint.as_ref(),
+            workspace,
+            [&result, &kept],
+            &mut excerpt,
+        )?;
         self.conclude(case, end, excerpt)
     }
 
@@ -216,8 +241,10 @@ impl Sweep {
             (release.as_ref()).is_some_and(|release| release.recipe(&parameters) == stored)
         };
         let read = || Excerpt::new(plan, self.results.len()).read(plan, &folder.result(case));
-        // That release let NaN travel, and did not warn of it.
-        if (is_current || is_of_first_release())
+        // That release began at the start time, with a fixed step.
+        let is_as_then = self.checkpoint.is_none() && plan.method.control.is_none();
+        // It let NaN travel, and did not warn of it.
+        if (is_current || is_as_then && is_of_first_release())
             && let Some(end) = folder.finished(case)
             && let Some(excerpt) = read().filter(|excerpt| is_current || excerpt.is_finite())
         {

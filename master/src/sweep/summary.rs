@@ -155,7 +155,9 @@ impl Summary {
                 Outcome::Failed(message) => ("failed", message.as_str()),
             };
             let warning = case.warning.as_ref().map(|it| format!("warning: {it}"));
-            let lines = reason.lines().chain(warning.as_deref());
+            let lines = reason
+                .lines()
+                .chain(warning.iter().flat_map(|it| it.lines()));
             let message = Vec::from_iter(lines.map(str::trim)).join("; ");
             let (mut numbers, mut texts) = (case.final_numbers.iter(), case.final_texts.iter());
             let mut cells = vec![Cell::Text(&case.label)];

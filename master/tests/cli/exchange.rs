@@ -2,5 +2,5 @@
 
 mod features;
 mod groups;
-mod kit;
+pub mod kit;
 mod single;

@@ -6,6 +6,7 @@ mod bench;
 mod by_hand;
 mod check;
 mod control;
+mod coupling;
 mod devs;
 mod exchange;
 mod faults;

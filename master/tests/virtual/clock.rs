@@ -96,7 +96,7 @@ impl Rig {
                 }
                 Action::Await { .. } => unreachable!("the node has no inlet"),
                 Action::Finished => break,
-                Action::Send { .. } | Action::Record => {}
+                Action::Send { .. } | Action::Record | Action::Save => {}
             }
         }
         self.check(&steps);

@@ -258,6 +258,7 @@ impl<'a> Node<'a> {
                     self.rows.push(samples);
                 }
                 Progress::Stepped | Progress::Await { .. } | Progress::Wait(_) => return,
+                Progress::Substep | Progress::Save => {}
                 Progress::Finished => self.finish(Notice::Finished(Timing::default())),
             }
         }

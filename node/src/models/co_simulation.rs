@@ -1,9 +1,11 @@
 //! A Co-Simulation FMU of any version, whose step is one call.
 
+use fmi_sim::model::Derivatives;
 use fmi_sim::schedule::ModelPlan;
 use fmi_sim::{Fault, Key, Model, Stepped, Values};
-use fmi_sys::{Call, Instance, Selection, State, Version};
+use fmi_sys::{Call, CallError, Instance, Selection, State, Version};
 
+use super::board::Board;
 use super::hosted::Hosted;
 
 pub struct CoSimulation {
@@ -11,6 +13,26 @@ pub struct CoSimulation {
     inputs: Selection,
     outputs: Selection,
     time_scale: f64,
+    slopes: Slopes,
+}
+
+/// Input derivatives wait for the values, since some FMUs forget them when a value is set.
+#[derive(Default)]
+struct Slopes {
+    values: Vec<f64>,
+    of: Derivatives,
+}
+
+impl Slopes {
+    #[inline(always)]
+    fn pass(&mut self, instance: &mut Instance, board: &Board) -> Result<(), CallError> {
+        if !self.values.is_empty() {
+            board.enter(Call::SetRealInputDerivatives);
+            instance.set_input_derivatives(self.of.references(), self.of.orders(), &self.values)?;
+            self.values.clear();
+        }
+        Ok(())
+    }
 }
 
 impl CoSimulation {
@@ -19,6 +41,7 @@ impl CoSimulation {
             inputs: hosted.select(&plan.input_keys(), |_| true),
             outputs: hosted.select(&plan.output_keys(), |_| true),
             time_scale: plan.time_scale,
+            slopes: Slopes::default(),
             hosted,
         }
     }
@@ -60,6 +83,7 @@ impl Model for CoSimulation {
             let entering = |call| board.enter(call);
             self.inputs
                 .set(instance, &inputs.numbers, &inputs.texts, entering)?;
+            self.slopes.pass(instance, board)?;
             board.enter(Call::DoStep);
             let stepped = match instance.do_step(time * scale, size * scale)? {
                 Stepped::Terminated { time } => Stepped::Terminated { time: time / scale },
@@ -69,5 +93,39 @@ impl Model for CoSimulation {
                 .get(instance, &mut outputs.numbers, &mut outputs.texts, entering)?;
             Ok(stepped)
         })
+    }
+
+    fn save(&mut self, slot: usize) -> Result<(), Fault> {
+        self.hosted.save(slot)
+    }
+
+    fn restore(&mut self, slot: usize) -> Result<(), Fault> {
+        self.hosted.restore(slot)
+    }
+
+    fn serialize(&mut self) -> Result<Vec<u8>, Fault> {
+        self.hosted.serialize()
+    }
+
+    fn deserialize(&mut self, state: &[u8]) -> Result<(), Fault> {
+        self.slopes.values.clear();
+        self.hosted.deserialize(state)
+    }
+
+    fn set_input_derivatives(&mut self, of: &Derivatives, values: &[f64]) -> Result<(), Fault> {
+        (self.hosted).calls(|instance, board| self.slopes.pass(instance, board))?;
+        self.slopes.of.copy_from(of);
+        self.slopes.values.extend(values);
+        of.rescale(&mut self.slopes.values, 1.0 / self.time_scale);
+        Ok(())
+    }
+
+    fn get_output_derivatives(
+        &mut self,
+        of: &Derivatives,
+        values: &mut [f64],
+    ) -> Result<(), Fault> {
+        (self.hosted).calls(|instance, board| self.slopes.pass(instance, board))?;
+        (self.hosted).get_output_derivatives(of, values, self.time_scale)
     }
 }

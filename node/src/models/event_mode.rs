@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use fmi_sim::model::Derivatives;
 use fmi_sim::schedule::ModelPlan;
 use fmi_sim::{Fault, Key, Model, Stepped, Values};
 use fmi_sys::{BaseType, Call, Clock, Instance, Selection, State, Ticks, Unpacked, time_slack};
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::clock::Ticker;
 use super::hosted::Hosted;
+use crate::protocol::{decode, encode};
 
 /// After so many rounds of events without time going on, the model is taken to be stuck.
 const MOST_ROUNDS: u64 = 100_000;
@@ -28,6 +30,8 @@ pub struct WithEvents {
     can_vary_step: bool,
     time_scale: f64,
     memory: Memory,
+    /// By the slots of the FMU's saved states.
+    saved: HashMap<usize, Memory>,
 }
 
 struct ClockPorts {
@@ -111,6 +115,7 @@ impl WithEvents {
             clocked_places: placed(&outputs)
                 .filter(|(key, _)| is_clocked(key))
                 .collect(),
+            saved: HashMap::new(),
             can_vary_step: fmu.capabilities.can_vary_step,
             time_scale: plan.time_scale,
             memory: Memory {
@@ -372,5 +377,41 @@ impl Model for WithEvents {
             },
             false => Stepped::Done,
         })
+    }
+
+    fn save(&mut self, slot: usize) -> Result<(), Fault> {
+        self.saved.insert(slot, self.memory.clone());
+        self.hosted.save(slot)
+    }
+
+    fn restore(&mut self, slot: usize) -> Result<(), Fault> {
+        (self.saved.get(&slot)).inspect(|&saved| self.memory.clone_from(saved));
+        self.hosted.restore(slot)
+    }
+
+    fn serialize(&mut self) -> Result<Vec<u8>, Fault> {
+        let mut bytes = Vec::new();
+        encode(&(&self.memory, self.hosted.serialize()?), &mut bytes);
+        Ok(bytes)
+    }
+
+    /// What it holds of clocked outputs is only of use if the same ones are read.
+    fn deserialize(&mut self, bytes: &[u8]) -> Result<(), Fault> {
+        let fits = |(saved, _): &(Memory, Vec<u8>)| {
+            saved.held.has_shape_of(&self.memory.held) || self.clocked_places.is_empty()
+        };
+        let (memory, state) = decode(bytes).filter(fits).ok_or_else(|| {
+            Fault::new("it has clocks, and was saved with other output variables")
+        })?;
+        self.memory = memory;
+        self.hosted.deserialize(&state)
+    }
+
+    fn get_output_derivatives(
+        &mut self,
+        of: &Derivatives,
+        values: &mut [f64],
+    ) -> Result<(), Fault> {
+        (self.hosted).get_output_derivatives(of, values, self.time_scale)
     }
 }

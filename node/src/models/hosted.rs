@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use fmi_sim::model::Derivatives;
 use fmi_sim::schedule::ModelPlan;
 use fmi_sim::{Fault, Key, Values};
 use fmi_sys::{BaseType, Call, CallError, Instance, Selection, State, Value};
@@ -65,7 +66,40 @@ impl Hosted {
     fn fault(&self, error: CallError) -> Fault {
         self.is_condemned
             .fetch_or(self.instance().state() == State::Lost, Relaxed);
-        Fault::new(error)
+        Fault {
+            is_discard: self.instance().state() == State::Stopped,
+            ..Fault::new(error)
+        }
+    }
+
+    pub fn save(&mut self, slot: usize) -> Result<(), Fault> {
+        self.call(Call::GetFMUstate, |it| it.save_state(slot))
+    }
+
+    pub fn restore(&mut self, slot: usize) -> Result<(), Fault> {
+        self.call(Call::SetFMUstate, |it| it.restore_state(slot))
+    }
+
+    pub fn serialize(&mut self) -> Result<Vec<u8>, Fault> {
+        self.call(Call::SerializeFMUstate, Instance::serialize_state)
+    }
+
+    pub fn deserialize(&mut self, state: &[u8]) -> Result<(), Fault> {
+        self.call(Call::DeSerializeFMUstate, |it| it.deserialize_state(state))
+    }
+
+    /// In seconds, from an FMU that counts `scale` units of its own time to each.
+    pub fn get_output_derivatives(
+        &mut self,
+        of: &Derivatives,
+        values: &mut [f64],
+        scale: f64,
+    ) -> Result<(), Fault> {
+        self.call(Call::GetRealOutputDerivatives, |instance| {
+            instance.get_output_derivatives(of.references(), of.orders(), values)
+        })?;
+        of.rescale(values, scale);
+        Ok(())
     }
 
     /// The chosen variables of a list, whose values lie in that whole list's lanes.
@@ -134,6 +168,8 @@ impl Drop for Hosted {
         if self.is_condemned.load(Relaxed) {
             return std::mem::forget(self.instance.take());
         }
+        self.board.enter(Call::FreeFMUstate);
+        self.instance.iter_mut().for_each(Instance::free_states);
         if self.instance().is_running()
             && let Err(fault) = self.call(Call::Terminate, Instance::terminate)
         {

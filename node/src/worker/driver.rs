@@ -17,6 +17,7 @@ pub enum Pause {
     /// The bell has rung, or a step has ended that the caller should look at.
     Interrupted,
     Event(Event),
+    Save,
     Await {
         inlet: usize,
     },
@@ -122,6 +123,13 @@ impl Driver {
                         return Ok(Pause::Interrupted);
                     }
                 }
+                Progress::Substep => {
+                    self.segment.node(self.node).steps.fetch_add(1, Relaxed);
+                    if self.segment.bell(Party::Node(self.node)).count() != seen {
+                        return Ok(Pause::Interrupted);
+                    }
+                }
+                Progress::Save => return Ok(Pause::Save),
                 Progress::Await { inlet } => return Ok(Pause::Await { inlet }),
                 Progress::Wait(until) => return Ok(Pause::Wait(until)),
                 Progress::Finished => return Ok(Pause::Finished),
@@ -153,7 +161,7 @@ impl Driver {
 
     /// Returns whether the step calls for a look: it changed the verdict on speed, or was paced.
     #[inline]
-    fn end_step(&mut self) -> bool {
+    pub fn end_step(&mut self) -> bool {
         let (board, span) = (self.segment.node(self.node), self.stepper.engine.span());
         board.steps.store(self.stepper.engine.steps(), Relaxed);
         board.point.store(self.stepper.engine.point(), Relaxed);

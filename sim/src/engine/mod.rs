@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use fmi_sys::whole_steps;
+use serde::{Deserialize, Serialize};
 
 use crate::grid::Grid;
 use crate::samples::{Samples, TIME_SLOT};
@@ -45,6 +46,8 @@ pub enum Action {
     End,
     /// Record the row's slots.
     Record,
+    /// Save the models. Every sample up to this point has been loaded, and none after it.
+    Save,
     /// Poll again when samples have arrived on this inlet.
     Await {
         inlet: usize,
@@ -87,6 +90,17 @@ pub struct Engine {
     /// The point of the grid at which to finish.
     limit: u64,
     paused: bool,
+    /// The point that the run began or was resumed at.
+    first: u64,
+    saving: Option<Saving>,
+    next_save: u64,
+}
+
+/// The points of the grid at which a run is saved.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Saving {
+    pub every: u64,
+    pub last: u64,
 }
 
 impl Engine {
@@ -111,6 +125,9 @@ impl Engine {
             next_row: Some(0),
             limit: grid.steps,
             paused: false,
+            first: 0,
+            saving: None,
+            next_save: u64::MAX,
             schedule,
         }
     }
@@ -142,7 +159,7 @@ impl Engine {
 
     /// How many samples of the inlet have been used.
     pub fn loaded(&self, inlet: usize) -> u64 {
-        self.inboxes[inlet].loaded
+        self.inboxes[inlet].loaded - self.first
     }
 
     /// When the step that has just ended had to end, in a paced run.
@@ -191,6 +208,58 @@ impl Engine {
         if self.phase == Phase::Stepping && point < step_ends_at {
             self.phase = Phase::Abandoned;
         }
+    }
+
+    /// Takes back every stop.
+    pub fn lift_stop(&mut self) {
+        self.limit = self.schedule.grid.steps;
+    }
+
+    /// Makes this point the first: its values are published, and the rows begin with it.
+    pub fn jump_to(&mut self, point: u64) {
+        let Schedule {
+            grid,
+            steps_per_row,
+            ..
+        } = self.schedule;
+        (self.first, self.steps, self.time) = (point, point, grid.time(point));
+        (self.span.from, self.span.to) = (self.time, self.time);
+        self.values.numbers[TIME_SLOT as usize] = self.time;
+        self.next_row = Some(grid.row_from(point, steps_per_row));
+        (self.phase, self.next_op) = (Phase::Opening(0), 0);
+        self.inboxes.iter_mut().for_each(|it| it.loaded = point);
+        self.next_save = self.save_after(point);
+    }
+
+    /// From now on, saves at the multiples of `every` and at `last`, but no later.
+    pub fn handle_saving(&mut self, saving: Saving) {
+        self.saving = Some(saving);
+        self.next_save = self.next_save.min(self.save_after(self.steps));
+    }
+
+    fn save_after(&self, point: u64) -> u64 {
+        match self.saving.filter(|saving| point < saving.last) {
+            Some(Saving { every, last }) => {
+                (point / every.max(1) + 1).saturating_mul(every).min(last)
+            }
+            None => u64::MAX,
+        }
+    }
+
+    #[cold]
+    fn save(&mut self) -> Action {
+        match (0..self.inboxes.len()).find(|&inlet| !self.load(inlet, self.steps + 1)) {
+            Some(inlet) => Action::Await { inlet },
+            None => {
+                self.next_save = self.save_after(self.steps);
+                Action::Save
+            }
+        }
+    }
+
+    /// Has the latest [`Action::Step`] given again, for models that have more steps to take.
+    pub fn repeat_operation(&mut self) {
+        self.next_op -= 1;
     }
 
     /// The last point of the grid that the node has reached.
@@ -265,6 +334,9 @@ impl Engine {
     #[inline]
     fn begin_step(&mut self, now: impl Fn() -> Duration) -> Action {
         self.phase = Phase::Ready;
+        if self.steps == self.next_save {
+            return self.save();
+        }
         if self.is_at_limit() {
             return self.finish(now);
         }

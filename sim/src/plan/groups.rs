@@ -104,7 +104,7 @@ impl Groups {
 
     /// The model's group, and its position there, if it is a Model Exchange FMU.
     pub fn place(&self, model: usize) -> Option<(usize, usize)> {
-        self.places[model]
+        *self.places.get(model)?
     }
 
     /// The models that are solved together with this one, itself among them. There are none for a
@@ -122,6 +122,19 @@ impl Groups {
     /// Whether a solver carries this connection at all times, so that it has no delay and no error.
     pub fn joins(&self, connection: &Connection) -> bool {
         self.joined.contains(&connection.to)
+    }
+
+    /// The connections as the master carries them, with their positions in the system. Of those
+    /// within a group, that leaves the terms from outside it.
+    pub fn coupled(&self, system: &System) -> Vec<(usize, Connection)> {
+        let connections = system.connections.iter().cloned().enumerate();
+        let mut coupled = Vec::from_iter(connections);
+        for (_, connection) in coupled.iter_mut().filter(|it| self.joins(&it.1)) {
+            (connection.terms).retain(|term| self.place(term.from.model).is_none());
+            connection.offset = 0.0;
+        }
+        coupled.retain(|(_, connection)| !(self.joins(connection) && connection.terms.is_empty()));
+        coupled
     }
 
     /// Whether the model needs a process of its own, and its group calls it there.

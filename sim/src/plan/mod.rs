@@ -3,6 +3,7 @@
 pub mod dependencies;
 mod groups;
 pub mod initial;
+pub mod method;
 mod order;
 mod parts;
 mod placement;
@@ -12,7 +13,7 @@ mod wiring;
 
 use std::collections::HashSet;
 
-use fmi_system::{Algorithm, Diagnostics, Port, Selected, System, Transport};
+use fmi_system::{Diagnostics, Port, Selected, System, Transport};
 
 use crate::failure::Failure;
 use crate::schedule::{Schedule, Table};
@@ -44,17 +45,32 @@ impl Plan {
         system.experiment.real_time = None;
         let recorded = system.select(&settings.output_variables);
         let (mut plan, assignments, recorded) = Plan::unwired(system, settings, recorded)?;
-        let whole = Assignment::new(MASTER.into(), plan.order.sequence.clone());
-        wiring::wire(&mut plan, vec![whole], [&recorded, &[]], settings);
-        let central = plan.nodes.remove(0);
+        plan.wire_centrally(assignments, [&recorded, &[]], settings)?;
+        Ok(plan)
+    }
+
+    /// Wires all models as one node, and has the assigned nodes only host them.
+    fn wire_centrally(
+        &mut self,
+        assignments: Vec<Assignment>,
+        columns: [&[Selected]; 2],
+        settings: &Settings,
+    ) -> Result<(), Failure> {
+        let whole = Assignment::new(MASTER.into(), self.order.sequence.clone());
+        wiring::wire(self, vec![whole], columns, settings).map_err(Failure::input)?;
+        let central = self.nodes.remove(0);
         let mut by_index = Vec::from_iter(&central.models);
         by_index.sort_by_key(|model| model.index);
-        for assignment in assignments {
+        for mut assignment in assignments {
+            // In the caller's order, among whose models they may come to stand.
+            assignment
+                .models
+                .sort_by_key(|&model| self.order.level[model]);
             assignment
                 .models
                 .iter()
-                .for_each(|&model| plan.node_of[model] = plan.nodes.len());
-            plan.nodes.push(Node {
+                .for_each(|&model| self.node_of[model] = self.nodes.len());
+            self.nodes.push(Node {
                 models: assignment
                     .models
                     .iter()
@@ -63,12 +79,36 @@ impl Plan {
                 name: assignment.name,
                 host: assignment.host,
                 is_remote: assignment.is_remote,
-                schedule: Schedule::idle(plan.timing.grid),
+                schedule: Schedule::idle(self.timing.grid),
                 table: Table::default(),
             });
         }
-        plan.central = Some(central);
-        Ok(plan)
+        self.central = Some(central);
+        Ok(())
+    }
+
+    /// Where the method needs one caller and the models are in several nodes, the first local node
+    /// steps them all.
+    fn wire(
+        &mut self,
+        assignments: Vec<Assignment>,
+        columns: [&[Selected]; 2],
+        settings: &Settings,
+    ) -> Result<(), Failure> {
+        if assignments.len() == 1 || !self.method.needs_one_caller() {
+            return wiring::wire(self, assignments, columns, settings).map_err(Failure::input);
+        }
+        let caller = assignments.iter().position(|it| !it.is_remote).unwrap_or(0);
+        self.wire_centrally(assignments, columns, settings)?;
+        if let Some(Node {
+            schedule, table, ..
+        }) = self.central.clone()
+        {
+            (self.nodes[caller].schedule, self.nodes[caller].table) = (schedule, table);
+        }
+        self.columns.iter_mut().for_each(|it| it.node = caller);
+        self.caller = Some(caller);
+        Ok(())
     }
 
     /// This plan with more variables recorded after those of its result.
@@ -82,7 +122,7 @@ impl Plan {
         }
         let recorded = Ok(self.selected);
         let (mut plan, assignments, recorded) = Plan::unwired(self.system, settings, recorded)?;
-        wiring::wire(&mut plan, assignments, [&recorded, &shown], settings);
+        plan.wire(assignments, [&recorded, &shown], settings)?;
         Ok(plan)
     }
 
@@ -93,7 +133,7 @@ impl Plan {
         recorded: Result<Vec<Selected>, Diagnostics>,
     ) -> Result<Plan, Failure> {
         let (mut plan, assignments, recorded) = Plan::unwired(system, settings, recorded)?;
-        wiring::wire(&mut plan, assignments, [&recorded, &[]], settings);
+        plan.wire(assignments, [&recorded, &[]], settings)?;
         Ok(plan)
     }
 
@@ -119,7 +159,14 @@ impl Plan {
             .unwrap_or_default();
         warnings.splice(..0, system.warnings.clone());
         problems.keep(system.set_start_values(&settings.start_values));
-        let timing = problems.keep(Timing::new(&system, &settings.experiment, &mut warnings));
+        let chosen = problems.keep(method::choose(
+            &mut system,
+            &groups,
+            settings,
+            &mut warnings,
+        ));
+        let (method, flags) = chosen.unzip();
+        let timing = flags.and_then(|it| problems.keep(Timing::new(&system, &it, &mut warnings)));
         let tables = || system.tables.iter().chain(&settings.inputs);
         for table in tables() {
             warnings.extend(table.warnings.iter().cloned());
@@ -128,21 +175,25 @@ impl Plan {
                 .map(|it| table.check_span(it.grid.start, it.grid.stop));
             warnings.extend(span.and_then(|span| problems.keep(span)).flatten());
         }
-        let (Some(recorded), Some(timing), true) = (recorded, timing, problems.is_empty()) else {
+        let (Some(recorded), Some((method, timing)), true) =
+            (recorded, method.zip(timing), problems.is_empty())
+        else {
             return Err(problems.into());
         };
-        let algorithm = settings
-            .algorithm
-            .or(system.experiment.algorithm)
-            .unwrap_or(Algorithm::Jacobi);
-        let order = Order::new(&system, &groups.members, algorithm);
+        let order = Order::new(&system, &groups.members, method.algorithm);
         let transport = settings
             .transport
             .or(system.experiment.transport)
             .unwrap_or(Transport::Shm);
-        let assignments =
-            placement::assign(&system, (&order, &groups), &timing, settings, transport)
-                .map_err(Failure::input)?;
+        let assignments = placement::assign(
+            &system,
+            (&order, &groups),
+            &timing,
+            settings,
+            transport,
+            method.needs_one_caller(),
+        )
+        .map_err(Failure::input)?;
         let connected = system
             .connections
             .iter()
@@ -160,6 +211,8 @@ impl Plan {
             nodes: Vec::new(),
             channels: Vec::new(),
             central: None,
+            caller: None,
+            method,
             selected: Vec::new(),
             columns: Vec::new(),
             result_width: 0,

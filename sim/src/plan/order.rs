@@ -108,7 +108,10 @@ impl Order {
             .enumerate()
             .for_each(|(index, &model)| position[model] = index);
         let mut level = vec![0; models];
-        if algorithm == Algorithm::GaussSeidel {
+        if algorithm == Algorithm::Implicit {
+            // A loop's models are iterated without any other in between.
+            level.clone_from(&position);
+        } else if algorithm == Algorithm::GaussSeidel {
             edges.sort_unstable_by_key(|&(from, to)| position[from].max(position[to]));
             for (from, to) in edges {
                 if position[from] < position[to] {
@@ -130,6 +133,12 @@ impl Order {
 
     /// Whether `source` has already taken a step when `target` takes its inputs for it.
     pub fn steps_before(&self, source: usize, target: usize) -> bool {
-        self.algorithm == Algorithm::GaussSeidel && self.position[source] < self.position[target]
+        matches!(self.algorithm, Algorithm::GaussSeidel | Algorithm::Implicit)
+            && self.position[source] < self.position[target]
+    }
+
+    /// The same number for all models that can reach each other along connections.
+    pub fn loop_of(&self, model: usize) -> usize {
+        (self.loop_ends).partition_point(|&end| end <= self.position[model])
     }
 }

@@ -10,6 +10,7 @@ use fmi_system::{Port, Selected, System, is_driven_while_stepping};
 use super::groups::Groups;
 use super::order::Order;
 use super::timing::Timing;
+use crate::coupling::Method;
 use crate::failure::Failure;
 use crate::fault::{Fault, NotFinite};
 use crate::schedule::{ModelPlan, Schedule, Table};
@@ -22,9 +23,12 @@ pub struct Plan {
     pub timing: Timing,
     pub order: Order,
     pub groups: Groups,
+    pub method: Method,
     pub nodes: Vec<Node>,
     /// The schedule of all the models, if one caller steps them. The nodes then only host them.
     pub central: Option<Node>,
+    /// The node that is this caller, in a run whose method needs one and whose models are in several.
+    pub caller: Option<usize>,
     /// For each model, its node.
     pub node_of: Vec<usize>,
     pub channels: Vec<Channel>,
@@ -93,6 +97,33 @@ impl Plan {
         0..self.nodes.len()
     }
 
+    /// Whether the node takes steps and gives rows, and does not only host models for a caller.
+    pub fn takes_steps(&self, node: usize) -> bool {
+        self.caller.is_none_or(|caller| caller == node)
+    }
+
+    pub fn stepping_nodes(&self) -> impl Iterator<Item = usize> {
+        self.all_nodes().filter(|&node| self.takes_steps(node))
+    }
+
+    /// The node whose stepper has this model, or its proxy.
+    pub fn stepper_of(&self, model: usize) -> usize {
+        self.caller.unwrap_or(self.node_of[model])
+    }
+
+    /// Whether there is such a model, and this node steps it.
+    pub fn steps(&self, node: usize, model: usize) -> bool {
+        model < self.node_of.len() && self.stepper_of(model) == node
+    }
+
+    /// The models of a node's stepper, in its order.
+    pub fn members_of(&self, node: usize) -> &[ModelPlan] {
+        match &self.central {
+            Some(central) if self.caller == Some(node) => &central.models,
+            _ => &self.nodes[node].models,
+        }
+    }
+
     /// The node that the system file names so, and after it those that were split off from it.
     pub fn nodes_of(&self, host: &str) -> Vec<usize> {
         self.all_nodes()
@@ -135,7 +166,7 @@ impl Plan {
     }
 
     /// The name of a model's variable. Of several aliases, it is the one that the user has named.
-    fn describe_variable(&self, model: usize, key: Key) -> String {
+    pub fn describe_variable(&self, model: usize, key: Key) -> String {
         let system = &self.system;
         let sources = system
             .connections

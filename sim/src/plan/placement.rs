@@ -75,6 +75,7 @@ pub fn assign(
     timing: &Timing,
     settings: &Settings,
     transport: Transport,
+    needs_one_caller: bool,
 ) -> Result<Vec<Assignment>, String> {
     let mut nodes: Vec<Assignment> = Vec::new();
     for name in system.models.iter().filter_map(|model| model.node.as_ref()) {
@@ -127,6 +128,7 @@ pub fn assign(
     let is_left_to_us = nodes.is_empty() && timing.pacing.is_none() && transport == Transport::Shm;
     let ends = match settings.nodes {
         Some(count) => evenly(count.saturating_sub(nodes.len()).max(1)),
+        None if needs_one_caller => evenly(1),
         // Adaptive models each keep their own time.
         None if timing.is_adaptive => evenly(free.len()),
         None if transport == Transport::Shm && needs_processes(system, order, &free) => {

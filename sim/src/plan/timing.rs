@@ -165,13 +165,13 @@ impl Timing {
             "--min-step",
             flags.min_step.is_some(),
             is_adaptive,
-            "--sync adaptive",
+            "--sync adaptive or --coupling-tolerance",
         ));
         problems.keep(needs(
             "--max-step",
             flags.max_step.is_some(),
             is_adaptive,
-            "--sync adaptive",
+            "--sync adaptive or --coupling-tolerance",
         ));
         if let Some((min, max)) = flags
             .min_step

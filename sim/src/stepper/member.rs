@@ -4,14 +4,21 @@ use std::collections::VecDeque;
 
 use fmi_sys::Value;
 
+use crate::coupling::extrapolation::{Extrapolator, Reach};
 use crate::fault::{Fault, NotFinite};
 use crate::model::{Model, Stepped, assign};
-use crate::proxy::{Reply, Request};
+use crate::proxy::{Call, Reply, Request};
 use crate::schedule::{ModelPlan, Output, OutputKind, Source};
 use crate::values::{Key, Values};
 
 /// After so many variables of one model, a further one that is not finite is no news.
 const MOST_NOT_FINITE: usize = 8;
+
+/// The slot of a model's states that a step is repeated from. Later ones are free for others.
+pub const MARK: usize = 0;
+
+/// Values to set before the first step from a point on, in order.
+pub type Changes = VecDeque<(u64, Key, Value)>;
 
 /// What came of a step, other than that it was taken. Models are positions in the system.
 #[derive(Debug)]
@@ -28,7 +35,8 @@ pub enum Event {
 pub struct Member {
     pub model: Box<dyn Model>,
     inputs: Values,
-    outputs: Values,
+    pub(super) outputs: Values,
+    pub(super) extrapolator: Option<Box<Extrapolator>>,
     /// For each lane of the inputs, where its values come from.
     number_sources: Vec<Source>,
     text_sources: Vec<Source>,
@@ -37,8 +45,7 @@ pub struct Member {
     text_slots: Vec<(u32, OutputKind)>,
     /// The slots of outputs that have a scale.
     scaled_slots: Vec<(u32, [f64; 2])>,
-    /// Values to set before the first step from a point on, in order.
-    changes: VecDeque<(u64, Key, Value)>,
+    pub(super) changes: Changes,
     pub multiple: u64,
     /// It is solved together with other models.
     pub(super) is_joined: bool,
@@ -68,6 +75,7 @@ impl Member {
             model,
             inputs: Values::for_keys(&plan.input_keys()),
             outputs: Values::for_keys(&plan.output_keys()),
+            extrapolator: (plan.extrapolation.clone()).map(|it| Box::new(Extrapolator::new(it))),
             number_sources: sources(false),
             text_sources: sources(true),
             number_slots: slots(false).map(|(slot, _)| slot).collect(),
@@ -86,13 +94,22 @@ impl Member {
 
     /// Answers a proxy of this model.
     pub fn serve(&mut self, request: Request) -> Result<Option<Reply>, Fault> {
+        let time = match request.call {
+            Some(Call::Step { time, .. }) => Some(time),
+            _ => None,
+        };
         let reply = request.serve(&mut *self.model, [&self.inputs, &self.outputs]);
-        reply.map_err(|fault| fault.of(self.plan.index))
+        reply.map_err(|fault| Fault { time, ..fault }.of(self.plan.index))
     }
 
     /// It comes after initialization, at whose end some FMUs change their outputs.
     pub(super) fn read_first_outputs(&mut self) -> Result<(), Fault> {
-        self.model.get(&self.plan.output_keys(), &mut self.outputs)
+        self.model
+            .get(&self.plan.output_keys(), &mut self.outputs)?;
+        match &mut self.extrapolator {
+            Some(extrapolator) => extrapolator.read_derivatives(&mut *self.model),
+            None => Ok(()),
+        }
     }
 
     /// Sets a value before the model's first step from this point of the grid or a later one.
@@ -119,6 +136,49 @@ impl Member {
         }
     }
 
+    /// Replaces the gathered values of continuous inputs by their prediction.
+    #[inline(never)]
+    pub(super) fn predict(&mut self, slots: &Values, reach: &Reach) {
+        if let Some(extrapolator) = &mut self.extrapolator {
+            extrapolator.predict(&slots.numbers, reach, &mut self.inputs.numbers);
+        }
+    }
+
+    /// The value that a number among its inputs had at the end of the step, and its source's.
+    pub(super) fn input(&self, position: usize, size: f64, slots: &[f64]) -> [f64; 2] {
+        let predicted = (self.extrapolator.as_ref()).and_then(|it| it.predicted(position, size));
+        [
+            predicted.unwrap_or(self.inputs.numbers[position]),
+            self.number_sources[position].number(slots),
+        ]
+    }
+
+    /// Keeps the state that [`Member::rewind`] returns to.
+    pub(super) fn mark(&mut self) -> Result<(), Fault> {
+        self.extrapolator.iter_mut().for_each(|it| it.mark());
+        self.model.save(MARK).map_err(|it| it.of(self.plan.index))
+    }
+
+    pub(super) fn rewind(&mut self, time: f64) -> Result<(), Fault> {
+        self.reached = time;
+        self.extrapolator.iter_mut().for_each(|it| it.rewind());
+        self.model
+            .restore(MARK)
+            .map_err(|it| it.of(self.plan.index))
+    }
+
+    /// Sets the values that are due at this point, and tells whether there were any.
+    #[inline]
+    pub(super) fn apply_changes(&mut self, point: u64) -> Result<bool, Fault> {
+        let mut has_changed = false;
+        while self.changes.front().is_some_and(|change| change.0 <= point) {
+            let change = self.changes.pop_front().map(|(_, key, value)| (key, value));
+            assign(&mut *self.model, change.as_slice())?;
+            has_changed = true;
+        }
+        Ok(has_changed)
+    }
+
     /// Takes the place of `scatter` in a step of the node in which this model takes none.
     pub(super) fn rest(&self, slots: &mut Values) {
         for &(slot, kind) in &self.text_slots {
@@ -136,21 +196,27 @@ impl Member {
 
     #[inline]
     fn prepare(&mut self, point: u64) -> Result<(), Fault> {
-        while self.changes.front().is_some_and(|change| change.0 <= point) {
-            let change = self.changes.pop_front().map(|(_, key, value)| (key, value));
-            assign(&mut *self.model, change.as_slice())?;
-        }
+        self.apply_changes(point)?;
         if self.inputs.numbers.iter().any(|number| number.is_nan()) {
             self.check_inputs()?;
         }
-        Ok(())
+        match &mut self.extrapolator {
+            Some(extrapolator) => extrapolator.pass_derivatives(&mut *self.model),
+            None => Ok(()),
+        }
     }
 
     /// Steps with the gathered inputs. It touches no slot, so any thread may do it.
     #[inline]
     pub(super) fn step(&mut self, point: u64, from: f64, size: f64) -> Result<Stepped, Fault> {
-        self.prepare(point)?;
-        self.model.step(from, size, &self.inputs, &mut self.outputs)
+        if !self.is_joined {
+            self.prepare(point)?;
+        }
+        let (model, inputs, outputs) = (&mut *self.model, &mut self.inputs, &mut self.outputs);
+        match &mut self.extrapolator {
+            None => model.step(from, size, inputs, outputs),
+            Some(it) => it.step(model, [from, size, self.plan.stop_time], inputs, outputs),
+        }
     }
 
     /// A sum of infinities, or another program in a ring, can give NaN where no model did.
@@ -188,6 +254,9 @@ impl Member {
         for &(slot, [factor, offset]) in &self.scaled_slots {
             slots.numbers[slot as usize] = factor * slots.numbers[slot as usize] + offset;
         }
+        if let Some(extrapolator) = &self.extrapolator {
+            extrapolator.scatter(&mut slots.numbers);
+        }
         are_finite || self.check_outputs(events)
     }
 
@@ -223,6 +292,9 @@ impl Member {
 
     /// Shows the fresh outputs to everyone, now that the run has reached their time.
     pub(super) fn release_outputs(&self, slots: &mut Values) {
+        if let Some(extrapolator) = &self.extrapolator {
+            extrapolator.release(&mut slots.numbers);
+        }
         for &Output {
             key, fresh, held, ..
         } in &self.plan.outputs

@@ -5,6 +5,8 @@ use std::time::Duration;
 use hdrhistogram::Histogram;
 use serde::{Deserialize, Serialize};
 
+use crate::coupling::Findings;
+
 /// A node's figures from the first step up to `time`. Durations are in seconds.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Timing {
@@ -22,6 +24,8 @@ pub struct Timing {
     pub lateness: Spread,
     pub missed_deadlines: u64,
     pub dropped_samples: u64,
+    /// At the end only.
+    pub coupling: Option<Box<Findings>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

@@ -1,19 +1,33 @@
 //! One node's engine together with its models. Whoever polls it carries the samples and the rows.
 
+mod caller;
 mod member;
 mod meter;
+mod sizing;
 mod stages;
+mod state;
+mod tables;
 
 use std::time::Duration;
 
+use fmi_sys::Value;
+
+use crate::coupling::Findings;
+use crate::coupling::watch::Watch;
 use crate::engine::{Action, Engine};
 use crate::fault::Fault;
 use crate::schedule::{Schedule, Table};
+use crate::values::Key;
+use caller::Caller;
+pub(crate) use member::MARK;
 pub use member::{Event, Member};
 use meter::Meter;
 pub use meter::{Spread, Timing};
 pub use stages::Pool;
 use stages::{Stages, Turn};
+pub(crate) use state::Bookmark;
+pub use state::{Saved, SavedModel};
+use tables::Tables;
 
 /// What the caller of [`Stepper::poll`] is to do or to know.
 #[derive(Debug)]
@@ -28,6 +42,10 @@ pub enum Progress {
     Record,
     /// A step is complete.
     Stepped,
+    /// A step within it is, where the step varies.
+    Substep,
+    /// Call [`Stepper::save`].
+    Save,
     /// Poll again when samples have arrived on this inlet.
     Await {
         inlet: usize,
@@ -41,8 +59,10 @@ pub struct Stepper {
     pub engine: Engine,
     stages: Stages,
     meter: Meter,
-    table: Table,
-    table_rows: Vec<usize>,
+    tables: Tables,
+    caller: Option<Box<Caller>>,
+    watch: Watch,
+    findings: Findings,
     /// If the step under way is timed, for how many steps it stands.
     weight: Option<f64>,
     /// Wall-clock seconds for each simulated one; 0 in an unpaced run.
@@ -52,13 +72,16 @@ pub struct Stepper {
 impl Stepper {
     /// `is_timed` has every step timed, and not only a sample of them.
     pub fn new(schedule: Schedule, table: Table, is_timed: bool) -> Stepper {
+        let caller = |plan| Box::new(Caller::new(plan, schedule.grid.step));
         Stepper {
+            caller: schedule.caller.clone().map(caller),
+            watch: Watch::new(&schedule.watched),
             meter: Meter::new(is_timed || schedule.pacing.is_some()),
             pace: schedule.pacing.map_or(0.0, |pacing| 1.0 / pacing.factor),
             engine: Engine::new(schedule),
             stages: Stages::default(),
-            table_rows: vec![0; table.series.len()],
-            table,
+            tables: Tables::new(table),
+            findings: Findings::default(),
             weight: None,
         }
     }
@@ -96,7 +119,38 @@ impl Stepper {
             member.scatter(&mut self.engine.values, events);
             member.release_outputs(&mut self.engine.values);
         }
+        let (time, slots) = (self.engine.time(), &mut self.engine.values.numbers);
+        self.watch.look(0, time, slots);
+        if let Some(caller) = &mut self.caller {
+            caller.begin(&mut self.stages, &self.tables, time, slots);
+        }
         Ok(())
+    }
+
+    /// Sets a value of the member at this position before its first step from `point` or later,
+    /// or else before its next. Returns the time at which that next step begins.
+    pub fn schedule_change(
+        &mut self,
+        at: usize,
+        point: Option<u64>,
+        key: Key,
+        value: Value,
+    ) -> f64 {
+        let member = &mut self.stages.members[at];
+        // A step that is under way may yet be repeated, so the change waits for the grid.
+        let (earliest, time) = match self.caller.as_ref().is_some_and(|it| it.is_within_step()) {
+            true => (self.engine.steps() + 1, self.engine.span().to),
+            false => (0, member.reached),
+        };
+        member.schedule_change(point.unwrap_or(0).max(earliest), key, value);
+        time
+    }
+
+    /// What has been found out about the coupling so far.
+    pub fn findings(&self) -> Findings {
+        let mut findings = self.findings.clone();
+        self.watch.report(&mut findings);
+        findings
     }
 
     /// Ends the models, in order.
@@ -114,8 +168,9 @@ impl Stepper {
             match self.engine.poll(now) {
                 Action::Begin => {
                     self.weight = self.meter.begin(now);
-                    let (time, rows) = (self.engine.time(), &mut self.table_rows);
-                    self.table.sample(time, rows, &mut self.engine.values);
+                    let span = self.engine.span();
+                    let (grid, slots) = self.engine.grid_and_values();
+                    self.tables.sample(grid, span, slots);
                 }
                 Action::Step(stage) => {
                     let (span, point) = (self.engine.span(), self.engine.point());
@@ -129,15 +184,32 @@ impl Stepper {
                         weight,
                         now,
                     };
-                    self.stages.step(stage, &turn, slots);
+                    let Some(caller) = &mut self.caller else {
+                        self.stages.step(stage, &turn, slots);
+                        continue;
+                    };
+                    let (stages, findings) = (&mut self.stages, &mut self.findings);
+                    if let Err(fault) =
+                        caller.step(stages, &mut self.tables, &turn, slots, findings)
+                    {
+                        stages.events.push_back(Event::Failed(fault));
+                    } else if caller.is_within_step() {
+                        self.engine.repeat_operation();
+                        return Progress::Substep;
+                    }
                 }
                 Action::End => {
                     if let Some(weight) = self.weight {
                         self.end_timed_step(weight, now);
                     }
+                    let (point, time) = (self.engine.steps(), self.engine.time());
+                    if point >= self.watch.next {
+                        self.watch.look(point, time, &self.engine.values.numbers);
+                    }
                     return Progress::Stepped;
                 }
                 Action::Send { outlet } => return Progress::Send { outlet },
+                Action::Save => return Progress::Save,
                 Action::Record => return Progress::Record,
                 Action::Await { inlet } => return Progress::Await { inlet },
                 Action::Wait(until) => return Progress::Wait(until),

@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use super::member::{Event, Member};
 use super::meter::HEAVY;
+use crate::coupling::extrapolation::Reach;
 use crate::engine::Span;
+use crate::fault::Fault;
 use crate::grid::Grid;
 use crate::model::Stepped;
 use crate::values::Values;
@@ -58,6 +60,24 @@ impl Turn<'_> {
         member.multiple == 1 || self.span.index.is_multiple_of(member.multiple)
     }
 
+    /// The member's step, as its prediction sees it.
+    fn reach(&self, member: &Member) -> Reach<'_> {
+        let Span {
+            index, from, to, ..
+        } = self.span;
+        let size = match member.multiple {
+            1 => self.span.size,
+            many => self.grid.size(index, many),
+        };
+        Reach {
+            grid: self.grid,
+            index,
+            from,
+            to,
+            size,
+        }
+    }
+
     #[inline(always)]
     fn take(&self, member: &mut Member, cost: &mut Cost) -> Option<Event> {
         let Span { index, from, .. } = self.span;
@@ -98,12 +118,15 @@ pub struct Stages {
 
 impl Stages {
     /// Steps models that do not need each other's new outputs.
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self, stage: Range<usize>, turn: &Turn, slots: &mut Values) {
         let members = &mut self.members[stage.clone()];
         let costs = &mut self.costs[stage.clone()];
         for member in members.iter_mut().filter(|member| turn.includes(member)) {
             member.gather(slots);
+            if member.extrapolator.is_some() {
+                member.predict(slots, &turn.reach(member));
+            }
             if member.is_joined
                 && let Err(fault) = member.announce(turn.point)
             {
@@ -139,6 +162,17 @@ impl Stages {
         if turn.weight.is_some() {
             self.review(stage, turn);
         }
+    }
+
+    /// Has these models save the state that [`Stages::rewind`] returns them to.
+    pub fn mark(&mut self, members: Range<usize>) -> Result<(), Fault> {
+        self.members[members].iter_mut().try_for_each(Member::mark)
+    }
+
+    pub fn rewind(&mut self, members: Range<usize>, time: f64) -> Result<(), Fault> {
+        self.members[members]
+            .iter_mut()
+            .try_for_each(|member| member.rewind(time))
     }
 
     /// After a timed step: adds up its cost, and decides whether threads pay for this stage.

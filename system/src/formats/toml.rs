@@ -96,6 +96,8 @@ impl Reader<'_> {
             "solver",
             "real-time",
             "algorithm",
+            "extrapolation",
+            "coupling-tolerance",
             "transport",
         ];
         let [
@@ -107,11 +109,17 @@ impl Reader<'_> {
             solver,
             real_time,
             algorithm,
+            extrapolation,
+            coupling_tolerance,
             transport,
         ] = table.fields(keys, &mut self.problems);
         let pace = |field: Field| match field.boolean() {
             Ok(is_paced) => Ok(is_paced.then_some(1.0)),
             Err(_) => field.positive().map(Some),
+        };
+        let order = |field: Field| match field.integer()? {
+            order @ 0..=2 => Ok(order as u8),
+            _ => Err(field.at().error("the order of extrapolation is 0, 1 or 2")),
         };
         let experiment = Experiment {
             start_time: self.get(start, Field::number),
@@ -123,6 +131,8 @@ impl Reader<'_> {
             real_time: self.get(real_time, pace).flatten(),
             algorithm: self.get(algorithm, Field::choice),
             transport: self.get(transport, Field::choice),
+            extrapolation: self.get(extrapolation, order),
+            coupling_tolerance: self.get(coupling_tolerance, Field::positive),
             ecco: None,
         };
         self.get(stop, |stop| experiment.check_times(&stop.at()));

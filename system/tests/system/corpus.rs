@@ -6,8 +6,7 @@ use std::path::Path;
 
 use crate::folder::Folder;
 
-const REFUSED: [(&str, &str); 6] = [
-    ("libcosim-quarter-truck", "the algorithm `ecco`"),
+const REFUSED: [(&str, &str); 5] = [
     ("modelconnect-dc-motor-units", "a path on a Windows drive"),
     (
         "openmcx-connections",

@@ -137,11 +137,13 @@ fn mistakes_are_named() {
             &[(1, reason)],
         );
     }
-    let ecco =
-        structure("", &[]).replace("<Simulators>", "<Algorithm>ecco</Algorithm><Simulators>");
+    let unknown = structure("", &[]).replace(
+        "<Simulators>",
+        "<Algorithm>waveform</Algorithm><Simulators>",
+    );
     assert_mistakes(
-        &folder.refuse(FILE, ecco),
-        &[(1, "not supported: the algorithm `ecco`")],
+        &folder.refuse(FILE, unknown),
+        &[(1, "not supported: the algorithm `waveform`")],
     );
     let grouped = structure("", &[link("Group", ["a.left", "b.right"])]);
     assert_mistakes(

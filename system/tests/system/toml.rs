@@ -33,6 +33,8 @@ fn every_key_is_read() {
         "#,
     );
     let experiment = Experiment {
+        extrapolation: None,
+        coupling_tolerance: None,
         ecco: None,
         start_time: Some(1.0),
         stop_time: Some(10.0),

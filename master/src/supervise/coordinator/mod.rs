@@ -3,6 +3,7 @@
 
 mod pace;
 mod requests;
+mod saving;
 mod state;
 
 use std::collections::HashMap;
@@ -12,19 +13,23 @@ use crate::by_hand::Peers;
 use fmi_node::now;
 use fmi_node::protocol::Order;
 use fmi_sim::Fault;
+use fmi_sim::grid::Grid;
 use fmi_sim::initialization::initialize;
 use fmi_sim::plan::Plan;
 use fmi_sim::proxy::Proxy;
+use fmi_sim::stepper::Saved;
 use fmi_sim::time_server::TimeServer;
 
+use super::continuity::Continuity;
 use super::ending::{Ending, WindDown};
 use super::outcome::Outcome;
 use super::remote::Remote;
 use super::site::Site;
 use super::stall::Stall;
-use crate::control::{Controls, Hold};
+use crate::control::{Controls, Hold, Steering};
 use crate::hosting::Hosting;
 use crate::record::Signals;
+use saving::Saver;
 use state::{Coordinator, Stage};
 
 /// Returns when every node is done and every row is with the recorder.
@@ -35,6 +40,7 @@ pub fn coordinate<'a>(
     signals: &'a Signals,
     (peers, remotes): (Option<&'a Peers>, Vec<Remote<'a>>),
     controls: &mut Controls,
+    continuity: &'a Continuity,
 ) -> Outcome {
     let mut stages = vec![Stage::Launched; plan.nodes.len()];
     // A guest takes no orders, and has done its part once its successor has.
@@ -54,13 +60,15 @@ pub fn coordinate<'a>(
         time_server: None,
         wind_down: WindDown::default(),
         stall: Stall::new(plan.nodes.len()),
+        saver: (continuity.saves.as_ref()).map(|it| Saver::new(it, plan.system.models.len())),
+        waiter: Default::default(),
         is_paused: false,
         hold: Hold::new(plan.nodes.len()),
         scheduled: Vec::new(),
     };
     if coordinator.wait_until(|it| it.have_reached(Stage::Loaded)) {
         match initialize_models(&mut coordinator) {
-            Ok(()) => start(&mut coordinator, controls),
+            Ok(()) => start(&mut coordinator, controls, continuity),
             Err(_) if coordinator.wind_down.has_begun() => {}
             Err(fault) => coordinator.fail(plan.describe_fault(0, &fault)),
         }
@@ -94,13 +102,39 @@ fn initialize_models(coordinator: &mut Coordinator) -> Result<(), Fault> {
     Ok(())
 }
 
-fn start(coordinator: &mut Coordinator, controls: &Controls) {
-    let timing = &coordinator.plan.timing;
-    let until = controls.replay(coordinator).unwrap_or(timing.grid.steps);
-    coordinator.broadcast(&Order::Start { until });
+fn start(coordinator: &mut Coordinator, controls: &Controls, continuity: &Continuity) {
+    let (plan, first) = (coordinator.plan, continuity.first_point());
+    let Grid {
+        stop, step, steps, ..
+    } = plan.timing.grid;
+    let until = controls.replay(coordinator).unwrap_or(steps);
+    for (model, key, value) in continuity.changes.iter().cloned() {
+        coordinator.change(model, key, value, Some(first));
+    }
+    for node in plan.all_nodes() {
+        if !plan.takes_steps(node) {
+            coordinator.stages[node] = Stage::Started;
+            continue;
+        }
+        if let Some(saved) = &continuity.resumed {
+            let members = plan.members_of(node).iter();
+            let models = members.filter_map(|model| saved.models.get(model.index));
+            let share = Saved {
+                point: saved.point,
+                models: models.cloned().collect(),
+                caller: saved.caller.clone(),
+            };
+            coordinator.order(node, &Order::Resume(Box::new(share)));
+        }
+        if let Some(saves) = &continuity.saves {
+            coordinator.order(node, &Order::Save(saves.when));
+        }
+        coordinator.order(node, &Order::Start { until });
+    }
     coordinator.outcome.started_at = Some(now());
-    if let Some(pacing) = timing.pacing {
+    if let Some(pacing) = plan.timing.pacing {
         coordinator.wait(|it| it.have_reached(Stage::Started));
-        coordinator.time_server = Some(TimeServer::new(pacing, &timing.grid, now()));
+        let rest = Grid::new(plan.timing.grid.time(first), stop, step);
+        coordinator.time_server = Some(TimeServer::new(pacing, &rest, now()));
     }
 }

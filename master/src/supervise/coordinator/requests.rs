@@ -50,19 +50,19 @@ impl Steering for Coordinator<'_> {
     }
 
     fn held_at(&self) -> Option<f64> {
-        let nodes = self.plan.all_nodes();
+        let nodes = self.plan.stepping_nodes();
         self.hold
             .time(nodes.filter(|&node| self.stages[node] != Stage::Done))
     }
 
     fn stop(&mut self) {
-        self.wind_down.decide(Ending::Stopped, now());
+        self.end_early(Ending::Stopped);
         self.site.bell().ring();
     }
 
     fn change(&mut self, model: usize, key: Key, value: Value, point: Option<u64>) {
         self.order(
-            self.plan.node_of[model],
+            self.plan.stepper_of(model),
             &Order::Change {
                 model,
                 key,

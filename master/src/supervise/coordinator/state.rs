@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::by_hand::Peers;
 use fmi_node::protocol::{Notice, Order};
+use fmi_node::shm::Waiter;
 use fmi_node::{earliest, now};
 use fmi_sim::Failure;
 use fmi_sim::grid::Grid;
@@ -13,6 +14,7 @@ use fmi_sim::plan::Plan;
 use fmi_sim::proxy::Reply;
 use fmi_sim::time_server::TimeServer;
 
+use super::saving::Saver;
 use crate::control::{Hold, NodeStatus};
 use crate::hosting::Hosting;
 use crate::messages::Message;
@@ -46,6 +48,8 @@ pub struct Coordinator<'a> {
     pub time_server: Option<TimeServer>,
     pub wind_down: WindDown,
     pub stall: Stall,
+    pub saver: Option<Saver<'a>>,
+    pub waiter: Waiter,
     pub is_paused: bool,
     pub hold: Hold,
     /// For each change that has been ordered, its model and the time that it takes effect.
@@ -84,11 +88,14 @@ impl<'a> Coordinator<'a> {
         }
     }
 
-    pub fn sleep(&self, seen: u32) {
+    pub fn sleep(&mut self, seen: u32) {
         let next_time = self.time_server.as_ref().and_then(TimeServer::deadline);
-        self.site
-            .bell()
-            .sleep(seen, earliest(next_time, Some(self.site.next_inspection())));
+        let deadline = earliest(next_time, Some(self.site.next_inspection()));
+        match self.plan.caller {
+            // Every call of a model in another node passes through here.
+            Some(_) => self.waiter.expect(self.site.bell(), seen, deadline, false),
+            None => self.site.bell().sleep(seen, deadline),
+        }
     }
 
     pub fn order(&mut self, node: usize, order: &Order) {
@@ -113,6 +120,35 @@ impl<'a> Coordinator<'a> {
         self.wind_down.decide(Ending::Failed(failure), now());
     }
 
+    /// Ends the run at the user's wish, with a checkpoint if it keeps them.
+    pub fn end_early(&mut self, ending: Ending) {
+        let can_save = self.outcome.started_at.is_some() && !self.wind_down.has_begun();
+        match self.saver.as_mut().filter(|_| can_save) {
+            Some(saver) if saver.halt.is_some() => {}
+            Some(saver) => {
+                let nodes = self.plan.stepping_nodes();
+                let busy = nodes.filter(|&node| self.stages[node] != Stage::Done);
+                saver.begin_halt(ending, busy.collect(), now());
+                self.broadcast_to_steppers(&Order::Halt);
+            }
+            None => self.wind_down.decide(ending, now()),
+        }
+    }
+
+    fn broadcast_to_steppers(&mut self, order: &Order) {
+        let plan = self.plan;
+        plan.stepping_nodes()
+            .for_each(|node| self.order(node, order));
+    }
+
+    fn handle_bound(&mut self, node: usize, bound: u64, now: Duration) {
+        let saver = self.saver.as_mut();
+        if let Some(point) = saver.and_then(|saver| saver.handle_bound(node, bound)) {
+            (self.time_server.iter_mut()).for_each(|server| server.handle_pause(false, now));
+            self.broadcast_to_steppers(&Order::SaveAndStop(point));
+        }
+    }
+
     /// Does what is due, and tells whether the run is over.
     pub fn poll(&mut self) -> bool {
         let now = now();
@@ -123,7 +159,7 @@ impl<'a> Coordinator<'a> {
         }
         // Before the notices: a signal to the whole process group may kill the nodes too.
         if self.hosting.is_interrupted() {
-            self.fail(Failure::interrupted());
+            self.end_early(Ending::Failed(Failure::interrupted()));
         }
         let mut is_over = true;
         for position in 0..self.site.processes.len() {
@@ -139,6 +175,11 @@ impl<'a> Coordinator<'a> {
             }
             is_over &= self.remotes[remote].relay_rows()
                 && self.close_if_done(&self.remotes[remote].nodes);
+        }
+        if let Some(halt) = self.saver.as_ref().and_then(|saver| saver.halt.as_ref())
+            && (self.have_reached(Stage::Done) || now > halt.deadline)
+        {
+            self.wind_down.decide(halt.ending.clone(), now);
         }
         if self.signals.has_failed() {
             self.fail(Failure::run("the result cannot be written"));
@@ -223,8 +264,22 @@ impl<'a> Coordinator<'a> {
             Notice::Loaded => *stage = Stage::Loaded.max(*stage),
             Notice::Started => *stage = Stage::Started.max(*stage),
             Notice::Reply { model, reply } if is_its_own(model) => {
-                self.replies[model].push_back(reply)
+                match plan.caller.filter(|_| self.outcome.started_at.is_some()) {
+                    Some(caller) => self.order(caller, &Order::Reply { model, reply }),
+                    None => self.replies[model].push_back(reply),
+                }
             }
+            Notice::Request { model, request }
+                if plan.caller == Some(node) && model < plan.node_of.len() =>
+            {
+                self.order(plan.node_of[model], &Order::Request { model, request })
+            }
+            Notice::Saved(saved) => {
+                if let Some(saver) = &mut self.saver {
+                    saver.handle_saved(*saved)
+                }
+            }
+            Notice::Bound(bound) => self.handle_bound(node, bound, now),
             Notice::Held(held) => self.hold.handle_held(node, held),
             Notice::Scheduled { model, time } => self.scheduled.push((model, time)),
             Notice::Starved(report) => {
@@ -236,7 +291,7 @@ impl<'a> Coordinator<'a> {
                     self.fail(failure);
                 }
             }
-            Notice::Terminated { model, time, point } if is_its_own(model) => {
+            Notice::Terminated { model, time, point } if plan.steps(node, model) => {
                 self.wind_down.handle_termination(model, time, point)
             }
             Notice::Failed(fault) => {
@@ -247,6 +302,11 @@ impl<'a> Coordinator<'a> {
             Notice::Finished(_) => {
                 *stage = Stage::Done;
                 self.stall.handle_done(node);
+                self.handle_bound(node, u64::MAX, now);
+                if plan.caller == Some(node) {
+                    // The others have only hosted its models.
+                    self.broadcast(&Order::StopAt(0));
+                }
             }
             _ => {}
         }

@@ -185,7 +185,7 @@ fn a_case_that_is_not_finite_says_so_also_when_it_is_resumed() {
     ] {
         folder
             .master(sweep)
-            .expect(0, &[phrase, "finite in 1 of 2 cases"]);
+            .expect(0, &[phrase, "1 of 2 cases are in doubt"]);
         let summary = folder.read("out/summary.csv");
         let rows = Vec::from_iter(summary.lines().map(|row| row.contains("warning: ")));
         assert_eq!(rows, [false, false, true], "{summary}");

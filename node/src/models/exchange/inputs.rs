@@ -48,6 +48,8 @@ struct Sorted {
     /// Positions in the lane of numbers, with the group's state or slot that each goes to.
     states: Vec<(usize, usize)>,
     slots: Vec<(usize, u32)>,
+    /// The keys of the continuous ones, and then of those that go to slots.
+    movable: Vec<Key>,
 }
 
 impl Sorted {
@@ -67,6 +69,7 @@ impl Sorted {
                 sorted.states.push((at, state));
             } else if let Some(&slot) = slots.get(key) {
                 sorted.slots.push((at, slot));
+                sorted.movable.push(*key);
             } else {
                 let pick = match continuous.contains(key) {
                     true => &mut sorted.continuous,
@@ -79,6 +82,7 @@ impl Sorted {
                 }
             }
         }
+        sorted.movable.splice(..0, sorted.continuous.keys.clone());
         for pick in [&mut sorted.continuous, &mut sorted.discrete] {
             (pick.list, pick.values) = (member.list(&pick.keys)?, Values::for_keys(&pick.keys));
         }
@@ -115,7 +119,7 @@ impl Sorted {
     }
 }
 
-/// A continuous input's position in its pick, the order of a derivative, and its value.
+/// A continuous input's position among the movable ones, the order of a derivative, and its value.
 type Slope = (usize, i32, f64);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -160,9 +164,10 @@ impl Inputs {
 
     /// They serve the coming step alone.
     pub fn announce_slopes(&mut self, of: &Derivatives, values: &[f64]) {
-        let keys = &self.sorted.continuous.keys;
-        for ((&reference, &order), &value) in of.references().iter().zip(of.orders()).zip(values) {
-            let position = keys.iter().position(|key| key.reference == reference);
+        let keys = &self.sorted.movable;
+        for ((variable, &order), &value) in of.variables().zip(of.orders()).zip(values) {
+            let is_it = |key: &Key| (key.reference, key.element.index) == variable;
+            let position = keys.iter().position(is_it);
             let slope = position.map(|position| (position, order, value));
             self.given.announced_slopes.extend(slope);
         }
@@ -222,16 +227,27 @@ impl Inputs {
 
     /// Moves the inputs along their slopes.
     #[inline]
-    pub fn follow_slopes(&mut self, time: f64, member: &mut Member) -> Result<(), Fault> {
+    pub fn follow_slopes(
+        &mut self,
+        time: f64,
+        member: &mut Member,
+        slots: &mut Values,
+    ) -> Result<(), Fault> {
         let (given, pick) = (&self.given, &mut self.sorted.continuous);
         let Some(applied) = given.applied.as_ref().filter(|_| !given.slopes.is_empty()) else {
             return Ok(());
         };
         pick.fill(applied);
+        for &(at, slot) in &self.sorted.slots {
+            slots.numbers[slot as usize] = applied.numbers[at];
+        }
         let elapsed = time - given.origin;
         for &(position, order, value) in &given.slopes {
             let term = (1..=order).fold(value, |term, power| term * elapsed / f64::from(power));
-            pick.values.numbers[position] += term;
+            match position.checked_sub(pick.keys.len()) {
+                None => pick.values.numbers[position] += term,
+                Some(shared) => slots.numbers[self.sorted.slots[shared].1 as usize] += term,
+            }
         }
         member.give_values(Give::Set(pick.list), &pick.values)
     }

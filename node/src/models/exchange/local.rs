@@ -104,9 +104,12 @@ impl Part for Local {
                 Call::EnterContinuousTimeMode,
                 Instance::enter_continuous_time_mode,
             )?,
-            Give::Save(_) | Give::Restore(_) | Give::Deserialize => {
-                return Err(Fault::new("it cannot save its state"));
+            Give::Save(slot) => {
+                self.calls.has_saved = true;
+                self.hosted.save(*slot)?
             }
+            Give::Restore(slot) => self.hosted.restore(*slot)?,
+            Give::Deserialize => self.hosted.deserialize(&texts[0])?,
         }
         Ok(())
     }
@@ -118,7 +121,7 @@ impl Part for Local {
         texts: &mut [Vec<u8>],
     ) -> Result<(), Fault> {
         if let Take::Serialized = what {
-            return Err(Fault::new("it cannot save its state"));
+            return self.hosted.serialize().map(|state| texts[0] = state);
         }
         self.call(|calls, instance, board| {
             board.enter(what.call());

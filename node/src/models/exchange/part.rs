@@ -51,7 +51,7 @@ impl Take {
             Take::Product => Call::GetDirectionalDerivative,
             Take::Completion => Call::CompletedIntegratorStep,
             Take::Update => Call::UpdateDiscreteStates,
-            Take::Serialized => Call::GetContinuousStates,
+            Take::Serialized => Call::SerializeFMUstate,
         }
     }
 }

@@ -134,7 +134,7 @@ impl System {
         self.time = f64::NAN;
         for (member, inputs) in self.members.iter_mut().zip(&mut self.inputs) {
             member.give(Give::Point(time), &states[member.states.clone()])?;
-            inputs.follow_slopes(time, member)?;
+            inputs.follow_slopes(time, member, &mut self.slots)?;
         }
         self.carry(time)?;
         self.states.copy_from_slice(states);

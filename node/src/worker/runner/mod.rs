@@ -1,5 +1,6 @@
 //! A launched node's life: connect, load, initialize, step and finish, as its supervisor orders.
 
+mod line;
 mod orders;
 
 use std::collections::HashMap;
@@ -9,17 +10,19 @@ use std::time::Duration;
 
 use fmi_os::cores::{Pin, threads};
 use fmi_sim::Fault;
+use fmi_sim::proxy::Proxy;
 use fmi_sim::schedule::ModelPlan;
-use fmi_sim::stepper::{Event, Member, Stepper};
+use fmi_sim::stepper::{Event, Member, Saved, Stepper};
 use fmi_sys::Unpacked;
 
 use super::driver::{Driver, Pause};
 use super::pool::Helpers;
 use crate::models::Loader;
 use crate::protocol::{Held, Job, Notice, Starvation, encode};
-use crate::shm::{Lane, Party, PipeReader, PipeWriter, Segment};
+use crate::shm::{Party, Segment};
 use crate::transport::Transports;
 use crate::{earliest, now};
+use line::Line;
 
 enum Stage {
     /// Waiting for the neighbours until this time, with the models still to be loaded.
@@ -51,8 +54,10 @@ pub struct Runner {
     loader: Loader,
     segment: Segment,
     node: usize,
-    orders: PipeReader,
-    notices: PipeWriter,
+    line: Line,
+    /// The models of other nodes that this one steps, until they have their proxies.
+    proxied: Vec<(usize, ModelPlan)>,
+    resumed: Option<Box<Saved>>,
     /// From a model's position in the system to its position here.
     positions: HashMap<usize, usize>,
     core: Option<usize>,
@@ -74,8 +79,6 @@ impl Runner {
         let mut stepper = Stepper::new(job.schedule, job.table, job.timed);
         stepper.use_pool(Box::new(Helpers::new(job.threads)));
         let print = |lines: &str| drop(io::stderr().write_all(lines.as_bytes()));
-        let indices = job.models.iter().map(|(plan, _)| plan.index);
-        let positions = indices.zip(0..).collect();
         let patience = now().saturating_add(job.join_timeout);
         let (stage, transports) = match transports {
             Ok(transports) => (Stage::Connecting(patience, job.models), transports),
@@ -86,14 +89,15 @@ impl Runner {
         };
         let contacts = transports.contacts();
         let mut runner = Runner {
-            positions,
+            positions: HashMap::new(),
             stage,
             lookout: job.can_stall.then_some((Duration::ZERO, None)),
             next_report,
             driver: Driver::new(stepper, transports, segment.clone(), (node, job.first_node)),
             loader: Loader::new(job.logging, Arc::new(print), Some(segment.clone())),
-            orders: PipeReader::new(&segment, Lane::Orders(node), supervisor),
-            notices: PipeWriter::new(&segment, Lane::Notices(node), supervisor),
+            line: Line::new(&segment, node, supervisor, !job.proxied.is_empty()),
+            proxied: job.proxied,
+            resumed: None,
             segment,
             node,
             core: job.core,
@@ -119,7 +123,7 @@ impl Runner {
             self.segment.bell(Party::Node(self.node)).ring();
             None
         });
-        self.notices.flush();
+        self.line.with(|pipes| pipes.notices.flush());
         let own = match (&self.stage, &self.lookout) {
             (Stage::Connecting(patience, _), _) => Some(*patience),
             (Stage::Stepping, Some((next_look, _))) => Some(*next_look),
@@ -141,13 +145,15 @@ impl Runner {
         // Only a transport can fail once the run is over, and it would go on failing.
         if matches!(self.stage, Stage::Closing(_) | Stage::Closed) {
             self.driver.transports.leave();
+        } else if self.line.with(|pipes| pipes.is_cut_short) {
+            self.finish();
         } else {
             self.stage = Stage::Closing(Notice::Failed(fault));
         }
     }
 
     fn tell(&mut self, notice: &Notice) {
-        self.notices.send(|out| encode(notice, out));
+        self.line.with(|pipes| pipes.tell(notice));
     }
 
     fn work(&mut self) -> Result<Option<Duration>, Fault> {
@@ -168,6 +174,10 @@ impl Runner {
                 Pause::Event(Event::Terminated { model, time }) => {
                     let point = self.driver.stepper.engine.schedule().grid.index_at(time);
                     self.tell(&Notice::Terminated { model, time, point });
+                }
+                Pause::Save => {
+                    let saved = self.driver.stepper.save()?;
+                    self.tell(&Notice::Saved(Box::new(saved)));
                 }
                 Pause::Await { inlet } => return self.rest(Some(inlet)).map(|()| None),
                 Pause::Wait(due) => return self.rest(None).map(|()| due),
@@ -215,12 +225,23 @@ impl Runner {
         }
         let plans = std::mem::take(plans);
         self.stage = Stage::Initializing;
+        let mut members = Vec::new();
         for (plan, fmu) in plans {
             let model = self
                 .loader
                 .load(&plan, &fmu)
                 .map_err(|fault| fault.of(plan.index))?;
-            self.driver.stepper.add(Member::new(plan, model));
+            members.push(Member::new(plan, model));
+        }
+        if let Line::Shared(pipes) = &self.line {
+            for (position, plan) in self.proxied.drain(..) {
+                let proxy = Box::new(Proxy::new(pipes.clone(), plan.index));
+                members.insert(position, Member::new(plan, proxy));
+            }
+        }
+        for (position, member) in members.into_iter().enumerate() {
+            self.positions.insert(member.plan.index, position);
+            self.driver.stepper.add(member);
         }
         self.tell(&Notice::Loaded);
         Ok(())
@@ -239,7 +260,7 @@ impl Runner {
             self.next_report =
                 engine.schedule().grid.start + (intervals + 1.0 - 1e-6) * pacing.interval;
             let timing = Notice::Timing(self.driver.timing());
-            self.notices.post(|out| encode(&timing, out));
+            (self.line).with(|pipes| pipes.notices.post(|out| encode(&timing, out)));
         }
         if !self.driver.stepper.is_quick() {
             self.pin = None;
@@ -259,6 +280,7 @@ impl Runner {
             .costs()
             .map(|(model, total, _)| (model, total))
             .collect();
+        timing.coupling = Some(Box::new(self.driver.stepper.findings()));
         self.stage = Stage::Closing(Notice::Finished(timing));
     }
 

@@ -3,11 +3,12 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use fmi_sim::Fault;
+use fmi_sim::engine::Saving;
 use fmi_sim::proxy::Call;
-use fmi_sim::stepper::Member;
 
+use super::line::Pipes;
 use super::{Runner, Stage};
-use crate::protocol::{Notice, Order, decode};
+use crate::protocol::{Notice, Order};
 use crate::worker::process;
 
 impl Runner {
@@ -15,7 +16,7 @@ impl Runner {
         if process::is_orphaned() {
             self.exit();
         }
-        while let Some(order) = self.orders.receive().and_then(decode) {
+        while let Some(order) = self.line.with(Pipes::next_order) {
             let is_over = matches!(self.stage, Stage::Closing(_) | Stage::Closed);
             match order {
                 Order::Exit => self.exit(),
@@ -23,17 +24,41 @@ impl Runner {
                 _ if is_over => {}
                 Order::Request { model, request } => {
                     // Only a caller that takes the steps itself comes back within microseconds.
-                    if matches!(request.call, Some(Call::Step { .. })) {
+                    if let Some(Call::Step { time, size, .. }) = request.call {
                         self.is_serving = true;
-                        self.segment.node(self.node).steps.fetch_add(1, Relaxed);
+                        let board = self.segment.node(self.node);
+                        board.steps.fetch_add(1, Relaxed);
+                        board.time.set(time);
+                        board.step_size.set(size);
                     }
-                    if let Some(reply) = self.member(model)?.serve(request)? {
+                    let position = self.position(model)?;
+                    if let Some(reply) = self.driver.stepper.members()[position].serve(request)? {
                         self.tell(&Notice::Reply { model, reply });
                     }
+                }
+                // Only a wait that was given up leaves one.
+                Order::Reply { .. } => {}
+                Order::Resume(saved) => self.resumed = Some(saved),
+                Order::Save(saving) => self.driver.stepper.engine.handle_saving(saving),
+                Order::Halt => {
+                    let engine = &mut self.driver.stepper.engine;
+                    engine.handle_pause(true);
+                    let bound = engine.steps() + 1;
+                    self.tell(&Notice::Bound(bound));
+                }
+                Order::SaveAndStop(last) => {
+                    let (engine, every) = (&mut self.driver.stepper.engine, u64::MAX);
+                    engine.handle_saving(Saving { every, last });
+                    engine.handle_stop(last);
+                    engine.handle_pause(false);
                 }
                 Order::Start { until } => {
                     self.driver.stepper.engine.handle_stop(until);
                     self.driver.stepper.start()?;
+                    if let Some(saved) = self.resumed.take() {
+                        self.driver.stepper.resume(*saved)?;
+                        self.driver.end_step();
+                    }
                     self.stage = Stage::Stepping;
                     self.tell(&Notice::Started);
                 }
@@ -55,9 +80,8 @@ impl Runner {
                     value,
                     point,
                 } => {
-                    let member = self.member(model)?;
-                    member.schedule_change(point.unwrap_or(0), key, value);
-                    let time = member.reached;
+                    let position = self.position(model)?;
+                    let time = (self.driver.stepper).schedule_change(position, point, key, value);
                     if point.is_none() {
                         self.tell(&Notice::Scheduled { model, time });
                     }
@@ -78,9 +102,8 @@ impl Runner {
         std::process::exit(0)
     }
 
-    fn member(&mut self, model: usize) -> Result<&mut Member, Fault> {
-        let position = self.positions.get(&model);
-        let member = position.and_then(|&position| self.driver.stepper.members().get_mut(position));
-        member.ok_or_else(|| Fault::new("it was given an order for another node's model"))
+    fn position(&self, model: usize) -> Result<usize, Fault> {
+        let position = self.positions.get(&model).copied();
+        position.ok_or_else(|| Fault::new("it was given an order for another node's model"))
     }
 }

@@ -11,11 +11,12 @@ use crate::values::Key;
 impl Plan {
     /// How many base steps after it was sent an event arrives: none if its sender is sure to have
     /// covered each of the receiver's steps beforehand, and otherwise one such step. Under
-    /// `--sync adaptive` nothing is sure, and an event arrives as soon as it can.
+    /// `--sync adaptive` nothing is sure, and an event arrives as soon as it can. So it does where
+    /// the step varies, because steps then end on events.
     pub fn event_delay(&self, sender: usize, receiver: usize) -> u64 {
         let [own, theirs] = [sender, receiver].map(|model| self.timing.multiples[model]);
         let is_ahead = self.order.steps_before(sender, receiver) && own.is_multiple_of(theirs);
-        if is_ahead || self.timing.is_adaptive {
+        if is_ahead || self.timing.is_adaptive || self.method.control.is_some() {
             0
         } else {
             theirs

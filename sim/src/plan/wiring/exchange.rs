@@ -83,19 +83,6 @@ impl Wiring<'_> {
         }
     }
 
-    /// Of a connection within a group, connects the terms that come from outside it.
-    pub fn connect_outside_part(&mut self, connection: &Connection) {
-        let mut outside = connection.clone();
-        let groups = &self.plan.groups;
-        outside
-            .terms
-            .retain(|term| groups.place(term.from.model).is_none());
-        outside.offset = 0.0;
-        if !outside.terms.is_empty() {
-            self.connect(&outside);
-        }
-    }
-
     /// Gives the groups their columns of a table, whose rows are at `times`.
     pub fn feed_groups(&mut self, table: &InputTable, times: &[f64]) {
         let mut all = BTreeMap::<usize, (Series, Vec<_>)>::new();

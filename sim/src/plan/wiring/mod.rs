@@ -1,9 +1,11 @@
 //! Gives every value a slot, and every value that leaves its node a channel.
 
+mod caller;
 mod channels;
 mod events;
 mod exchange;
 mod input_file;
+mod prediction;
 mod scenario;
 mod slots;
 
@@ -22,7 +24,7 @@ pub fn wire(
     assignments: Vec<Assignment>,
     [recorded, shown]: [&[Selected]; 2],
     settings: &Settings,
-) {
+) -> Result<(), String> {
     let position = vec![0; plan.system.models.len()];
     let mut wiring = Wiring {
         plan,
@@ -36,11 +38,8 @@ pub fn wire(
         .into_iter()
         .for_each(|node| wiring.add_node(node));
     wiring.add_groups();
-    for connection in wiring.plan.system.connections.clone() {
+    for (_, connection) in wiring.plan.groups.coupled(&wiring.plan.system) {
         match connection.messages.is_empty() {
-            true if wiring.plan.groups.joins(&connection) => {
-                wiring.connect_outside_part(&connection)
-            }
             true => wiring.connect(&connection),
             false => wiring.connect_events(&connection),
         }
@@ -61,6 +60,13 @@ pub fn wire(
         wiring.feed(table);
     }
     wiring.plan.system.tables = own_tables;
+    let positions = wiring.input_positions();
+    if wiring.plan.method.needs_one_caller() {
+        wiring.add_caller(&positions)?;
+    }
+    let events = settings.scenario.iter().flat_map(|it| &it.events);
+    wiring.predict(&positions, &events.map(|event| event.port).collect());
+    wiring.watch(&positions);
     wiring.plan.selected = recorded.to_vec();
     wiring.record(recorded);
     wiring.plan.result_width = wiring.plan.columns.len();
@@ -79,4 +85,5 @@ pub fn wire(
         node.schedule.operations = ops.into_iter().map(|(_, op)| op).collect();
     }
     name_channels(plan);
+    Ok(())
 }

@@ -6,6 +6,7 @@ use fmi_sys::{Causality, Value};
 use fmi_system::{Action, Port, Scenario};
 
 use super::slots::Wiring;
+use crate::coupling::caller::CallerPlan;
 use crate::grid::Grid;
 use crate::modifier::Modifier;
 use crate::values::Key;
@@ -20,48 +21,89 @@ fn first_point(grid: &Grid, elapsed: f64) -> u64 {
     point + u64::from(grid.time(point) < time - ROUNDING * grid.step)
 }
 
+/// When an event takes effect: at a point of the grid or, where the step varies, just before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Due {
+    point: u64,
+    time: f64,
+}
+
+impl Due {
+    fn at(grid: &Grid, point: u64) -> Due {
+        let time = grid.time(point);
+        Due { point, time }
+    }
+}
+
+type Timeline = Vec<(Due, Action)>;
+
 impl Wiring<'_> {
+    fn due(&self, elapsed: f64) -> Due {
+        let grid = &self.plan.timing.grid;
+        let (due, time) = (
+            Due::at(grid, first_point(grid, elapsed)),
+            grid.start + elapsed.max(0.0),
+        );
+        match self.plan.method.control.is_some() && time < due.time - ROUNDING * grid.step {
+            true => Due { time, ..due },
+            false => due,
+        }
+    }
+
     /// Comes after all inputs and outputs have their slots.
     pub fn play(&mut self, scenario: &Scenario) {
         let grid = self.plan.timing.grid;
-        let mut timelines: BTreeMap<Port, Vec<(u64, Action)>> = BTreeMap::new();
-        let mut end = scenario.end.map_or(0, |end| first_point(&grid, end));
+        let mut timelines: BTreeMap<Port, Timeline> = BTreeMap::new();
+        let mut end = self.due(scenario.end.unwrap_or(0.0));
         for event in &scenario.events {
-            let point = first_point(&grid, event.time);
-            end = end.max(point + 1);
+            let due = self.due(event.time);
+            if end <= due {
+                end = Due::at(&grid, due.point + 1);
+            }
             timelines
                 .entry(event.port)
                 .or_default()
-                .push((point, event.action.clone()));
+                .push((due, event.action.clone()));
         }
         self.plan.warnings.extend(scenario.warnings.iter().cloned());
         if timelines
             .values()
             .flatten()
-            .all(|(point, _)| *point >= grid.steps)
+            .all(|(due, _)| due.time >= grid.stop)
         {
             self.plan
                 .warnings
                 .push("the run ends before the scenario's first event".into());
-        } else if scenario.end.is_none() && end < grid.steps {
+        } else if scenario.end.is_none() && end.time < grid.stop {
             self.plan.warnings.push(format!(
                 "the scenario has no `end`, so as in libcosim all its changes are undone at t = {} s, \
                  one step after its last event",
-                grid.time(end)
+                end.time
             ));
         }
         for (port, mut timeline) in timelines {
             timeline.push((end, Action::Reset));
-            timeline.sort_by_key(|(point, _)| *point);
-            timeline.retain(|(point, _)| *point < grid.steps);
+            timeline.sort_by(|a, b| a.0.time.total_cmp(&b.0.time));
+            timeline.retain(|(due, _)| due.time < grid.stop);
             self.play_variable(port, timeline);
         }
         for model in self.plan.nodes.iter_mut().flat_map(|node| &mut node.models) {
             model.changes.sort_by_key(|change| change.0);
         }
+        if let Some(caller) = self.varying_caller() {
+            caller.changes.sort_by(|a, b| a.0.total_cmp(&b.0));
+        }
     }
 
-    fn play_variable(&mut self, port: Port, timeline: Vec<(u64, Action)>) {
+    fn varying_caller(&mut self) -> Option<&mut CallerPlan> {
+        let caller = self.plan.nodes[0].schedule.caller.as_mut();
+        caller.filter(|it| it.method.control.is_some())
+    }
+
+    fn play_variable(&mut self, port: Port, timeline: Timeline) {
+        if let Some(caller) = self.varying_caller() {
+            caller.jumps.extend(timeline.iter().map(|it| it.0.time));
+        }
         let (grid, owner) = (self.plan.timing.grid, &self.plan.system.models[port.model]);
         let variable = &owner.variables()[port.variable];
         let key = Key::of(variable);
@@ -77,13 +119,16 @@ impl Wiring<'_> {
         let model = self.model(port.model);
         // An input is modified as a step begins. An output is as a step ends that began no earlier.
         let (multiple, shift) = (model.multiple, if is_output { ROUNDING } else { -ROUNDING });
-        let time = |point: u64| grid.time(point.next_multiple_of(multiple)) + shift * grid.step;
+        let time = |due: &Due| match multiple {
+            1 => due.time + shift * grid.step,
+            _ => grid.time(due.point.next_multiple_of(multiple)) + shift * grid.step,
+        };
         let modifier = |position| Modifier {
             is_text: key.is_text(),
             position,
             actions: timeline
                 .iter()
-                .map(|(point, action)| (time(*point), action.clone()))
+                .map(|(due, action)| (time(due), action.clone()))
                 .collect(),
         };
         let mut lane = model
@@ -109,11 +154,13 @@ impl Wiring<'_> {
                     Action::Reset => original.clone(),
                 }
             };
-            model.changes.extend(
-                timeline
-                    .into_iter()
-                    .map(|(point, action)| (point, key, value(action))),
-            );
+            let at = self.position[port.model];
+            for (due, action) in timeline {
+                match self.varying_caller() {
+                    Some(caller) => caller.changes.push((due.time, at, key, value(action))),
+                    None => (self.model(port.model).changes).push((due.point, key, value(action))),
+                }
+            }
         }
     }
 }

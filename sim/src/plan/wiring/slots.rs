@@ -127,6 +127,7 @@ impl Wiring<'_> {
                 inputs: Vec::new(),
                 outputs: Vec::new(),
                 exchange: None,
+                extrapolation: None,
             }
         };
         let plans = models.iter().enumerate().map(model_plan).collect();
@@ -161,7 +162,7 @@ impl Wiring<'_> {
     }
 
     /// Has the variable read after each step of its model.
-    fn output(&mut self, port: Port) -> Output {
+    pub fn output(&mut self, port: Port) -> Output {
         if let Some(&output) = self.outputs.get(&port) {
             return output;
         }

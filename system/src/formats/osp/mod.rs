@@ -69,13 +69,15 @@ pub(super) fn read(path: &Path, opener: &mut Opener) -> Result<Draft, Diagnostic
 }
 
 fn experiment(root: &Element, problems: &mut Diagnostics) -> Experiment {
-    if let Some(algorithm) = root.child("Algorithm").map(Element::content)
-        && !["", "fixedstep"].contains(&algorithm.text.to_lowercase().as_str())
+    let algorithm = root.child("Algorithm").map(Element::content);
+    let name = algorithm.as_ref().map(|it| it.text.to_lowercase());
+    if let Some(algorithm) = algorithm
+        && !matches!(name.as_deref(), Some("" | "fixedstep" | "ecco"))
     {
         let problem = algorithm
             .at
             .unsupported(format!("the algorithm `{algorithm}`"));
-        problems.push(problem.help("use fixedStep, with a BaseStepSize"));
+        problems.push(problem.help("use fixedStep or ecco"));
     }
     let mut number = |name, read: fn(&Text) -> Result<f64, Diagnostic>| {
         problems.keep(read(&root.child(name)?.content()))
@@ -84,7 +86,10 @@ fn experiment(root: &Element, problems: &mut Diagnostics) -> Experiment {
         start_time: number("StartTime", Text::finite).or(Some(0.0)),
         stop_time: number("EndTime", Text::finite),
         step_size: number("BaseStepSize", Text::positive).or(Some(DEFAULT_STEP)),
-        algorithm: Some(Algorithm::Jacobi),
+        algorithm: Some(match name.as_deref() {
+            Some("ecco") => Algorithm::Ecco,
+            _ => Algorithm::Jacobi,
+        }),
         ecco: root
             .child("EccoConfiguration")
             .and_then(|it| problems.keep(ecco(it))),
