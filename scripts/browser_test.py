@@ -40,13 +40,15 @@ def main() -> int:
         options.report: [*common, *of_a_run, usage.has_controls_in_reach],
         options.hostile: [usage.keeps_markup_as_text],
         options.sweep: common,
-        **(make_pages(options.bin, options.report.parent) if options.bin else {}),
     }
+    findings = make_pages(options.bin, options.report.parent) if options.bin else {}
     with sync_playwright() as playwright:
         tester = Tester(playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS))
-        for path, checks in pages.items():
+        for path, checks in (pages | findings).items():
             for screen in SCREENS if path else ():
-                tester.run(path, screen, [usage.fits_the_screen, *checks])
+                # What a page says is the same on every screen, so it is checked on the narrowest.
+                is_checked = path in pages or screen == "phone"
+                tester.run(path, screen, [usage.fits_the_screen, *checks] if is_checked else [])
                 if options.screenshots:
                     tester.photograph(path, screen, options.screenshots)
     print(f"{tester.passed} passed, {tester.failed} failed")

@@ -12,7 +12,7 @@ import { table } from "./table.js";
 /** @import { Column, Points } from "./series.js" */
 /** @import { Timeline } from "./timeline.js" */
 /** @typedef {{ name: string, unit: string | null, error: number | null, share: number | null, order: number | null, remark: string | null }} VariableError */
-/** @typedef {{ step: number, end: number, is_stable: boolean, variables: VariableError[], advice: string, gist: string, above_tolerance: string[], is_binding: boolean }} Estimate */
+/** @typedef {{ step: number, end: number, tolerance: number, is_stable: boolean, variables: VariableError[], advice: string, gist: string, above_tolerance: string[], is_binding: boolean }} Estimate */
 /** @typedef {{ name: string, agrees: boolean, remark: string, stretches: Range[] }} Compared */
 /** @typedef {{ agrees: boolean, gist: string, tolerances: string, variables: Compared[] }} Comparison */
 /** @typedef {Packed & Column & { end: number }} Curve */

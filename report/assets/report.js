@@ -65,10 +65,12 @@ function troubles({ nodes, estimate, comparison }, variables) {
     const lines = comparison.variables.filter(({ agrees }) => !agrees).map(({ name, remark }) => `${name} ${remark}`);
     found.push({ kind: "failure", badge: "Differs from the reference", title: sentence(comparison.gist), lines });
   }
-  if (estimate && (!estimate.is_stable || (estimate.is_binding && estimate.above_tolerance.length))) {
-    const [badge, title] = estimate.is_stable ? ["Error above the tolerance", "The estimated error is above the tolerance"]
-      : ["Unstable", "The run is unstable"];
-    found.push({ kind: "failure", badge, title, lines: [sentence(estimate.advice)] });
+  if (estimate?.is_stable === false) {
+    found.push({ kind: "failure", badge: "Unstable", title: "The run is unstable", lines: [sentence(estimate.advice)] });
+  } else if (estimate?.above_tolerance.length) {
+    const badge = `Error not within ${formatNumber(100 * estimate.tolerance)}%`;
+    const title = `Estimated error: ${estimate.gist}`;
+    found.push({ kind: estimate.is_binding ? "failure" : "warning", badge, title, lines: [sentence(estimate.advice)] });
   }
   const faults = variables.flatMap(({ name, times, values }) => {
     const index = values.findIndex((value) => !Number.isFinite(value));

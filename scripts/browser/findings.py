@@ -50,6 +50,7 @@ def says_that_the_run_is_unstable(page: Page) -> None:
 
 
 def gives_each_error_and_a_step(page: Page) -> None:
+    assert "Error not within 1%" in head(page), head(page)
     expect(page.locator("#error .verdict")).to_contain_text("--step-size 0.002")
     expect(page.locator("#error tbody tr")).to_have_count(3)
     expect(page.locator("#error tbody tr").first).to_contain_text(re.compile(r"0\.2 N.*4\.5%"))
@@ -65,7 +66,6 @@ def cuts_no_name(page: Page) -> None:
 def draws_the_band_and_the_difference(page: Page) -> None:
     looks_like_no_success(page)
     expect(page.locator("main > .alert")).to_contain_text("plant.x differs by")
-    draws_curves(page)
     assert curves(page).evaluate(GREEN_PIXELS) > 1000, "there is no band"
     expect(page.locator("#comparison .legend").first).to_contain_text(
         re.compile("result.*reference.*tolerance")
@@ -151,12 +151,12 @@ def make_pages(programs: Path, folder: Path) -> dict[Path, list[Check]]:
     runs.mkdir()
     master("example pi")
     master("example ball")
-    master(SWEEP)
+    master(f"{SWEEP} --output-variable h --output-variable v")
     master("sweep pi.fmu --start-value r=1e200 --vary kp=1,1e200 --output-dir overflow")
     system = (runs / "system.toml").read_text()
     (runs / "long.toml").write_text(re.sub(r'(?<=[."])plant(?!\.fmu)', LONG_NAME, system))
     master("run long.toml --estimate-error --report estimate.html")
-    master("run system.toml --step-size 0.25 --estimate-error --report unstable.html")
+    master("run system.toml --step-size 0.5 --estimate-error --report unstable.html")
     master("run system.toml --output-file reference.csv --step-size 0.003")
     master("run system.toml --output-file result.csv --start-value kp=14")
     master("compare result.csv reference.csv --tolerance 0.02 --report compare.html", 1)
@@ -167,7 +167,7 @@ def make_pages(programs: Path, folder: Path) -> dict[Path, list[Check]]:
         folder / "overloaded.html": [blames_the_overloaded_node, says_that_deadlines_were_missed],
         runs / "estimate.html": [gives_each_error_and_a_step, cuts_no_name],
         runs / "unstable.html": [says_that_the_run_is_unstable],
-        runs / "compare.html": [draws_the_band_and_the_difference],
+        runs / "compare.html": [draws_curves, draws_the_band_and_the_difference],
         runs / "epoch.html": [reads_one_row_at_its_own_time],
         runs / "overflow/sweep.html": [says_that_a_case_is_not_finite],
         runs / "cases/sweep.html": [
