@@ -11,15 +11,23 @@ import { formatCount } from "./numbers.js";
 
 const ITEMS_IN_VIEW = 5;
 
-/** What the page was written with. Its arrays are decoded when they are first needed. */
+/** What the page was written with. */
 export function readData() {
   const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
+  return { data, ...decoder(data.arrays) };
+}
+
+/**
+ * Decodes each array when it is first needed.
+ * @param {string[]} arrays
+ */
+export function decoder(arrays) {
   /** @type {Float64Array[]} */
   const decoded = [];
   /** @param {number} index */
   const array = (index) => {
     if (!decoded[index]) {
-      const text = atob(data.arrays[index]);
+      const text = atob(arrays[index]);
       const bytes = new Uint8Array(text.length);
       for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
       decoded[index] = new Float64Array(bytes.buffer);
@@ -29,7 +37,7 @@ export function readData() {
   /** @type {(packed: Packed) => Points} */
   const unpack = ({ times, values, texts, thinned }) =>
     ({ texts, thinned, get times() { return array(times); }, get values() { return array(values); } });
-  return { data, array, unpack };
+  return { array, unpack };
 }
 
 /** @type {(id: string, title: string, ...children: Child[]) => HTMLElement} */

@@ -38,9 +38,9 @@ export function matcher(query) {
  * @template {Column} Variable
  * @param {Timeline} timeline
  * @param {Variable[]} variables
- * @param {{ initial: Variable[], mostAtOnce: number, makePlots: (chosen: Variable[], signal: AbortSignal) => Plot[] }} options
+ * @param {{ initial: Variable[], mostAtOnce: number, makePlots: (chosen: Variable[], signal: AbortSignal) => Plot[], signal?: AbortSignal }} options
  */
-export function explorer(timeline, variables, { initial, mostAtOnce, makePlots }) {
+export function explorer(timeline, variables, { initial, mostAtOnce, makePlots, signal }) {
   const chosen = new Set(initial);
   const list = html("div", { class: "variables" });
   const plots = html("div", { class: "plots" });
@@ -90,11 +90,12 @@ export function explorer(timeline, variables, { initial, mostAtOnce, makePlots }
     if (!chosen.size) plots.append(html("p", { class: "empty" }, "Tick a variable to plot it."));
   }
 
+  signal?.addEventListener("abort", () => shown.abort());
   showList();
   refresh();
   const actions = html("div", { class: "actions" }, count, all, button("Clear", () => choose([])));
   const element = html("div", { class: "card explorer" },
     html("aside", {}, html("div", { class: "picker" }, search, actions, list)),
-    html("div", { class: "stage" }, timeline.toolbar(), plots));
+    html("div", { class: "stage" }, timeline.toolbar(signal), plots));
   return { element, refresh };
 }

@@ -144,8 +144,9 @@ export class Plot {
     if (band.length) drawBand(sheet, band);
     drawFaults(sheet, marks.map(([from, to]) => ({ left: frame.x(from), right: frame.x(to), value: 1 })));
     const crowded = this.series.length > MOST_LEGEND_ENTRIES;
-    context.globalAlpha = crowded ? clamp(8 / Math.sqrt(this.series.length), 0.25, 0.85) : 1;
+    const opacity = crowded ? clamp(8 / Math.sqrt(this.series.length), 0.25, 0.85) : 1;
     for (const series of this.series) {
+      context.globalAlpha = opacity * series.opacity;
       if (this.isText) drawTexts(sheet, series);
       else drawLine(sheet, series, { color: resolveColor(series.color), width: crowded ? 1 : 1.6, dotted: !onpick });
     }

@@ -2,7 +2,7 @@
 
 import { freshContext, resolveColor } from "./canvas.js";
 import { button, html, keepDrawn } from "./dom.js";
-import { clamp, formatNumber, formatTime, indexBefore } from "./numbers.js";
+import { clamp, formatNumber, formatTime, indexBefore, widen } from "./numbers.js";
 import { LaneScene, SpaceScene } from "./scene.js";
 
 /** @import { Body, HeightMap } from "./scene.js" */
@@ -37,9 +37,9 @@ export function replayCard(timeline, variables, described, heightMap, signal) {
   }).filter(({ x, y, z }) => x || y || z);
   if (!bodies.length) return null;
 
-  const [start, end] = timeline.span;
   const inSpace = bodies.some(({ x, y }) => x || y);
-  const scene = inSpace ? new SpaceScene(bodies, heightMap, timeline.span) : new LaneScene(bodies);
+  let [start, end] = timeline.span;
+  const scene = inSpace ? new SpaceScene(bodies, heightMap) : new LaneScene(bodies);
   const ground = html("canvas", { role: "img", "aria-label": "The bodies' positions" });
   const moving = html("canvas");
   const area = html("div", { class: inSpace ? "area scene turnable" : "area scene" }, ground, moving);
@@ -54,15 +54,24 @@ export function replayCard(timeline, variables, described, heightMap, signal) {
       slider.value = value;
     },
   });
-  const speeds = replaySpeeds(end - start);
-  const speed = html("select", { "aria-label": "Speed" }, speeds.all.map((value) =>
-    html("option", { value, selected: value === speeds.usual }, `${formatNumber(value)}×`)));
+  const speed = html("select", { "aria-label": "Speed" });
+  let usualSpeed = NaN;
   /** While it plays, the bodies glide from row to row, and the cursor is on the latest row. */
   let time = start;
   let isAdvancing = false;
   /** @type {number | null} */
   let frame = null;
 
+  /** Fits the scene and the speeds to the rows that there are. */
+  function measure() {
+    const { rows, span } = timeline;
+    [start, end] = widen([rows[0], rows[rows.length - 1]]);
+    scene.measure([start, end]);
+    const { usual, all } = replaySpeeds(span[1] - span[0]);
+    if (usual === usualSpeed) return;
+    usualSpeed = usual;
+    speed.replaceChildren(...all.map((value) => html("option", { value, selected: value === usual }, `${formatNumber(value)}×`)));
+  }
   function drawFrame() {
     scene.drawBodies(freshContext(moving), time);
     slider.value = String((time - start) / (end - start));
@@ -96,6 +105,11 @@ export function replayCard(timeline, variables, described, heightMap, signal) {
     });
   }
 
+  measure();
+  timeline.addEventListener("rows", () => {
+    measure();
+    drawAll();
+  }, { signal });
   timeline.keepsCursor = true;
   timeline.addEventListener("cursor", () => {
     if (!isAdvancing) time = timeline.cursor ?? start;

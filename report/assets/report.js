@@ -8,7 +8,7 @@ import { extent, formatCount, formatNumber, formatTime, plural } from "./numbers
 import { notice, outcomeText, readData, section, shortList, showPage } from "./page.js";
 import { THINNED_NOTE } from "./picker.js";
 import { replayCard } from "./replay.js";
-import { assignColors, resultsCard } from "./results.js";
+import { assignColors, resultsExplorer } from "./results.js";
 import { Series } from "./series.js";
 import { table } from "./table.js";
 import { Timeline } from "./timeline.js";
@@ -152,7 +152,7 @@ function showReport() {
     sections: [
       comparison && ifAny("comparison", "Comparison", ...comparisonCards(timeline, comparison, data.compared, unpack)),
       ifAny("results", "Results",
-        hasValues ? resultsCard(timeline, variables) : html("p", { class: "card empty" }, "No values were recorded."),
+        hasValues ? resultsExplorer(timeline, variables).element : html("p", { class: "card empty" }, "No values were recorded."),
         variables.some(({ points }) => points.thinned) && note(THINNED_NOTE)),
       ifAny("replay", "Replay", hasValues && replayCard(timeline, variables, run.bodies, data.height_map)),
       ifAny("error", "Estimated error", estimate && estimateCard(estimate)),

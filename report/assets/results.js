@@ -58,17 +58,24 @@ export function assignColors(variables, models) {
  * The list of variables and their plots, each of which keeps its place.
  * @param {Timeline} timeline
  * @param {Series[]} variables
+ * @param {object} [options]
+ * @param {Series[]} [options.initial] What is ticked at first, if not the variables of the first plots.
+ * @param {(series: Series[]) => Series[]} [options.lines] What to draw for the variables of one plot.
+ * @param {(chosen: Series[]) => void} [options.onchoose]
+ * @param {AbortSignal} [options.signal] Retires it all.
  */
-export function resultsCard(timeline, variables) {
+export function resultsExplorer(timeline, variables, { initial = [], lines = (series) => series, onchoose, signal } = {}) {
   const groups = plotGroups(variables);
   return explorer(timeline, variables, {
-    initial: groups.slice(0, FIRST_PLOTS).flatMap((group) => group.slice(0, PALETTE_SIZE)),
+    initial: initial.length ? initial : groups.slice(0, FIRST_PLOTS).flatMap((group) => group.slice(0, PALETTE_SIZE)),
     mostAtOnce: 100,
+    signal,
     makePlots(chosen, signal) {
+      onchoose?.(chosen);
       const ticked = new Set(chosen);
       return groups.map((group) => group.filter((series) => ticked.has(series)))
         .filter((series) => series.length)
-        .map((series) => new Plot(timeline, { title: plotTitle(series), series, signal }));
+        .map((series) => new Plot(timeline, { title: plotTitle(series), series: lines(series), signal }));
     },
-  }).element;
+  });
 }

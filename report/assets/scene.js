@@ -1,5 +1,5 @@
-// The two ways to draw moving bodies. A scene has `drawGround(context, width, height)`, called
-// when the view changes, and `drawBodies(context, time)`, called for every frame.
+// The two ways to draw moving bodies. A scene has `measure(span)`, called when the rows change,
+// `drawGround(context, width, height)`, when the view does, and `drawBodies(context, time)`, for every frame.
 
 import { CHART_MARGIN } from "./axes.js";
 import { drawLabel, fillCircle, resolveColor, strokeLine } from "./canvas.js";
@@ -52,9 +52,13 @@ export class LaneScene {
   /** @param {Body[]} bodies */
   constructor(bodies) {
     this.bodies = bodies;
-    this.range = widen(extent([[0], ...bodies.map((body) => body.z?.values ?? [])]));
+    this.range = [0, 1];
     this.radius = 1;
     this.x = this.y = scale([0, 1], [0, 1]);
+  }
+
+  measure() {
+    this.range = widen(extent([[0], ...this.bodies.map((body) => body.z?.values ?? [])]));
   }
 
   /**
@@ -105,28 +109,34 @@ export class SpaceScene {
   /**
    * @param {Body[]} bodies
    * @param {HeightMap | null} map
-   * @param {Range} span
    */
-  constructor(bodies, map, span) {
+  constructor(bodies, map) {
     this.bodies = bodies;
     this.map = map;
-    this.span = span;
+    this.span = [0, 1];
+    /** @type {Range[]} What the ground and the bodies reach, along each axis. */
+    this.box = [];
     /** @type {(point: number[]) => number[]} */
     this.project = (point) => point;
+    this.relief = extent([map?.heights.flat().map((height) => height ?? NaN) ?? [0]]);
+    const isDeep = map || bodies.some((body) => body.y);
+    this.yaw = isDeep ? -0.5 : 0;
+    this.pitch = isDeep ? 0.55 : 0.2;
+  }
+
+  /** @param {Range} span */
+  measure(span) {
+    const { bodies, map } = this;
     /** @type {(axis: "x" | "y" | "z", ground: number[]) => Range} */
     const reach = (axis, ground) => extent([ground, ...bodies.map((body) => body[axis]?.values ?? [])]);
-    const heights = map?.heights.flat().map((height) => height ?? NaN) ?? [0];
-    const found = [reach("x", map?.x ?? []), reach("y", map?.y ?? []), reach("z", heights)]
+    const found = [reach("x", map?.x ?? []), reach("y", map?.y ?? []), reach("z", this.relief)]
       .map(([low, high]) => (low <= high ? [low, high] : [0, 0]));
     const longest = Math.max(...found.map(([low, high]) => high - low)) || 1;
+    this.span = span;
     this.box = found.map(([low, high], axis) => {
       const room = axis < 2 ? Math.max(0, longest / 5 - (high - low)) / 2 : 0;
       return [low - room, high + room];
     });
-    this.relief = extent([heights]);
-    const isDeep = map || bodies.some((body) => body.y);
-    this.yaw = isDeep ? -0.5 : 0;
-    this.pitch = isDeep ? 0.55 : 0.2;
   }
 
   /**

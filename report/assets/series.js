@@ -10,6 +10,7 @@ import { formatNumber, indexBefore, indexNearest, scale } from "./numbers.js";
  * @property {Float64Array} values For text, positions in `texts`.
  * @property {string[]} [texts]
  * @property {boolean} [thinned] Whether rows are left out.
+ * @property {Range | null} [detail] Outside of these times, rows may be left out in any case.
  */
 
 export class Series {
@@ -27,6 +28,7 @@ export class Series {
     this.held = kind !== "continuous";
     this.color = "var(--c0)";
     this.dashed = false;
+    this.opacity = 1;
     /** @type {(() => ArrayLike<number>) | undefined} The times of its rows, if not the timeline's. */
     this.rows = undefined;
   }
@@ -48,7 +50,8 @@ export class Series {
     const before = indexBefore(times, time);
     if (before < 0 || time > this.end) return null;
     // Once changes have been left out, a value is known only at its own point.
-    if (this.held && !this.points.thinned) return { time, value: values[before] };
+    const [from, to] = this.points.detail ?? [time, time];
+    if (this.held && !this.points.thinned && from <= time && time <= to) return { time, value: values[before] };
     const index = indexNearest(times, time);
     return { time: times[index], value: values[index] };
   }

@@ -5,7 +5,7 @@ import { clamp, formatWithin, indexNearest, widen } from "./numbers.js";
 
 /** @import { Range } from "./numbers.js" */
 
-/** Fires `view` when the range in view changes, and `cursor` when the cursor moves. */
+/** Fires `view` when there is something else in view, `cursor` when that moves, and `rows` after an update. */
 export class Timeline extends EventTarget {
   /**
    * @param {Range | null} span
@@ -39,6 +39,19 @@ export class Timeline extends EventTarget {
     const left = clamp(from, start, end - length);
     this.view = length < end - start ? [left, left + length] : this.span;
     this.dispatchEvent(new Event("view"));
+  }
+
+  /**
+   * Says that the series have other points now. A view that is zoomed stays where it is.
+   * @param {Range} span
+   * @param {ArrayLike<number>} rows
+   */
+  update(span, rows) {
+    const view = this.zoomed && this.view;
+    this.span = widen(span);
+    this.rows = rows;
+    this.show(view || this.span);
+    this.dispatchEvent(new Event("rows"));
   }
 
   reset() {
@@ -76,13 +89,17 @@ export class Timeline extends EventTarget {
       const factor = { "+": 0.5, "=": 0.5, "-": 2, "−": 2 }[key];
       const isTyping = event.target instanceof Element && event.target.matches("input[type=search], input[type=text], textarea, select");
       if (!factor || ctrlKey || metaKey || altKey || isTyping) return;
+      event.stopPropagation();
       const about = this.cursor ?? NaN;
       this.zoom(factor, about >= this.view[0] && about <= this.view[1] ? about : undefined);
     });
   }
 
-  /** The range in view, and buttons that change it. */
-  toolbar() {
+  /**
+   * The range in view, and buttons that change it.
+   * @param {AbortSignal} [signal] Retires them.
+   */
+  toolbar(signal) {
     const range = html("output", { class: "range" });
     /** @type {(symbol: string, label: string, act: () => void) => HTMLButtonElement} */
     const tool = (symbol, label, act) => button(symbol, act, { title: label, "aria-label": label });
@@ -96,7 +113,7 @@ export class Timeline extends EventTarget {
       range.textContent = `${this.view.map((time) => formatWithin(time, this.length / 1000)).join(" to ")} s`;
       for (const control of whenZoomed) control.disabled = !this.zoomed;
     };
-    this.addEventListener("view", update);
+    this.addEventListener("view", update, { signal });
     update();
     const hint = html("span", { class: "hint" }, "Drag to zoom, double-click to reset");
     const tools = html("span", { class: "tools" }, tool("+", "Zoom in", () => this.zoom(0.5)), whenZoomed);

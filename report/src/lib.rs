@@ -4,6 +4,7 @@
 //! [`write_sweep`] overlays many runs, and [`write_figure`] draws static SVG charts.
 
 mod csv;
+mod excerpt;
 mod figure;
 mod page;
 mod report;
@@ -14,8 +15,9 @@ mod sweep;
 mod traces;
 
 pub use csv::{number_in, time_and_columns};
+pub use excerpt::Excerpt;
 pub use figure::{Axis, Chart, Line, write_figure};
-pub use report::write_report;
+pub use report::{coarsen, write_report};
 pub use run::{
     Body, Compared, Comparison, Connection, Coupling, ErrorEstimate, Model, Node, Outcome, Pace,
     RealTime, Run, VariableError,

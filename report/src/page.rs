@@ -72,7 +72,7 @@ pub(crate) struct Packed {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     texts: Vec<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    thinned: bool,
+    pub thinned: bool,
 }
 
 /// A column and its series.
@@ -89,6 +89,10 @@ impl Arrays {
     pub fn pack(&mut self, track: &Track, budget: usize) -> Packed {
         let mut track = track.clone();
         track.thin(budget);
+        self.store_track(track)
+    }
+
+    pub fn store_track(&mut self, track: Track) -> Packed {
         let points = &track.series.points;
         Packed {
             times: self.store(points.iter().map(|point| point.time)),

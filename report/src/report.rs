@@ -123,7 +123,7 @@ fn pack_paces<'a>(run: &'a Run, arrays: &mut Arrays) -> Vec<PackedPace<'a>> {
 }
 
 /// The map on a grid small enough to draw, or `None` if it has no area.
-fn coarsen(map: &HeightMap) -> Option<HeightMap> {
+pub fn coarsen(map: &HeightMap) -> Option<HeightMap> {
     let columns = map.heights.iter().map(Vec::len).min()?;
     if columns < 2 || map.heights.len() < 2 {
         return None;

@@ -55,12 +55,9 @@ impl Series {
             let rest = self.points[start..].iter();
             let length = rest.take_while(|point| slice_of(point) == slice).count();
             self.settled = kept;
-            let mut previous = None;
             for index in extremes(&self.points[start..start + length]) {
-                if previous.replace(index) != Some(index) {
-                    self.points[kept] = self.points[start + index];
-                    kept += 1;
-                }
+                self.points[kept] = self.points[start + index];
+                kept += 1;
             }
             start += length;
         }
@@ -68,8 +65,27 @@ impl Series {
     }
 }
 
-/// The indices to keep of one slice, in order and with repeats.
-fn extremes(slice: &[Point]) -> [usize; 7] {
+/// About `budget` of the points at most, thinned in one pass and without a copy of the others.
+pub(crate) fn outline(mut points: &[Point], budget: usize) -> Vec<Point> {
+    if points.len() <= budget {
+        return points.into();
+    }
+    let (origin, mut kept) = (points[0].time, Vec::new());
+    // A power of two, so that a growing curve keeps its slices and does not flicker.
+    let finest = 4.0 * (points[points.len() - 1].time - origin) / budget as f64;
+    let width = finest.log2().ceil().exp2().max(f64::MIN_POSITIVE);
+    let slice_of = |point: &Point| ((point.time - origin) / width) as i64;
+    while let Some(first) = points.first() {
+        let length = points.partition_point(|point| slice_of(point) == slice_of(first));
+        let slice;
+        (slice, points) = points.split_at(length);
+        kept.extend(extremes(slice).map(|index| slice[index]));
+    }
+    kept
+}
+
+/// The indices to keep of one slice, in order.
+fn extremes(slice: &[Point]) -> impl Iterator<Item = usize> + use<> {
     let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
     let [mut lowest, mut highest, mut nan, mut above, mut below] = [0; 5];
     for (index, &Point { value, .. }) in slice.iter().enumerate() {
@@ -93,5 +109,6 @@ fn extremes(slice: &[Point]) -> [usize; 7] {
     }
     let mut indices = [0, lowest, highest, nan, above, below, slice.len() - 1];
     indices.sort_unstable();
-    indices
+    let mut previous = None;
+    (indices.into_iter()).filter(move |&index| previous.replace(index) != Some(index))
 }

@@ -10,6 +10,8 @@ use crate::series::{FEWEST_POINTS, Point, Series};
 const PAGE_POINTS: usize = 210_000;
 /// Points on a page of so many series that `PAGE_POINTS` would leave each too coarse to read.
 pub(crate) const WIDE_PAGE_POINTS: usize = 640_000;
+/// Points that are kept for a page which asks for them as it zooms. Twice as many take 128 MB.
+const DETAIL_POINTS: usize = 4_000_000;
 const READABLE_POINTS: usize = 1024;
 /// A text costs several times what a number does.
 const POINTS_PER_TEXT: usize = 8;
@@ -42,7 +44,7 @@ pub struct Traces {
     pub(crate) tracks: Vec<Track>,
     pub(crate) rows: u64,
     /// The time of every `stride`-th row, on which the page's cursor can stand.
-    times: Vec<f64>,
+    pub(crate) times: Vec<f64>,
     stride: u64,
     /// The times of the first and last row.
     pub(crate) span: Option<(f64, f64)>,
@@ -75,7 +77,23 @@ impl Traces {
             track.thin(self.budget);
             track.series.points.shrink_to_fit();
         }
+        self.thin_times();
         self
+    }
+
+    /// Keeps far more than a page holds, for [`Traces::excerpt`].
+    #[must_use]
+    pub fn in_detail(mut self) -> Self {
+        self.budget = self.budget.max(DETAIL_POINTS / self.tracks.len().max(1));
+        self
+    }
+
+    pub fn columns(&self) -> impl Iterator<Item = &Column> {
+        self.tracks.iter().map(|track| &track.column)
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.rows
     }
 
     /// Adds a row: the numeric columns in their order, and the text columns in theirs.
@@ -102,13 +120,18 @@ impl Traces {
         self.span = Some((self.span.map_or(time, |(start, _)| start), time));
         if self.rows & (self.stride - 1) == 0 {
             self.times.push(time);
-            // All rows share their array with the curves. Once some are left out, few will do.
-            while self.times.len() > self.budget / if self.stride == 1 { 1 } else { 8 } {
-                self.times = self.times.drain(..).step_by(2).collect();
-                self.stride *= 2;
-            }
+            self.thin_times();
         }
         self.rows += 1;
+    }
+
+    #[inline]
+    fn thin_times(&mut self) {
+        // All rows share their array with the curves. Once some are left out, few will do.
+        while self.times.len() > self.budget / if self.stride == 1 { 1 } else { 8 } {
+            self.times = self.times.drain(..).step_by(2).collect();
+            self.stride *= 2;
+        }
     }
 
     pub(crate) fn row_times(&self) -> impl Iterator<Item = f64> {

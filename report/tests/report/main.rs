@@ -2,6 +2,7 @@
 //! browser are left in `target/tmp/report`.
 
 mod csv;
+mod excerpt;
 mod figure;
 mod pages;
 mod support;
