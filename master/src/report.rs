@@ -67,6 +67,19 @@ pub fn bodies(system: &System) -> impl Iterator<Item = (usize, [Option<Port>; 3]
         })
 }
 
+pub fn describe_bodies(system: &System) -> Vec<page::Body> {
+    let body = |(model, axes): (usize, [Option<Port>; 3])| {
+        let [x, y, z] = axes.map(|axis| axis.map(|port| system.name(port)));
+        page::Body {
+            name: system.models[model].name.clone(),
+            x,
+            y,
+            z,
+        }
+    };
+    bodies(system).map(body).collect()
+}
+
 pub fn file_name(path: &Path) -> Option<String> {
     Some(path.file_name()?.to_string_lossy().into_owned())
 }
@@ -119,15 +132,6 @@ pub fn describe(plan: &Plan, outcome: &Outcome) -> page::Run {
         };
         ("Real time", format!("{}×, {sync}", pacing.factor))
     }));
-    let body = |(model, axes): (usize, [Option<Port>; 3])| {
-        let [x, y, z] = axes.map(|axis| axis.map(|port| system.name(port)));
-        page::Body {
-            name: system.models[model].name.clone(),
-            x,
-            y,
-            z,
-        }
-    };
     page::Run {
         title: Some(title(system)),
         facts: facts
@@ -147,7 +151,7 @@ pub fn describe(plan: &Plan, outcome: &Outcome) -> page::Run {
             .map(|index| node(plan, index, &outcome.histories[index]))
             .collect(),
         connections: connections(plan),
-        bodies: bodies(system).map(body).collect(),
+        bodies: describe_bodies(system),
         coupling: coupling::effort(plan, &outcome.coupling).map(|effort| {
             let (method, course) = (&plan.method, &outcome.coupling.course);
             let plot = |title: &str, value: fn(&Moment) -> f64| {

@@ -136,6 +136,13 @@ impl System {
         &self.models[port.model].variables()[port.variable]
     }
 
+    /// The start value that the variable is given, or else its FMU's own.
+    pub fn start_value(&self, port: Port) -> Option<&Value> {
+        let mut given = self.models[port.model].start_values.iter();
+        let given = given.find(|(index, _)| *index == port.variable);
+        (given.map(|(_, value)| value)).or(self.variable(port).start.as_ref())
+    }
+
     /// Runs every FMU that has this interface through it. Gives a warning if some lack it, and is
     /// a mistake if all do.
     pub fn choose_interface(

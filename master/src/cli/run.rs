@@ -11,7 +11,7 @@ use super::console::catch_interrupts;
 use super::flags::{RingFlags, RunFlags, SystemFlags};
 use super::report::even_if_unlaunched;
 use super::session::Session;
-use super::watch::settable;
+use crate::control::settable;
 use crate::estimate::Estimate;
 use crate::supervise::{Hosting, Role};
 use crate::{by_hand, report, ring};

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock, mpsc};
 
 use fmi_sim::plan::Plan;
 use fmi_sim::{Failure, Key};
-use fmi_sys::Value;
+use fmi_sys::{BaseType, Causality, Value};
 use fmi_system::Port;
 use serde::{Deserialize, Serialize};
 
@@ -83,6 +83,23 @@ impl Controller {
         self.waker.get().inspect(|wake| wake());
         reply
     }
+}
+
+/// What a command can set: switches, then other inputs, then parameters.
+pub fn settable(plan: &Plan) -> Vec<Port> {
+    let mut ports: Vec<Port> = plan
+        .system
+        .ports()
+        .filter(|&port| plan.why_not_settable(port).is_none())
+        .collect();
+    ports.sort_by_key(|&port| {
+        let variable = plan.system.variable(port);
+        (
+            variable.causality != Causality::Input,
+            variable.base_type() != BaseType::Boolean,
+        )
+    });
+    ports
 }
 
 /// The variables that `name` means, if a command may set them all, each with its new value.

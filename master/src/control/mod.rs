@@ -7,6 +7,6 @@ pub mod log;
 pub mod socket;
 
 pub(crate) use command::Steering;
-pub use command::{Command, Controller, NodeStatus, Reply, Snapshot};
+pub use command::{Command, Controller, NodeStatus, Reply, Snapshot, settable};
 pub(crate) use controls::Controls;
 pub(crate) use hold::Hold;

@@ -152,14 +152,22 @@ impl WindDown {
             .then_some(Measure::Kill)
     }
 
-    pub fn ending(&self) -> Ending {
+    /// The model whose fault ends the run, if one's does.
+    pub fn failed_model(&self) -> Option<usize> {
+        let ((_, model), _) = self.reached_fault()?;
+        (*model != usize::MAX).then_some(*model)
+    }
+
+    fn reached_fault(&self) -> Option<&((u64, usize), Failure)> {
         let is_reached = |((fault, _), _): &&((u64, usize), Failure)| {
             self.termination.is_none_or(|(point, ..)| *fault < point)
         };
+        self.fault.as_ref().filter(is_reached)
+    }
+
+    pub fn ending(&self) -> Ending {
         let fault = self
-            .fault
-            .as_ref()
-            .filter(is_reached)
+            .reached_fault()
             .map(|(_, failure)| Ending::Failed(failure.clone()));
         let termination = self
             .termination

@@ -50,6 +50,8 @@ impl History {
 
 pub struct Outcome {
     pub ending: Ending,
+    /// The model that made the run fail, if it was one.
+    pub failed_model: Option<usize>,
     pub recorded: Recorded,
     /// For each node. A follower knows only its own.
     pub histories: Vec<History>,
@@ -71,6 +73,7 @@ impl Outcome {
     pub(super) fn new(plan: &Plan) -> Outcome {
         Outcome {
             ending: Ending::Done,
+            failed_model: None,
             recorded: Recorded::default(),
             histories: vec![History::default(); plan.nodes.len()],
             started_at: None,

@@ -2,31 +2,14 @@
 
 use std::sync::mpsc::{Receiver, TryRecvError};
 
-use fmi_sys::{BaseType, Causality, Value, Variable};
+use fmi_sys::{BaseType, Value, Variable};
 use fmi_system::{Port, parse_value};
 use ratatui::crossterm::event::KeyCode;
 
 use super::feed::{Feed, positions};
-use crate::control::{Command, Controller, Reply, Snapshot};
+use crate::control::{Command, Controller, Reply, Snapshot, settable};
 use fmi_sim::plan::Plan;
 use fmi_sim::words::rounded;
-
-/// What the keys can set: switches, then other inputs, then parameters.
-pub fn settable(plan: &Plan) -> Vec<Port> {
-    let mut ports: Vec<Port> = plan
-        .system
-        .ports()
-        .filter(|&port| plan.why_not_settable(port).is_none())
-        .collect();
-    ports.sort_by_key(|&port| {
-        let variable = plan.system.variable(port);
-        (
-            variable.causality != Causality::Input,
-            variable.base_type() != BaseType::Boolean,
-        )
-    });
-    ports
-}
 
 /// A variable that the keys can set.
 pub struct Setting {
@@ -115,11 +98,7 @@ impl Panel {
         let positions = positions(plan);
         let setting = |port: Port| {
             let variable = plan.system.variable(port).clone();
-            let mut given = plan.system.models[port.model].start_values.iter();
-            let given = given
-                .find(|(index, _)| *index == port.variable)
-                .map(|(_, value)| value);
-            let value = given.or(variable.start.as_ref()).cloned();
+            let value = plan.system.start_value(port).cloned();
             Setting {
                 name: plan.system.name(port),
                 port,

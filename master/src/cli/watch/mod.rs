@@ -23,7 +23,6 @@ use feed::{Feed, Messages};
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use keys::Panel;
-pub use keys::settable;
 use screen::Screen;
 use view::View;
 

@@ -70,7 +70,10 @@ pub fn coordinate<'a>(
         match initialize_models(&mut coordinator) {
             Ok(()) => start(&mut coordinator, controls, continuity),
             Err(_) if coordinator.wind_down.has_begun() => {}
-            Err(fault) => coordinator.fail(plan.describe_fault(0, &fault)),
+            Err(fault) => {
+                coordinator.outcome.failed_model = fault.model;
+                coordinator.fail(plan.describe_fault(0, &fault));
+            }
         }
     }
     loop {
@@ -86,6 +89,8 @@ pub fn coordinate<'a>(
         Ending::Done if controls.replays_a_stop() => Ending::Stopped,
         ending => ending,
     };
+    let failed = &mut coordinator.outcome.failed_model;
+    *failed = coordinator.wind_down.failed_model().or(*failed);
     coordinator.outcome
 }
 

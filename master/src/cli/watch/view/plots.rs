@@ -12,7 +12,8 @@ use ratatui::widgets::{Axis, Chart, Dataset, GraphType};
 
 use super::style::{COLORS, color, extent, frame_with, plain, seconds};
 use crate::cli::watch::feed::{Feed, TRACED};
-use crate::cli::watch::keys::{Panel, settable};
+use crate::cli::watch::keys::Panel;
+use crate::control::settable;
 use fmi_sim::plan::Plan;
 use fmi_sim::words::rounded;
 
