@@ -39,11 +39,14 @@ pub fn compare(result: &Recording, reference: &Recording, tolerances: &Tolerance
     let slack = (tolerances.time).unwrap_or(row.min(tolerances.relative * (end - start)));
     let rounding = SAME_ROW * spacing(result).min(spacing(reference));
     let judge = |(own, theirs): (Option<&Signal>, &Signal)| {
+        let word = own.and_then(|own| word_among_numbers(own, theirs));
         let pair = own.map(|own| Pair::new([own, theirs], tolerances, slack));
         Variable {
             name: theirs.name.clone(),
             tolerance: pair.as_ref().map_or(0.0, |pair| pair.tolerance),
-            finding: pair.map_or(Finding::Missing, |pair| pair.judge(rounding)),
+            finding: word
+                .or_else(|| Some(pair?.judge(rounding)))
+                .unwrap_or(Finding::Missing),
         }
     };
     // Only a tolerance that was asked for excuses a missing row at either end.
@@ -57,6 +60,29 @@ pub fn compare(result: &Recording, reference: &Recording, tolerances: &Tolerance
             && span(result).is_some_and(|(a, b)| a <= start + reach && b >= end - reach),
         variables: partners(result, reference).map(judge).collect(),
     }
+}
+
+/// A cell such as `N/A` makes texts of its whole column, and is what the user has to mend.
+fn word_among_numbers(result: &Signal, reference: &Signal) -> Option<Finding> {
+    let (signal, texts, numbers) = match (&result.values, &reference.values) {
+        (ColumnValues::Texts(texts), ColumnValues::Numbers(numbers)) => (result, texts, numbers),
+        (ColumnValues::Numbers(numbers), ColumnValues::Texts(texts)) => (reference, texts, numbers),
+        _ => return None,
+    };
+    // `true` and `false` are read as numbers, as is a decimal comma.
+    let is_word = |text: &String| {
+        let number = text.trim().to_lowercase().replace(',', ".");
+        !matches!(&*number, "" | "true" | "false") && number.parse::<f64>().is_err()
+    };
+    let row = texts.iter().position(is_word)?;
+    numbers
+        .iter()
+        .any(|it| !it.is_nan())
+        .then(|| Finding::NotNumeric {
+            time: signal.times[row],
+            text: texts[row].clone(),
+            is_in_reference: std::ptr::eq(signal, reference),
+        })
 }
 
 /// Each signal of the reference, after the result's of the same name.

@@ -72,6 +72,12 @@ pub enum Finding {
         time: f64,
         is_in_reference: bool,
     },
+    /// One has a word where the other has only numbers.
+    NotNumeric {
+        time: f64,
+        text: String,
+        is_in_reference: bool,
+    },
     Missing,
     /// The reference's column is empty, or the result has no row at its times.
     NoSamples,
@@ -92,6 +98,7 @@ impl Variable {
     /// What follows the name in a sentence.
     pub fn describe(&self) -> String {
         let (time_of, allowed) = (|time| rounded(time, 15), rounded(self.tolerance, 3));
+        let file = |&is_reference: &bool| if is_reference { "reference" } else { "result" };
         match &self.finding {
             Finding::Agrees { deviation: 0.0 } => "agrees".into(),
             Finding::Agrees { deviation } => {
@@ -138,12 +145,16 @@ impl Variable {
                 time,
                 is_in_reference,
             } => {
-                let file = if *is_in_reference {
-                    "reference"
-                } else {
-                    "result"
-                };
-                format!("is NaN in the {file}, first at t = {} s", time_of(*time))
+                let (file, time) = (file(is_in_reference), time_of(*time));
+                format!("is NaN in the {file}, first at t = {time} s")
+            }
+            Finding::NotNumeric {
+                time,
+                text,
+                is_in_reference,
+            } => {
+                let (file, time) = (file(is_in_reference), time_of(*time));
+                format!("is {text:?} in the {file} at t = {time} s, which is not a number")
             }
             Finding::Missing => "is missing from the result".into(),
             Finding::NoSamples => "has no time at which both files have a value".into(),

@@ -123,6 +123,11 @@ fn what_cannot_be_compared_fails_and_is_named() {
         ),
         ("1,2,run", "1,,run", "x is NaN in the result"),
         ("1,2,run", "1,inf,run", "x differs by inf at t = 1 s"),
+        (
+            "0,1,idle,inf\n1,2,",
+            "0,1.0,idle,inf\n1,N/A,",
+            "x is \"N/A\" in the result at t = 1 s",
+        ),
         ("time,x", "time,y", "x is missing from the result"),
         ("2,3,run,1\n", "", "ends early, at t = 1 s"),
         ("0,1,idle,inf\n", "", "begins late"),
