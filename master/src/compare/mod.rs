@@ -11,6 +11,7 @@
 //!
 //! [`Recording::new`] takes arrays instead, and a [`Collector`] takes the rows of a run.
 
+mod arrays;
 mod curve;
 mod pair;
 mod recording;
@@ -20,6 +21,7 @@ use std::collections::HashMap;
 
 use fmi_report as page;
 
+use arrays::split_arrays;
 use curve::{Curve, SAME_ROW};
 use pair::Pair;
 pub use recording::{Collector, ColumnValues, Recording, Signal};
@@ -30,6 +32,10 @@ const MOST_DRAWN: usize = 60;
 
 /// Compares each column of the reference with the result's column of the same name.
 pub fn compare(result: &Recording, reference: &Recording, tolerances: &Tolerances) -> Comparison {
+    let (result, reference) = (
+        &*split_arrays(result, reference),
+        &*split_arrays(reference, result),
+    );
     let span = |it: &Recording| Some((*it.times.first()?, *it.times.last()?));
     let spacing = |it: &Recording| {
         span(it).map_or(0.0, |(a, b)| (b - a) / (it.times.len() - 1).max(1) as f64)
@@ -107,6 +113,10 @@ pub fn draw(
     result: &Recording,
     reference: &Recording,
 ) -> page::Comparison {
+    let (result, reference) = (
+        &*split_arrays(result, reference),
+        &*split_arrays(reference, result),
+    );
     let mut variables =
         Vec::from_iter(comparison.variables.iter().zip(partners(result, reference)));
     variables.sort_by_key(|(variable, _)| variable.agrees());

@@ -109,6 +109,12 @@ impl Signal {
     }
 }
 
+/// `A` for `A[2,1]`. Any other name is its own.
+pub(super) fn array_of(name: &str) -> &str {
+    let element = name.strip_suffix(']').and_then(|it| it.rsplit_once('['));
+    element.map_or(name, |(array, _)| array)
+}
+
 fn read(path: &Path, skips_empty: bool) -> Result<Recording, Diagnostics> {
     let table = Table::read(path)?;
     let (times, columns) = fmi_report::time_and_columns(&table)?;
@@ -163,7 +169,8 @@ impl Collector {
                 true => (texts.next()?, ColumnValues::Texts(Vec::new())),
                 false => (numbers.next()?, ColumnValues::Numbers(Vec::new())),
             };
-            let is_wanted = wanted.contains(column.name.as_str());
+            let is_wanted =
+                wanted.contains(&*column.name) || wanted.contains(array_of(&column.name));
             is_wanted.then(|| (position, (column.name.clone(), values)))
         });
         Collector {

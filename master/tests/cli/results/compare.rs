@@ -194,6 +194,30 @@ fn a_reference_from_another_tool_is_read_as_it_is_meant() {
 }
 
 #[test]
+fn an_array_in_one_column_is_compared_element_by_element() {
+    let folder = Folder::with(&[]);
+    let header = r#"time,"A[1,1]","A[1,2]","A[2,1]","A[2,2]",b[1]"#;
+    folder.write("own.csv", format!("{header}\n0,1,2,3,4,5\n1,1,2,3.5,4,5\n"));
+    folder.write("same.csv", "time,A,b\n0,1 2 3 4,5\n1,1.0 2 3.5 4,5\n");
+    folder.write("other.csv", "time,A,b\n0,1 2 3 4,5\n1,1 2 3.6 4,5\n");
+    folder.write("longer.csv", "time,A\n0,1 2 3 4 5\n1,1 2 3.5 4 5\n");
+    for (files, status, phrase) in [
+        ("own.csv same.csv", 0, ""),
+        ("same.csv own.csv", 0, ""),
+        (
+            "own.csv other.csv --report other.html",
+            1,
+            "1 of 5 variables: A[2,1]",
+        ),
+        ("own.csv longer.csv", 1, "A is missing"),
+    ] {
+        folder
+            .master(&format!("compare {files}"))
+            .expect(status, &[phrase]);
+    }
+}
+
+#[test]
 fn a_run_is_compared_with_every_column_of_its_reference_and_drawn() {
     let folder = Folder::with(&[]);
     folder.master("example pi").ok();
