@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fmi_sys::cache;
+use fmi_sys::{Fmu, ModelDescription, cache};
 use fmi_system::{Diagnostic, Diagnostics, Field, Location, Severity, Source, parse_toml};
 use fmus::kit::Description;
 use sha2::{Digest, Sha256};
@@ -80,6 +80,22 @@ impl ModelFile {
         judge(self.warnings.iter().cloned().chain(found).collect())
     }
 
+    /// The variables that its FMU will have. Nothing is compiled.
+    pub fn stand_in(&self) -> Result<Fmu, Diagnostics> {
+        let xml = fmus::description_xml(&self.description);
+        let description = ModelDescription::parse(xml.as_bytes());
+        Ok(Fmu::stand_in(
+            description.map_err(|error| error.to_string())?,
+        ))
+    }
+
+    /// As [`cached_fmu`].
+    pub fn cached_fmu(&self) -> Result<(PathBuf, Diagnostics), Diagnostics> {
+        let generated = self.generate()?;
+        let folder = cache::folder("devs").map_err(|error| error.to_string())?;
+        Ok((generated.cached_in(&folder)?, generated.findings))
+    }
+
     /// The name of the top model.
     pub fn name(&self) -> &str {
         &self.description.name
@@ -117,9 +133,7 @@ impl ModelFile {
 
 /// Checks and builds a model file. Returns the path of its FMU, and the findings that are no errors.
 pub fn cached_fmu(path: &Path) -> Result<(PathBuf, Diagnostics), Diagnostics> {
-    let generated = ModelFile::open(path)?.generate()?;
-    let folder = cache::folder("devs").map_err(|error| error.to_string())?;
-    Ok((generated.cached_in(&folder)?, generated.findings))
+    ModelFile::open(path)?.cached_fmu()
 }
 
 fn verify_trace(table: &str, source: &str) -> Result<(), Diagnostic> {

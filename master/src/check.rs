@@ -1,6 +1,7 @@
 //! Explains what a run would do, without running it.
 
 use std::collections::HashMap;
+use std::fmt;
 
 use fmi_sim::plan::dependencies::{Phase, describe, describe_loop, waves};
 use fmi_sim::plan::initial::InitialOrder;
@@ -15,7 +16,45 @@ use fmi_system::{
 use crate::coupling;
 use crate::summary::shape;
 
+/// What there is to say about some connections. The editor shows it at their wires.
+pub struct Remark {
+    /// Each source, with its target.
+    pub ends: Vec<(Port, Port)>,
+    subject: String,
+    pub text: String,
+}
+
+impl Remark {
+    fn on(system: &System, connection: &Connection, text: String) -> Remark {
+        Remark {
+            ends: ends(connection),
+            subject: describe(system, connection),
+            text,
+        }
+    }
+
+    fn on_loop(system: &System, connections: &[usize], text: &str) -> Remark {
+        let all = connections.iter().map(|&it| &system.connections[it]);
+        Remark {
+            ends: all.flat_map(ends).collect(),
+            subject: describe_loop(system, connections),
+            text: text.into(),
+        }
+    }
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.subject, self.text)
+    }
+}
+
+pub(crate) fn ends(connection: &Connection) -> Vec<(Port, Port)> {
+    Vec::from_iter(connection.terms.iter().map(|it| (it.from, connection.to)))
+}
+
 pub fn explain(plan: &Plan) -> String {
+    let lines = |remarks: Vec<Remark>| remarks.iter().map(Remark::to_string).collect();
     let sections = [
         ("experiment", experiment(plan)),
         ("stepping order", stepping_order(plan)),
@@ -23,13 +62,13 @@ pub fn explain(plan: &Plan) -> String {
         ("placement", placement(plan)),
         (
             "signals, and how many steps late each arrives",
-            signals(plan),
+            lines(signals(plan)),
         ),
-        ("events", events(plan)),
+        ("events", lines(events(plan))),
         ("model exchange", model_exchange(plan)),
-        ("unit conversions", conversions(plan)),
+        ("unit conversions", lines(conversions(plan))),
         ("unconnected inputs", unconnected_inputs(plan)),
-        ("algebraic loops", algebraic_loops(plan)),
+        ("algebraic loops", lines(algebraic_loops(plan))),
         (
             "recorded",
             vec![list(
@@ -177,7 +216,7 @@ fn lateness(plan: &Plan, source: usize, target: usize) -> (u64, u64) {
     (least, least + source_step - divisor)
 }
 
-fn signals(plan: &Plan) -> Vec<String> {
+pub(crate) fn signals(plan: &Plan) -> Vec<Remark> {
     let line = |connection: &Connection| {
         let ages = connection
             .terms
@@ -195,7 +234,7 @@ fn signals(plan: &Plan) -> Vec<String> {
             (least, most) if least == most => format!("{} late", count(most, "step")),
             (least, most) => format!("{least} to {most} steps late"),
         };
-        format!("{}: {late}", describe(&plan.system, connection))
+        Remark::on(&plan.system, connection, late)
     };
     let connections = plan.system.connections.iter();
     connections
@@ -213,7 +252,7 @@ fn event_port_name(system: &System, port: Port) -> String {
     format!("{}.{name}", system.models[port.model].name)
 }
 
-fn events(plan: &Plan) -> Vec<String> {
+pub(crate) fn events(plan: &Plan) -> Vec<Remark> {
     let line = |(from, to): (Port, Port)| {
         let when = match plan.event_delay(from.model, to.model) {
             _ if plan.timing.is_adaptive => "when sent, or else as soon as they can".into(),
@@ -227,8 +266,12 @@ fn events(plan: &Plan) -> Vec<String> {
                 format!("{delay} s after they are sent, which is one step of {receiver}")
             }
         };
-        let [from, to] = [from, to].map(|port| event_port_name(&plan.system, port));
-        format!("{from} -> {to}: arrive {when}")
+        let names = [from, to].map(|port| event_port_name(&plan.system, port));
+        Remark {
+            ends: vec![(from, to)],
+            subject: names.join(" -> "),
+            text: format!("arrive {when}"),
+        }
     };
     let connections = plan
         .system
@@ -261,18 +304,15 @@ fn model_exchange(plan: &Plan) -> Vec<String> {
     plan.groups.members.iter().map(line).collect()
 }
 
-fn conversions(plan: &Plan) -> Vec<String> {
+pub(crate) fn conversions(plan: &Plan) -> Vec<Remark> {
     let line = |connection: &Connection| {
         let factors = list(
             connection.terms.iter().map(|term| term.factor.to_string()),
             8,
         );
         let units = connection.conversion.as_ref()?;
-        Some(format!(
-            "{}: {units} (factor {factors}, offset {})",
-            describe(&plan.system, connection),
-            connection.offset
-        ))
+        let text = format!("{units} (factor {factors}, offset {})", connection.offset);
+        Some(Remark::on(&plan.system, connection, text))
     };
     plan.system.connections.iter().filter_map(line).collect()
 }
@@ -324,7 +364,7 @@ fn unconnected_inputs(plan: &Plan) -> Vec<String> {
         .collect()
 }
 
-fn algebraic_loops(plan: &Plan) -> Vec<String> {
+pub(crate) fn algebraic_loops(plan: &Plan) -> Vec<Remark> {
     let system = &plan.system;
     let is_input =
         |connection: &Connection| is_driven_while_stepping(system.variable(connection.to));
@@ -343,15 +383,16 @@ fn algebraic_loops(plan: &Plan) -> Vec<String> {
                 "not solved within a step, where a signal of it is late; --algorithm implicit solves it"
             }
         };
-        format!("{}: {treatment}", describe_loop(system, &found))
+        Remark::on_loop(system, &found, treatment)
     });
     let initial = initial
         .flat_map(|wave| wave.loops)
         .filter(|found| !is_joined(found))
         .map(|found| {
-            format!(
-                "{}: iterated to a fixed point in initialization",
-                describe_loop(system, &found)
+            Remark::on_loop(
+                system,
+                &found,
+                "iterated to a fixed point in initialization",
             )
         });
     initial.chain(stepping).collect()

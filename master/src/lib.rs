@@ -36,6 +36,8 @@ pub mod cli;
 pub mod compare;
 pub mod control;
 mod coupling;
+#[cfg(feature = "cli")]
+mod editor;
 pub mod estimate;
 mod hashes;
 mod hosting;

@@ -65,6 +65,27 @@ pub mod process {
     pub use crate::sys::process::{
         Child, Launcher, Output, command, is_running, own_program, readable, serve,
     };
+
+    /// Has the user's browser show an address, and does not wait for it.
+    pub fn open_in_browser(address: &str) -> std::io::Result<()> {
+        use std::process::{Command, Stdio};
+        let opener = if cfg!(windows) {
+            "explorer"
+        } else {
+            "xdg-open"
+        };
+        let mut command = Command::new(opener);
+        command.arg(address).stdin(Stdio::null());
+        // Ctrl-C in this terminal must not end a browser that this call has started.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut child = command
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        std::thread::spawn(move || child.wait());
+        Ok(())
+    }
 }
 
 /// Ctrl-C and its relatives. These change the whole process, so they are for programs to call,

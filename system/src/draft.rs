@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use fmi_sys::Fmu;
 use serde::{Deserialize, Serialize};
 
 use crate::csv::Table;
@@ -36,6 +37,19 @@ pub struct Draft {
 }
 
 impl Draft {
+    /// Lets the caller open each model's file, as one that keeps them open would. It gets the model's
+    /// name, the file and where that is named, and is to report why if it gives no FMU.
+    pub fn open_models(
+        &mut self,
+        mut open: impl FnMut(&str, &FmuSource, &Location) -> Option<Arc<Fmu>>,
+    ) {
+        for model in &mut self.models {
+            model.fmu = model.fmu.take().and_then(|(source, at)| {
+                Some((FmuSource::Open(open(&model.name.text, &source, &at)?), at))
+            });
+        }
+    }
+
     pub(crate) fn add_junction(&mut self, junction: Junction) -> usize {
         self.junctions.push(junction);
         self.junctions.len() - 1

@@ -35,7 +35,8 @@ pub use draft::{Draft, DraftConnection, DraftModel, Endpoint, HeightMap};
 pub use events::{EventPort, MessageField};
 pub use experiment::{Algorithm, Ecco, Experiment, InterfaceType, Solver, Transport};
 pub use formats::{
-    FILES_IN_FOLDER, load, load_despite_mistakes, read_parameter_set, read_scenario,
+    FILES_IN_FOLDER, Outline, load, load_despite_mistakes, read_parameter_set, read_scenario,
+    write_ssp,
 };
 pub use input_table::read_input_table;
 pub use literal::{Literal, Mapping};
@@ -45,4 +46,4 @@ pub use scenario::{Action, Scenario, ScenarioEvent};
 pub use selection::Selected;
 pub use signals::{ColumnValues, InputColumn, InputTable};
 pub use system::{Connection, Model, PowerBond, System, Term};
-pub use value::{is_driven_while_stepping, parse_value};
+pub use value::{can_have_start_value, is_driven_while_stepping, parse_value};

@@ -127,6 +127,10 @@ fn check_range(variable: &Variable, value: &Value) -> Result<(), String> {
     ))
 }
 
+pub fn can_have_start_value(variable: &Variable) -> bool {
+    check_settable(variable).is_ok()
+}
+
 /// Whether FMI lets a master give `variable` a start value, and why not.
 pub(crate) fn check_settable(variable: &Variable) -> Result<(), String> {
     let reason = match (variable.causality, variable.variability, variable.initial) {

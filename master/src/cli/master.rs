@@ -7,7 +7,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 use fmi_sim::Failure;
 
 use super::console::answer;
-use super::{bench, check, compare, credentials, ctl, devs, example, report, run, sweep, tips};
+use super::{
+    bench, check, compare, credentials, ctl, devs, edit, example, report, run, sweep, tips,
+};
 
 /// Steps FMI 2.0 FMUs together: in one process, across hosts over DDS, or in real time.
 #[derive(Parser)]
@@ -53,6 +55,11 @@ enum Command {
         after_help = "Example:\n  fmi-master example pi --output-dir pi\n  fmi-master check pi/system.toml --algorithm gauss-seidel"
     )]
     Check(run::Arguments),
+    /// Draw a system or a DEVS model in the browser, with checks and runs as you go
+    #[command(
+        after_help = "Example:\n  fmi-master example pi --output-dir pi\n  fmi-master edit pi/system.toml"
+    )]
+    Edit(edit::Arguments),
     /// Run a grid or a table of cases on every core
     #[command(after_help = "Examples:
   fmi-master example ball
@@ -127,6 +134,7 @@ pub fn run() -> Result<ExitCode, Failure> {
     match arguments.command {
         Command::Ring(arguments) => run::ring(&arguments),
         Command::Run(arguments) => run::system(&arguments),
+        Command::Edit(arguments) => edit::run(arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
         Command::Compare(arguments) => compare::run(&arguments),
         Command::Report(arguments) => report::from_csv(arguments),

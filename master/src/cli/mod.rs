@@ -7,6 +7,7 @@ mod console;
 mod credentials;
 mod ctl;
 mod devs;
+mod edit;
 mod example;
 mod experiment;
 mod flags;

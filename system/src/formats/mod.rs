@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub use self::scenario::read_scenario;
 pub use self::ssp::read_parameter_set;
+pub use self::ssp::write::{Outline, write_ssp};
 use self::toml::DEVS_SUFFIX;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::draft::{Draft, DraftModel};

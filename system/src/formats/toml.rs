@@ -1,6 +1,7 @@
 //! Our own system file.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Field, Location, Source, Text, parse_toml};
 use crate::draft::HeightMap;
@@ -15,17 +16,23 @@ pub(super) const DEVS_SUFFIX: &str = ".devs.toml";
 
 pub(super) fn read(path: &Path) -> Result<Draft, Diagnostics> {
     let source = Source::read(path, path.display().to_string(), limits::SYSTEM_FILE_BYTES)?;
-    let root = parse_toml(&source)?;
-    let root = Field::root(&source, &root);
-    let mut reader = Reader {
-        folder: super::uri::folder_of(path),
-        problems: Diagnostics::default(),
-    };
-    let draft = reader.system(root);
-    Ok(Draft {
-        problems: reader.problems,
-        ..draft
-    })
+    Draft::from_toml(&source, super::uri::folder_of(path))
+}
+
+impl Draft {
+    /// Reads the text of a system file whose paths start from `folder`.
+    pub fn from_toml(source: &Arc<Source>, folder: &Path) -> Result<Draft, Diagnostics> {
+        let root = parse_toml(source)?;
+        let mut reader = Reader {
+            folder,
+            problems: Diagnostics::default(),
+        };
+        let draft = reader.system(Field::root(source, &root));
+        Ok(Draft {
+            problems: reader.problems,
+            ..draft
+        })
+    }
 }
 
 struct Reader<'a> {
@@ -54,8 +61,18 @@ impl Reader<'_> {
     }
 
     fn system(&mut self, root: Field) -> Draft {
-        let keys = ["experiment", "models", "connections", "height-map"];
-        let [experiment, models, connections, height_map] = root.fields(keys, &mut self.problems);
+        let keys = [
+            "experiment",
+            "models",
+            "connections",
+            "height-map",
+            "layout",
+        ];
+        let [experiment, models, connections, height_map, layout] =
+            root.fields(keys, &mut self.problems);
+        for (_, corner) in self.get(layout, Field::entries).into_iter().flatten() {
+            self.get(Some(corner), block_corner);
+        }
         let experiment = experiment
             .map(|table| self.experiment(table))
             .unwrap_or_default();
@@ -313,6 +330,14 @@ fn extent(field: Field) -> Result<[f64; 2], Diagnostic> {
     match numbers(field)?[..] {
         [low, high] if low < high => Ok([low, high]),
         _ => Err(field.at().error("expected two numbers, the lower first")),
+    }
+}
+
+/// Where the editor draws a model. It has no bearing on a run.
+fn block_corner(field: Field) -> Result<(), Diagnostic> {
+    match numbers(field)?.len() {
+        2 => Ok(()),
+        _ => Err(field.at().error("expected two numbers, x and y")),
     }
 }
 

@@ -30,7 +30,12 @@ use resolver::Resolver;
 impl Draft {
     /// Opens the FMUs, and checks every name, type and unit against them.
     pub fn resolve(self, context: &Context) -> Result<System, Diagnostics> {
-        flawless(resolve(self, &mut Opener::new(context)))
+        flawless(self.resolve_despite_mistakes(context))
+    }
+
+    /// The mistakes, and as much of the system as names can be checked against.
+    pub fn resolve_despite_mistakes(self, context: &Context) -> (Option<System>, Diagnostics) {
+        resolve(self, &mut Opener::new(context))
     }
 }
 

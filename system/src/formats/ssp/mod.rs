@@ -9,6 +9,7 @@ mod parameters;
 mod reader;
 mod table;
 mod transformation;
+pub(super) mod write;
 
 use std::collections::HashMap;
 use std::path::Path;

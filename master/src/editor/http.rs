@@ -1,0 +1,157 @@
+//! What a route is given, and what it answers.
+
+use std::io::{self, Read};
+
+use fmi_sim::Failure;
+use fmi_system::Diagnostics;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tiny_http::{Header, Request, Response};
+
+const MAX_JSON_BYTES: u64 = 64 << 20;
+
+/// The page may load nothing but its own files, and no other page may frame or embed them.
+const HEADERS: [(&str, &str); 5] = [
+    (
+        "Content-Security-Policy",
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    ),
+    ("Cross-Origin-Resource-Policy", "same-origin"),
+    ("Referrer-Policy", "same-origin"),
+    ("X-Content-Type-Options", "nosniff"),
+    ("Cache-Control", "no-store"),
+];
+
+pub type Answer = Result<Reply, Refusal>;
+
+pub struct Reply {
+    status: u16,
+    header: (&'static str, String),
+    body: Vec<u8>,
+}
+
+impl Reply {
+    pub fn bytes(mime: &str, body: Vec<u8>) -> Answer {
+        Ok(Reply {
+            status: 200,
+            header: ("Content-Type", mime.into()),
+            body,
+        })
+    }
+
+    pub fn json(value: &impl Serialize) -> Answer {
+        let body = serde_json::to_vec(value).map_err(io::Error::from)?;
+        Reply::bytes("application/json", body)
+    }
+
+    pub fn redirect(to: String) -> Answer {
+        Ok(Reply {
+            status: 303,
+            header: ("Location", to),
+            body: Vec::new(),
+        })
+    }
+}
+
+/// Why a request is not met, in words for the user.
+#[derive(Debug)]
+pub struct Refusal {
+    status: u16,
+    message: String,
+}
+
+impl Refusal {
+    pub fn forbidden(message: impl Into<String>) -> Refusal {
+        Refusal {
+            status: 403,
+            message: message.into(),
+        }
+    }
+
+    pub fn unknown(name: &str) -> Refusal {
+        Refusal {
+            status: 404,
+            message: format!("the editor has no {name}"),
+        }
+    }
+}
+
+impl From<String> for Refusal {
+    fn from(message: String) -> Refusal {
+        Refusal {
+            status: 400,
+            message,
+        }
+    }
+}
+
+impl From<&str> for Refusal {
+    fn from(message: &str) -> Refusal {
+        message.to_owned().into()
+    }
+}
+
+impl From<Failure> for Refusal {
+    fn from(failure: Failure) -> Refusal {
+        failure.message.into()
+    }
+}
+
+impl From<Diagnostics> for Refusal {
+    fn from(problems: Diagnostics) -> Refusal {
+        Failure::from(problems).into()
+    }
+}
+
+impl From<io::Error> for Refusal {
+    fn from(error: io::Error) -> Refusal {
+        error.to_string().into()
+    }
+}
+
+pub fn header<'a>(request: &'a Request, name: &'static str) -> Option<&'a str> {
+    let found = request.headers().iter().find(|it| it.field.equiv(name));
+    found.map(|it| it.value.as_str())
+}
+
+pub fn query(request: &Request, name: &str) -> Option<String> {
+    let (_, query) = request.url().split_once('?')?;
+    let found = form_urlencoded::parse(query.as_bytes()).find(|(key, _)| key == name);
+    found.map(|(_, value)| value.into_owned())
+}
+
+pub fn body(request: &mut Request) -> Result<Vec<u8>, Refusal> {
+    let mut bytes = Vec::new();
+    let mut reader = request.as_reader().take(MAX_JSON_BYTES + 1);
+    match reader.read_to_end(&mut bytes)? as u64 {
+        ..=MAX_JSON_BYTES => Ok(bytes),
+        _ => Err("the request is larger than the limit of 64 MiB".into()),
+    }
+}
+
+pub fn json<T: DeserializeOwned>(request: &mut Request) -> Result<T, Refusal> {
+    serde_json::from_slice(&body(request)?).map_err(|error| {
+        let message = error.to_string();
+        let place = format!(" at line {} column {}", error.line(), error.column());
+        message.trim_end_matches(&place).into()
+    })
+}
+
+pub fn respond(request: Request, answer: Answer) {
+    let reply = answer.unwrap_or_else(|refusal| Reply {
+        status: refusal.status,
+        header: ("Content-Type", "text/plain; charset=utf-8".into()),
+        body: refusal.message.into_bytes(),
+    });
+    let mut response = Response::from_data(reply.body)
+        .with_status_code(reply.status)
+        .with_chunked_threshold(usize::MAX);
+    let headers = HEADERS
+        .into_iter()
+        .chain([(reply.header.0, &*reply.header.1)]);
+    for header in headers.flat_map(|(name, value)| Header::from_bytes(name, value)) {
+        response.add_header(header);
+    }
+    // A page that has been closed takes no answer, and needs none.
+    let _ = request.respond(response);
+}
