@@ -211,8 +211,10 @@ impl Sender {
         Some(&self.queue[index])
     }
 
+    /// When to transmit even if nothing arrives. The opening frame is due at once, since the
+    /// receiver says nothing before it.
     pub fn deadline(&self) -> Option<Duration> {
-        (self.sent > 0).then_some(self.repeat_at)
+        (self.sent > 0 || !self.is_open()).then_some(self.repeat_at)
     }
 }
 
