@@ -1,7 +1,7 @@
 //! The equations in the form that diffsol takes. Its callbacks cannot fail, so the first trouble is
 //! kept, the rest of that step is given zeros, and the integrator then throws the step away.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use diffsol::matrix::sparsity::MatrixSparsity;
 use diffsol::{
@@ -125,8 +125,9 @@ fn check_finite(values: &[f64]) -> Result<(), Trouble> {
     Err(Trouble::NotFinite { state })
 }
 
+#[derive(Clone)]
 pub struct Ode {
-    pub evaluator: Mutex<Evaluator>,
+    pub evaluator: Arc<Mutex<Evaluator>>,
     states: usize,
     context: FaerContext,
 }
@@ -135,7 +136,7 @@ impl Ode {
     pub fn new(evaluator: Evaluator) -> Ode {
         Ode {
             states: evaluator.nominals.len(),
-            evaluator: Mutex::new(evaluator),
+            evaluator: Arc::new(Mutex::new(evaluator)),
             context: FaerContext::default(),
         }
     }

@@ -1,6 +1,8 @@
 //! Takes steps under error control: by Tsitouras' explicit method, which restarts for nothing, and
 //! by backward differences while the equations are stiff.
 
+use std::sync::MutexGuard;
+
 use diffsol::{
     Bdf, BdfState, DiffsolError, ExplicitRk, FaerSparseLU, OdeBuilder, OdeSolverMethod,
     OdeSolverProblem, OdeSolverState, OdeSolverStopReason, RkState, StateRefMut,
@@ -12,8 +14,10 @@ use crate::equations::{Error, Problem, Refusal, Shared, lock};
 use crate::evaluator::{Evaluator, Ode, Sparse, Trouble, Vector, slice, slice_mut};
 use crate::jacobian::Jacobian;
 
-/// The errors of the steps add up, so each gets only this share of the tolerance.
-const STEP_SHARE: f64 = 0.1;
+/// The errors of the steps add up, so each gets only a share of the tolerance. The explicit method
+/// is an order better than its own estimate, and backward differences are not.
+const EXPLICIT_SHARE: f64 = 0.1;
+const IMPLICIT_SHARE: f64 = 0.004;
 /// Near zero, a state's error is measured against this share of its nominal value.
 const NOMINAL_SHARE: f64 = 0.1;
 const TIGHTEST: f64 = 1e-14;
@@ -33,13 +37,25 @@ struct Methods<'a> {
     implicit: Option<Stiff<'a>>,
 }
 
+/// The same equations, with each method's own tolerance.
+struct Problems {
+    explicit: OdeSolverProblem<Ode>,
+    implicit: OdeSolverProblem<Ode>,
+}
+
 self_cell!(
     struct Machinery {
-        owner: OdeSolverProblem<Ode>,
+        owner: Problems,
         #[not_covariant]
         dependent: Methods,
     }
 );
+
+impl Machinery {
+    fn evaluator(&self) -> MutexGuard<'_, Evaluator> {
+        lock(&self.borrow_owner().explicit.eqn.evaluator)
+    }
+}
 
 /// What the steps so far have taught. It outlasts a restart.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -91,7 +107,7 @@ impl Integrator {
         let evaluator = Evaluator::new(equations, nominals.to_vec(), jacobian);
         let machinery = machinery(evaluator, problem.tolerance);
         Integrator {
-            scratch: machinery.borrow_owner().atol.clone(),
+            scratch: machinery.borrow_owner().explicit.atol.clone(),
             machinery,
             experience: Experience::default(),
             longest,
@@ -108,7 +124,7 @@ impl Integrator {
     }
 
     pub fn is_scaled_by(&self, nominals: &[f64]) -> bool {
-        lock(&self.machinery.borrow_owner().eqn.evaluator).nominals == nominals
+        self.machinery.evaluator().nominals == nominals
     }
 
     /// The next step starts from here, with no history.
@@ -132,7 +148,7 @@ impl Integrator {
             if self.steps == 0 {
                 self.origin = self.begin;
             }
-            let mut evaluator = lock(&self.machinery.borrow_owner().eqn.evaluator);
+            let mut evaluator = self.machinery.evaluator();
             (evaluator.origin, evaluator.limit) = (self.origin, limit);
             evaluator.keeps_latest = !self.experience.is_stiff;
             drop(evaluator);
@@ -140,7 +156,7 @@ impl Integrator {
                 true => self.step_implicitly(limit),
                 false => self.step_explicitly(limit),
             };
-            let mut evaluator = lock(&self.machinery.borrow_owner().eqn.evaluator);
+            let mut evaluator = self.machinery.evaluator();
             let error = match (evaluator.trouble.take(), reached) {
                 (None, Ok(end)) => {
                     let is_doubtful = match self.experience.is_stiff {
@@ -175,7 +191,7 @@ impl Integrator {
 
     pub fn stalled(&self) -> Error {
         let mut slopes = self.last.clone();
-        let mut evaluator = lock(&self.machinery.borrow_owner().eqn.evaluator);
+        let mut evaluator = self.machinery.evaluator();
         evaluator.derivatives(self.end - self.origin, &self.last, &mut slopes);
         let rate = |&state: &usize| {
             slopes[state].abs() / (self.last[state].abs() + evaluator.nominals[state])
@@ -231,7 +247,8 @@ impl Integrator {
 
     /// Returns the size of the step, or of the attempt, and the time that it has reached.
     fn step_explicitly(&mut self, limit: f64) -> (f64, Result<f64, DiffsolError>) {
-        self.machinery.with_dependent_mut(|problem, methods| {
+        self.machinery.with_dependent_mut(|problems, methods| {
+            let problem = &problems.explicit;
             let (method, proposed) = (&mut methods.explicit, &mut self.experience.size);
             let mut state = method.state_mut();
             if self.steps == 0 {
@@ -266,7 +283,8 @@ impl Integrator {
 
     fn step_implicitly(&mut self, limit: f64) -> (f64, Result<f64, DiffsolError>) {
         let most = self.longest.min(self.ceiling).min(limit - self.begin);
-        self.machinery.with_dependent_mut(|problem, methods| {
+        self.machinery.with_dependent_mut(|problems, methods| {
+            let problem = &problems.implicit;
             let lacks_entries = methods.implicit.as_ref().is_some_and(|method| {
                 let counts = method.get_statistics();
                 let failures = counts.number_of_nonlinear_solver_fails;
@@ -318,20 +336,32 @@ impl Integrator {
     }
 }
 
-fn machinery(evaluator: Evaluator, tolerance: f64) -> Machinery {
-    let relative = (tolerance * STEP_SHARE).max(TIGHTEST);
-    let nominals = evaluator.nominals.iter();
-    let absolute = Vec::from_iter(nominals.map(|nominal| relative * NOMINAL_SHARE * nominal));
+fn problem(ode: Ode, tolerance: f64) -> OdeSolverProblem<Ode> {
+    let relative = tolerance.max(TIGHTEST);
+    let mut absolute = lock(&ode.evaluator).nominals.clone();
+    absolute
+        .iter_mut()
+        .for_each(|it| *it *= relative * NOMINAL_SHARE);
     let builder = OdeBuilder::<Sparse>::new().rtol(relative).atol(absolute);
     let mut problem = builder
-        .build_from_eqn(Ode::new(evaluator))
+        .build_from_eqn(ode)
         .expect("there is a tolerance for each state");
     let options = &mut problem.ode_options;
     options.max_number_timesteps = usize::MAX;
     options.min_timestep = f64::MIN_POSITIVE;
     options.max_timestep_growth = Some(10.0);
     options.min_timestep_shrink = Some(0.2);
-    Machinery::new(problem, |problem| {
+    problem
+}
+
+fn machinery(evaluator: Evaluator, tolerance: f64) -> Machinery {
+    let ode = Ode::new(evaluator);
+    let problems = Problems {
+        explicit: problem(ode.clone(), tolerance * EXPLICIT_SHARE),
+        implicit: problem(ode, tolerance * IMPLICIT_SHARE),
+    };
+    Machinery::new(problems, |problems| {
+        let problem = &problems.explicit;
         let state: RkState<Vector> = blank(problem);
         let mut explicit = problem.tsit45_solver(state).expect("it is explicit");
         explicit.config_mut().maximum_timestep_growth = 5.0;
