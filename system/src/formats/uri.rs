@@ -44,7 +44,7 @@ pub(super) fn to_path(
             .help("give a path relative to this file"));
     }
     let Some(package) = package else {
-        return Ok(folder.join(decoded));
+        return Ok(in_any_case(folder.join(decoded)));
     };
     let mut path = folder.to_owned();
     for component in Path::new(&decoded).components() {
@@ -58,7 +58,28 @@ pub(super) fn to_path(
         let problem = uri.at.error(format!("`{uri}` lies outside the archive"));
         return Err(problem.help("pack the file into the archive, and give its relative path"));
     }
-    Ok(path)
+    Ok(in_any_case(path))
+}
+
+/// Windows does not tell letter cases apart, so a file that was written there may mix them up.
+fn in_any_case(path: PathBuf) -> PathBuf {
+    if path.exists() {
+        return path;
+    }
+    let mut found = PathBuf::new();
+    for part in &path {
+        if found.join(part).exists() {
+            found.push(part);
+            continue;
+        }
+        let entries = Path::new(".").join(&found).read_dir().into_iter().flatten();
+        let names = entries.flatten().map(|entry| entry.file_name());
+        match &Vec::from_iter(names.filter(|name| name.eq_ignore_ascii_case(part)))[..] {
+            [only] => found.push(only),
+            _ => return path,
+        }
+    }
+    found
 }
 
 /// What follows the `#`.

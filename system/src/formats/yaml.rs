@@ -22,15 +22,29 @@ pub(super) struct Node {
     pub children: Vec<Node>,
 }
 
+/// Each character with its offset. JSON escapes some as two halves, which YAML does not know, so
+/// those are joined.
+fn characters(text: &str) -> impl Iterator<Item = (char, u32)> {
+    let half = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let pair = half(at).and_then(|high| char::decode_utf16([high, half(at + 6)?]).next()?.ok());
+        let (character, length) = match pair.filter(|it| it.len_utf16() == 2) {
+            Some(joined) => (joined, 12),
+            None => text[at..].chars().next().map(|it| (it, it.len_utf8()))?,
+        };
+        at += length;
+        Some((character, (at - length) as u32))
+    })
+}
+
 pub(super) fn parse(source: &Arc<Source>) -> Result<Node, Diagnostic> {
     // The parser counts characters, and places count bytes.
-    let offsets = (!source.text.is_ascii())
-        .then(|| Vec::from_iter(source.text.char_indices().map(|(at, _)| at as u32)));
-    let offset = |index: usize| match &offsets {
-        Some(offsets) => offsets
+    let (text, offsets): (String, Vec<u32>) = characters(&source.text).unzip();
+    let offset = |index: usize| {
+        offsets
             .get(index)
-            .map_or(source.text.len(), |&at| at as usize),
-        None => index.min(source.text.len()),
+            .map_or(source.text.len(), |&at| at as usize)
     };
     let node = |shape, text: &str, at: Location| Node {
         shape,
@@ -38,7 +52,7 @@ pub(super) fn parse(source: &Arc<Source>) -> Result<Node, Diagnostic> {
         children: Vec::new(),
     };
     let (mut ancestors, mut current) = (Vec::new(), node(Shape::List, "", source.at(0..0)));
-    for event in Parser::new_from_str(&source.text) {
+    for event in Parser::new_from_str(&text) {
         let (event, span) = event.map_err(|error| {
             let start = offset(error.marker().index());
             source

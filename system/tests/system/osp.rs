@@ -48,6 +48,13 @@ fn folder() -> Folder {
 }
 
 #[test]
+fn a_source_is_found_in_any_letter_case() {
+    let file = structure("", &[]).replace("m.fmu", "./M.FMU");
+    let system = folder().load(FILE, &file);
+    assert_eq!(system.models[0].fmu.description.model_name, "M");
+}
+
+#[test]
 fn times_steps_and_initial_values_are_read() {
     let system = folder().load(
         FILE,

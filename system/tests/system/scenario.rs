@@ -12,7 +12,7 @@ fn read(text: &str) -> Result<Scenario, Diagnostics> {
 
 #[test]
 fn json_and_yaml_say_the_same() {
-    let json = "{\n\t\"description\":\"é\",\n\t\"defaults\": {\"model\":\"b\", \"action\": \"override\"},\n\t\"events\": [
+    let json = "{\n\t\"description\":\"é \\u00e9 \\ud83d\\udd27\",\n\t\"defaults\": {\"model\":\"b\", \"action\": \"override\"},\n\t\"events\": [
         {\"time\": 1, \"variable\": \"gear\", \"value\": \"high\"},
         {\"time\": 2e0, \"model\": \"a\", \"variable\": \"y\", \"action\": \"bias\", \"value\": -0.5},
         {\"time\": 3, \"variable\": \"gear\", \"action\": \"reset\"}],\n\t\"end\": 4\n}";
