@@ -14,7 +14,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import commands, dds, devs, pacing, rings, sweep, systems
+from benchmarks import commands, dds, devs, exchange, pacing, rings, sweep, systems, versions
 from benchmarks.harness import SCRIPTS, Bench, Row
 
 SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -36,6 +36,9 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "report": commands.report,
     "sweep": sweep.sweep,
     "devs": devs.devs,
+    "model-exchange": exchange.small,
+    "stiff": exchange.stiff,
+    "fmi3": versions.versions,
     "lateness": pacing.lateness,
     "rates": pacing.rates,
 }

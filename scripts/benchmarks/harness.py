@@ -7,6 +7,7 @@ import shlex
 import statistics
 import subprocess
 import time
+import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,6 +93,16 @@ class Bench:
             source = str(SCRIPTS / "peers" / f"{name}.c")
             self.output(["cc", "-O2", "-I.", source, *extra, "-ldl", "-o", name])
         return str(self.folder / name)
+
+    def fmu(self, name: str, description: str, platform: str, definition: str) -> str:
+        """Builds an FMU from a source of scripts/peers, and gives it a new file name."""
+        source = str(SCRIPTS / "peers" / f"{name}.c")
+        self.output(["cc", "-O2", "-shared", "-fPIC", definition, source, "-lm", "-o", "fmu.so"])
+        file = f"{name}{len(list(self.folder.glob('*.fmu')))}.fmu"
+        with zipfile.ZipFile(self.folder / file, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("modelDescription.xml", description)
+            archive.write(self.folder / "fmu.so", f"binaries/{platform}/{name}.so")
+        return file
 
 
 def pinned(run: Callable[[], float], cores: int = 1) -> Callable[[], float]:
