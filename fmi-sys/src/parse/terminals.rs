@@ -6,8 +6,10 @@ use crate::{DescriptionError, Terminal};
 
 pub(crate) const TERMINALS: &str = "terminalsAndIcons/terminalsAndIcons.xml";
 
-/// A member counts for each terminal round it, so their depth has a limit of its own.
+/// A member counts for each terminal round it, under that terminal's name, so their depth and their
+/// names have limits of their own.
 const MAX_DEPTH: usize = 16;
+const MAX_NAME_BYTES: usize = 1000;
 
 pub(crate) fn terminals(xml: &[u8]) -> Result<Vec<Terminal>, DescriptionError> {
     let mut reader = Reader::default();
@@ -34,6 +36,11 @@ impl Visitor for Reader {
         match tag.element {
             "Terminal" if self.open.len() == MAX_DEPTH => {
                 return Err(format!("terminals are nested over {MAX_DEPTH} deep"));
+            }
+            "Terminal" if within.len() + tag.required("name")?.len() > MAX_NAME_BYTES => {
+                return Err(format!(
+                    "a terminal's name is over {MAX_NAME_BYTES} bytes long"
+                ));
             }
             "Terminal" => {
                 self.open.push(self.terminals.len());
