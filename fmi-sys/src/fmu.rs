@@ -21,7 +21,7 @@ pub struct Fmu {
     pub(crate) libraries: Vec<String>,
     pub(crate) has_sources: bool,
     habits: Arc<OnceLock<Habits>>,
-    sources_compile: Arc<OnceLock<bool>>,
+    compiler_error: Arc<OnceLock<Option<String>>>,
 }
 
 /// Where an FMU's own library comes from.
@@ -42,7 +42,7 @@ impl Fmu {
             libraries: Vec::new(),
             has_sources: false,
             habits: Arc::new(Habits::default().into()),
-            sources_compile: Arc::default(),
+            compiler_error: Arc::default(),
         }
     }
 
@@ -88,7 +88,7 @@ impl Fmu {
                 .files()
                 .any(|name| name.starts_with("sources/") && crate::sources::is_source(name)),
             habits: Arc::default(),
-            sources_compile: Arc::default(),
+            compiler_error: Arc::default(),
         })
     }
 
@@ -101,7 +101,7 @@ impl Fmu {
         Fmu {
             interface,
             habits: Arc::default(),
-            sources_compile: Arc::default(),
+            compiler_error: Arc::default(),
             ..self.clone()
         }
     }
@@ -187,10 +187,15 @@ impl Fmu {
     /// Whether it is to run under Wine: it has a Windows binary, and neither a binary for this
     /// machine nor sources that compile here.
     pub fn needs_wine(&self) -> bool {
-        let compiles = || *self.sources_compile.get_or_init(|| self.compile().is_ok());
         self.for_wine().is_some()
             && self.packed(Platform::HOST).is_none()
-            && !(self.has_sources && compiles())
+            && (!self.has_sources || self.compiler_error().is_some())
+    }
+
+    /// Why its sources do not compile, if it has any.
+    pub fn compiler_error(&self) -> Option<&str> {
+        let compile = || Some(self.has_sources.then(|| self.compile())?.err()?.to_string());
+        self.compiler_error.get_or_init(compile).as_deref()
     }
 
     fn for_wine(&self) -> Option<Code> {

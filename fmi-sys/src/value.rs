@@ -78,7 +78,9 @@ impl BaseType {
             (BaseType::String | BaseType::Binary, _) => {
                 (value.base_type() == self).then(|| value.clone())
             }
-            (BaseType::Real | BaseType::Float32, _) => Some(self.of_word(value.number()?)),
+            (BaseType::Real | BaseType::Float32, _) => {
+                Some(self.of_word(value.number().filter(|x| !x.is_nan())?))
+            }
             (BaseType::Boolean, _) => value
                 .number()
                 .filter(|&x| x == 0.0 || x == 1.0)

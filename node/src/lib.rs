@@ -8,6 +8,7 @@ pub mod protocol;
 pub mod roles;
 pub mod shm;
 pub mod transport;
+pub mod wine;
 pub mod worker;
 
 use std::time::Duration;

@@ -11,11 +11,12 @@ use crate::models::Logging;
 use crate::shm::Layout;
 use crate::transport::Contact;
 use crate::transport::Routes;
-use crate::worker::wine::Wine;
+use crate::wine::Wine;
 use fmi_sim::engine::{GlobalTime, Saving};
 use fmi_sim::proxy::{Reply, Request};
-use fmi_sim::schedule::{ModelPlan, Schedule, Table};
-use fmi_sim::stepper::{Saved, Timing};
+use fmi_sim::schedule::{ModelPlan, Schedule};
+use fmi_sim::sources::Table;
+use fmi_sim::stepper::{Timing, state::Saved};
 use fmi_sim::{Fault, Key, NotFinite};
 
 /// Everything that a launched node needs. It comes from its own supervisor, never over a network.

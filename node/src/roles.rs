@@ -7,7 +7,7 @@ use fmi_os::process::{self, LAUNCHER_ARGUMENT};
 
 use crate::models::{COMPANION_ARGUMENT, play_companion};
 use crate::transport::hla;
-use crate::worker::{self, wine};
+use crate::{wine, worker};
 
 /// Plays the part that this process was started for, if any.
 pub fn play() -> Option<io::Result<()>> {

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::schedule::{Series, Source};
+use crate::sources::{Series, Source};
 use crate::values::Key;
 
 /// One member of a group. Its inputs from within the group, and from tables, are in the group's

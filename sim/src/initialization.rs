@@ -15,8 +15,8 @@ use crate::plan::Plan;
 use crate::plan::dependencies::{Phase, describe_loop, waves};
 use crate::plan::initial::{Access, InitialOrder};
 use crate::plan::method::is_continuous;
-use crate::schedule::{linear, mapped};
 use crate::settling::{Progress, Settling};
+use crate::sources::{linear, mapped};
 use crate::values::Key;
 
 /// The share of its values to which the implicit algorithm solves a loop.

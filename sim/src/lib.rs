@@ -18,6 +18,7 @@ pub mod settings;
 mod settling;
 mod simulation;
 mod snapshot;
+pub mod sources;
 pub mod stepper;
 pub mod time_server;
 pub mod values;

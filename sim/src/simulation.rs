@@ -13,8 +13,9 @@ use crate::fault::{Fault, NotFinite};
 use crate::initialization::initialize;
 use crate::model::{Model, assign, read};
 use crate::plan::{Node, Plan};
-use crate::schedule::{ModelPlan, Schedule, Table};
+use crate::schedule::{ModelPlan, Schedule};
 use crate::snapshot::{Shelf, Snapshot};
+use crate::sources::Table;
 use crate::stepper::{Event, Member, Progress, Stepper};
 use crate::values::Key;
 

@@ -7,7 +7,7 @@ use fmi_sys::Value;
 use fmi_system::Port;
 
 use crate::plan::Plan;
-use crate::stepper::{Bookmark, MARK};
+use crate::stepper::{MARK, state::Bookmark};
 
 /// What [`Simulation::save`](crate::Simulation::save) gives. It can be restored any number of times.
 #[derive(Clone)]

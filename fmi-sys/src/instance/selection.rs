@@ -84,7 +84,7 @@ impl Selection {
         entering: impl Fn(Call),
     ) -> Called {
         if !self.groups.is_empty() {
-            self.set_groups(instance, words, texts, &entering)?;
+            return self.set_groups(instance, words, texts, &entering);
         }
         entering(Call::SetReal);
         instance.set_reals(&self.reals, words)
@@ -120,6 +120,8 @@ impl Selection {
                 .buffer
                 .get(instance, group.calls[1], &group.references)?;
         }
+        entering(Call::SetReal);
+        instance.set_reals(&self.reals, words)?;
         for group in &mut self.groups {
             group.buffer.fill(&group.ties, words, texts);
             entering(group.calls[0]);

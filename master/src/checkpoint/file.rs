@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use fmi_node::protocol::{decode, encode};
 use fmi_sim::plan::Plan;
-use fmi_sim::stepper::Saved;
+use fmi_sim::stepper::state::Saved;
 use fmi_sim::{Failure, Key};
 use fmi_sys::Value;
 use serde::{Deserialize, Serialize};

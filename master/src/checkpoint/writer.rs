@@ -10,7 +10,7 @@ use fmi_sim::coupling::{Abilities, culprits};
 use fmi_sim::engine::Saving;
 use fmi_sim::grid::Grid;
 use fmi_sim::plan::Plan;
-use fmi_sim::stepper::Saved;
+use fmi_sim::stepper::state::Saved;
 
 use super::file::{Checkpoint, columns};
 use super::origin::Origin;

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use fmi_node::models::Logging;
 use fmi_node::transport::dds::{Domain, Membership};
-use fmi_node::worker::wine::Wine;
+use fmi_node::wine::Wine;
 use fmi_sim::Failure;
 use fmi_sys::{Fmu, Interface, Scratch, Unpacked};
 use fmi_system::{Context, System};
@@ -97,7 +97,7 @@ impl Hosting {
     /// Checks that this machine has what it takes to load the FMU. None of its code runs.
     pub fn check(&self, fmu: &Fmu) -> Result<(), Failure> {
         match fmu.needs_wine() {
-            true => wine::find(&self.node_program, &fmu.path).map(drop),
+            true => wine::find(&self.node_program, fmu).map(drop),
             false => Ok(fmu.check_libraries()?),
         }
     }
@@ -108,7 +108,7 @@ impl Hosting {
         let services = match slot.take() {
             Some(services) => services,
             None => wine::Services::start(
-                wine::find(&self.node_program, &fmu.path)?,
+                wine::find(&self.node_program, fmu)?,
                 &self.listener,
                 &self.interrupt,
             )?,

@@ -8,10 +8,11 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{env, fs};
 
-use fmi_node::worker::wine::{KEEPER_ARGUMENT, READY, Wine};
+use fmi_node::wine::{KEEPER_ARGUMENT, READY, Wine};
 use fmi_os::file::{InUse, make_private_folder};
 use fmi_os::now;
 use fmi_sim::Failure;
+use fmi_sys::Fmu;
 
 use crate::messages::Listener;
 
@@ -30,7 +31,7 @@ pub struct Services {
 }
 
 /// Finds `fmi-node.exe` and makes sure of Wine, or says how to install what `fmu` lacks.
-pub fn find(node_program: &Path, fmu: &Path) -> Result<PathBuf, Failure> {
+pub fn find(node_program: &Path, fmu: &Fmu) -> Result<PathBuf, Failure> {
     let node_program = node_program.canonicalize().unwrap_or(node_program.into());
     let beside = node_program.with_file_name(NODE_PROGRAM);
     let wanted = env::var_os(NODE_VARIABLE).map_or(Ok(beside), std::path::absolute)?;
@@ -46,9 +47,10 @@ pub fn find(node_program: &Path, fmu: &Path) -> Result<PathBuf, Failure> {
     if remedies.is_empty() {
         return Ok(wanted);
     }
+    remedies.extend(fmu.compiler_error().map(|error| format!("\n  {error}")));
     Err(Failure::input(format!(
         "{}: no Linux binary, and its Windows binary needs Wine and {NODE_PROGRAM}{remedies}",
-        fmu.display()
+        fmu.path.display()
     )))
 }
 

@@ -4,7 +4,7 @@ use std::sync::mpsc::Sender;
 
 use fmi_sim::Key;
 use fmi_sim::engine::Saving;
-use fmi_sim::stepper::Saved;
+use fmi_sim::stepper::state::Saved;
 use fmi_sys::Value;
 
 #[derive(Default)]

@@ -4,7 +4,7 @@ use fmi_node::protocol::Job;
 use fmi_node::shm::{Layout, Segment};
 use fmi_node::transport::dds::{Attachment, Endpoints};
 use fmi_node::transport::{Carrier, Route, Routes};
-use fmi_node::worker::wine::Wine;
+use fmi_node::wine::Wine;
 use fmi_sim::schedule::ModelPlan;
 
 use crate::by_hand::Rendezvous;

@@ -124,20 +124,14 @@ fn bad_input_gets_its_cause_its_remedy_and_status_2() {
     windows.files[0].0 = "binaries/win32/bouncingBall.dll".into();
     folder.write("windows.fmu", windows.zip());
     folder.write("cut.fmu", &ball().zip()[..2000]);
-    folder.write("one.fmu", version("1.0").zip());
-    folder.write("three.fmu", version("3.0").zip());
-    folder.write(
-        "exchange.fmu",
-        ball().replace("CoSimulation", "ModelExchange").zip(),
-    );
+    folder.write("four.fmu", version("4.0").zip());
     folder.write("result.csv", "kept");
     for (flags, phrases) in [
         ("--fmu missing.fmu", ["missing.fmu", "check the path"]),
         ("--fmu cut.fmu", ["cut.fmu", "again"]),
         ("--fmu windows.fmu", ["win32", "Linux"]),
-        ("--fmu one.fmu", ["FMI 1.0", "FMI 2.0"]),
-        ("--fmu three.fmu", ["FMI 3.0", "FMI 2.0"]),
-        ("--fmu exchange.fmu", ["Model Exchange", "Co-Simulation"]),
+        ("--fmu four.fmu", ["FMI 4.0", "1.0, 2.0 and 3.0"]),
+        ("--interface-type me", ["no Model Exchange", "leave out"]),
         ("--send height", ["`height`", "its real outputs: h"]),
         ("--receive height", ["`height`", "--receive"]),
         ("--fmu plant.fmu", ["--send", "x, v"]),

@@ -16,10 +16,11 @@ const EVENTS: [&str; 2] = [
     include_str!("versions/events.xml"),
     include_str!("versions/events.c"),
 ];
-const PLACEMENTS: [&str; 3] = [
+const PLACEMENTS: [&str; 4] = [
     "--nodes 1",
     "--nodes 2 --transport shm",
     "--nodes 2 --transport dds",
+    "--nodes 2 --transport hla",
 ];
 
 /// A folder with `m.fmu`, and `two.toml` with models `a` and `b` of it and these connections.
@@ -231,10 +232,37 @@ fn a_structural_parameter_sizes_the_arrays_wherever_it_is_set() {
     let csv = folder.master(&format!("run m.fmu {run} {flags}")).ok();
     assert_eq!([ends(&csv, "y[3]"), ends(&csv, "y[4]")], [13.0, 17.0]);
 
-    let too_many = folder.master("run m.fmu --start-value n=9");
+    let too_many = folder.master("run m.fmu --start-value n=65");
     too_many.expect(2, &["above the maximum"]);
     let varied = folder.master("sweep m.fmu --vary n=3,4 --output-dir cases");
     varied.expect(2, &["structural parameter"]);
+}
+
+#[test]
+fn a_long_array_travels_beside_scalars_and_its_nan_is_noticed() {
+    let names = [
+        ("Int8_out", "Int8_in"),
+        ("y", "u"),
+        ("Int16_out", "Int16_in"),
+    ];
+    let folder = with(TYPES, &pairs(&names));
+    let values = Vec::from_iter((1..=40).map(|it| it.to_string())).join(" ");
+    let flags = "--stop-time 3 --step-size 1 --start-value n=40 --input-file in.csv";
+    let table = format!("time,a.u,a.Int8_in,a.Int16_in\n0,0,0,0\n1,{values},5,6\n");
+    folder.write(
+        "in.csv",
+        table.replacen("0,0", &format!("0,{}", ["0"; 40].join(" ")), 1),
+    );
+    let csv = wherever(&folder, flags);
+    let row = last_row(&csv);
+    assert_eq!([row["b.Int8_out"], row["b.Int16_out"]], ["5", "6"]);
+    for element in 1..=40 {
+        let found = row[format!("b.y[{element}]").as_str()];
+        assert_eq!(found, (4 * element + 9).to_string());
+    }
+    let rising = "--start-value a.A[1,2]=1e308 --start-value a.A[2,1]=-inf";
+    let failed = folder.master(&format!("run two.toml {flags} {rising}"));
+    failed.expect(1, &["a.y[2] is NaN"]);
 }
 
 #[test]
@@ -291,6 +319,13 @@ fn sources_are_compiled_once_and_a_failure_shows_the_compiler_s_words() {
     broken
         .master("run m.fmu --stop-time 1")
         .expect(2, &["do not compile", "sources/model.c:1", "nowhere"]);
+}
+
+#[test]
+fn clocks_in_model_exchange_are_refused_and_not_left_out() {
+    let description = EVENTS[0].replace("CoSimulation", "ModelExchange");
+    let refused = with([&description, EVENTS[1]], &[]).master("run m.fmu");
+    refused.expect(2, &["`m` has clocks", "--interface-type cs"]);
 }
 
 #[test]

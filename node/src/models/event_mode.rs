@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::clock::Ticker;
 use super::hosted::Hosted;
-use crate::protocol::{decode, encode};
+use crate::encoding::{decode, encode};
 
 /// After so many rounds of events without time going on, the model is taken to be stuck.
 const MOST_ROUNDS: u64 = 100_000;

@@ -4,7 +4,6 @@ mod driver;
 mod pool;
 mod process;
 mod runner;
-pub mod wine;
 
 use std::convert::Infallible;
 use std::io::{self, Read};

@@ -29,6 +29,17 @@ impl Groups {
     /// Finds the groups, and gives the members of each the same node and the same step.
     pub fn form(system: &mut System, settings: &Settings) -> Result<Groups, String> {
         let groups = Groups::find(system, settings.is_ring);
+        let mut solved = groups
+            .members
+            .iter()
+            .flatten()
+            .map(|&it| &system.models[it]);
+        if let Some(model) = solved.find(|it| !it.fmu.description.clocks.is_empty()) {
+            return Err(format!(
+                "`{}` has clocks, which fmi-master does not run in Model Exchange\n  run it with --interface-type cs, or export it again for Co-Simulation",
+                model.name
+            ));
+        }
         for members in groups.members.iter().filter(|members| members.len() > 1) {
             let models = || members.iter().map(|&member| &system.models[member]);
             let step_size = models().try_fold(f64::INFINITY, |shortest, model| {

@@ -16,8 +16,9 @@ use std::collections::HashSet;
 use fmi_system::{Diagnostics, Port, Selected, System, Transport};
 
 use crate::failure::Failure;
-use crate::schedule::{Schedule, Table};
+use crate::schedule::Schedule;
 use crate::settings::{Experiment, Settings};
+use crate::sources::Table;
 pub use groups::Groups;
 pub use order::Order;
 pub use parts::{Carrier, Channel, Column, Driver, Node, Plan, carrier_name};

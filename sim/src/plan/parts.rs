@@ -13,7 +13,8 @@ use super::timing::Timing;
 use crate::coupling::Method;
 use crate::failure::Failure;
 use crate::fault::{Fault, NotFinite};
-use crate::schedule::{ModelPlan, Schedule, Table};
+use crate::schedule::{ModelPlan, Schedule};
+use crate::sources::Table;
 use crate::values::Key;
 use crate::words::list;
 

@@ -7,6 +7,8 @@ use fmi_system::{Diagnostics, Model, System};
 
 use crate::settings::{Experiment, Sync};
 
+/// A run that starts later than this takes as long.
+const DEFAULT_STOP: f64 = 10.0;
 const DEFAULT_STEP: f64 = 0.1;
 /// More than any run has: beyond this, doubles cannot tell its times apart.
 const MAX_STEPS: f64 = 1e15;
@@ -89,7 +91,7 @@ impl Timing {
             .stop_time
             .or(file.stop_time)
             .or(defaults(|d| d.stop_time).reduce(f64::max))
-            .unwrap_or(10.0);
+            .unwrap_or(DEFAULT_STOP + if start > DEFAULT_STOP { start } else { 0.0 });
         let interval = flags.output_interval.or(file.output_interval);
         let step = flags
             .step_size

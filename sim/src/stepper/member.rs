@@ -4,11 +4,13 @@ use std::collections::VecDeque;
 
 use fmi_sys::Value;
 
+use super::blocks::{Blocks, all_finite};
 use crate::coupling::extrapolation::{Extrapolator, Reach};
 use crate::fault::{Fault, NotFinite};
 use crate::model::{Model, Stepped, assign};
 use crate::proxy::{Call, Reply, Request};
-use crate::schedule::{ModelPlan, Output, OutputKind, Source};
+use crate::schedule::{ModelPlan, Output, OutputKind};
+use crate::sources::Source;
 use crate::values::{Key, Values};
 
 /// After so many variables of one model, a further one that is not finite is no news.
@@ -43,6 +45,8 @@ pub struct Member {
     /// For each lane of the outputs, the slots that its values go to.
     number_slots: Vec<u32>,
     text_slots: Vec<(u32, OutputKind)>,
+    input_blocks: Option<Box<Blocks>>,
+    output_blocks: Option<Box<Blocks>>,
     /// The slots of outputs that have a scale.
     scaled_slots: Vec<(u32, [f64; 2])>,
     pub(super) changes: Changes,
@@ -71,12 +75,19 @@ impl Member {
                 .filter(move |it| it.key.is_text() == is_text);
             outputs.map(|output| (output.fresh, output.kind))
         };
+        let number_sources: Vec<Source> = sources(false);
+        let copied = number_sources.iter().map(|source| match source {
+            Source::Slot(slot) => Some(*slot),
+            _ => None,
+        });
         Member {
             model,
+            input_blocks: Blocks::find(&Vec::from_iter(copied)),
+            output_blocks: Blocks::find(&Vec::from_iter(slots(false).map(|it| Some(it.0)))),
             inputs: Values::for_keys(&plan.input_keys()),
             outputs: Values::for_keys(&plan.output_keys()),
             extrapolator: (plan.extrapolation.clone()).map(|it| Box::new(Extrapolator::new(it))),
-            number_sources: sources(false),
+            number_sources,
             text_sources: sources(true),
             number_slots: slots(false).map(|(slot, _)| slot).collect(),
             text_slots: slots(true).collect(),
@@ -121,8 +132,15 @@ impl Member {
     /// Takes the inputs for the next step from the slots.
     #[inline]
     pub(super) fn gather(&mut self, slots: &mut Values) {
-        for (number, source) in self.inputs.numbers.iter_mut().zip(&self.number_sources) {
-            *number = source.number(&slots.numbers);
+        if let Some(blocks) = &self.input_blocks {
+            blocks.gather(&slots.numbers, &mut self.inputs.numbers);
+            for &other in &blocks.others {
+                self.inputs.numbers[other] = self.number_sources[other].number(&slots.numbers);
+            }
+        } else {
+            for (number, source) in self.inputs.numbers.iter_mut().zip(&self.number_sources) {
+                *number = source.number(&slots.numbers);
+            }
         }
         for (text, source) in self.inputs.texts.iter_mut().zip(&self.text_sources) {
             match source {
@@ -197,7 +215,11 @@ impl Member {
     #[inline]
     fn prepare(&mut self, point: u64) -> Result<(), Fault> {
         self.apply_changes(point)?;
-        if self.inputs.numbers.iter().any(|number| number.is_nan()) {
+        let is_doubtful = match self.input_blocks {
+            Some(_) => !all_finite(&self.inputs.numbers),
+            None => self.inputs.numbers.iter().any(|number| number.is_nan()),
+        };
+        if is_doubtful {
             self.check_inputs()?;
         }
         match &mut self.extrapolator {
@@ -238,9 +260,16 @@ impl Member {
     #[inline]
     pub(super) fn scatter(&mut self, slots: &mut Values, events: &mut VecDeque<Event>) -> bool {
         let mut are_finite = true;
-        for (&number, &slot) in self.outputs.numbers.iter().zip(&self.number_slots) {
+        let (numbers, number_slots) = (&self.outputs.numbers, &self.number_slots);
+        let mut put = |(&number, &slot): (&f64, &u32)| {
             slots.numbers[slot as usize] = number;
             are_finite &= number.is_finite();
+        };
+        if let Some(blocks) = &self.output_blocks {
+            (blocks.others.iter()).for_each(|&other| put((&numbers[other], &number_slots[other])));
+            are_finite &= blocks.scatter(numbers, &mut slots.numbers);
+        } else {
+            numbers.iter().zip(number_slots).for_each(put);
         }
         for (text, &(slot, kind)) in self.outputs.texts.iter().zip(&self.text_slots) {
             match kind {

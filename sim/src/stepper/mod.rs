@@ -1,11 +1,12 @@
 //! One node's engine together with its models. Whoever polls it carries the samples and the rows.
 
+mod blocks;
 mod caller;
 mod member;
 mod meter;
 mod sizing;
 mod stages;
-mod state;
+pub mod state;
 mod tables;
 
 use std::time::Duration;
@@ -16,7 +17,8 @@ use crate::coupling::Findings;
 use crate::coupling::watch::Watch;
 use crate::engine::{Action, Engine};
 use crate::fault::Fault;
-use crate::schedule::{Schedule, Table};
+use crate::schedule::Schedule;
+use crate::sources::Table;
 use crate::values::Key;
 use caller::Caller;
 pub(crate) use member::MARK;
@@ -25,8 +27,6 @@ use meter::Meter;
 pub use meter::{Spread, Timing};
 pub use stages::Pool;
 use stages::{Stages, Turn};
-pub(crate) use state::Bookmark;
-pub use state::{Saved, SavedModel};
 use tables::Tables;
 
 /// What the caller of [`Stepper::poll`] is to do or to know.

@@ -8,7 +8,7 @@ use crate::coupling::control::{ErrorControl, Estimate, Horizon, Sensors, change_
 use crate::coupling::ecco::EnergyControl;
 use crate::coupling::{Control, Findings};
 use crate::fault::Fault;
-use crate::schedule::Series;
+use crate::sources::Series;
 
 /// An error that grows over so many of the shortest steps comes from an unstable prediction.
 const UNSTABLE_AFTER: u32 = 4;

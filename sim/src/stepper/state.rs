@@ -6,7 +6,8 @@ use super::member::Changes;
 use super::{Stepper, caller};
 use crate::coupling::extrapolation::Memory;
 use crate::fault::Fault;
-use crate::schedule::{ModelPlan, OutputKind, Source};
+use crate::schedule::{ModelPlan, OutputKind};
+use crate::sources::Source;
 use crate::values::Values;
 
 /// Models at a point of the grid where each has ended a step. Nothing in it depends on placement,

@@ -2,7 +2,7 @@
 
 use crate::engine::Span;
 use crate::grid::Grid;
-use crate::schedule::{NumberColumn, Ramp, Series, Table};
+use crate::sources::{NumberColumn, Ramp, Series, Table};
 use crate::values::Values;
 
 /// The share of a time within which two times are the same, but for rounding.

@@ -17,7 +17,7 @@ use fmi_sim::grid::Grid;
 use fmi_sim::initialization::initialize;
 use fmi_sim::plan::Plan;
 use fmi_sim::proxy::Proxy;
-use fmi_sim::stepper::Saved;
+use fmi_sim::stepper::state::Saved;
 use fmi_sim::time_server::TimeServer;
 
 use super::continuity::Continuity;

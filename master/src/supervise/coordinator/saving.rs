@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use fmi_sim::stepper::Saved;
+use fmi_sim::stepper::state::Saved;
 
 use crate::supervise::continuity::Saves;
 use crate::supervise::ending::Ending;

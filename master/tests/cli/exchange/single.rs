@@ -66,6 +66,26 @@ fn a_stiff_model_keeps_to_the_tolerance_that_it_is_given() {
 }
 
 #[test]
+fn a_swing_beside_a_stiff_state_keeps_to_the_tolerance_over_five_periods() {
+    let swing = Equations {
+        variables: &[("x", State, 1.0), ("w", State, 0.0), ("y", State, 1.0)],
+        equations: "der_x = w, der_w = -x, der_y = 1e6 * (x - y) + w",
+        ..PLAIN
+    };
+    let csv = folder(2, &[("swing", swing)]).master("run swing.fmu --stop-time 32");
+    assert_follows(&csv.ok(), "y", 1e-6, f64::cos);
+}
+
+#[test]
+fn a_late_start_moves_the_default_stop_time() {
+    let folder = folder(2, &[("lag", LAG)]);
+    let csv = folder
+        .master("run lag.fmu --start-time 20 --step-size 5")
+        .ok();
+    assert_eq!(column(&csv, "time"), [20.0, 25.0, 30.0]);
+}
+
+#[test]
 fn euler_s_method_takes_the_steps_that_it_is_given() {
     let fmus = [("lag", LAG), ("ball", BALL), ("clock", CLOCK)];
     let folder = folder(2, &fmus);

@@ -3,7 +3,7 @@
 #include "fmi3Functions.h"
 
 enum { N, A, U, Y };
-typedef struct { uint64_t n, scalars[20]; double a[4], u[8]; char text[64]; uint8_t bytes[64]; size_t length; bool is_configuring; } Model;
+typedef struct { uint64_t n, scalars[20]; double a[4], u[64]; char text[64]; uint8_t bytes[64]; size_t length; bool is_configuring; } Model;
 #define M ((Model *)instance)
 #define REFERENCES fmi3Instance instance, const fmi3ValueReference *references, size_t count
 

@@ -2,7 +2,7 @@
   <CoSimulation modelIdentifier="types" canHandleVariableCommunicationStepSize="true"/>
   <TypeDefinitions><EnumerationType name="Mode"><Item name="off" value="0"/><Item name="on" value="7"/></EnumerationType></TypeDefinitions>
   <ModelVariables>
-    <UInt64 name="n" valueReference="0" causality="structuralParameter" start="2" max="8"/>
+    <UInt64 name="n" valueReference="0" causality="structuralParameter" start="2" max="64"/>
     <Float64 name="A" valueReference="1" causality="parameter" start="1 2 3 4"><Dimension start="2"/><Dimension start="2"/></Float64>
     <Float64 name="u" valueReference="2" causality="input" start="1"><Dimension valueReference="0"/></Float64>
     <Float64 name="y" valueReference="3" causality="output"><Dimension valueReference="0"/><Alias name="response"/></Float64>

@@ -1,7 +1,7 @@
 //! Carries values between the members of a group, and solves their algebraic loops.
 
 use fmi_sim::exchange::Transfer;
-use fmi_sim::schedule::Source;
+use fmi_sim::sources::Source;
 use fmi_sim::{Fault, Key, Values};
 use fmi_solver::{Newton, Refusal, Unsolved};
 use serde::{Deserialize, Serialize};

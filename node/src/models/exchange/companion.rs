@@ -12,8 +12,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::part::{Give, Part, Take};
+use crate::encoding::{decode, encode};
 use crate::models::board::Board;
-use crate::protocol::{decode, encode};
 
 /// The node program plays a companion when this is its first argument.
 pub const COMPANION_ARGUMENT: &str = "--companion";

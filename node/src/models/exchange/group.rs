@@ -10,7 +10,7 @@ use fmi_solver::{Error, Problem, Snapshot, Solver};
 use super::member::{Member, Mode};
 use super::part::{Give, Take};
 use super::system::{Memory, System};
-use crate::protocol::{decode, encode};
+use crate::encoding::{decode, encode};
 
 /// The order of the connections is verified in the first steps, and then once in so many.
 const VERIFY_EVERY: u64 = 16;

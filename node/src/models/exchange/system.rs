@@ -1,7 +1,7 @@
 //! The members of a group as one system of equations.
 
 use fmi_sim::exchange::GroupPlan;
-use fmi_sim::schedule::Series;
+use fmi_sim::sources::Series;
 use fmi_sim::{Fault, Key, Values};
 use fmi_solver::{Equations, Evaluated, Outlook};
 use serde::{Deserialize, Serialize};

@@ -12,7 +12,7 @@ use fmi_os::cores::{Pin, threads};
 use fmi_sim::Fault;
 use fmi_sim::proxy::Proxy;
 use fmi_sim::schedule::ModelPlan;
-use fmi_sim::stepper::{Event, Member, Saved, Stepper};
+use fmi_sim::stepper::{Event, Member, Stepper, state::Saved};
 use fmi_sys::Unpacked;
 
 use super::driver::{Driver, Pause};

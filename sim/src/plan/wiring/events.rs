@@ -5,7 +5,8 @@ use fmi_system::{Connection, MessageField, Term};
 
 use super::slots::Wiring;
 use crate::plan::parts::Plan;
-use crate::schedule::{Output, OutputKind, Source};
+use crate::schedule::{Output, OutputKind};
+use crate::sources::Source;
 use crate::values::Key;
 
 impl Plan {

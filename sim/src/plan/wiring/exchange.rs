@@ -12,7 +12,7 @@ use crate::plan::groups::is_continuous;
 use crate::plan::initial::{Access, InitialOrder};
 use crate::plan::parts::Plan;
 use crate::plan::sparsity::dependencies;
-use crate::schedule::{NumberColumn, Series, Source};
+use crate::sources::{NumberColumn, Series, Source};
 use crate::values::{Key, Values};
 
 /// Of a group whose FMUs suggest none.

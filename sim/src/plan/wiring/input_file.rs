@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::grid::Grid;
-use crate::schedule::{NumberColumn, Series, Source};
+use crate::sources::{NumberColumn, Series, Source};
 use crate::values::Key;
 use fmi_system::{ColumnValues, InputTable};
 

@@ -10,7 +10,8 @@ use crate::coupling::Abilities;
 use crate::coupling::extrapolation::{Course, Delivery, Extrapolation, Input, Term};
 use crate::plan::method::is_continuous;
 use crate::plan::parts::Plan;
-use crate::schedule::{Output, Ramp, Source};
+use crate::schedule::Output;
+use crate::sources::{Ramp, Source};
 use crate::values::Key;
 
 /// Where an input is: in its model's plan, and among the numbers that the model is given.

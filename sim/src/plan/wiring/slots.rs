@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use crate::samples::TIME_SLOT;
-use crate::schedule::{ModelPlan, Op, Output, OutputKind, Schedule, Source, Table};
+use crate::schedule::{ModelPlan, Op, Output, OutputKind, Schedule};
+use crate::sources::{Source, Table};
 use fmi_sys::{BaseType, Causality, Fmu};
-use fmi_system::{Connection, Port, Selected};
+use fmi_system::{Connection, InterfaceType, Port, Selected};
 
 use crate::plan::parts::{Column, Node, Plan};
 use crate::plan::placement::Assignment;
@@ -97,6 +98,10 @@ impl Wiring<'_> {
                     .map(|(variable, value)| (Key::of(variable), value.clone()))
                     .collect()
             };
+            // Dymola's FMUs warn of a tolerance in Model Exchange, so they get none unasked.
+            let suggested = model.fmu.description.default_experiment.tolerance;
+            let suggested =
+                suggested.filter(|_| model.interface_type == InterfaceType::CoSimulation);
             ModelPlan {
                 index,
                 name: model.name.clone(),
@@ -114,11 +119,7 @@ impl Wiring<'_> {
                 time_scale: model.time_scale,
                 allows_nan: *allows_nan,
                 is_thread_bound: system.models.len() > 1 && model.fmu.habits().is_thread_bound,
-                tolerance: system.experiment.tolerance.or(model
-                    .fmu
-                    .description
-                    .default_experiment
-                    .tolerance),
+                tolerance: system.experiment.tolerance.or(suggested),
                 start_values: start_values(false),
                 start_inputs: start_values(true),
                 changes: Vec::new(),
