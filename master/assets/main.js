@@ -1,6 +1,7 @@
 // Puts the page together: the shell, the view for the kind of file, and the panels.
 
 import { html } from "../../report/assets/dom.js";
+import { addRunPanel } from "./run/panel.js";
 import { call, messageOf } from "./shell/api.js";
 import { Editor } from "./shell/editor.js";
 import { addFileCommands } from "./shell/files.js";
@@ -14,6 +15,7 @@ try {
   addFindings(editor);
   addText(editor);
   if (editor.state.kind !== "devs") showSystem(editor);
+  addRunPanel(editor);
   await editor.start();
 } catch (error) {
   document.body.replaceChildren(

@@ -59,6 +59,13 @@ export const searchBox = (label, oninput) =>
 export const choice = (label, options, onchange) =>
   html("select", { "aria-label": label, onchange }, options.map((option) => html("option", {}, option)));
 
+/**
+ * A variable's name, which is broken at its dots and underscores if it is too long for a line.
+ * @param {string} name
+ */
+export const nameLabel = (name) =>
+  html("span", { class: "name" }, name.split(/(?=[._])/).map((part, index) => [index > 0 && html("wbr"), part]));
+
 /** @param {...Child} children */
 export const note = (...children) => html("p", { class: "note" }, children);
 

@@ -1,6 +1,6 @@
 // The searchable list of variables, beside the plots of those that are ticked.
 
-import { button, html, note, searchBox } from "./dom.js";
+import { button, html, nameLabel, note, searchBox } from "./dom.js";
 import { formatCount } from "./numbers.js";
 
 /** @import { Plot } from "./plot.js" */
@@ -68,7 +68,7 @@ export function explorer(timeline, variables, { initial, mostAtOnce, makePlots, 
     };
     return html("label", {},
       html("input", { type: "checkbox", checked: chosen.has(variable), onchange }),
-      html("span", { class: "name" }, variable.name),
+      nameLabel(variable.name),
       html("span", { class: "unit" }, variable.unit ?? (variable.kind === "text" && "text")));
   }
   function showList() {

@@ -3,7 +3,7 @@
 import { Frame } from "./axes.js";
 import { fillCircle, freshContext, resolveColor, strokeLine } from "./canvas.js";
 import { drawBand, drawFaults, drawLine, drawTexts } from "./curves.js";
-import { html, keepDrawn, swatch } from "./dom.js";
+import { html, keepDrawn, nameLabel, swatch } from "./dom.js";
 import { clamp, extent, formatCount, formatTime, scale, ticks, widen } from "./numbers.js";
 
 /** @import { Range } from "./numbers.js" */
@@ -177,7 +177,7 @@ export class Plot {
     // A series may have no point at the cursor, if it is thinned or has rows of its own.
     const entries = points.map((point, index) => html("span", { class: "entry" },
       !this.isText && swatch(listed[index].color, listed[index].dashed ? "wire" : ""),
-      html("span", { class: "name" }, listed[index].name),
+      nameLabel(listed[index].name),
       html("output", {}, point ? listed[index].format(point.value) : "–",
         point && cursor !== null && point.time !== cursor && html("small", {}, ` at ${formatTime(point.time)} s`))));
     if (this.options.band) entries.push(html("span", { class: "entry" }, swatch("var(--band)"), "tolerance"));

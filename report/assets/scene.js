@@ -220,12 +220,12 @@ export class SpaceScene {
       Array.from({ length: 201 }, (_, step) => this.positionAt(body, moment(step))));
     const seen = [...tiles.flat(), ...paths].map((point) => this.view(point));
     const [across, down] = [0, 1].map((axis) => widen(extent([seen.map((point) => point[axis])])));
-    const zoom = Math.min((width - 50) / (across[1] - across[0]), (height - 80) / (down[1] - down[0]));
+    const zoom = Math.min((width - 50) / (across[1] - across[0]), (height - Math.min(80, height / 5)) / (down[1] - down[0]));
     this.project = (point) => {
       const [x, y] = this.view(point);
       return [
         width / 2 + (x - (across[0] + across[1]) / 2) * zoom,
-        height / 2 + 6 + (y - (down[0] + down[1]) / 2) * zoom,
+        height / 2 + (height > 300 ? 6 : -4) + (y - (down[0] + down[1]) / 2) * zoom,
       ];
     };
   }

@@ -3,16 +3,21 @@
 /** @param {unknown} error */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
+/** @param {string} name */
+export function addressOf(name) {
+  const url = new URL(`api/${name}`, location.href);
+  const file = new URLSearchParams(location.search).get("file");
+  if (file) url.searchParams.set("file", file);
+  return url.href;
+}
+
 /**
  * Throws the server's words if it refuses.
  * @param {string} name
  * @param {RequestInit} [init]
  */
 export async function request(name, init) {
-  const url = new URL(`api/${name}`, location.href);
-  const file = new URLSearchParams(location.search).get("file");
-  if (file) url.searchParams.set("file", file);
-  const response = await fetch(url, init).catch(() => {
+  const response = await fetch(addressOf(name), init).catch(() => {
     throw new Error("The editor has ended. Start `fmi-master edit` again to go on.");
   });
   if (!response.ok) throw new Error(await response.text());

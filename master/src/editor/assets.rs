@@ -12,6 +12,8 @@ macro_rules! files {
 const FILES: &[(&str, &str)] = files![
     "icon.svg" "index.html" "main.js"
 
+    "run/curves.js" "run/inputs.js" "run/panel.js" "run/run.css" "run/runs.js"
+
     "shell/api.js" "shell/canvas.js" "shell/commands.js" "shell/data.js" "shell/dialog.js"
     "shell/editor.js" "shell/files.js" "shell/findings.js" "shell/forms.js" "shell/frame.js"
     "shell/icons.js" "shell/shell.css" "shell/tabs.js" "shell/text.js"

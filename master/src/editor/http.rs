@@ -1,12 +1,13 @@
 //! What a route is given, and what it answers.
 
+use std::fs::File;
 use std::io::{self, Read};
 
 use fmi_sim::Failure;
 use fmi_system::Diagnostics;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tiny_http::{Header, Request, Response};
+use tiny_http::{Header, Request, Response, ResponseBox};
 
 const MAX_JSON_BYTES: u64 = 64 << 20;
 
@@ -27,7 +28,7 @@ pub type Answer = Result<Reply, Refusal>;
 pub struct Reply {
     status: u16,
     header: (&'static str, String),
-    body: Vec<u8>,
+    body: ResponseBox,
 }
 
 impl Reply {
@@ -35,7 +36,15 @@ impl Reply {
         Ok(Reply {
             status: 200,
             header: ("Content-Type", mime.into()),
-            body,
+            body: Response::from_data(body).boxed(),
+        })
+    }
+
+    /// It is sent as it is read, so it may be of any size.
+    pub fn file(mime: &str, file: File) -> Answer {
+        Ok(Reply {
+            body: Response::from_file(file).boxed(),
+            ..Reply::bytes(mime, Vec::new())?
         })
     }
 
@@ -48,7 +57,7 @@ impl Reply {
         Ok(Reply {
             status: 303,
             header: ("Location", to),
-            body: Vec::new(),
+            body: Response::empty(303).boxed(),
         })
     }
 }
@@ -141,9 +150,10 @@ pub fn respond(request: Request, answer: Answer) {
     let reply = answer.unwrap_or_else(|refusal| Reply {
         status: refusal.status,
         header: ("Content-Type", "text/plain; charset=utf-8".into()),
-        body: refusal.message.into_bytes(),
+        body: Response::from_data(refusal.message).boxed(),
     });
-    let mut response = Response::from_data(reply.body)
+    let mut response = reply
+        .body
         .with_status_code(reply.status)
         .with_chunked_threshold(usize::MAX);
     let headers = HEADERS

@@ -14,6 +14,7 @@ mod gate;
 mod http;
 mod kind;
 mod routes;
+mod run;
 mod system;
 
 use std::net::{Ipv4Addr, TcpListener};
@@ -54,6 +55,7 @@ impl Editor {
                 gate,
                 folder,
                 hosting,
+                runs: Default::default(),
             }),
         })
     }
@@ -82,6 +84,7 @@ impl Editor {
                 });
             }
         }
+        self.routes.runs.end();
         let mut result = Ok(());
         for file in folder.open_files() {
             let mut file = lock(&file);

@@ -10,6 +10,7 @@ use super::document::{Document, Edit};
 use super::folder::Folder;
 use super::gate::{Admitted, Gate};
 use super::http::{self, Answer, Refusal, Reply};
+use super::run::Runs;
 use super::{assets, system};
 use crate::supervise::Hosting;
 
@@ -17,6 +18,7 @@ pub struct Routes {
     pub gate: Gate,
     pub folder: Folder,
     pub hosting: Hosting,
+    pub runs: Runs,
 }
 
 #[derive(Deserialize)]
@@ -54,6 +56,7 @@ impl Routes {
         match call.name.clone().as_str() {
             "state" => self.state(call),
             "files" => Reply::json(&folder.list()),
+            name if name.starts_with("run/") => self.runs.answer(call, hosting),
             name if !is_post => Err(Refusal::unknown(name)),
             "edit" => self.change(call, |document, edits| document.edit(edits)),
             "undo" => self.change(call, |document, _| {
