@@ -47,7 +47,7 @@ export class Plot {
     this.legend = html("div", { class: "legend" });
     const area = html("div", { class: this.isText ? "area texts" : "area" }, this.curves, this.overlay);
     this.element = html("figure", { class: "plot" },
-      html("figcaption", {}, html("b", {}, title), this.clock), area, this.legend);
+      html("figcaption", {}, html("b", {}, nameLabel(title)), this.clock), area, this.legend);
     this.listen();
     timeline.addEventListener("view", () => this.draw(), { signal });
     timeline.addEventListener("cursor", () => this.drawCursor(), { signal });

@@ -16,6 +16,7 @@ const COARSER: usize = 8;
 
 #[derive(Serialize)]
 pub struct Excerpt {
+    rows: u64,
     span: Option<(f64, f64)>,
     row_times: usize,
     /// `thinned` tells only of the points in view.
@@ -53,6 +54,7 @@ impl Traces {
         let mut times = Vec::from_iter(times.copied().chain(self.span.map(|(_, end)| end)));
         times.dedup();
         Excerpt {
+            rows: self.rows,
             span: self.span,
             row_times: arrays.store(times.into_iter()),
             variables,

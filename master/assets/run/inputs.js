@@ -5,6 +5,7 @@ import { formatCount } from "../../../report/assets/numbers.js";
 import { matcher } from "../../../report/assets/picker.js";
 import { messageOf } from "../shell/api.js";
 import { field, group, pick, redraw, toggle } from "../shell/forms.js";
+import { sentence } from "../shell/frame.js";
 import { runs } from "./runs.js";
 
 /** @import { Editor } from "../shell/editor.js" */
@@ -29,7 +30,7 @@ const FEWEST_TO_SEARCH = 9;
  * @param {(value: string) => void} set
  */
 function control({ name, value, unit, description, min, max, base, items }, refusal, set) {
-  const options = { unit: unit ?? undefined, title: description ?? undefined, hint: refusal, isWrong: Boolean(refusal) };
+  const options = { unit: unit ?? undefined, title: description ?? undefined, hint: refusal && sentence(refusal), isWrong: Boolean(refusal) };
   if (base === "Boolean") return toggle(name, value === "true", (isOn) => set(String(isOn)), options);
   if (items.length) return pick(name, value, items.map(([text, number]) => [String(number), text]), set, options);
   const typed = field(name, value, set, options);

@@ -121,11 +121,11 @@ export function addRunPanel(editor) {
   }
   let drawn = "";
   runs.addEventListener("status", () => {
-    const { status, reached, messages } = runs;
+    const { status, reached, rows, messages } = runs;
     const now = JSON.stringify([{ ...status, rows: Boolean(status?.rows) }, messages.filter((it) => it.kind === "warning").length]);
     if (drawn !== (drawn = now)) drawStage();
     const why = status?.outcome?.kind === "early" && !status.has_commands ? `: ${status.outcome.detail}` : "";
-    progress.textContent = status && reached !== undefined ? `${plural(status.rows, "row")} up to t = ${formatTime(reached)} s${why}` : "";
+    progress.textContent = status && reached !== undefined ? `${plural(rows, "row")} up to t = ${formatTime(reached)} s${why}` : "";
   });
   runs.addEventListener("error", (event) => editor.fail(/** @type {ErrorEvent} */ (event).error));
   runs.update();

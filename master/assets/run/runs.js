@@ -35,7 +35,7 @@ import { call } from "../shell/api.js";
  * @property {boolean} has_commands
  * @property {boolean} has_previous
  */
-/** @typedef {{ span: Range | null, row_times: number, variables: (Column & Packed)[], arrays: string[] }} Excerpt */
+/** @typedef {{ rows: number, span: Range | null, row_times: number, variables: (Column & Packed)[], arrays: string[] }} Excerpt */
 
 const NO_POINTS = { times: new Float64Array(), values: new Float64Array() };
 /** The shortest and longest rest between two updates, in ms. */
@@ -89,6 +89,8 @@ class Runs extends EventTarget {
   isTraceCut = false;
   /** @type {number | undefined} The time of the last row. */
   reached = undefined;
+  /** How many there are up to then. */
+  rows = 0;
   /** @type {{ names: string[], with_previous: boolean }} */
   #wanted = { names: [], with_previous: false };
   #hasSetup = false;
@@ -206,7 +208,7 @@ class Runs extends EventTarget {
     // The cursor goes along with the last row, unless the user has put it elsewhere.
     const isFollowing = timeline.cursor === null || timeline.cursor === this.reached;
     const hasMoved = this.reached !== latest.span?.[1] || isActive;
-    this.reached = latest.span?.[1];
+    [this.reached, this.rows] = [latest.span?.[1], latest.rows];
     const own = isActive || !latest.span ? horizon(setup, this.reached ?? -Infinity) : latest.span;
     timeline.update(extent([own, previous?.span ?? []]), rows);
     timeline.keepsCursor = !isActive && setup.bodies.length > 0;
