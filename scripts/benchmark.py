@@ -14,7 +14,18 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import commands, dds, devs, exchange, pacing, rings, sweep, systems, versions
+from benchmarks import (
+    commands,
+    dds,
+    devs,
+    editor,
+    exchange,
+    pacing,
+    rings,
+    sweep,
+    systems,
+    versions,
+)
 from benchmarks.harness import SCRIPTS, Bench, Row
 
 SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -35,6 +46,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "check": commands.check,
     "report": commands.report,
     "sweep": sweep.sweep,
+    "editor": editor.large_system,
     "devs": devs.devs,
     "model-exchange": exchange.small,
     "stiff": exchange.stiff,

@@ -17,8 +17,10 @@ Check = Callable[[Browser, Path, Path], None]
 
 def master(programs: Path, folder: Path, *arguments: str) -> str:
     """Runs a command that must succeed, and gives its output."""
-    command = [programs / "fmi-master", *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
+    command = [str(programs / "fmi-master"), *arguments]
+    done = subprocess.run(
+        command, cwd=folder, capture_output=True, text=True, timeout=300, check=False
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -29,7 +31,7 @@ def editor(browser: Browser, programs: Path, folder: Path, file: str) -> Iterato
 
     If EDITOR_ASSETS names a checkout, the page's files come from there, with no need to compile.
     """
-    command = [programs / "fmi-master", "edit", file, "--no-browser"]
+    command = [str(programs / "fmi-master"), "edit", file, "--no-browser"]
     with (
         subprocess.Popen(
             command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True

@@ -143,7 +143,8 @@ export class Canvas {
     [this.#shift, this.zoom, this.#isFitted] = [shift, zoom, false];
     this.#world.setAttribute("transform", `translate(${shift}) scale(${zoom})`);
     this.element.classList.toggle("far", zoom < LEGIBLE_ZOOM);
-    Object.assign(this.element.style, { backgroundPosition: `${shift[0]}px ${shift[1]}px`, backgroundSize: `${GRID_PX * zoom}px ${GRID_PX * zoom}px` });
+    const pitch = GRID_PX * zoom * (zoom < 0.8 ? 2 : 1);
+    Object.assign(this.element.style, { backgroundPosition: `${shift[0]}px ${shift[1]}px`, backgroundSize: `${pitch}px ${pitch}px` });
   }
 
   /** @type {(x: number, y: number) => void} */

@@ -12,6 +12,9 @@ import { blockShape, portHeight, sizeOf, wireShape } from "./shapes.js";
 /** @import { End, Graph, Side, Wire } from "./graph.js" */
 /** @typedef {{ look: string, element: SVGGElement }} Drawn */
 
+/** The layout's wires hug each block that they pass. One with more points than this is given a simpler way, if there is one. */
+const MOST_POINTS = 4;
+
 /** @type {(a: Point, b: Point) => boolean} */
 const isAt = (a, b) => Math.abs(a[0] - b[0]) + Math.abs(a[1] - b[1]) < 0.01;
 
@@ -100,9 +103,8 @@ export class Diagram {
 
   /** @type {(wire: Wire, points: Point[]) => void} */
   #drawWire(wire, points) {
-    const conversion = this.editor.state.view.wires[wire.index]?.conversion;
-    const look = JSON.stringify([wire.data, wire.from?.block.typeId, conversion, points]);
-    this.#wires.set(wire.index, { ...renew(this.#layers.wires, this.#wires.get(wire.index), look, () => wireShape(wire, points, conversion)), points });
+    const look = JSON.stringify([wire.data, wire.from?.block.typeId, wire.conversion, points]);
+    this.#wires.set(wire.index, { ...renew(this.#layers.wires, this.#wires.get(wire.index), look, () => wireShape(wire, points)), points });
   }
 
   #routeWires() {
@@ -112,12 +114,17 @@ export class Diagram {
       if (!wire.from || !wire.to) return [];
       const [key, from, to] = [wireKey(wire), this.pointOf(wire.from, "out"), this.pointOf(wire.to, "in")];
       const fits = (/** @type {Point[] | undefined} */ it) => it && isAt(it[0], from) && isAt(it[it.length - 1], to) && isClear(it, boxes);
-      return [{ wire, key, from, to, net: nameOf(wire.from), points: [this.placement.routes.get(key), this.#routes.get(key)].find(fits) }];
+      const [laidOut, kept] = [this.placement.routes.get(key), this.#routes.get(key)];
+      this.placement.routes.delete(key);
+      return [{ wire, key, from, to, net: nameOf(wire.from), points: [laidOut, kept].find(fits), isNew: Boolean(laidOut) }];
     });
     for (const { points, net } of wires) router.occupy(points ?? [], net);
     this.#routes.clear();
     for (const it of wires) {
-      if (!it.points) router.occupy((it.points = router.route(it.from, it.to, it.net)), it.net);
+      if (!it.points || (it.isNew && it.points.length > MOST_POINTS)) {
+        it.points = router.route(it.from, it.to, it.net, it.points);
+        router.occupy(it.points, it.net);
+      }
       this.#routes.set(it.key, it.points);
       this.#drawWire(it.wire, it.points);
     }

@@ -46,7 +46,7 @@ import { at, entriesOf, textOf } from "../shell/data.js";
  * @property {Record<Side, number>} hidden How many are not.
  */
 /** @typedef {{ block: Block, port: string }} End */
-/** @typedef {{ index: number, path: Path, data: Data, from: End | null, to: End | null }} Wire */
+/** @typedef {{ index: number, path: Path, data: Data, from: End | null, to: End | null, delay?: string, conversion?: string }} Wire */
 /** @typedef {{ blocks: Map<string, Block>, wires: Wire[] }} Graph */
 
 /** A side with more ports shows only its first few, and those that are connected. */
@@ -110,7 +110,8 @@ export async function readGraph({ data, view }) {
     const [from, to] = [wire.from, wire.to].map((name) => findEnd(graph.blocks, textOf(name)));
     from?.block.connected.out.add(from.port);
     to?.block.connected.in.add(to.port);
-    return { index, path: ["connections", index], data: wire, from, to };
+    const { delay, conversion } = view.wires[index] ?? {};
+    return { index, path: ["connections", index], data: wire, from, to, delay, conversion: conversion?.replace("->", "→") };
   });
   for (const { type, connected, rows, hidden } of graph.blocks.values()) {
     for (const side of SIDES) {

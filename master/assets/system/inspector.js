@@ -5,7 +5,6 @@ import { formatTime, plural } from "../../../report/assets/numbers.js";
 import { at, startsWith, textOf, typedNumber } from "../shell/data.js";
 import { findingLine } from "../shell/findings.js";
 import { field, group, pick, toggle } from "../shell/forms.js";
-import { sentence } from "../shell/frame.js";
 import { setting } from "./edits.js";
 import { memberOf, typeText } from "./graph.js";
 import { fromFolder, rename } from "./models.js";
@@ -70,11 +69,12 @@ function experimentForm({ editor, graph, nodes }) {
       number("Stop time", "stop-time", { unit: "s", placeholder: stop }),
       number("Step size", "step-size", { unit: "s", placeholder: step, title: "The time between two exchanges of values" }),
       number("Output interval", "output-interval", { unit: "s", placeholder: "every step" }),
-      number("Real time", "real-time", { unit: "×", placeholder: "as fast as it can", title: "Simulated seconds per second" })),
+      number("Real time", "real-time", { placeholder: "as fast as it can", title: "Simulated seconds per second" })),
     group("Method",
       choice("Algorithm", "algorithm", "Default", [["jacobi", "Jacobi"], ["gauss-seidel", "Gauss-Seidel"], ["implicit", "Implicit"], ["ecco", "ECCO"]]),
       choice("Extrapolation", "extrapolation", "Default", [["0", "Constant"], ["1", "Linear"], ["2", "Quadratic"]]),
       number("Coupling tolerance", "coupling-tolerance", { placeholder: "fixed step", title: "The step varies to keep the coupling error under this share of a signal's range" }),
+      choice("Solver", "solver", "Default", [["auto", "Automatic"], ["euler", "Euler"]]),
       number("Solver tolerance", "tolerance", { placeholder: "the FMU's own" })),
     group("Nodes",
       choice("Transport", "transport", "Default", [["shm", "Shared memory"], ["dds", "DDS"], ["hla", "HLA mock"]]),
@@ -119,16 +119,15 @@ function modelForm(diagram, block) {
 }
 
 /** @type {(diagram: Diagram, wire: Wire) => Child} */
-function wireForm({ editor }, { index, path, from, to }) {
+function wireForm({ editor }, { path, from, to, delay, conversion }) {
   const { text, number, flag } = fieldsOf(editor, [path]);
-  const { delay, conversion } = editor.state.view.wires[index] ?? {};
   const [source, target] = [from, to].map((end) => {
     const member = end && memberOf(end);
     return member ? [member.description, typeText(member)].filter(Boolean).join(" · ") : undefined;
   });
   return [
-    heading(editor, path, "Connection", delay && sentence(delay.startsWith("arrive") ? `Its events ${delay}.` : `Delay: ${delay}.`), conversion && `Converted: ${conversion.replace("->", "→")}.`),
-    group("", text("From", "from", { hint: source }), text("To", "to", { hint: target })),
+    heading(editor, path, "Connection", delay && `${delay.startsWith("arrive") ? "Its events" : /^\d/.test(delay) ? "The value arrives" : "Timing:"} ${delay}.`, conversion && `It is converted: ${conversion}.`),
+    group("", text("From", "from", { hint: source, isCode: true }), text("To", "to", { hint: target, isCode: true })),
     group("On the way",
       number("Gain", "gain", { placeholder: "1" }),
       number("Offset", "offset", { placeholder: "0" }),

@@ -7,6 +7,7 @@ import { choose } from "../shell/dialog.js";
 import { askForFile, isDevs, isModel, kindOf, stemOf, upload } from "../shell/files.js";
 import { newConnection, newModel, removeAll } from "./edits.js";
 import { nameOf } from "./graph.js";
+import { snap } from "./placement.js";
 
 /** @import { Point } from "../shell/canvas.js" */
 /** @import { Data, Edit } from "../shell/data.js" */
@@ -84,7 +85,7 @@ const addFiles = (diagram, files, point) => add(diagram, {
   models: files.map((file, index) => ({
     name: stemOf(file).replace(/[^\p{L}\p{N}_-]+/gu, "_") || "model",
     data: { [isDevs(file) ? "devs" : "fmu"]: file },
-    corner: point && !index ? [10 * Math.round(point[0] / 10), 10 * Math.round(point[1] / 10)] : undefined,
+    corner: point && !index ? snap(point) : undefined,
   })),
 });
 
@@ -153,7 +154,7 @@ export function paste(diagram, clip = JSON.parse(localStorage.getItem(CLIPBOARD)
   const [left, right] = [Math.min(...corners.map((it) => it[0])), Math.max(...corners.map((it) => it[0]))];
   const inTheWay = [...diagram.graph.blocks.keys()].map((name) => diagram.boxOf(name)).filter((box) => box[2] > left && box[0] < right + USUAL_WIDTH);
   const drop = inTheWay.length ? Math.max(...inTheWay.map((box) => box[3])) + GAP - Math.min(...corners.map((it) => it[1])) : 0;
-  return add(diagram, { ...clip, models: clip.models.map((it, index) => ({ ...it, corner: [corners[index][0], corners[index][1] + drop] })) });
+  return add(diagram, { ...clip, models: clip.models.map((it, index) => ({ ...it, corner: snap([corners[index][0], corners[index][1] + drop]) })) });
 }
 
 /** @param {Diagram} diagram */

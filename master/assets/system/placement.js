@@ -3,14 +3,21 @@
 import { call } from "../shell/api.js";
 import { at, isTable, numberOf } from "../shell/data.js";
 import { nameOf } from "./graph.js";
-import { portHeight, sizeOf } from "./shapes.js";
+import { labelOf, portHeight, sizeOf } from "./shapes.js";
 
 /** @import { Point } from "../shell/canvas.js" */
 /** @import { Data, Edit } from "../shell/data.js" */
 /** @import { Graph, Wire } from "./graph.js" */
 /** @import { Box } from "./routing.js" */
 
+export const GRID = 10;
 const [GAP, ROW_WIDTH] = [90, 1100];
+
+/** @type {(point: Point, shift?: number) => Point} */
+export const snap = ([x, y], shift = 0) => [GRID * Math.round(x / GRID) + shift, GRID * Math.round(y / GRID) + shift];
+
+/** @type {(before: Point | undefined, point: Point, after: Point | undefined) => boolean} */
+const isCorner = (before, point, after) => !before || !after || ![0, 1].some((axis) => before[axis] === point[axis] && after[axis] === point[axis]);
 
 /** @param {Wire} wire */
 export const wireKey = ({ from, to }) => JSON.stringify([from, to].map((end) => end && nameOf(end)));
@@ -24,7 +31,7 @@ const areClose = (a, b) => a[0] < b[2] + GAP / 3 && b[0] < a[2] + GAP / 3 && a[1
 export class Placement {
   /** The top left corner of each block. @type {Map<string, Point>} */
   corners = new Map();
-  /** The routes that came with the automatic layout. @type {Map<string, Point[]>} */
+  /** The routes that came with the automatic layout, until they are drawn. @type {Map<string, Point[]>} */
   routes = new Map();
   /** Corners that the file does not hold, kept so that no edit makes the blocks jump. @type {Map<string, Point>} */
   loose = new Map();
@@ -76,13 +83,22 @@ export class Placement {
     const blocks = [...graph.blocks.values()];
     const indices = new Map(blocks.map((block, index) => [block, index]));
     const wires = graph.wires.filter((it) => it.from && it.to);
-    const edges = wires.map(({ from, to }) => from && to && {
-      from: indices.get(from.block), to: indices.get(to.block), ports: [portHeight(from.block, "out", from.port), portHeight(to.block, "in", to.port)],
+    const edges = wires.map(({ from, to }, index) => from && to && {
+      from: indices.get(from.block),
+      to: indices.get(to.block),
+      label: labelOf(wires[index]).width ? [labelOf(wires[index]).width, GRID] : [0, 0],
+      ports: [portHeight(from.block, "out", from.port) + GRID, portHeight(to.block, "in", to.port) + GRID],
     });
+    // Each block has a margin, within which it moves onto the grid.
     /** @type {{ nodes: { corner: Point }[], edges: { points: Point[] }[] }} */
-    const layout = await call("layout", { nodes: blocks.map((block) => ({ size: sizeOf(block) })), edges });
-    this.loose = new Map(blocks.map(({ name }, index) => [name, layout.nodes[index].corner]));
-    this.routes = new Map(wires.map((wire, index) => [wireKey(wire), layout.edges[index].points]));
+    const layout = await call("layout", { nodes: blocks.map((block) => ({ size: sizeOf(block).map((it) => it + 2 * GRID) })), edges });
+    this.loose = new Map(blocks.map(({ name }, index) => [name, snap(layout.nodes[index].corner, GRID)]));
+    this.routes = new Map(wires.map((wire, index) => {
+      const points = layout.edges[index].points.map((point) => snap(point));
+      points[0][0] -= GRID;
+      points[points.length - 1][0] += GRID;
+      return [wireKey(wire), points.filter((point, at) => isCorner(points[at - 1], point, points[at + 1]))];
+    }));
   }
 
   /**

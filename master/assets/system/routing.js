@@ -3,8 +3,8 @@
 /** @import { Point } from "../shell/canvas.js" */
 /** @typedef {[left: number, top: number, right: number, bottom: number]} Box */
 
-const [STUB, LANE, CLEARANCE, MOST_TRIED] = [20, 10, 20, 8];
-const COSTS = { bend: 15, throughBlock: 2000, alongWire: 300 };
+const [STUB, LANE, CLEARANCE, MOST_TRIED] = [20, 10, 20, 12];
+const COSTS = { bend: 40, throughBlock: 8000, alongWire: 2000 };
 
 /** @type {(a: Point, b: Point, box: Box) => boolean} */
 const crosses = (a, b, [left, top, right, bottom]) =>
@@ -42,12 +42,12 @@ export class Router {
     }
   }
 
-  /** @type {(points: Point[], net: string, boxes: Box[]) => number} */
+  /** @type {(points: Point[], net: string | null, boxes: Box[]) => number} */
   #cost(points, net, boxes) {
     let cost = 0;
     for (const piece of piecesOf(points)) {
       const [line, low, high] = Router.#stretch(piece);
-      const shared = this.#lanes.get(line)?.filter((it) => it.low <= high && it.high >= low) ?? [];
+      const shared = (net !== null && this.#lanes.get(line)?.filter((it) => it.low <= high && it.high >= low)) || [];
       cost += high - low + COSTS.bend + COSTS.throughBlock * boxes.filter((box) => crosses(...piece, box)).length;
       cost += shared.some((it) => it.net !== net) ? COSTS.alongWire : -Math.min(1, shared.length);
     }
@@ -55,15 +55,15 @@ export class Router {
   }
 
   /**
-   * The cheapest way with two bends or four, from an output to an input.
-   * @type {(from: Point, to: Point, net: string) => Point[]}
+   * The cheapest way with two bends or four, from an output to an input, unless a `known` one is cheaper.
+   * @type {(from: Point, to: Point, net: string, known?: Point[]) => Point[]}
    */
-  route(from, to, net) {
+  route(from, to, net, known) {
     const [left, right] = [Math.min(from[0], to[0]) - STUB * MOST_TRIED, Math.max(from[0], to[0]) + STUB * MOST_TRIED];
     const boxes = this.#boxes.filter((box) => box[2] > left && box[0] < right);
-    /** @type {<Value>(values: Value[], way: (value: Value) => Point[]) => Value} */
-    const best = (values, way) => {
-      const costs = values.map((value) => this.#cost(way(value), net, boxes));
+    /** @type {<Value>(values: Value[], way: (value: Value) => Point[], mindsWires?: boolean) => Value} */
+    const best = (values, way, mindsWires = true) => {
+      const costs = values.map((value) => this.#cost(way(value), mindsWires ? net : null, boxes));
       return values[costs.indexOf(Math.min(...costs))];
     };
     /** @type {(start: number, step: number) => number[]} */
@@ -74,18 +74,18 @@ export class Router {
     const around = (out, y, back) => [from, [out, from[1]], [out, y], [back, y], [back, to[1]], to];
 
     const [outs, backs] = [lanes(from[0] + STUB, LANE), lanes(to[0] - STUB, -LANE)];
-    const middle = Math.round((from[0] + to[0]) / 2);
+    const middle = LANE * Math.round((from[0] + to[0]) / 2 / LANE);
     const xs = [...lanes(middle, LANE), ...lanes(middle, -LANE), ...outs, ...backs].filter((x) => x >= from[0] + LANE && x <= to[0] - STUB);
     const direct = xs.length ? [across(best(xs, across))] : [];
     const length = to[0] - from[0] + Math.abs(to[1] - from[1]);
-    if (direct.length && this.#cost(direct[0], net, boxes) < length + COSTS.alongWire) return direct[0];
+    if (direct.length && this.#cost(direct[0], net, boxes) < length + COSTS.alongWire / 2) return direct[0];
     /** @param {number} y */
     const detour = (y) => Math.abs(y - from[1]) + Math.abs(y - to[1]);
-    const edges = [...new Set(boxes.flatMap((box) => [box[3] + CLEARANCE, box[1] - CLEARANCE]))].sort((a, b) => detour(a) - detour(b));
-    const edge = best(edges.slice(0, 3 * MOST_TRIED), (y) => around(outs[0], y, backs[0]));
+    const edges = [...new Set(boxes.flatMap((box) => [LANE * Math.round(box[3] / LANE) + CLEARANCE, box[1] - CLEARANCE]))].sort((a, b) => detour(a) - detour(b));
+    const edge = best(edges.slice(0, 2 * MOST_TRIED), (y) => around(outs[0], y, backs[0]), false);
     const y = best([...lanes(edge, LANE), ...lanes(edge, -LANE)], (it) => around(outs[0], it, backs[0]));
     const out = best(outs, (x) => around(x, y, backs[0]));
-    return best([...direct, around(out, y, best(backs, (x) => around(out, y, x)))], (points) => points);
+    return best([...(known ? [known] : []), ...direct, around(out, y, best(backs, (x) => around(out, y, x)))], (points) => points);
   }
 }
 

@@ -11,6 +11,7 @@ import { SIDES, memberOf, typeText } from "./graph.js";
 
 const [HEAD, ROW, FOOT, PAD, GAP, CORNER] = [50, 20, 10, 12, 20, 6];
 const [LEAST_WIDTH, MOST_TITLE, MOST_LABEL] = [130, 260, 190];
+const FAR_FONT = 56;
 const FONTS = { title: "600 13px", label: "12px", small: "11px" };
 
 const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
@@ -43,8 +44,8 @@ function textsOf(block) {
   const rows = (side) => [
     ...block.rows[side].map((port) => {
       const member = memberOf({ block, port });
-      const unit = [member?.shape && `[${member.shape}]`, member?.unit].filter(Boolean).join(" ");
-      return { port, member, label: fit(port, "label", MOST_LABEL), unit: fit(unit && `\u00a0${unit}\u00a0`, "small", MOST_LABEL / 2) };
+      const unit = (member?.shape ? `[${member.shape.map(() => ":")}]` : "") + (member?.unit ? `\u00a0[${member.unit}]` : "");
+      return { port, member, label: fit(port, "label", MOST_LABEL), unit: fit(unit, "small", MOST_LABEL / 2) };
     }),
     ...(block.hidden[side] ? [{ port: null, member: undefined, label: fit(`${formatCount(block.hidden[side])} more…`, "label", MOST_LABEL), unit: fit("", "small", 0) }] : []),
   ];
@@ -86,11 +87,10 @@ export function blockShape(block, nodeIndex) {
     const kind = port === null ? "rest" : member ? member.type.toLowerCase() : block.type ? "unknown" : "";
     const isConnected = port !== null && block.connected[side].has(port);
     const pin = { event: "M-4-5 5 0-4 5z", terminal: "M-4.5-4.5h9v9h-9z" }[kind];
-    const parts = [label.text, unit.text && svg("tspan", {}, unit.text)];
     return svg("g", { class: `port is-${side} of-${kind}${isConnected ? " connected" : ""}`, "data-port": port, "data-side": side, transform: `translate(${side === "in" ? 0 : width},${rowHeight(index)})` },
       svg("rect", { x: side === "in" ? -PAD : -(label.width + unit.width + PAD + 4), y: -ROW / 2, width: label.width + unit.width + 2 * PAD + 4, height: ROW, rx: 5 }),
       port !== null && (pin ? svg("path", { class: "pin", d: pin }) : svg("circle", { class: "pin", r: 4 })),
-      svg("text", { x: inward * PAD }, side === "in" ? parts : parts.reverse()),
+      svg("text", { x: inward * PAD }, label.text, unit.text && svg("tspan", {}, unit.text)),
       member && svg("title", {}, [`${port}: ${typeText(member)}`, member.description].filter(Boolean).join("\n")));
   }));
   const chip = texts.node.width + 12;
@@ -102,11 +102,22 @@ export function blockShape(block, nodeIndex) {
     svg("text", { class: "file", x: PAD, y: 32 }, texts.file.text),
     texts.node.text && svg("g", { class: "node", style: { color: paletteColor(nodeIndex) }, transform: `translate(${width - chip - 8},7)` },
       svg("rect", { width: chip, height: 16, rx: 8 }), svg("text", { x: 6, y: 8 }, texts.node.text)),
+    svg("text", { class: "far-title", x: width / 2, y: height / 2, style: { fontSize: `${Math.min(FAR_FONT, height / 2, (13 * (width - PAD)) / texts.title.width)}px` } }, texts.title.text),
     ports);
 }
 
+/**
+ * What happens to the value on its way.
+ * @param {Wire} wire
+ */
+export function labelOf({ data, conversion }) {
+  const offset = textOf(data.offset).replace(/^-/, "− ").replace(/^\+?(?=\d)/, "+ ");
+  const parts = [conversion?.split(" (factor")[0], data.gain !== undefined && `× ${textOf(data.gain)}`, offset];
+  return fit(parts.filter(Boolean).join(" "), "small", MOST_LABEL);
+}
+
 /** @param {Point[]} points */
-export function roundedPath(points) {
+function roundedPath(points) {
   return points.map((point, index) => {
     const [before, after] = [points[index - 1], points[index + 1]];
     if (!before || !after) return `${before ? "L" : "M"}${point}`;
@@ -122,20 +133,18 @@ export function roundedPath(points) {
 /**
  * @param {Wire} wire
  * @param {Point[]} points
- * @param {string | undefined} conversion
  */
-export function wireShape({ path, data, from }, points, conversion) {
+export function wireShape(wire, points) {
+  const [{ path, data, from }, label] = [wire, labelOf(wire)];
   const pieces = points.slice(1).map((end, index) => [points[index], end]);
   /** @param {Point[]} piece */
   const worth = ([a, b]) => Math.abs(a[0] - b[0]) + Math.abs(a[1] - b[1]) / 4;
   const [a, b] = pieces.reduce((best, it) => (worth(it) >= worth(best) ? it : best));
   const [x, y] = [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2];
-  const offset = textOf(data.offset).replace(/^-/, "− ").replace(/^\+?(?=\d)/, "+ ");
-  const label = [conversion?.split(" (factor")[0].replace("->", "→"), data.gain !== undefined && `× ${textOf(data.gain)}`, offset].filter(Boolean).join(" ");
   const [d, [tipX, tipY]] = [roundedPath(points), points[points.length - 1]];
   const kind = (from && memberOf(from)?.type.toLowerCase()) ?? "";
   return item(path, `Connection from ${textOf(data.from)} to ${textOf(data.to)}`, { class: `link of-${kind}`, "data-badge": `${x},${y}` },
     svg("path", { class: "reach", d }), svg("path", { class: "line", d }),
     svg("path", { class: "tip", d: `M${tipX - 4},${tipY}l-7,-3.5v7z` }),
-    label && svg("text", { x, y: y - 15 }, fit(label, "small", MOST_LABEL).text));
+    label.text && svg("text", a[0] === b[0] ? { x: x + label.width / 2 + PAD, y } : { x, y: y - PAD }, label.text));
 }

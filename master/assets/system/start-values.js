@@ -13,6 +13,8 @@ import { setting } from "./edits.js";
 /** @import { Block, Member } from "./graph.js" */
 
 const [PAGE, SEARCHED_FROM] = [40, 8];
+/** So many letters fit below a name, beside its field. */
+const BRIEF_HINT = 20;
 const ORDER = ["parameter", "structuralParameter", "input", "output", "local"];
 
 /** What the user has done to the list, which lasts while the same model is shown. */
@@ -75,7 +77,11 @@ export function startValues(editor, block) {
       redraw(list, rows());
     };
     return [
-      found.slice(0, shown.count).map(({ label, member }) => row(editor, label, member, given.get(label) ?? { path: [...table, label], value: undefined })),
+      found.slice(0, shown.count).map(({ label, member }) => {
+        const element = row(editor, label, member, given.get(label) ?? { path: [...table, label], value: undefined });
+        element.classList.toggle("brief", (element.querySelector("small")?.textContent?.length ?? Infinity) <= BRIEF_HINT);
+        return element;
+      }),
       found.length > shown.count && html("div", { class: "buttons" }, button(`${formatCount(found.length - shown.count)} more`, more)),
       !found.length && html("p", { class: "note" }, all.length ? "Nothing matches." : "This model has nothing to set."),
     ];

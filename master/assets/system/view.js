@@ -11,11 +11,10 @@ import { Diagram } from "./diagram.js";
 import { SIDES, readGraph } from "./graph.js";
 import { inspect } from "./inspector.js";
 import { addUploads, canPaste, copy, deleteSelected, duplicate, fromFolder, keepMoved, layOut, paste, pickModel } from "./models.js";
+import { GRID, snap } from "./placement.js";
 
 /** @import { Drag, Grab, Point } from "../shell/canvas.js" */
 /** @import { Editor } from "../shell/editor.js" */
-
-const GRID = 10;
 
 /** @type {(diagram: Diagram, grab: Grab) => Drag | undefined} */
 function drag(diagram, { path, target, point: start }) {
@@ -24,7 +23,7 @@ function drag(diagram, { path, target, point: start }) {
   if (port && side && !diagram.editor.state.isReadOnly) return dragWire(diagram, { block, port }, side);
   const moving = diagram.beginMove(diagram.selected.map((it) => it.name));
   /** @type {(point: Point) => Point} */
-  const by = ([x, y]) => [GRID * Math.round((x - start[0]) / GRID), GRID * Math.round((y - start[1]) / GRID)];
+  const by = ([x, y]) => snap([x - start[0], y - start[1]]);
   return {
     move: (point) => moving.move(by(point)),
     end: (point) => (by(point).some(Boolean) ? keepMoved(diagram, moving.end(by(point))) : moving.end([0, 0])),

@@ -8,6 +8,7 @@ mod check;
 mod control;
 mod coupling;
 mod devs;
+mod editor;
 mod exchange;
 mod faults;
 mod habits;

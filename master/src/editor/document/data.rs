@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::de::{self, MapAccess, SeqAccess};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use toml_edit::{Item, TableLike, Value};
+use toml_edit::{Item, Key, TableLike, Value};
 
 /// The one key of an object that stands for a value which JSON would change, such as `2.0`.
 const RAW: &str = "$toml";
@@ -81,6 +81,10 @@ impl Data {
     /// This value on one line.
     pub fn to_value(&self) -> Result<Value, String> {
         Ok(match self {
+            // A key is quoted with escapes, so the file's line ends cannot become part of the text.
+            Data::Text(text) if text.contains('\n') => {
+                Data::Raw(Key::new(text).display_repr().into()).to_value()?
+            }
             Data::Text(text) => text.into(),
             Data::Whole(whole) => (*whole).into(),
             Data::Flag(flag) => (*flag).into(),

@@ -7,6 +7,8 @@ mod history;
 mod rewrite;
 mod rows;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 

@@ -1,5 +1,8 @@
 //! Applies edits to a text, and leaves every other line as it was.
 
+use std::collections::HashMap;
+
+use diffy::Line;
 use toml_edit::DocumentMut;
 
 use super::data::Data;
@@ -17,7 +20,8 @@ pub fn rewrite(text: &str, edits: &[Edit]) -> Result<String, String> {
 fn edited(text: &str, edits: &[Edit]) -> Result<String, String> {
     let (head, body) = text.split_at(head_length(text));
     // With a blank line in front, the first header is like all others.
-    let body = format!("\n{body}{}", last_line_end(body));
+    let blank = if body.is_empty() { "" } else { "\n" };
+    let body = format!("{blank}{body}{}", last_line_end(body));
     let parse = |text: &str| text.parse::<DocumentMut>();
     let mut document = parse(&body).map_err(|_| "the text is not TOML, so correct that first")?;
     let before = document.to_string();
@@ -26,14 +30,41 @@ fn edited(text: &str, edits: &[Edit]) -> Result<String, String> {
     if after == before {
         return Ok(text.into());
     }
-    // toml_edit gathers dotted keys that stand apart. Merging puts them back.
-    let merged = (before != body).then(|| diffy::merge(&before, &body, &after).ok());
+    let merged = (before != body).then(|| in_order_of(&body, &before, &after));
     let meant = Data::of(document.as_item());
     let is_meant = |text: &String| parse(text).is_ok_and(|it| Data::of(it.as_item()) == meant);
     let new = merged.flatten().into_iter().chain([after]).find(is_meant);
     let new = new.ok_or("this change does not fit the form of the file, so make it in the text")?;
     let new = new.trim_start_matches('\n');
     Ok(format!("{head}{}{new}", last_line_end(head)))
+}
+
+/// toml_edit gathers dotted keys that stand apart, and spells them alike, so `before` is not quite
+/// the `original`. This makes the change from `before` to `after` in the original's own lines.
+fn in_order_of(original: &str, before: &str, after: &str) -> Option<String> {
+    let lines = Vec::from_iter(before.split_inclusive('\n'));
+    let mut options = diffy::DiffOptions::new();
+    let patch = options
+        .set_context_len(lines.len())
+        .create_patch(before, after);
+    // For each line, whether it stays, and what is new after it.
+    let mut fates: Vec<(bool, String)> = Vec::new();
+    for line in patch.hunks().first()?.lines() {
+        match line {
+            Line::Insert(new) => fates.last_mut()?.1.push_str(new),
+            _ => fates.push((matches!(line, Line::Context(_)), String::new())),
+        }
+    }
+    let essence = |line: &str| line.replace([' ', '\t', '"', '\''], "");
+    let mut by_line = HashMap::<_, Vec<_>>::new();
+    for (line, fate) in lines.into_iter().zip(fates).rev() {
+        by_line.entry(essence(line)).or_default().push(fate);
+    }
+    let changed = original.split_inclusive('\n').map(|line| {
+        let (stays, new) = by_line.get_mut(&essence(line))?.pop()?;
+        Some(format!("{}{new}", if stays { line } else { "" }))
+    });
+    changed.collect()
 }
 
 fn last_line_end(text: &str) -> &str {

@@ -43,6 +43,9 @@ pub fn export(
         ),
         (own.output_interval.is_some(), "the output interval"),
         (own.tolerance.is_some(), "the tolerance"),
+        (own.extrapolation.is_some(), "the extrapolation"),
+        (own.coupling_tolerance.is_some(), "the coupling tolerance"),
+        (own.solver.is_some(), "the solver"),
         (own.real_time.is_some(), "real time"),
         (models().any(|it| it.node.is_some()), "the nodes"),
         (

@@ -44,6 +44,8 @@ fn read_fmu(path: &Path) -> (Option<Arc<Fmu>>, Diagnostics) {
         Ok(fmu) => fmu.check_runnable().err().map(|error| error.to_string()),
         Err(error) => Some(error.to_string()),
     };
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let error = error.map(|text| text.replace(&*path.to_string_lossy(), &name));
     let problem = error.map(|text| match text.split_once("\n  ") {
         Some((cause, remedy)) => Diagnostic::new(cause).help(remedy),
         None => Diagnostic::new(text),
