@@ -17,6 +17,8 @@ pub struct Experiment {
     pub step_size: Option<f64>,
     pub output_interval: Option<f64>,
     pub tolerance: Option<f64>,
+    /// For the models that name none themselves, and whose FMUs have it.
+    pub interface_type: Option<InterfaceType>,
     pub solver: Option<Solver>,
     /// Simulated seconds per second of wall-clock time.
     pub real_time: Option<f64>,

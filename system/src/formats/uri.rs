@@ -62,7 +62,7 @@ pub(super) fn to_path(
 }
 
 /// Windows does not tell letter cases apart, so a file that was written there may mix them up.
-fn in_any_case(path: PathBuf) -> PathBuf {
+pub(super) fn in_any_case(path: PathBuf) -> PathBuf {
     if path.exists() {
         return path;
     }

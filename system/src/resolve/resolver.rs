@@ -85,7 +85,8 @@ impl<'a> Resolver<'a> {
             let help = format!("ask for {}, or leave the choice open", usual.title());
             self.problems.push(model.name.at.error(message).help(help));
         }
-        model.interface_type.unwrap_or(usual)
+        let common = self.draft.experiment.interface_type.filter(|it| has(*it));
+        model.interface_type.or(common).unwrap_or(usual)
     }
 
     /// How many units of the model's own time make a second.

@@ -49,9 +49,10 @@ fn folder() -> Folder {
 
 #[test]
 fn a_source_is_found_in_any_letter_case() {
-    let file = structure("", &[]).replace("m.fmu", "./M.FMU");
-    let system = folder().load(FILE, &file);
-    assert_eq!(system.models[0].fmu.description.model_name, "M");
+    let folder = Folder::new();
+    folder.write("m_ospmodeldescription.xml", GROUPS);
+    let file = structure("", &[link("Group", ["a.outs", "b.ins"])]).replace("m.fmu", "./M.FMU");
+    assert_eq!(folder.load(FILE, &file).connections.len(), 2);
 }
 
 #[test]

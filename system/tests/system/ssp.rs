@@ -293,6 +293,14 @@ fn a_model_runs_through_the_interface_that_is_asked_for() {
         "models.a = { fmu = 'both.fmu', interface-type = 'me' }",
     );
     assert_eq!(chosen(&own), [ModelExchange]);
+    let common = folder.load(
+        "s.toml",
+        "experiment.interface-type = 'me'
+        models.a.fmu = 'both.fmu'
+        models.b = { fmu = 'both.fmu', interface-type = 'cs' }
+        models.c.fmu = 'm.fmu'",
+    );
+    assert_eq!(chosen(&common), [ModelExchange, CoSimulation, CoSimulation]);
     assert!(
         folder
             .open(&folder.path("m.fmu"))

@@ -41,6 +41,7 @@ fn every_key_is_read() {
         step_size: Some(0.1),
         output_interval: Some(0.2),
         tolerance: Some(1e-6),
+        interface_type: None,
         solver: None,
         real_time: Some(1.0),
         algorithm: Some(Algorithm::GaussSeidel),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, Suggester, Text};
+use crate::formats::uri::in_any_case;
 use crate::formats::xml::{self, Element};
 
 /// A file's groups by name, the nested ones too.
@@ -26,8 +27,8 @@ pub(super) struct Groups {
 impl Groups {
     /// Notes the first of `folders` that has the model's file. It is read only if it is needed.
     pub fn locate(&mut self, model: usize, model_name: &str, folders: [&Path; 2]) {
-        let [first, second] =
-            folders.map(|folder| folder.join(format!("{model_name}_OspModelDescription.xml")));
+        let file = format!("{model_name}_OspModelDescription.xml");
+        let [first, second] = folders.map(|folder| in_any_case(folder.join(&file)));
         self.files.insert(
             model,
             if !first.exists() && second.exists() {
