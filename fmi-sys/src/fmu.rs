@@ -46,6 +46,10 @@ impl Fmu {
         }
     }
 
+    pub fn is_stand_in(&self) -> bool {
+        self.path.as_os_str().is_empty()
+    }
+
     /// Reads the description alone, so an FMU for any platform can be opened. It is to run as
     /// Co-Simulation if it offers that.
     pub fn open(path: impl AsRef<Path>) -> Result<Fmu, Error> {

@@ -34,6 +34,7 @@ pub struct Unpacked {
     pub(crate) libraries: Vec<String>,
     /// The folder in which instances get their own files.
     pub(crate) private_files: PathBuf,
+    pub(crate) reuses_libraries: bool,
 }
 
 impl Fmu {
@@ -85,11 +86,21 @@ impl Fmu {
             library,
             libraries: self.libraries.clone(),
             private_files: scratch.path().into(),
+            reuses_libraries: false,
         })
     }
 }
 
 impl Unpacked {
+    /// The same FMU, whose new instances take over the libraries and the folders of freed ones,
+    /// with whatever those have left there. No library is ever unloaded, so fresh ones add up.
+    pub fn reusing_libraries(self) -> Unpacked {
+        Unpacked {
+            reuses_libraries: true,
+            ..self
+        }
+    }
+
     /// The same FMU, whose instances keep their own files in `folder` and not in the [`Scratch`]
     /// itself. Whoever makes many runs gives each a folder there, and removes it after the run.
     /// The folder is made when an instance first needs it.

@@ -35,7 +35,7 @@ pub mod checkpoint;
 pub mod cli;
 pub mod compare;
 pub mod control;
-mod coupling;
+pub mod coupling;
 #[cfg(feature = "cli")]
 mod editor;
 pub mod estimate;
@@ -63,5 +63,5 @@ pub use fmi_system::{Draft, DraftConnection, DraftModel, Endpoint, FmuSource, Po
 pub use messages::{Listener, Message};
 pub use record::Sink;
 pub use run::Run;
-pub use simulation::{in_process, isolated};
+pub use simulation::{in_process, isolated, step_to_end};
 pub use supervise::{Ending, Hosting, Outcome, ending, lag};

@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
+use fmi_sys::Status;
+
 #[derive(Clone, Copy, Debug)]
 pub enum Message<'a> {
     Note(&'a str),
@@ -11,6 +13,19 @@ pub enum Message<'a> {
     Printed(&'a str),
     /// How far the work has got. It comes many times a second, and replaces the one before.
     Progress(&'a str),
+}
+
+impl Message<'_> {
+    /// The status with which an FMU logged this one of its printed lines.
+    pub fn status_of(line: &str) -> Status {
+        match line.split(": ").nth(1) {
+            Some("Warning") => Status::Warning,
+            Some("Discard") => Status::Discard,
+            Some("Error") => Status::Error,
+            Some("Fatal") => Status::Fatal,
+            _ => Status::Ok,
+        }
+    }
 }
 
 /// Takes the messages, from any thread. The default drops them.

@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 
 /// A crate may depend only on those after it. `docs/architecture.md` draws this list.
 const CRATES: &[&str] = &[
-    "master", "node", "solver", "sim", "report", "devs", "system", "fmus", "fmi-sys", "os",
+    "python", "master", "node", "solver", "sim", "report", "devs", "system", "fmus", "fmi-sys",
+    "os",
 ];
 
 /// What a file may not mention, unless its path starts in one of these ways.
 const CONFINED: &[(&str, &[&str])] = &[
     ("clap::", &["master/src/cli/"]),
     ("current_exe", &["master/src/cli/", "os/"]),
+    ("pyo3::", &["python/"]),
     ("rustdds::", &["node/src/transport/dds/"]),
     ("rustix::", &["os/"]),
     ("std::os::", &["os/"]),

@@ -26,8 +26,10 @@ pub struct Job {
     pub first_node: usize,
     pub schedule: Schedule,
     pub models: Vec<(ModelPlan, Unpacked)>,
-    /// The models of other nodes that this one steps, each with its position among them all.
+    /// The models elsewhere that this node steps, each with its position among them all.
     pub proxied: Vec<(usize, ModelPlan)>,
+    /// Those of them that no node has, since the supervisor's program supplies them.
+    pub supplied: Vec<usize>,
     pub table: Table,
     pub segment: PathBuf,
     pub layout: Layout,
@@ -93,6 +95,8 @@ pub enum Order {
     },
     StopAt(u64),
     Exit,
+    /// To a node that only hosts its models: free them, load these, and say [`Notice::Loaded`].
+    Reload(Vec<(ModelPlan, Unpacked)>),
 }
 
 /// From a node to the run's coordinator.

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use fmi_sys::Value;
 use fmi_system::{Connection, Port};
+use rustc_hash::FxHashMap;
 
 use crate::coupling::Abilities;
 use crate::coupling::newton::{MOST_UNKNOWNS, Newton};
@@ -27,7 +28,7 @@ const SOLVED: f64 = 1e-13;
 pub fn initialize(
     plan: &Plan,
     models: &mut [Option<&mut dyn Model>],
-    given: &HashMap<Port, Value>,
+    given: &FxHashMap<Port, Value>,
 ) -> Result<(), Fault> {
     let mut order = InitialOrder::new(plan, |model| models[model].is_some());
     let waves = std::mem::take(&mut order.waves);
@@ -85,7 +86,7 @@ struct Initializer<'a, 'b> {
     plan: &'a Plan,
     order: InitialOrder<'a>,
     models: &'a mut [Option<&'b mut dyn Model>],
-    given: &'a HashMap<Port, Value>,
+    given: &'a FxHashMap<Port, Value>,
 }
 
 impl Initializer<'_, '_> {

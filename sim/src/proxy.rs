@@ -44,7 +44,7 @@ pub struct Reply {
     pub values: Values,
     /// The time at which the model asked to end the run, if it did.
     pub terminated: Option<f64>,
-    /// The step was discarded, which is for the caller to deal with.
+    /// A discarded step, or a supplied model's fault, which is for the caller to deal with.
     pub discard: Option<Box<Fault>>,
 }
 

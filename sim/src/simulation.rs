@@ -1,18 +1,21 @@
 //! A system that its caller steps, setting and getting variables between the steps.
 
-use std::collections::HashMap;
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Duration;
 
-use fmi_sys::{Causality, Initial, Value, Variability};
+use fmi_sys::{Causality, Initial, Value, Variability, Variable};
 use fmi_system::Port;
+use rustc_hash::FxHashMap;
 
 use crate::coupling::{Abilities, Findings, culprits};
+use crate::engine::Engine;
 use crate::failure::Failure;
 use crate::fault::{Fault, NotFinite};
 use crate::initialization::initialize;
 use crate::model::{Model, assign, read};
 use crate::plan::{Node, Plan};
+use crate::samples::Samples;
 use crate::schedule::{ModelPlan, Schedule};
 use crate::snapshot::{Shelf, Snapshot};
 use crate::sources::Table;
@@ -42,9 +45,11 @@ pub struct Simulation {
     /// For each model, its position in the stepper.
     positions: Vec<usize>,
     /// The slots of the variables that are read with every step.
-    slots: HashMap<(usize, Key), u32>,
+    slots: FxHashMap<(usize, Key), u32>,
     /// What has been set, and has not reached its model's step yet.
-    given: HashMap<Port, Value>,
+    given: FxHashMap<Port, Value>,
+    /// Whether `given` may have what a model can change by itself.
+    has_changeable: bool,
     not_finite: Vec<NotFinite>,
 }
 
@@ -55,7 +60,7 @@ impl Simulation {
         load: impl FnMut(&[ModelPlan]) -> Result<Vec<Box<dyn Model>>, Failure> + Send + 'static,
     ) -> Result<Simulation, Failure> {
         let node = central(&plan)?;
-        let (mut positions, mut slots) = (vec![0; node.models.len()], HashMap::new());
+        let (mut positions, mut slots) = (vec![0; node.models.len()], FxHashMap::default());
         for (position, model) in node.models.iter().enumerate() {
             positions[model.index] = position;
             let outputs = model.outputs.iter().filter(|output| output.scale.is_none());
@@ -69,7 +74,8 @@ impl Simulation {
             state: State::Initializing,
             positions,
             slots,
-            given: HashMap::new(),
+            given: FxHashMap::default(),
+            has_changeable: false,
             not_finite: Vec::new(),
         };
         simulation.reset().map(|()| simulation)
@@ -142,6 +148,7 @@ impl Simulation {
         }
         self.stepper.return_to(&snapshot.bookmark);
         self.given.clone_from(&snapshot.given);
+        self.has_changeable = true;
         let time = self.time();
         self.not_finite.retain(|found| found.time <= time);
         self.state = match snapshot.is_finished {
@@ -181,6 +188,11 @@ impl Simulation {
         matches!(self.state, State::Finished) || self.stepper.engine.is_at_limit()
     }
 
+    /// Whether the models have yet to leave initialization, so that `set` calls them at once.
+    pub fn is_initializing(&self) -> bool {
+        matches!(self.state, State::Initializing)
+    }
+
     /// The variables that have been NaN or infinite so far.
     pub fn not_finite(&self) -> &[NotFinite] {
         &self.not_finite
@@ -214,7 +226,13 @@ impl Simulation {
         let key = Key::of(variable);
         let value = key.base.convert(&value);
         let value = value.ok_or_else(|| refuse(format!("the value is no {}", key.base)))?;
+        if !self.plan.allows_nan && value.number().is_some_and(f64::is_nan) {
+            return Err(refuse(
+                "the value is NaN\n  give --allow-nan to let it travel".into(),
+            ));
+        }
         self.given.insert(port, value.clone());
+        self.has_changeable |= !is_kept(variable);
         let member = &mut self.stepper.members()[self.positions[port.model]];
         if !is_initializing {
             member.schedule_change(0, key, value);
@@ -227,24 +245,47 @@ impl Simulation {
     /// A variable's value at [`Simulation::time`]. What has been set is given back as it was set,
     /// and changes nothing else before the next step.
     pub fn get(&mut self, port: Port) -> Result<Value, Failure> {
+        Ok(self.get_all(&[port])?.remove(0))
+    }
+
+    /// What [`Simulation::get`] gives, if no model has to be called for it.
+    #[inline]
+    pub fn known(&self, port: Port) -> Option<Value> {
+        if !matches!(self.state, State::Stepping | State::Finished) {
+            return None;
+        }
+        self.given.get(&port).cloned().or_else(|| {
+            let key = Key::of(self.plan.system.variable(port));
+            let slot = *self.slots.get(&(port.model, key))?;
+            Some(self.stepper.engine.values.value(key, slot as usize))
+        })
+    }
+
+    /// Gets many variables, with at most one call of each model.
+    pub fn get_all(&mut self, ports: &[Port]) -> Result<Vec<Value>, Failure> {
         self.start()?;
-        let key = Key::of(self.plan.system.variable(port));
-        if let Some(value) = self.given.get(&port) {
-            return Ok(value.clone());
+        let mut values = Vec::from_iter(ports.iter().map(|&port| self.known(port)));
+        let mut unknown = Vec::from_iter((0..ports.len()).filter(|&at| values[at].is_none()));
+        unknown.sort_by_key(|&at| ports[at].model);
+        for of_model in unknown.chunk_by(|&a, &b| ports[a].model == ports[b].model) {
+            let (first, time, system) = (ports[of_model[0]], self.time(), &self.plan.system);
+            let member = &mut self.stepper.members()[self.positions[first.model]];
+            if member.reached > time {
+                return Err(Failure::input(format!(
+                    "cannot get `{}` in the middle of its model's step\n  name it among the output variables",
+                    system.name(first)
+                )));
+            }
+            let keys = of_model
+                .iter()
+                .map(|&at| Key::of(system.variable(ports[at])));
+            let read = read(&mut *member.model, &Vec::from_iter(keys));
+            let read = self.settle(read.map_err(|fault| fault.of(first.model)))?;
+            for (&at, value) in of_model.iter().zip(read) {
+                values[at] = Some(value);
+            }
         }
-        if let Some(&slot) = self.slots.get(&(port.model, key)) {
-            return Ok(self.stepper.engine.values.value(key, slot as usize));
-        }
-        let time = self.time();
-        let member = &mut self.stepper.members()[self.positions[port.model]];
-        if member.reached > time {
-            return Err(Failure::input(format!(
-                "cannot get `{}` in the middle of its model's step\n  name it among the output variables",
-                self.plan.system.name(port)
-            )));
-        }
-        let values = read(&mut *member.model, &[key]).map_err(|fault| fault.of(port.model));
-        Ok(self.settle(values)?.remove(0))
+        Ok(values.into_iter().flatten().collect())
     }
 
     /// Takes one step of the experiment.
@@ -257,15 +298,50 @@ impl Simulation {
             )));
         }
         let result = self.advance(|progress| matches!(progress, Progress::Stepped));
-        // A model may change anything but its inputs and parameters in a step.
-        let system = &self.plan.system;
-        self.given.retain(|&port, _| {
-            matches!(
-                system.variable(port).causality,
-                Causality::Input | Causality::Parameter
-            )
-        });
+        self.forget_changeable();
         self.settle(result)
+    }
+
+    /// Steps to the end. `record` gets the present row, and then each that a run of the plan has.
+    /// An interruption leaves the simulation between two steps, from where it can go on.
+    pub fn step_to_end(
+        &mut self,
+        mut record: impl FnMut(f64, &Samples) -> Result<(), Failure>,
+        is_interrupted: impl Fn() -> bool,
+    ) -> Result<(), Failure> {
+        self.start()?;
+        let (began, mut row) = (self.time(), Samples::default());
+        let mut record = |engine: &Engine| {
+            row.clear();
+            row.push(&engine.schedule().row, &engine.values);
+            record(engine.time(), &row)
+        };
+        record(&self.stepper.engine)?;
+        while !matches!(self.state, State::Finished) {
+            let is_row = Cell::new(false);
+            let result = self.advance(|progress| {
+                is_row.set(matches!(progress, Progress::Record));
+                is_row.get() || matches!(progress, Progress::Stepped)
+            });
+            self.settle(result)?;
+            if is_row.get() && self.time() > began {
+                record(&self.stepper.engine)?;
+            } else if self.time() > began {
+                self.forget_changeable();
+                if is_interrupted() {
+                    return Err(Failure::interrupted());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A model may change anything but its inputs and parameters in a step.
+    fn forget_changeable(&mut self) {
+        if std::mem::take(&mut self.has_changeable) {
+            let system = &self.plan.system;
+            (self.given).retain(|&port, _| is_kept(system.variable(port)));
+        }
     }
 
     fn start(&mut self) -> Result<(), Failure> {
@@ -284,7 +360,7 @@ impl Simulation {
         self.settle(result)
     }
 
-    fn advance(&mut self, is_goal: fn(&Progress) -> bool) -> Result<(), Fault> {
+    fn advance(&mut self, is_goal: impl Fn(&Progress) -> bool) -> Result<(), Fault> {
         loop {
             match self.stepper.poll(&|| Duration::ZERO) {
                 Progress::Event(Event::Failed(fault)) => return Err(fault),
@@ -313,6 +389,10 @@ impl Simulation {
             failure
         })
     }
+}
+
+fn is_kept(variable: &Variable) -> bool {
+    matches!(variable.causality, Causality::Input | Causality::Parameter)
 }
 
 fn central(plan: &Plan) -> Result<&Node, Failure> {

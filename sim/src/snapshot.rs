@@ -1,10 +1,10 @@
 //! A simulation at one time, to which it can return.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use fmi_sys::Value;
 use fmi_system::Port;
+use rustc_hash::FxHashMap;
 
 use crate::plan::Plan;
 use crate::stepper::{MARK, state::Bookmark};
@@ -18,7 +18,7 @@ pub struct Snapshot {
     /// The same states as bytes, which outlive the models, if every one can give them.
     pub(crate) serialized: Option<Vec<Vec<u8>>>,
     pub(crate) bookmark: Bookmark,
-    pub(crate) given: HashMap<Port, Value>,
+    pub(crate) given: FxHashMap<Port, Value>,
     pub(crate) is_finished: bool,
 }
 

@@ -33,6 +33,12 @@ impl Values {
         self.texts.clone_from(&other.texts);
     }
 
+    #[inline]
+    pub fn push(&mut self, value: &Value) {
+        self.texts.extend(value.bytes().map(Vec::from));
+        self.numbers.extend(value.word());
+    }
+
     pub fn has_shape_of(&self, other: &Values) -> bool {
         (self.numbers.len(), self.texts.len()) == (other.numbers.len(), other.texts.len())
     }
@@ -63,10 +69,7 @@ impl Values {
 impl<'a> FromIterator<&'a Value> for Values {
     fn from_iter<I: IntoIterator<Item = &'a Value>>(values: I) -> Values {
         let mut lanes = Values::default();
-        for value in values {
-            lanes.texts.extend(value.bytes().map(Vec::from));
-            lanes.numbers.extend(value.word());
-        }
+        values.into_iter().for_each(|value| lanes.push(value));
         lanes
     }
 }

@@ -88,6 +88,11 @@ impl DraftModel {
         }
     }
 
+    pub fn set_fmu(&mut self, fmu: FmuSource) {
+        let at = self.fmu.take().map(|(_, at)| at);
+        self.fmu = Some((fmu, at.unwrap_or_default()));
+    }
+
     pub(crate) fn named(name: Text) -> Self {
         Self {
             name,

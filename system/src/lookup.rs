@@ -141,6 +141,12 @@ impl System {
         self.names().find_all(&name.into())
     }
 
+    /// The shape of the array of this name, and its elements' names, the last index running fastest.
+    pub fn array_named(&self, name: &str) -> Option<(Vec<usize>, Vec<String>)> {
+        let lookup = Lookup::new(self);
+        Array::find(name, |name| lookup.has(name)).map(|array| (array.shape, array.elements))
+    }
+
     /// The variables that a value for `name` goes to: the one of this full name, those that the
     /// connector of this name feeds, or else the one of this bare name in every model that has it.
     /// An array stands for its elements.

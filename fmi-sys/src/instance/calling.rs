@@ -36,7 +36,7 @@ pub struct Instance {
     /// It leaves initialization in Event Mode.
     pub(super) has_event_mode: bool,
     pub(super) environment: Arc<Environment>,
-    pub(super) library: Library,
+    pub(super) library: std::sync::Arc<Library>,
     /// The saved states by their slots, each with the mode that it was saved in.
     pub(super) states: Vec<(*mut c_void, State)>,
 }

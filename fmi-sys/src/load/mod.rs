@@ -17,7 +17,9 @@ use crate::archive::Archive;
 use crate::binary::{Habits, Linkage, Tables, file_name, may_have_statics};
 use crate::{Error, Fmu, Function, Unpacked};
 use std::collections::BTreeMap;
+use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{ffi::c_void, fs, io, ptr::NonNull};
 use tempfile::TempPath;
 
@@ -52,13 +54,17 @@ struct Examined {
     may_have_statics: bool,
     linkage: Linkage,
     first_load: Option<(Handle, Option<FloatModes>)>,
+    /// For [`Unpacked::reusing_libraries`]. One that is held only here has no instance.
+    reusable: Vec<Arc<Library>>,
 }
+
+/// By file name, the path of each shipped library, and the file, which may outlive its folder.
+type Shipped = BTreeMap<String, (PathBuf, Option<fs::File>)>;
 
 /// What this process has loaded.
 pub(crate) struct Loader {
     libraries: BTreeMap<PathBuf, Examined>,
-    /// By file name, the path of each shipped library.
-    shipped: BTreeMap<String, PathBuf>,
+    shipped: Shipped,
 }
 
 impl Loader {
@@ -69,12 +75,15 @@ impl Loader {
         }
     }
 
-    pub fn load(&mut self, fmu: &Unpacked) -> Result<Library, Error> {
+    pub fn load(&mut self, fmu: &Unpacked) -> Result<Arc<Library>, Error> {
         let original = fmu.root.join(&fmu.library);
         let examined = self
             .libraries
             .entry(original.clone())
             .or_insert_with(|| examine(fmu));
+        if let Some(idle) = (examined.reusable.iter()).find(|it| Arc::strong_count(it) == 1) {
+            return Ok(idle.clone());
+        }
         claim_names(&mut self.shipped, fmu, &examined.linkage)?;
         let no_room = |error: io::Error| Error::no_room(&fmu.archive, &error);
         let needs_copy = examined.may_have_statics && examined.first_load.is_some();
@@ -100,13 +109,23 @@ impl Loader {
             }
         };
         examined.first_load.get_or_insert((handle, float_modes));
-        Ok(Library {
+        let library = Arc::new(Library {
             handle,
             identifier: fmu.capabilities.model_identifier.clone(),
             root,
             float_modes,
             _copy: copy,
-        })
+        });
+        (examined.reusable).extend(fmu.reuses_libraries.then(|| library.clone()));
+        Ok(library)
+    }
+}
+
+impl Unpacked {
+    /// Whether an instance may leave anything to a later one in the same process.
+    pub fn may_leave_traces(&self) -> bool {
+        let examined = examine(self);
+        examined.may_have_statics || examined.habits.writes_files
     }
 }
 
@@ -124,19 +143,22 @@ fn examine(fmu: &Unpacked) -> Examined {
         },
         habits,
         first_load: None,
+        reusable: Vec::new(),
     }
 }
 
 /// The system's loader knows a library by name alone, so it would hand this FMU another's code.
-fn claim_names(
-    claimed: &mut BTreeMap<String, PathBuf>,
-    fmu: &Unpacked,
-    linkage: &Linkage,
-) -> Result<(), Error> {
+fn claim_names(claimed: &mut Shipped, fmu: &Unpacked, linkage: &Linkage) -> Result<(), Error> {
     for library in &linkage.shipped {
         let (name, ours) = (file_name(library), fmu.root.join(library));
-        let theirs = claimed.entry(name.into()).or_insert_with(|| ours.clone());
-        if *theirs != ours && fs::read(theirs).ok() != fs::read(ours).ok() {
+        let claim = || (ours.clone(), fs::File::open(&ours).ok());
+        let (theirs, file) = claimed.entry(name.into()).or_insert_with(claim);
+        let read = |file: &mut fs::File| {
+            let mut bytes = Vec::new();
+            let read = file.rewind().and_then(|()| file.read_to_end(&mut bytes));
+            read.ok().map(|_| bytes)
+        };
+        if *theirs != ours && file.as_mut().and_then(read) != fs::read(ours).ok() {
             let cause = format!("its {name} differs from one that this process has loaded");
             return Err(Error::unusable(
                 &fmu.archive,

@@ -75,6 +75,12 @@ pub fn coordinate(
     hosting: &Hosting,
     execute: Execute,
 ) -> Result<(), Failure> {
+    if let Some(model) = system.models.iter().find(|it| hosting.supplies(&it.name)) {
+        return Err(Failure::input(format!(
+            "`{}` is in no file, and a remote node must read the same system\n  export it as an FMU, or leave out --remote",
+            model.name
+        )));
+    }
     let here = plan.nodes.iter().filter(|node| !node.is_remote);
     for model in here.flat_map(|node| &node.models) {
         hosting.unpack(&system.models[model.index].fmu)?;

@@ -1,23 +1,38 @@
 //! `fmi-master check`.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use fmi_sim::settings::Settings;
-use fmi_system::Context;
+use fmi_system::{Diagnostics, System};
 
 use super::console::answer;
 use super::flags::{RunFlags, SystemFlags};
 use super::run::Arguments;
+use crate::hosting::Hosting;
+use crate::messages::Listener;
 use crate::{check, control};
+
+/// As much of a system as names can be checked against, and its mistakes.
+pub type Loaded = (Option<System>, Diagnostics);
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let Arguments { file, flags, .. } = arguments;
     flags.check_outputs([file.as_path()])?;
     let hosting = flags.hosting()?;
-    let planned = plan(file, &arguments.system, flags, &hosting.context());
+    let loaded = fmi_system::load_despite_mistakes(file, &hosting.context());
+    answer(&explain(arguments, loaded, &hosting)?)
+}
+
+/// `loaded` is what the arguments' file has given.
+pub fn explain(
+    arguments: &Arguments,
+    loaded: Loaded,
+    hosting: &Hosting,
+) -> Result<String, Failure> {
+    let Arguments { file, flags, .. } = arguments;
+    let planned = plan(loaded, &arguments.system, flags, &hosting.listener);
     // Mistakes in the file are what a check is for: it has then failed, and was not misused.
     let (plan, settings) = planned.map_err(|failure| match file.exists() {
         true => Failure::run(failure.message),
@@ -27,34 +42,35 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     // A remote node has the libraries of its own host.
     let (mut seen, models) = (HashSet::new(), plan.system.models.iter().zip(&plan.node_of));
     for (model, _) in models.filter(|(_, node)| !plan.nodes[**node].is_remote) {
-        if seen.insert(&model.fmu.path) {
+        if !model.fmu.is_stand_in() && seen.insert(&model.fmu.path) {
             model.fmu.check_libraries().map_err(Failure::run)?;
         }
     }
     flags.comparison.read()?;
     arguments.estimate.prepare(&plan, &settings)?;
-    answer(&check::explain(&plan))
+    Ok(check::explain(&plan))
 }
 
 /// The plan and its settings, or all the mistakes of the system, the input file, flags and log.
 fn plan(
-    file: &Path,
+    (system, problems): Loaded,
     system_flags: &SystemFlags,
     flags: &RunFlags,
-    context: &Context,
+    listener: &Listener,
 ) -> Result<(Plan, Settings), Failure> {
-    let (system, problems) = fmi_system::load_despite_mistakes(file, context);
     let mut failures = Vec::from_iter(problems.or_value(()).err().map(Failure::from));
     let plan = system.map(|system| {
         let system = flags.models.resize(system)?;
-        let settings = system_flags.settings(flags, &system).or_else(|failure| {
-            failures.push(failure);
-            let mut flags = flags.clone();
-            flags.models.input_file = None;
-            flags.models.parameter_set.clear();
-            flags.models.scenario = None;
-            system_flags.settings(&flags, &system)
-        })?;
+        let settings = system_flags
+            .settings(flags, &system, listener)
+            .or_else(|failure| {
+                failures.push(failure);
+                let mut flags = flags.clone();
+                flags.models.input_file = None;
+                flags.models.parameter_set.clear();
+                flags.models.scenario = None;
+                system_flags.settings(&flags, &system, listener)
+            })?;
         let mut plan = Plan::new(system, &settings)?;
         if let Some(log) = &flags.control.replay {
             let entries = control::log::read(log, &plan)?;

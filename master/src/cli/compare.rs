@@ -103,7 +103,11 @@ impl ToleranceFlags {
     }
 }
 
-pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+/// `write` takes the page, if there is to be one.
+pub fn judge(
+    arguments: &Arguments,
+    write: impl FnOnce(&mut OutputFile, page::Run, &Traces) -> Result<(), Failure>,
+) -> Result<Comparison, Failure> {
     let Arguments {
         result,
         reference,
@@ -127,8 +131,15 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         page.as_mut(),
     );
     if let Some((mut file, page)) = report.zip(page) {
-        write(&mut file, &with_command(page), &Traces::from_csv(result)?)?;
+        write(&mut file, page, &Traces::from_csv(result)?)?;
     }
+    Ok(comparison)
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let comparison = judge(arguments, |file, page, traces| {
+        write(file, &with_command(page), traces)
+    })?;
     if arguments.json {
         let mut json = serde_json::json!(comparison);
         json["agrees"] = comparison.agrees().into();

@@ -69,10 +69,7 @@ impl Console {
 
 pub fn tell(message: Message) {
     let mut console = console();
-    let is_alarming = |line: &&str| {
-        let status = line.split(": ").nth(1);
-        status.is_some_and(|status| ["Warning", "Discard", "Error", "Fatal"].contains(&status))
-    };
+    let is_alarming = |line: &&str| Message::status_of(line) != fmi_sys::Status::Ok;
     match (message, console.is_quiet) {
         (Message::Warning(text), _) => console.print(&format!("warning: {text}\n")),
         (Message::Printed(lines), true) => console.print(&String::from_iter(

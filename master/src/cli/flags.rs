@@ -16,7 +16,7 @@ use super::outputs::{check_outputs, files_of};
 use super::tips::open_fmu;
 use super::{console, watch};
 use crate::inputs::FileSet;
-use crate::messages::{Listener, Message};
+use crate::messages::Listener;
 use crate::ring::Rank;
 use crate::supervise::Hosting;
 use fmi_node::models::Logging;
@@ -229,15 +229,13 @@ impl ModelFlags {
         Ok(system.resized(&self.parameter_set, &self.start_value)?)
     }
 
-    pub fn settings(&self, system: &System) -> Result<Settings, Failure> {
+    pub fn settings(&self, system: &System, listener: &Listener) -> Result<Settings, Failure> {
         let input_file = self.input_file.as_deref();
         let mut start_values = Vec::new();
         for path in &self.parameter_set {
             let (assignments, warnings) = read_parameter_set(path, system)?;
             start_values.extend(assignments);
-            warnings
-                .iter()
-                .for_each(|warning| console::tell(Message::Warning(warning)));
+            warnings.iter().for_each(|warning| listener.warn(warning));
         }
         start_values.extend_from_slice(&self.start_value);
         Ok(Settings {
@@ -268,26 +266,34 @@ impl ModelFlags {
         let mut hosting = Hosting::new(fmi_os::process::own_program()?)?;
         hosting.warm_up()?;
         hosting.listener = Listener::new(console::tell);
+        Ok(self.configure(hosting))
+    }
+
+    pub fn configure(&self, mut hosting: Hosting) -> Hosting {
         hosting.step_timeout = self.step_timeout;
         hosting.logging = Logging {
             debug: self.debug_logging,
             calls: self.log_fmi_calls,
         };
-        Ok(hosting)
+        hosting
     }
 }
 
 impl RunFlags {
-    pub fn settings(&self, system: &System) -> Result<Settings, Failure> {
+    pub fn settings(&self, system: &System, listener: &Listener) -> Result<Settings, Failure> {
         Ok(Settings {
             experiment: self.experiment.settings(),
             transport: self.network.transport,
-            ..self.models.settings(system)?
+            ..self.models.settings(system, listener)?
         })
     }
 
     pub fn hosting(&self) -> Result<Hosting, Failure> {
-        let (mut hosting, network) = (self.models.hosting()?, &self.network);
+        self.configure(self.models.hosting()?)
+    }
+
+    pub fn configure(&self, hosting: Hosting) -> Result<Hosting, Failure> {
+        let (mut hosting, network) = (self.models.configure(hosting), &self.network);
         (hosting.dds, hosting.join_timeout) = (Membership::new(network.domain()?), network.timeout);
         hosting.timed = self.output.timings_file.is_some() || self.output.report.is_some();
         Ok(hosting)
@@ -350,13 +356,18 @@ impl RingFlags {
 }
 
 impl SystemFlags {
-    pub fn settings(&self, flags: &RunFlags, system: &System) -> Result<Settings, Failure> {
+    pub fn settings(
+        &self,
+        flags: &RunFlags,
+        system: &System,
+        listener: &Listener,
+    ) -> Result<Settings, Failure> {
         Ok(Settings {
             algorithm: self.algorithm,
             nodes: self.nodes,
             cores: fmi_os::cores::available(),
             remote: self.remote.clone(),
-            ..flags.settings(system)?
+            ..flags.settings(system, listener)?
         })
     }
 }

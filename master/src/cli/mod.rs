@@ -8,6 +8,7 @@ mod credentials;
 mod ctl;
 mod devs;
 mod edit;
+pub mod embedded;
 mod example;
 mod experiment;
 mod flags;

@@ -118,6 +118,7 @@ pub fn run() -> Result<(), Failure> {
             plan,
             flags,
             hosting,
+            taken: None,
         }
         .run(role, None)
     };

@@ -1,16 +1,18 @@
 //! `fmi-master ring` and `fmi-master run`.
 
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use clap::Args;
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use fmi_sim::settings::{Settings, positive};
+use fmi_system::System;
 
 use super::console::catch_interrupts;
 use super::flags::{RingFlags, RunFlags, SystemFlags};
 use super::report::even_if_unlaunched;
-use super::session::Session;
+use super::session::{Session, Taken};
 use crate::control::settable;
 use crate::estimate::Estimate;
 use crate::supervise::{Hosting, Role};
@@ -86,40 +88,48 @@ pub fn ring(
         let rank = ring.rank(fmu.as_deref().unwrap_or(&built_in))?;
         let ranks = vec![rank; ring.shape.nodes.unwrap_or(DEFAULT_RING)];
         let system = ring::system(&ranks, ring.shape.open, &hosting.context())?;
-        let settings = flags.settings(&system)?;
+        let settings = flags.settings(&system, &hosting.listener)?;
         let plan = ring::plan(system, &ranks, &settings, |_| true)?;
-        launch(plan, &settings, flags, estimate, &hosting)
+        launch(plan, &settings, flags, estimate, &hosting, None)
     })
 }
 
 pub fn system(arguments: &Arguments) -> Result<(), Failure> {
-    let Arguments {
-        file,
-        flags,
-        estimate,
-        ..
-    } = arguments;
+    let Arguments { file, flags, .. } = arguments;
     even_if_unlaunched(flags.output.report.as_deref(), || {
         flags.check_outputs([file.as_path()])?;
         let hosting = &flags.hosting()?;
         catch_interrupts(&hosting.interrupt)?;
-        let loaded = hosting.load(file)?;
-        let system = flags.models.resize(loaded.clone())?;
-        flags.protect(&system)?;
-        let settings = arguments.system.settings(flags, &system)?;
-        let plan = Plan::new(system, &settings)?;
-        if settings.remote.is_empty() {
-            return launch(plan, &settings, flags, estimate, hosting);
+        execute(arguments, hosting.load(file)?, hosting, None)
+    })
+}
+
+/// Runs the system that has been loaded from the arguments' file.
+pub fn execute(
+    arguments: &Arguments,
+    loaded: System,
+    hosting: &Hosting,
+    taken: Option<&Mutex<Taken>>,
+) -> Result<(), Failure> {
+    let Arguments {
+        flags, estimate, ..
+    } = arguments;
+    let system = flags.models.resize(loaded.clone())?;
+    flags.protect(&system)?;
+    let settings = (arguments.system).settings(flags, &system, &hosting.listener)?;
+    let plan = Plan::new(system, &settings)?;
+    if settings.remote.is_empty() {
+        return launch(plan, &settings, flags, estimate, hosting, taken);
+    }
+    estimate.prepare(&plan, &settings)?;
+    by_hand::system::coordinate(&loaded, &plan, &settings, hosting, &|plan, role| {
+        Session {
+            plan,
+            flags,
+            hosting,
+            taken,
         }
-        estimate.prepare(&plan, &settings)?;
-        by_hand::system::coordinate(&loaded, &plan, &settings, hosting, &|plan, role| {
-            Session {
-                plan,
-                flags,
-                hosting,
-            }
-            .run(role, None)
-        })
+        .run(role, None)
     })
 }
 
@@ -130,6 +140,7 @@ fn launch(
     flags: &RunFlags,
     estimate: &EstimateFlags,
     hosting: &Hosting,
+    taken: Option<&Mutex<Taken>>,
 ) -> Result<(), Failure> {
     let mut shown = Vec::new();
     if flags.output.report.is_some() || flags.control.watch {
@@ -155,6 +166,7 @@ fn launch(
         plan,
         flags,
         hosting,
+        taken,
     }
     .run(Role::Alone, estimate.prepare(plan, settings)?)
 }

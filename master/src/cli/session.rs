@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use fmi_node::now;
 use fmi_report::Traces;
@@ -17,8 +18,8 @@ use crate::checkpoint::Checkpoint;
 use crate::compare::Collector;
 use crate::control::log::Log;
 use crate::control::socket::{self, Identity};
-use crate::estimate::{self, Estimate};
-use crate::record::{Csv, OutputFile, Sink};
+use crate::estimate::{self, ErrorEstimate, Estimate};
+use crate::record::{Columns, Csv, OutputFile, Sink};
 use crate::run::Run;
 use crate::supervise::{Hosting, Outcome, Role};
 use crate::{report, summary};
@@ -27,6 +28,15 @@ pub struct Session<'a> {
     pub plan: &'a Plan,
     pub flags: &'a RunFlags,
     pub hosting: &'a Hosting,
+    /// In the place of the terminal, for a program that embeds the command.
+    pub taken: Option<&'a Mutex<Taken>>,
+}
+
+/// What a run gives to a program that embeds the command, also if it fails.
+#[derive(Default)]
+pub struct Taken {
+    pub rows: Option<Columns>,
+    pub estimate: Option<ErrorEstimate>,
 }
 
 impl Session<'_> {
@@ -35,6 +45,7 @@ impl Session<'_> {
             plan,
             flags,
             hosting,
+            ..
         } = *self;
         let taken = flags.protect(&plan.system)?;
         let reference = flags.comparison.read()?;
@@ -46,8 +57,8 @@ impl Session<'_> {
             && watch::may_share_screen_with_stdout();
         let held_back = is_held_back.then(|| hosting.scratch.path().join("result.csv"));
         let path = held_back.as_deref().or(flags.output.output_file.as_deref());
-        let mut csv = role
-            .records()
+        let mut rows = self.taken.map(|_| Columns::new(plan));
+        let mut csv = (role.records() && (path.is_some() || rows.is_none()))
             .then(|| Csv::create(plan, path))
             .transpose()?;
         let claim = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::claim).transpose();
@@ -77,14 +88,14 @@ impl Session<'_> {
         plan.warnings
             .iter()
             .for_each(|warning| hosting.listener.warn(warning));
-        if takes_commands {
-            socket::serve(&hosting.scratch, plan, &self.identity(), run.controller())?;
-        }
+        let serve = || socket::serve(&hosting.scratch, plan, &self.identity(), run.controller());
+        let _server = takes_commands.then(serve).transpose()?;
         let mut traces = flags.output.report.is_some().then(|| report::traces(plan));
         let open_watch = || Watch::open(plan, run.controller(), hosting.interrupt.clone());
         let mut watch = flags.control.watch.then(open_watch).transpose()?;
         let sinks = [
             csv.as_mut().map(|it| it as &mut dyn Sink),
+            rows.as_mut().map(|it| it as _),
             estimate.as_mut().map(|it| &mut it.rows as _),
             compared.as_mut().map(|it| it as _),
             traces.as_mut().map(|it| it as _),
@@ -92,6 +103,9 @@ impl Session<'_> {
         ];
         let outcome = run.execute(&mut Vec::from_iter(sinks.into_iter().flatten()))?;
         drop(watch);
+        if let Some(mut taken) = self.taken() {
+            taken.rows = rows;
+        }
         let printed = held_back.map_or(Ok(()), |path| print_file(&path));
         let name = |csv: &Csv| {
             if is_held_back {
@@ -142,6 +156,10 @@ impl Session<'_> {
         Err(Failure::input(refusal))
     }
 
+    fn taken(&self) -> Option<MutexGuard<'_, Taken>> {
+        Some(self.taken?.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     fn identity(&self) -> Identity {
         Identity {
             pid: Some(std::process::id()),
@@ -163,6 +181,7 @@ impl Session<'_> {
             plan,
             flags,
             hosting,
+            ..
         } = *self;
         let write_timings =
             |mut file| summary::write_timings(&mut file, plan, outcome, flags.launched);
@@ -175,7 +194,10 @@ impl Session<'_> {
                 .or(flags.control.replay.as_ref());
             let found = estimate.finish(hosting, commands.map(PathBuf::as_path));
             result = found.and_then(|found| {
-                console::print(&format!("{}\n", estimate::explain(&found)));
+                match self.taken() {
+                    Some(mut taken) => taken.estimate = Some(found.clone()),
+                    None => console::print(&format!("{}\n", estimate::explain(&found))),
+                }
                 if let Some((run, _)) = &mut described {
                     run.estimate = Some(found.clone());
                 }
@@ -193,8 +215,9 @@ impl Session<'_> {
         }
         let report = report
             .zip(described)
-            .map_or(Ok(()), |(mut file, (run, traces))| {
-                page::write(&mut file, &page::with_command(run), &traces)
+            .map_or(Ok(()), |(mut file, (run, traces))| match self.taken {
+                Some(_) => file.fill(|out| fmi_report::write_report(out, &run, &traces)),
+                None => page::write(&mut file, &page::with_command(run), &traces),
             });
         result.and(timings).and(report)
     }

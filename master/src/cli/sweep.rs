@@ -2,17 +2,20 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Arg, ArgGroup};
 use fmi_sim::Failure;
 use fmi_sim::settings::Settings;
 use fmi_sim::words::count;
-use fmi_system::Algorithm;
+use fmi_system::{Algorithm, System};
 
 use super::console::catch_interrupts;
 use super::experiment::ExperimentFlags;
 use super::flags::{ModelFlags, node_count};
-use crate::sweep::{Cases, Options, Sampling, Sweep};
+use crate::hosting::Hosting;
+use crate::messages::Listener;
+use crate::sweep::{Cases, Options, Sampling, Summary, Sweep};
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("what").required(true).multiple(true), mut_args = hide_real_time)]
@@ -54,7 +57,9 @@ pub struct Arguments {
     #[command(flatten)]
     experiment: ExperimentFlags,
     #[command(flatten)]
-    models: ModelFlags,
+    pub models: ModelFlags,
+    #[arg(skip = fmi_os::now())]
+    launched: Duration,
 }
 
 fn hide_real_time(flag: Arg) -> Arg {
@@ -63,16 +68,34 @@ fn hide_real_time(flag: Arg) -> Arg {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let Arguments { file, models, .. } = arguments;
-    let began = fmi_os::now();
-    let hosting = models.hosting()?;
+    let hosting = arguments.models.hosting()?;
     catch_interrupts(&hosting.interrupt)?;
-    let system = models.resize(hosting.load(file)?)?;
+    let open = open(arguments, hosting.load(&arguments.file)?, &hosting)?;
+    open.sweep.run(open.jobs)?;
+    open.finish()?.1
+}
+
+/// A sweep whose cases are still to be run.
+pub struct OpenSweep {
+    pub sweep: Sweep,
+    /// How many cases are to run at once on this host.
+    pub jobs: usize,
+    began: Duration,
+    listener: Listener,
+}
+
+pub fn open(
+    arguments: &Arguments,
+    system: System,
+    hosting: &Hosting,
+) -> Result<OpenSweep, Failure> {
+    let Arguments { file, models, .. } = arguments;
+    let system = models.resize(system)?;
     let settings = Settings {
         experiment: arguments.experiment.settings(),
         algorithm: arguments.algorithm,
         nodes: arguments.nodes,
-        ..models.settings(&system)?
+        ..models.settings(&system, &hosting.listener)?
     };
     let sampling = arguments
         .random
@@ -97,9 +120,29 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         inputs: inputs.map(PathBuf::from).collect(),
         resume: arguments.resume.clone(),
     };
-    let sweep = Sweep::open(system, settings, cases, options, &hosting)?;
-    sweep.run(jobs)?;
-    let summary = sweep.finish()?;
+    Ok(OpenSweep {
+        sweep: Sweep::open(system, settings, cases, options, hosting)?,
+        jobs,
+        began: arguments.launched,
+        listener: hosting.listener.clone(),
+    })
+}
+
+impl OpenSweep {
+    /// Writes the summary and the page, and says whether every case has succeeded.
+    pub fn finish(self) -> Result<(Summary, Result<(), Failure>), Failure> {
+        let summary = self.sweep.finish()?;
+        let verdict = tell(&summary, self.jobs, self.began, &self.listener);
+        Ok((summary, verdict))
+    }
+}
+
+fn tell(
+    summary: &Summary,
+    jobs: usize,
+    began: Duration,
+    listener: &Listener,
+) -> Result<(), Failure> {
     let all = count(summary.cases.len(), "case");
     if let warned @ 1.. = summary
         .cases
@@ -109,14 +152,14 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     {
         let warning =
             format!("the results of {warned} of {all} are in doubt: see the warnings above");
-        hosting.listener.warn(warning);
+        listener.warn(warning);
     }
     summary.check()?;
     let earlier = match summary.resumed {
         0 => String::new(),
         resumed => format!(", {resumed} of them finished earlier"),
     };
-    hosting.listener.note(format_args!(
+    listener.note(format_args!(
         "done: {all}{earlier}; {jobs} at a time, {:.3} s\n  {}",
         (fmi_os::now() - began).as_secs_f64(),
         summary.see()

@@ -3,6 +3,9 @@
 
 use std::io::{self, Read, Write};
 use std::net::Shutdown;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use fmi_os::local::{self, Listener};
@@ -51,13 +54,26 @@ fn status_text(snapshot: &Snapshot, names: &[String], stop: f64) -> String {
     text
 }
 
-/// Answers `ctl` until the process ends.
+/// Answers `ctl` until it is dropped.
+pub struct Server {
+    folder: PathBuf,
+    is_closed: Arc<AtomicBool>,
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.is_closed.store(true, SeqCst);
+        // Its thread is waiting for a connection.
+        let _ = local::connect(&self.folder, SOCKET);
+    }
+}
+
 pub fn serve(
     scratch: &Scratch,
     plan: &Plan,
     identity: &Identity,
     controller: Controller,
-) -> io::Result<()> {
+) -> io::Result<Server> {
     std::fs::write(scratch.path().join(IDENTITY), serde_json::to_vec(identity)?)?;
     let listener = Listener::bind(scratch.path(), SOCKET)?;
     let (names, stop): (Vec<String>, _) = (
@@ -80,17 +96,22 @@ pub fn serve(
         };
         client.write_all(&serde_json::to_vec(&reply)?)
     };
+    let server = Server {
+        folder: scratch.path().into(),
+        is_closed: Arc::default(),
+    };
+    let is_closed = server.is_closed.clone();
     std::thread::spawn(move || {
-        while let Ok(client) = listener.accept() {
+        while let (Ok(client), false) = (listener.accept(), is_closed.load(SeqCst)) {
             let _ = answer(client);
         }
     });
-    Ok(())
+    Ok(server)
 }
 
 /// Gives a command to the one run of this user that fits `wanted`, and returns its reply.
 pub fn send(wanted: &Identity, command: &Command) -> Result<String, Failure> {
-    let open = |folder: std::path::PathBuf| {
+    let open = |folder: PathBuf| {
         let found: Identity =
             serde_json::from_slice(&std::fs::read(folder.join(IDENTITY)).ok()?).ok()?;
         let fits = wanted.pid.is_none_or(|pid| found.pid == Some(pid))

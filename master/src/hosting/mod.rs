@@ -12,13 +12,16 @@ use std::time::Duration;
 use fmi_node::models::Logging;
 use fmi_node::transport::dds::{Domain, Membership};
 use fmi_node::wine::Wine;
-use fmi_sim::Failure;
+use fmi_sim::schedule::ModelPlan;
+use fmi_sim::{Failure, Fault, Model};
 use fmi_sys::{Fmu, Interface, Scratch, Unpacked};
 use fmi_system::{Context, System};
 
 use crate::messages::Listener;
 use launchers::Launchers;
 pub use launchers::Lease;
+
+type Supply = dyn Fn(&ModelPlan) -> Result<Box<dyn Model>, Fault> + Send + Sync;
 
 /// What runs need from the program that starts them. Clones share the unpacked FMUs, which are
 /// removed with the last of them, so keep one for as long as its systems are used.
@@ -29,6 +32,8 @@ pub struct Hosting {
     pub listener: Listener,
     /// Setting it ends the runs in order, as Ctrl-C does.
     pub interrupt: Arc<AtomicBool>,
+    /// Called often during any wait, for a program that sets `interrupt` only when it is asked.
+    pub look_for_interrupt: Option<Arc<dyn Fn() + Send + Sync>>,
     pub logging: Logging,
     /// How long one FMI call may take.
     pub step_timeout: Option<Duration>,
@@ -43,6 +48,8 @@ pub struct Hosting {
     /// The FMUs' working directory, if not this program's.
     pub working_directory: Option<PathBuf>,
     pub(crate) launchers: Launchers,
+    /// By the names of their models.
+    supplies: HashMap<String, Arc<Supply>>,
     wine: Arc<Mutex<Option<wine::Services>>>,
     /// By the paths of their archives.
     unpacked: Arc<Mutex<HashMap<(PathBuf, Interface), Unpacked>>>,
@@ -54,6 +61,7 @@ impl Hosting {
             node_program: node_program.into(),
             listener: Listener::default(),
             interrupt: Arc::default(),
+            look_for_interrupt: None,
             logging: Logging::default(),
             step_timeout: None,
             join_timeout: Duration::from_secs(60),
@@ -66,6 +74,7 @@ impl Hosting {
             scratch: Arc::new(Scratch::new()?),
             working_directory: None,
             launchers: Launchers::default(),
+            supplies: HashMap::new(),
             wine: Arc::default(),
             unpacked: Arc::default(),
         })
@@ -90,7 +99,28 @@ impl Hosting {
         }
     }
 
+    /// Has this program supply the model of this name, whose FMU is a [stand-in](Fmu::stand_in).
+    /// Each run makes an instance, and calls it on the thread that executes the run.
+    pub fn supply(
+        &mut self,
+        name: String,
+        make: impl Fn(&ModelPlan) -> Result<Box<dyn Model>, Fault> + Send + Sync + 'static,
+    ) {
+        self.supplies.insert(name, Arc::new(make));
+    }
+
+    pub(crate) fn supplies(&self, name: &str) -> bool {
+        self.supplies.contains_key(name)
+    }
+
+    /// A new instance, if this program supplies the model.
+    pub(crate) fn supplied(&self, model: &ModelPlan) -> Option<Result<Box<dyn Model>, Fault>> {
+        let made = self.supplies.get(&model.name)?(model);
+        Some(made.map_err(|fault| fault.of(model.index)))
+    }
+
     pub fn is_interrupted(&self) -> bool {
+        self.look_for_interrupt.iter().for_each(|look| look());
         self.interrupt.load(Relaxed)
     }
 

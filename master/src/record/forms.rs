@@ -5,7 +5,7 @@ use fmi_sim::samples::unescape;
 use fmi_sys::{BaseType, Value};
 
 /// The columns whose words or bytes are not already that form.
-pub(super) struct Forms {
+pub struct Forms {
     /// Positions among a row's numbers.
     numbers: Vec<(usize, BaseType)>,
     /// For each text column.

@@ -12,12 +12,17 @@ use fmi_sim::{Failure, Fault};
 use super::site::Site;
 use crate::hosting::Hosting;
 
+/// How many inspections a call may outlast before an interruption ends it.
+const PATIENCE: u32 = 10;
+
 pub struct Hosts {
     site: Site,
     hosting: Hosting,
     /// For each model, its node and the replies that it has not taken yet.
     models: Vec<(usize, VecDeque<Reply>)>,
     waiter: Waiter,
+    /// Whether the processes are as good as new once their instances are freed, if that is known.
+    is_reusable: Option<bool>,
 }
 
 impl Hosts {
@@ -33,6 +38,7 @@ impl Hosts {
                 .map(|&node| (node, VecDeque::new()))
                 .collect(),
             waiter: Waiter::default(),
+            is_reusable: None,
         };
         for node in nodes {
             hosts
@@ -42,16 +48,45 @@ impl Hosts {
         Ok(hosts)
     }
 
+    /// Puts new instances in the place of all, and tells whether that could be done.
+    pub fn reload(&mut self, plan: &Plan) -> bool {
+        let hosting = &self.hosting;
+        let is_clean = |model: &fmi_system::Model| {
+            let unpacked = || hosting.unpack(&model.fmu);
+            hosting.supplies(&model.name) || unpacked().is_ok_and(|it| !it.may_leave_traces())
+        };
+        let are_clean = || plan.system.models.iter().all(is_clean);
+        if !*self.is_reusable.get_or_insert_with(are_clean)
+            || self.site.reload(plan, hosting).is_err()
+        {
+            return false;
+        }
+        self.models.iter_mut().for_each(|it| it.1.clear());
+        plan.all_nodes().all(|node| {
+            let mut notices = std::iter::from_fn(|| self.next_notice(node).ok());
+            notices.any(|notice| matches!(notice, Notice::Loaded))
+        })
+    }
+
     fn next_notice(&mut self, node: usize) -> Result<Notice, Fault> {
+        self.await_notice(node)
+            .inspect_err(|_| self.is_reusable = Some(false))
+    }
+
+    fn await_notice(&mut self, node: usize) -> Result<Notice, Fault> {
+        let mut inspections = 0;
         loop {
             let seen = self.site.bell().count();
             match self.site.processes[node].poll() {
                 Some(Notice::Failed(fault)) => return Err(fault),
                 Some(notice) => return Ok(notice),
-                None if self.hosting.is_interrupted() => {
-                    return Err(Fault::new("it was interrupted"));
+                None if self.site.inspect(now()) => {
+                    // A quick call is waited for, so that the simulation can go on afterwards.
+                    inspections += 1;
+                    if inspections > PATIENCE && self.hosting.is_interrupted() {
+                        return Err(Fault::new("it was interrupted"));
+                    }
                 }
-                None if self.site.inspect(now()) => {}
                 None => {
                     let deadline = Some(self.site.next_inspection());
                     self.waiter.expect(self.site.bell(), seen, deadline, false);

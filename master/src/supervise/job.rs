@@ -42,6 +42,7 @@ pub struct Jobs<'a> {
 impl Jobs<'_> {
     fn wine(&self, node: usize) -> Result<Option<Wine>, Failure> {
         let models = self.plan.nodes[node].models.iter();
+        let models = models.filter(|model| !self.hosting.supplies(&model.name));
         let (windows, linux): (Vec<_>, Vec<_>) = models
             .map(|model| &self.plan.system.models[model.index])
             .partition(|model| model.fmu.needs_wine());
@@ -87,16 +88,22 @@ impl Jobs<'_> {
         let routes = routes(plan, hosting, rendezvous, node);
         let cores_in_use = if core.is_some() { 1 } else { hosting.cores };
         let computing_at_once = if plan.is_sequential { 1 } else { nodes.len() };
+        let is_supplied = |model: &&ModelPlan| hosting.supplies(&model.name);
+        let members = plan.members_of(node).iter();
         Ok(Job {
             first_node: nodes[0],
             schedule: own.schedule.clone(),
             models: own
                 .models
                 .iter()
+                .filter(|model| !is_supplied(model))
                 .map(with_fmu)
                 .collect::<Result<_, Failure>>()?,
-            proxied: (plan.members_of(node).iter().enumerate())
-                .filter(|(_, model)| plan.node_of[model.index] != node)
+            supplied: (members.clone().filter(is_supplied))
+                .map(|model| model.index)
+                .collect(),
+            proxied: (members.enumerate())
+                .filter(|(_, model)| plan.node_of[model.index] != node || is_supplied(model))
                 .map(|(position, model)| (position, model.clone()))
                 .collect(),
             table: own.table.clone(),

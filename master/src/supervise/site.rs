@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fmi_node::now;
+use fmi_node::protocol::Order;
 use fmi_node::shm::{Bell, Party, Segment};
 use fmi_node::transport::dds::Gateway;
 use fmi_node::transport::hla::RtiProcess;
@@ -144,6 +145,21 @@ impl Site {
             site.processes.push(process);
         }
         Ok(site)
+    }
+
+    /// Has nodes that only host their models free them, and load them anew.
+    pub fn reload(&mut self, plan: &Plan, hosting: &Hosting) -> Result<(), Failure> {
+        let jobs = Jobs {
+            plan,
+            hosting,
+            nodes: &Vec::from_iter(self.processes.iter().map(|it| it.node)),
+            files: &self.files,
+        };
+        for process in &mut self.processes {
+            let job = jobs.of(process.node, &self.segment, &self.rendezvous)?;
+            process.order(&Order::Reload(job.models));
+        }
+        Ok(())
     }
 
     /// The position of a node's process, if it was launched here.

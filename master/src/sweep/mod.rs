@@ -82,7 +82,9 @@ impl Sweep {
             .map(|path| design.start_from(path));
         let checkpoint = checkpoint.transpose()?;
         for model in &design.system.models {
-            hosting.unpack(&model.fmu)?;
+            if !hosting.supplies(&model.name) {
+                hosting.unpack(&model.fmu)?;
+            }
         }
         let inputs = options
             .inputs
@@ -100,6 +102,10 @@ impl Sweep {
             resumed: AtomicUsize::new(0),
             first_release: OnceLock::new(),
         })
+    }
+
+    pub fn system(&self) -> &System {
+        &self.design.system
     }
 
     /// The cases that have no result yet, counted from 0. Those in the folder have one.

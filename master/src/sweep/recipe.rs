@@ -32,7 +32,11 @@ impl Recipes {
         // The FMUs count by their contents, since those of an SSP archive have new paths each time.
         let (mut hashes, mut fmus) = (Hashes::default(), Vec::new());
         for model in &plan.system.models {
-            fmus.push(hashes.of(&model.fmu.path)?.to_owned());
+            fmus.push(match model.fmu.is_stand_in() {
+                // Nothing tells whether a supplied model is still the same, so no stored case holds.
+                true => fmi_os::random_id()?.to_string(),
+                false => hashes.of(&model.fmu.path)?.to_owned(),
+            });
         }
         let tables = plan.system.tables.iter().chain(inputs);
         let columns = plan.selected.iter();

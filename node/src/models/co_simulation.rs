@@ -12,8 +12,21 @@ pub struct CoSimulation {
     hosted: Hosted,
     inputs: Selection,
     outputs: Selection,
+    /// What was set last and what was got last, since a caller's loop names the same again.
+    recent: Box<[Recent; 2]>,
     time_scale: f64,
     slopes: Slopes,
+}
+
+#[derive(Default)]
+struct Recent(Option<(Vec<Key>, Selection)>);
+
+impl Recent {
+    fn select(&mut self, keys: &[Key], hosted: &Hosted) -> &mut Selection {
+        self.0.take_if(|(known, _)| known != keys);
+        let new = || (keys.to_vec(), hosted.select(keys, |_| true));
+        &mut self.0.get_or_insert_with(new).1
+    }
 }
 
 /// Input derivatives wait for the values, since some FMUs forget them when a value is set.
@@ -40,6 +53,7 @@ impl CoSimulation {
         CoSimulation {
             inputs: hosted.select(&plan.input_keys(), |_| true),
             outputs: hosted.select(&plan.output_keys(), |_| true),
+            recent: Box::default(),
             time_scale: plan.time_scale,
             slopes: Slopes::default(),
             hosted,
@@ -49,8 +63,8 @@ impl CoSimulation {
 
 impl Model for CoSimulation {
     fn set(&mut self, keys: &[Key], values: &Values) -> Result<(), Fault> {
-        self.hosted
-            .set(&mut self.hosted.select(keys, |_| true), values)
+        let selection = self.recent[0].select(keys, &self.hosted);
+        self.hosted.set(selection, values)
     }
 
     /// FMI 1.0 has no values until it has initialized, so it does that with the inputs it has by now.
@@ -58,8 +72,8 @@ impl Model for CoSimulation {
         if self.hosted.instance().version() == Version::One {
             self.exit_initialization()?;
         }
-        self.hosted
-            .get(&mut self.hosted.select(keys, |_| true), values)
+        let selection = self.recent[1].select(keys, &self.hosted);
+        self.hosted.get(selection, values)
     }
 
     fn exit_initialization(&mut self) -> Result<(), Fault> {

@@ -53,6 +53,11 @@ const DEBT_LIMIT: Duration = Duration::from_millis(3);
 const FIRST_REST: Duration = Duration::from_millis(50);
 const LONGEST_REST: Duration = Duration::from_secs(4);
 
+/// How long to keep the core for the other half of a call, which has a core of its own or none.
+const SPINNING: Duration = Duration::from_micros(4);
+/// After a spin in vain, up to so many waits go without one.
+const MOST_UNSPUN: u32 = 256;
+
 /// Waits for a bell by yielding first, which is several times quicker than sleeping on an idle
 /// machine and hundreds of times slower on a busy one. It notices which it is on.
 pub struct Waiter {
@@ -60,6 +65,8 @@ pub struct Waiter {
     last_slow_yield: Duration,
     rest: Duration,
     resting_until: Duration,
+    /// How many waits are to go without spinning now, and how many after the next spin in vain.
+    unspun: [u32; 2],
 }
 
 impl Default for Waiter {
@@ -70,6 +77,7 @@ impl Default for Waiter {
             last_slow_yield: zero,
             rest: FIRST_REST,
             resting_until: zero,
+            unspun: [0, 0],
         }
     }
 }
@@ -84,9 +92,32 @@ impl Waiter {
         deadline: Option<Duration>,
         takes_turns: bool,
     ) {
-        if bell.count() == seen && !self.yield_until(takes_turns, || bell.count() != seen) {
+        let has_come = || bell.count() != seen;
+        if !(has_come() || self.spin_until(has_come) || self.yield_until(takes_turns, has_come)) {
             bell.sleep(seen, deadline);
         }
+    }
+
+    /// Watches for a moment without any system call, as long as that usually pays.
+    #[inline]
+    pub fn spin_until(&mut self, has_come: impl Fn() -> bool) -> bool {
+        let [left, next] = &mut self.unspun;
+        if *left > 0 {
+            *left -= 1;
+            return false;
+        }
+        let end = now() + SPINNING;
+        while now() < end {
+            for _ in 0..8 {
+                if has_come() {
+                    *next /= 2;
+                    return true;
+                }
+                std::hint::spin_loop();
+            }
+        }
+        (*left, *next) = (*next, (2 * *next + 1).min(MOST_UNSPUN));
+        false
     }
 
     /// Gives way to other processes until `has_come`, and returns false if it is time to sleep.

@@ -49,12 +49,16 @@ pub fn run(mut supervisor: Supervisor) -> io::Result<Infallible> {
             due,
             deadline,
             is_stepping,
+            is_serving,
             is_pinned,
         } = runner.pump();
         let due = due.filter(|&due| deadline.is_none_or(|deadline| due <= deadline));
         let transports = runner.transports();
         let has_come = || bell.count() != seen || transports.has_arrivals();
         let expects = due.is_none() && is_stepping && yields;
+        if is_serving && waiter.spin_until(|| bell.count() != seen) {
+            continue;
+        }
         if bell.count() != seen || (expects && waiter.yield_until(is_pinned, has_come)) {
             continue;
         }

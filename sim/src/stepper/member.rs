@@ -7,7 +7,7 @@ use fmi_sys::Value;
 use super::blocks::{Blocks, all_finite};
 use crate::coupling::extrapolation::{Extrapolator, Reach};
 use crate::fault::{Fault, NotFinite};
-use crate::model::{Model, Stepped, assign};
+use crate::model::{Model, Stepped};
 use crate::proxy::{Call, Reply, Request};
 use crate::schedule::{ModelPlan, Output, OutputKind};
 use crate::sources::Source;
@@ -50,6 +50,8 @@ pub struct Member {
     /// The slots of outputs that have a scale.
     scaled_slots: Vec<(u32, [f64; 2])>,
     pub(super) changes: Changes,
+    /// Room for those that are being set.
+    due: Box<(Vec<Key>, Values)>,
     pub multiple: u64,
     /// It is solved together with other models.
     pub(super) is_joined: bool,
@@ -95,6 +97,7 @@ impl Member {
                 .filter_map(|it| Some((it.fresh, it.scale?)))
                 .collect(),
             changes: plan.changes.iter().cloned().collect(),
+            due: Box::default(),
             multiple: plan.multiple,
             is_joined: plan.exchange.as_ref().is_some_and(|it| it.members > 1),
             reached: plan.start_time,
@@ -190,11 +193,26 @@ impl Member {
     pub(super) fn apply_changes(&mut self, point: u64) -> Result<bool, Fault> {
         let mut has_changed = false;
         while self.changes.front().is_some_and(|change| change.0 <= point) {
-            let change = self.changes.pop_front().map(|(_, key, value)| (key, value));
-            assign(&mut *self.model, change.as_slice())?;
+            self.apply_first_changes(point)?;
             has_changed = true;
         }
         Ok(has_changed)
+    }
+
+    /// Sets, in one call, the first change and those of the same type that are due right after it.
+    #[inline(never)]
+    fn apply_first_changes(&mut self, point: u64) -> Result<(), Fault> {
+        let ((keys, values), base) = (&mut *self.due, self.changes[0].1.base);
+        keys.clear();
+        values.numbers.clear();
+        values.texts.clear();
+        let is_due = |change: &&(u64, Key, Value)| change.0 <= point && change.1.base == base;
+        for (_, key, value) in self.changes.iter().take_while(is_due) {
+            keys.push(*key);
+            values.push(value);
+        }
+        self.changes.drain(..keys.len());
+        self.model.set(keys, values)
     }
 
     /// Takes the place of `scatter` in a step of the node in which this model takes none.

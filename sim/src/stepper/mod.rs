@@ -88,6 +88,7 @@ impl Stepper {
 
     /// Adds the next of the node's models, in the order of its plan.
     pub fn add(&mut self, member: Member) {
+        self.stages.costs.truncate(self.stages.members.len());
         self.stages.members.push(member);
         self.stages.costs.push(Default::default());
     }

@@ -5,8 +5,8 @@ mod pace;
 mod requests;
 mod saving;
 mod state;
+mod supplied;
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use crate::by_hand::Peers;
@@ -31,6 +31,7 @@ use crate::hosting::Hosting;
 use crate::record::Signals;
 use saving::Saver;
 use state::{Coordinator, Stage};
+use supplied::Supplied;
 
 /// Returns when every node is done and every row is with the recorder.
 pub fn coordinate<'a>(
@@ -56,6 +57,8 @@ pub fn coordinate<'a>(
         remotes,
         stages,
         replies: vec![Default::default(); plan.system.models.len()],
+        supplied: Supplied::new(plan, hosting),
+        requests: Vec::new(),
         outcome: Outcome::new(plan),
         time_server: None,
         wind_down: WindDown::default(),
@@ -102,7 +105,7 @@ fn initialize_models(coordinator: &mut Coordinator) -> Result<(), Fault> {
         |(model, takes_part): (usize, bool)| takes_part.then(|| Proxy::new(courier.clone(), model));
     let mut proxies = Vec::from_iter(takes_part.into_iter().enumerate().map(proxy));
     let models = proxies.iter_mut().map(|proxy| Some(proxy.as_mut()? as _));
-    initialize(plan, &mut Vec::from_iter(models), &HashMap::new())?;
+    initialize(plan, &mut Vec::from_iter(models), &Default::default())?;
     proxies.iter_mut().flatten().for_each(Proxy::flush);
     Ok(())
 }

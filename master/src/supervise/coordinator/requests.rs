@@ -12,7 +12,10 @@ use crate::supervise::ending::Ending;
 
 impl Courier for &mut Coordinator<'_> {
     fn send(&mut self, model: usize, request: Request) {
-        self.order(self.plan.node_of[model], &Order::Request { model, request });
+        match self.supplied.has(model) {
+            true => self.replies[model].extend(self.supplied.serve(model, request)),
+            false => self.order(self.plan.node_of[model], &Order::Request { model, request }),
+        }
     }
 
     fn receive(&mut self, model: usize) -> Result<Reply, Fault> {

@@ -11,10 +11,11 @@ use fmi_node::{earliest, now};
 use fmi_sim::Failure;
 use fmi_sim::grid::Grid;
 use fmi_sim::plan::Plan;
-use fmi_sim::proxy::Reply;
+use fmi_sim::proxy::{Reply, Request};
 use fmi_sim::time_server::TimeServer;
 
 use super::saving::Saver;
+use super::supplied::Supplied;
 use crate::control::{Hold, NodeStatus};
 use crate::hosting::Hosting;
 use crate::messages::Message;
@@ -44,6 +45,9 @@ pub struct Coordinator<'a> {
     pub stages: Vec<Stage>,
     /// For each model, what its proxy has not taken yet.
     pub replies: Vec<VecDeque<Reply>>,
+    pub supplied: Supplied,
+    /// Each node that has asked something of a supplied model, and that model.
+    pub requests: Vec<(usize, usize, Request)>,
     pub outcome: Outcome,
     pub time_server: Option<TimeServer>,
     pub wind_down: WindDown,
@@ -91,10 +95,10 @@ impl<'a> Coordinator<'a> {
     pub fn sleep(&mut self, seen: u32) {
         let next_time = self.time_server.as_ref().and_then(TimeServer::deadline);
         let deadline = earliest(next_time, Some(self.site.next_inspection()));
-        match self.plan.caller {
-            // Every call of a model in another node passes through here.
-            Some(_) => self.waiter.expect(self.site.bell(), seen, deadline, false),
-            None => self.site.bell().sleep(seen, deadline),
+        match self.plan.caller.is_some() || !self.supplied.is_empty() {
+            // Every call of a model that is not in its stepper's node passes through here.
+            true => self.waiter.expect(self.site.bell(), seen, deadline, false),
+            false => self.site.bell().sleep(seen, deadline),
         }
     }
 
@@ -168,6 +172,12 @@ impl<'a> Coordinator<'a> {
                 self.handle_notice(node, notice, now);
             }
             is_over &= self.close_if_done(&[node]);
+        }
+        // Only now, since each answer brings the next request, and the loop above would never end.
+        for (node, model, request) in std::mem::take(&mut self.requests) {
+            if let Some(reply) = self.supplied.serve(model, request) {
+                self.order(node, &Order::Reply { model, reply });
+            }
         }
         for remote in 0..self.remotes.len() {
             while let Some((node, notice)) = self.remotes[remote].poll() {
@@ -268,6 +278,11 @@ impl<'a> Coordinator<'a> {
                     Some(caller) => self.order(caller, &Order::Reply { model, reply }),
                     None => self.replies[model].push_back(reply),
                 }
+            }
+            Notice::Request { model, request }
+                if self.supplied.has(model) && plan.steps(node, model) =>
+            {
+                self.requests.push((node, model, request))
             }
             Notice::Request { model, request }
                 if plan.caller == Some(node) && model < plan.node_of.len() =>

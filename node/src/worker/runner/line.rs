@@ -23,6 +23,8 @@ pub struct Pipes {
     deferred: VecDeque<Order>,
     /// A wait for a reply was given up, because the run is ending.
     pub is_cut_short: bool,
+    /// The models that the supervisor answers for itself, and so goes on answering as the run ends.
+    pub supplied: Vec<usize>,
     segment: Segment,
     node: usize,
     waiter: Waiter,
@@ -41,6 +43,7 @@ impl Line {
             notices: PipeWriter::new(segment, Lane::Notices(node), supervisor),
             deferred: VecDeque::new(),
             is_cut_short: false,
+            supplied: Vec::new(),
             segment: segment.clone(),
             node,
             waiter: Waiter::default(),
@@ -78,7 +81,11 @@ impl Courier for Pipes {
 
     fn receive(&mut self, wanted: usize) -> Result<Reply, Fault> {
         let is_wanted = |it: &Order| matches!(it, Order::Reply { model, .. } if *model == wanted);
-        let ends_run = |it: &Order| matches!(it, Order::StopAt(_) | Order::Exit);
+        let is_sure = self.supplied.contains(&wanted);
+        let ends_run = |it: &Order| match it {
+            Order::StopAt(_) => !is_sure,
+            other => matches!(other, Order::Exit),
+        };
         loop {
             let bell = self.segment.bell(Party::Node(self.node));
             let seen = bell.count();

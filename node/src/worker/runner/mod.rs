@@ -44,6 +44,8 @@ pub struct Wait {
     pub deadline: Option<Duration>,
     /// A sample or a request may come at any moment.
     pub is_stepping: bool,
+    /// Its caller takes the steps, and is waiting on another core, if it has one.
+    pub is_serving: bool,
     /// It shares a core with the other nodes of a sequential run.
     pub is_pinned: bool,
 }
@@ -106,6 +108,7 @@ impl Runner {
             pauses: 0,
             hold: None,
         };
+        runner.line.with(|pipes| pipes.supplied = job.supplied);
         for (node, contact) in contacts {
             runner.tell(&Notice::Contact { node, contact });
         }
@@ -133,6 +136,7 @@ impl Runner {
             due,
             deadline: earliest(own, self.driver.transports.deadline()),
             is_stepping: self.is_serving || matches!(self.stage, Stage::Stepping),
+            is_serving: self.is_serving,
             is_pinned: self.pin.is_some(),
         }
     }

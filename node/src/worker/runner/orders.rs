@@ -1,6 +1,7 @@
 //! Carries out the supervisor's orders.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use fmi_sim::Fault;
 use fmi_sim::engine::Saving;
@@ -38,6 +39,11 @@ impl Runner {
                 }
                 // Only a wait that was given up leaves one.
                 Order::Reply { .. } => {}
+                Order::Reload(models) => {
+                    self.driver.stepper.end_models();
+                    self.stage = Stage::Connecting(Duration::MAX, models);
+                    self.connect()?;
+                }
                 Order::Resume(saved) => self.resumed = Some(saved),
                 Order::Save(saving) => self.driver.stepper.engine.handle_saving(saving),
                 Order::Halt => {
