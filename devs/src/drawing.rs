@@ -16,7 +16,8 @@ pub struct Drawing {
     models: Vec<Sheet>,
     /// The position of the model that runs.
     top: usize,
-    /// Those of `devs check`. A subject is a trace ID, or two with `and` between them.
+    /// Those of `devs check`, which an editor lists apart from the drawing.
+    #[serde(skip)]
     pub findings: Diagnostics,
 }
 

@@ -1,6 +1,7 @@
 // Puts the page together: the shell, the view for the kind of file, and the panels.
 
 import { html } from "../../report/assets/dom.js";
+import { showDevs } from "./devs/view.js";
 import { addRunPanel } from "./run/panel.js";
 import { call, messageOf } from "./shell/api.js";
 import { Editor } from "./shell/editor.js";
@@ -14,7 +15,8 @@ try {
   addFileCommands(editor);
   addFindings(editor);
   addText(editor);
-  if (editor.state.kind !== "devs") showSystem(editor);
+  if (editor.state.kind === "devs") showDevs(editor);
+  else showSystem(editor);
   addRunPanel(editor);
   await editor.start();
 } catch (error) {

@@ -5,7 +5,9 @@ use super::frame::{Body, Footnote};
 use crate::layout::{Direction, Edge, Graph, Node, Rectangle, layout};
 use crate::sketch::{Atomic, Member, MemberKind, Phase, Transition};
 
-const COLUMNS: usize = 40;
+const COLUMNS: usize = 32;
+/// Labels stand side by side, so these set the width of a diagram.
+const TRANSITION_COLUMNS: usize = 26;
 
 /// A phase, or a name that is used as one.
 struct Bubble<'a> {
@@ -75,17 +77,12 @@ impl<'a> Bubble<'a> {
     }
 }
 
-fn transition_label(
-    Transition {
-        element, to, from, ..
-    }: &Transition,
-) -> Label {
-    let (columns, note) = match to.as_str() {
-        "" => (48, " (clock runs on)"),
-        _ if to == from => (48, ""),
-        _ => (36, ""),
-    };
-    Label::new(&element.id, &(element.notation.clone() + note), columns)
+fn transition_label(Transition { element, to, .. }: &Transition) -> Label {
+    let label = Label::of(element, TRANSITION_COLUMNS);
+    match to.is_empty() {
+        true => label.and("(clock runs on)"),
+        false => label,
+    }
 }
 
 pub fn body<'a>(model: &'a Atomic, variables: &'a [Member]) -> Result<Body<'a>, String> {

@@ -8,6 +8,7 @@ use crate::sketch::Element;
 pub const PADDING: i32 = 12;
 pub const LINE: i32 = 17;
 const CHARACTER: i32 = 8;
+const INDENT: &str = "  ";
 const INK: &str = "#333";
 
 pub type Point = (i32, i32);
@@ -31,8 +32,11 @@ fn wrap(text: &str, columns: usize) -> Vec<String> {
         };
         rest = rest.get(word.len() + 1..).unwrap_or("");
         match lines.last_mut() {
-            Some(line) if line.len() + needed < columns => *line += &format!(" {word}"),
-            Some(_) => lines.push(format!("    {word}")),
+            // A line does not end after as little as a trace ID.
+            Some(line) if line.len() + needed < columns || line.len() < 6 => {
+                *line += &format!(" {word}")
+            }
+            Some(_) => lines.push(format!("{INDENT}{word}")),
             None => lines.push(word.into()),
         }
     }
@@ -211,6 +215,12 @@ impl Label {
             id: id.into(),
             lines: wrap(format!("{id} {text}").trim(), columns),
         }
+    }
+
+    /// Adds a line.
+    pub fn and(mut self, text: &str) -> Self {
+        self.lines.push(format!("{INDENT}{text}"));
+        self
     }
 
     pub fn width(&self) -> i32 {

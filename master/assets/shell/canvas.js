@@ -8,7 +8,7 @@ import { SEVERITIES, findingText } from "./findings.js";
 /** @import { Path } from "./data.js" */
 /** @import { Editor } from "./editor.js" */
 /** @typedef {[number, number]} Point */
-/** @typedef {{ move(point: Point, event: PointerEvent): void, end(point: Point, event: PointerEvent): unknown, cancel(): void }} Drag */
+/** @typedef {{ move(point: Point, event: PointerEvent): void, end(point: Point, event: PointerEvent): unknown, cancel(): void, movesNothing?: boolean }} Drag */
 /** @typedef {{ path: Path, target: Element, point: Point, event: PointerEvent }} Grab */
 /** @typedef {{ onActivate?: (path: Path) => unknown, onDrag?: (grab: Grab) => Drag | undefined }} Handlers */
 
@@ -48,7 +48,7 @@ export class Canvas {
   /** @type {Element[]} */
   #badges = [];
   /** Until the user moves the view, it follows the size of the window. */
-  #isFitted = false;
+  isFitted = false;
   #editor;
   #handlers;
 
@@ -65,7 +65,7 @@ export class Canvas {
     this.element.onkeydown = (event) => this.#key(event);
     this.element.ondblclick = (event) => this.#activate(this.pathAt(event));
     this.element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
-    new ResizeObserver(() => this.#isFitted && this.fit()).observe(this.element);
+    new ResizeObserver(() => this.isFitted && this.fit()).observe(this.element);
     editor.on("selection", () => this.#showSelection());
     editor.on("marks", () => this.#showFindings());
     editor.command({ label: "Zoom out", icon: "minus", caption: "", place: "zoom", keys: ["-"], run: () => this.#zoomBy(1 / ZOOM_STEP) });
@@ -140,7 +140,7 @@ export class Canvas {
 
   /** @type {(shift: Point, zoom?: number) => void} */
   #view(shift, zoom = this.zoom) {
-    [this.#shift, this.zoom, this.#isFitted] = [shift, zoom, false];
+    [this.#shift, this.zoom, this.isFitted] = [shift, zoom, false];
     this.#world.setAttribute("transform", `translate(${shift}) scale(${zoom})`);
     this.element.classList.toggle("far", zoom < LEGIBLE_ZOOM);
     const pitch = GRID_PX * zoom * (zoom < 0.8 ? 2 : 1);
@@ -172,7 +172,7 @@ export class Canvas {
     const room = Math.min((across - 2 * MARGIN_PX) / width, (down - 2 * MARGIN_PX) / height);
     const zoom = width ? Math.max(LEAST_ZOOM, Math.min(MOST_FITTED_ZOOM, room)) : 1;
     this.#view([across / 2 - (x + width / 2) * zoom, TOOLS_PX + down / 2 - (y + height / 2) * zoom], zoom);
-    this.#isFitted = true;
+    this.isFitted = true;
   }
 
   /** @param {Path} path */
@@ -229,7 +229,7 @@ export class Canvas {
     const begin = () => {
       if (path && !wasSelected) editor.select(adds ? [...others, path] : [path]);
       const own = path && this.#handlers.onDrag?.({ path, target, point: start, event: down });
-      this.#isFitted = false;
+      if (!own?.movesNothing) this.isFitted = false;
       return own || (adds && !path ? this.#band(start) : this.#panning(down));
     };
     addEventListener("pointermove", (event) => {

@@ -12,6 +12,10 @@ macro_rules! files {
 const FILES: &[(&str, &str)] = files![
     "icon.svg" "index.html" "main.js"
 
+    "devs/actions.js" "devs/coupling.js" "devs/devs.css" "devs/dragging.js" "devs/drawing.js"
+    "devs/fields.js" "devs/figure.js" "devs/inspector.js" "devs/library.js" "devs/references.js"
+    "devs/sheet.js" "devs/table.js" "devs/trace.js" "devs/view.js" "devs/writing.js"
+
     "run/curves.js" "run/inputs.js" "run/panel.js" "run/run.css" "run/runs.js"
 
     "shell/api.js" "shell/canvas.js" "shell/commands.js" "shell/data.js" "shell/dialog.js"

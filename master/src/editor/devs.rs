@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use fmi_devs::ModelFile;
+use fmi_devs::Drawing;
 use fmi_system::{Diagnostics, Source};
-use serde::Serialize;
 
-pub fn describe(source: &Arc<Source>) -> (impl Serialize + use<>, Diagnostics) {
-    let checked = ModelFile::parse(source).and_then(|model| model.check());
-    ((), checked.unwrap_or_else(|findings| findings))
+pub fn describe(source: &Arc<Source>) -> (Drawing, Diagnostics) {
+    let mut drawing = Drawing::of(source);
+    let findings = std::mem::take(&mut drawing.findings);
+    (drawing, findings)
 }

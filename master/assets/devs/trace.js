@@ -1,0 +1,156 @@
+// Steps through the last run's trace, and lights up each transition and the phase that it leads to.
+
+import { html } from "../../../report/assets/dom.js";
+import { formatCount } from "../../../report/assets/numbers.js";
+import { runs } from "../run/runs.js";
+import { modelNamed } from "./drawing.js";
+import { iconButton } from "./fields.js";
+
+/** @import { Mark } from "../shell/editor.js" */
+/** @import { Drawing, Part } from "./drawing.js" */
+/** @import { Sheet } from "./sheet.js" */
+
+/** @typedef {{ time: string, instance: string, id: string, events: string }} Step */
+
+const FORWARD = "M6 3l5 5-5 5";
+
+/** @type {(line: { text: string }) => Step[]} */
+function parse({ text }) {
+  const [, time, instance, id, events] = /^trace (\S+) (\S+) (\S+) ?(.*)$/.exec(text) ?? [];
+  return id ? [{ time, instance, id, events }] : [];
+}
+
+/**
+ * The parts that lead from the top model to an instance such as `bank.tellers[2]`.
+ * @param {Drawing} drawing
+ * @param {string} instance
+ */
+function partsTo(drawing, instance) {
+  /** @type {Part[]} */
+  const parts = [];
+  for (const name of instance.replace(/\[\d+\]/g, "").split(".")) {
+    const outer = parts.length ? modelNamed(drawing, parts.at(-1)?.model) : drawing.models[drawing.top];
+    parts.push(...outer?.kind === "coupled" ? outer.parts.filter((part) => part.name === name) : []);
+  }
+  return parts;
+}
+
+/**
+ * A step that names a phase is an input which that phase dropped.
+ * @type {(drawing: Drawing, step: Step) => { marks: Mark[], change: string }}
+ */
+function meaningOf(drawing, { id, instance }) {
+  const model = drawing.models.find((it) => id.startsWith(`${it.id}.`));
+  if (model?.kind !== "atomic") return { marks: [], change: "" };
+  const transition = model.transitions.find((it) => it.id === id);
+  const phase = model.phases.find((it) => (transition ? it.name === (transition.to || transition.from) : it.id === id));
+  const lit = [...partsTo(drawing, instance), transition, phase].filter((it) => it !== undefined);
+  return {
+    marks: lit.map(({ path }) => ({ path, kind: "active" })),
+    change: transition?.to ? `${transition.from} → ${transition.to}` : `in ${phase?.name}`,
+  };
+}
+
+/** @param {Drawing} drawing Trace IDs mean the same for as long as this does. */
+const outline = (drawing) => JSON.stringify(drawing.models.map((model) =>
+  [model.name, model.kind === "atomic" ? [model.phases.map((it) => it.name), model.transitions.map((it) => [it.id, it.from, it.to, it.notation])] : model.parts.map((it) => it.notation)]));
+
+export class Trace {
+  #slider = html("input", { type: "range", min: 0, value: 0, "aria-label": "Step of the trace", oninput: () => this.#go(this.#slider.valueAsNumber) });
+  #instances = html("select", { "aria-label": "Instance to trace", onchange: () => this.#filter() });
+  #follows = html("input", { type: "checkbox", checked: true, onchange: () => this.#go(this.#index) });
+  #following = html("label", { title: "Enter the model that makes each step" }, this.#follows, "Follow");
+  #count = html("span", { class: "count" });
+  #line = html("output", { "aria-label": "Transition" });
+  element = html("section", { class: "devs-trace", "aria-label": "Trace", hidden: true },
+    html("div", {}, html("b", {}, "Trace"),
+      iconButton("Previous step (,)", "back", () => this.#go(this.#index - 1)),
+      iconButton("Next step (.)", FORWARD, () => this.#go(this.#index + 1)),
+      this.#slider, this.#count, this.#instances,
+      this.#following),
+    this.#line);
+  /** @type {Step[]} */
+  #all = [];
+  /** @type {Step[]} Those of the chosen instance. */
+  #steps = [];
+  #index = -1;
+  /** That of the models when they were run. */
+  #outline = "";
+  #isPointing = false;
+  #sheet;
+
+  /** @param {Sheet} sheet */
+  constructor(sheet) {
+    this.#sheet = sheet;
+    const { editor } = sheet;
+    runs.addEventListener("trace", () => this.#load());
+    runs.timeline.addEventListener("cursor", () => this.#followCursor());
+    editor.on("state", () => this.#all.length && this.#show());
+    const isEnabled = () => this.#steps.length > 0;
+    editor.command({ label: "Next step of the trace", keys: ["."], isEnabled, run: () => this.#go(this.#index + 1) });
+    editor.command({ label: "Previous step of the trace", keys: [","], isEnabled, run: () => this.#go(this.#index - 1) });
+  }
+
+  get #isStale() {
+    return this.#outline !== outline(this.#sheet.drawing);
+  }
+
+  #load() {
+    if (!runs.trace.length || !this.#all.length) [this.#index, this.#outline] = [-1, outline(this.#sheet.drawing)];
+    this.#all = runs.trace.flatMap(parse);
+    const names = [...new Set(this.#all.map((step) => step.instance))].sort();
+    const chosen = this.#instances.value;
+    this.#instances.replaceChildren(html("option", { value: "" }, "All instances"), ...names.map((name) => html("option", { selected: name === chosen }, name)));
+    this.#instances.hidden = this.#following.hidden = this.#sheet.drawing.models[this.#sheet.drawing.top]?.kind !== "coupled";
+    this.element.hidden = !this.#all.length;
+    this.#filter();
+  }
+
+  #filter() {
+    const [instance, current] = [this.#instances.value, this.#steps[this.#index]];
+    this.#steps = this.#all.filter((step) => !instance || step.instance === instance);
+    const isKept = current && this.#steps[this.#index]?.time === current.time;
+    if (!isKept) this.#index = current ? this.#lastUntil(Number(current.time)) : -1;
+    this.#show();
+  }
+
+  /** @param {number} time */
+  #lastUntil(time) {
+    const after = this.#steps.findIndex((step) => Number(step.time) > time);
+    return (after < 0 ? this.#steps.length : after) - 1;
+  }
+
+  #followCursor() {
+    const { cursor } = runs.timeline;
+    const isPastTheCut = runs.isTraceCut && Number(cursor) > Number(this.#all.at(-1)?.time);
+    if (cursor === null || this.#isPointing || !this.#steps.length) return;
+    this.#index = isPastTheCut ? -1 : this.#lastUntil(cursor);
+    this.#show();
+  }
+
+  /** @param {number} index */
+  #go(index) {
+    this.#index = Math.max(0, Math.min(index, this.#steps.length - 1));
+    const [step, { drawing }] = [this.#steps[this.#index], this.#sheet];
+    if (!step || this.#isStale) return;
+    if (this.#follows.checked) this.#sheet.go([drawing.models[drawing.top].name, ...partsTo(drawing, step.instance).map((part) => part.model)]);
+    this.#show();
+    // The plots show the first row that the step has had its effect on.
+    const { timeline } = runs;
+    this.#isPointing = true;
+    timeline.point(Array.prototype.find.call(timeline.rows, (/** @type {number} */ time) => time >= Number(step.time)) ?? null);
+    this.#isPointing = false;
+  }
+
+  #show() {
+    const isStale = this.#isStale;
+    const step = isStale ? undefined : this.#steps[this.#index];
+    const { marks, change } = step ? meaningOf(this.#sheet.drawing, step) : { marks: [], change: "" };
+    Object.assign(this.#slider, { max: this.#steps.length - 1, value: this.#index, disabled: isStale });
+    this.#count.textContent = `${step ? `${formatCount(this.#index + 1)} of ` : ""}${runs.isTraceCut ? "the first " : ""}${formatCount(this.#steps.length)}${step ? "" : " steps"}`;
+    this.#line.replaceChildren(...step
+      ? [html("b", {}, `t = ${step.time} s`), html("span", {}, step.instance), html("span", { class: "id" }, step.id), html("span", {}, change), html("code", {}, step.events)]
+      : [html("span", { class: "hint" }, isStale ? "The model has changed since this run. Run it again to see its trace." : "Step with the keys , and . or point at a plot.")]);
+    this.#sheet.editor.mark("trace", marks);
+  }
+}
