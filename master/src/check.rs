@@ -376,8 +376,10 @@ pub(crate) fn algebraic_loops(plan: &Plan) -> Vec<Remark> {
             .all(|&it| plan.groups.joins(&system.connections[it]))
     };
     let stepping = stepping.flat_map(|wave| wave.loops).map(|found| {
+        let flows = (found.iter()).all(|&it| is_continuous(system, &system.connections[it]));
         let treatment = match is_joined(&found) {
             true => "solved by Newton's method at every instant",
+            false if !flows => "not solved within a step, where a signal of it is late",
             false if plan.method.is_implicit() => "solved in every step",
             false => {
                 "not solved within a step, where a signal of it is late; --algorithm implicit solves it"

@@ -3,6 +3,7 @@
 use fmi_sim::coupling::extrapolation::Delivery;
 use fmi_sim::coupling::{Abilities, Control, Findings};
 use fmi_sim::plan::Plan;
+use fmi_sim::plan::method::is_continuous;
 use fmi_sim::words::{count, rounded};
 use fmi_system::Algorithm;
 
@@ -116,11 +117,12 @@ fn remedies(plan: &Plan) -> String {
     let all = |able: fn(Abilities) -> bool| {
         (models.iter()).all(|model| model.step_size.is_none() && able(Abilities::of(model)))
     };
+    let flows = (plan.system.connections.iter()).any(|it| is_continuous(&plan.system, it));
     let flags = [
         (all(|it| it.varies_step), "--coupling-tolerance 1e-4"),
-        (method.extrapolation == 0, "--extrapolation 1"),
+        (flows && method.extrapolation == 0, "--extrapolation 1"),
         (
-            !method.is_implicit() && all(|it| it.rolls_back),
+            flows && !method.is_implicit() && all(|it| it.rolls_back),
             "--algorithm implicit",
         ),
     ];

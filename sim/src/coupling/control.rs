@@ -12,10 +12,20 @@ const SAFETY: f64 = 0.85;
 /// measured against its recent size, though against no less than this share of its range.
 const LEAST_OF_RANGE: f64 = 0.01;
 
+/// How a real signal reaches its receivers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Nature {
+    Predicted,
+    /// It is continuous, but some receiver holds it.
+    Held,
+    /// Some exporters declare every variable so. It counts while it changes in every step.
+    Discrete,
+}
+
 /// What step control looks at.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Sensors {
-    pub signals: Vec<Signal>,
+    pub signals: Vec<(Signal, Nature)>,
     /// The slots of the connected numbers that are not continuous.
     pub discrete: Vec<u32>,
     /// The slots in which models say when their next event is.
@@ -46,6 +56,8 @@ pub struct Estimate {
     pub share: f64,
     pub signal: usize,
     pub error: f64,
+    /// The order to which that signal is predicted.
+    pub order: u8,
     /// A signal has jumped, or a discrete one that was at rest has changed.
     pub has_jump: bool,
 }
@@ -73,7 +85,7 @@ pub struct Horizon {
 
 impl ErrorControl {
     pub fn new(sensors: &Sensors, time: f64, slots: &[f64]) -> ErrorControl {
-        let track = |signal: &Signal| {
+        let track = |(signal, _): &(Signal, Nature)| {
             let mut track = Track::default();
             track.gauge.push(time, slots[signal.slot as usize]);
             track
@@ -103,10 +115,19 @@ impl ErrorControl {
         horizon: Horizon,
         slots: &[f64],
     ) -> Estimate {
-        let mut worst = Estimate::default();
+        let mut worst = Estimate {
+            order,
+            ..Estimate::default()
+        };
         let places_jumps = to - from <= 1.01 * horizon.resolution;
-        for (position, (track, signal)) in self.tracks.iter().zip(&sensors.signals).enumerate() {
+        let tracks = self.tracks.iter().zip(&sensors.signals);
+        for (position, (track, (signal, nature))) in tracks.enumerate() {
             let (gauge, value) = (&track.gauge, slots[signal.slot as usize]);
+            let order = match nature {
+                Nature::Predicted => order,
+                Nature::Discrete if !gauge.history.is_moving() => continue,
+                Nature::Held | Nature::Discrete => 0,
+            };
             if places_jumps && !track.has_jumped && gauge.history.is_jump(to, value) {
                 worst.has_jump = true;
                 continue;
@@ -119,6 +140,7 @@ impl ErrorControl {
             }
             if error > worst.share * range {
                 (worst.share, worst.signal, worst.error) = (error / range, position, error);
+                worst.order = order;
             }
         }
         let mut discrete = self.discrete.iter().zip(&sensors.discrete);
@@ -137,7 +159,7 @@ impl ErrorControl {
         slots: &[f64],
     ) {
         let fading = horizon.memory / (horizon.memory + (to - from));
-        for (track, signal) in self.tracks.iter_mut().zip(&sensors.signals) {
+        for (track, (signal, _)) in self.tracks.iter_mut().zip(&sensors.signals) {
             let (gauge, value) = (&mut track.gauge, slots[signal.slot as usize]);
             if value != gauge.history.value {
                 track.moved_at.get_or_insert(from);

@@ -70,6 +70,12 @@ impl History {
         self.samples == 0 || time > self.time
     }
 
+    /// Whether the latest two samples differ.
+    #[inline]
+    pub fn is_moving(&self) -> bool {
+        self.slope != 0.0
+    }
+
     #[inline]
     pub fn is_jump(&self, time: f64, value: f64) -> bool {
         self.samples > 0 && (value - self.value).abs() > JUMP * self.steepest * (time - self.time)

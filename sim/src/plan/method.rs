@@ -2,10 +2,12 @@
 
 use fmi_system::{Algorithm, Connection, Model, System};
 
+use super::dependencies::describe;
 use super::groups::Groups;
 use super::order::{groups, membership};
 use crate::coupling::{Abilities, Control, Method, culprits};
 use crate::settings::{Experiment, Settings, Sync};
+use crate::values::Key;
 
 /// Where nothing gives a step. The errors of many steps add up, so it is far below 1%.
 const DEFAULT_TOLERANCE: f64 = 1e-5;
@@ -90,6 +92,9 @@ pub fn choose(
         is_adaptive,
         is_default && algorithm != Algorithm::Ecco,
     )?;
+    if method.is_implicit() || method.extrapolation > 0 {
+        warnings.extend(unpredictable(system));
+    }
     if control.is_some() {
         flags.step_size = flags.output_interval.or(interval).or(flags.step_size);
         // In the wrong order, they are left for the grid to refuse.
@@ -98,6 +103,20 @@ pub fn choose(
         }
     }
     Ok((method, flags))
+}
+
+/// Says so if reals are connected, and none of them can be predicted or iterated.
+fn unpredictable(system: &System) -> Option<String> {
+    let mut connections = system.connections.iter();
+    if connections.clone().any(|it| is_continuous(system, it)) {
+        return None;
+    }
+    let first = connections.find(|it| Key::of(system.variable(it.to)).is_real())?;
+    Some(format!(
+        "no connection is extrapolated or iterated, because none leads from a continuous variable to a continuous input\n  \
+         see the variability of {} with `fmi-master info`",
+        describe(system, first)
+    ))
 }
 
 fn ecco(

@@ -162,7 +162,7 @@ impl Sizer {
             ..self.horizon
         };
         let estimate = (self.memory.error).estimate(sensors, span, order, horizon, slots);
-        let factor = change_of_step(estimate.share / tolerance, order);
+        let factor = change_of_step(estimate.share / tolerance, estimate.order);
         let is_too_long = estimate.share > tolerance;
         let is_foreseen = |&time: &f64| coincide(to.min(time), to.max(time), self.interval);
         let hides_jump = estimate.has_jump
@@ -184,7 +184,11 @@ impl Sizer {
             self.handle_jump();
         }
         if estimate.share > WORTH_TELLING.max(10.0 * tolerance) {
-            findings.note_excess(&sensors.signals[estimate.signal], estimate.share, Some(to));
+            findings.note_excess(
+                &sensors.signals[estimate.signal].0,
+                estimate.share,
+                Some(to),
+            );
         }
         match is_too_long && wanted <= self.bounds(from)[0] {
             true => self.handle_stuck(plan, &estimate, to, findings)?,
@@ -218,7 +222,7 @@ impl Sizer {
         if *steps < HOPELESS_AFTER {
             return Ok(());
         }
-        let signal = plan.sensors.signals[estimate.signal];
+        let (signal, _) = plan.sensors.signals[estimate.signal];
         let fault = Fault {
             variable: Some(signal.key),
             ..Fault::new(

@@ -131,6 +131,22 @@ fn where_nothing_gives_a_step_a_continuous_loop_is_right_all_the_same() {
 }
 
 #[test]
+fn signals_that_are_declared_discrete_are_held_and_their_error_still_counts() {
+    for pair in [SOFT, BASIC] {
+        let folder = pair.folder();
+        let discrete = ("variability=\"continuous\"", "variability=\"discrete\"");
+        write_altered(&folder, pair.fmu, pair.fmu, &[discrete]);
+        let ended = run(&folder, "--coupling-tolerance 1e-3 --output-interval 0.1");
+        let off = pair.error(&ended.ok());
+        assert!(off < 0.005, "{}: {off}", pair.fmu);
+        let predicted =
+            run(&folder, "--extrapolation 1").expect(0, &["no connection is extrapolated"]);
+        assert_eq!(predicted.stdout, run(&folder, "").ok());
+        run(&folder, "--step-size 0.1").expect(0, &["is too long"]);
+    }
+}
+
+#[test]
 fn inputs_are_held_once_an_algebraic_loop_has_made_their_prediction_unstable() {
     let folder = algebraic_loop(-0.8);
     write_altered(&folder, "gain", "gain", &[("Order=\"2\"", "Order=\"0\"")]);

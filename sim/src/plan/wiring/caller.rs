@@ -1,14 +1,14 @@
 //! Gives the one caller of all models its loops, and what it chooses the steps by. A run with a
 //! fixed step gets the signals to watch.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use fmi_system::{Connection, Port};
+use fmi_system::{Connection, Port, System};
 
 use super::prediction::Positions;
 use super::slots::Wiring;
 use crate::coupling::caller::{CallerPlan, Part, Unknown};
-use crate::coupling::control::Sensors;
+use crate::coupling::control::{Nature, Sensors};
 use crate::coupling::newton::MOST_UNKNOWNS;
 use crate::coupling::watch::Watched;
 use crate::coupling::{Abilities, Signal, culprits};
@@ -21,6 +21,16 @@ use crate::values::Key;
 const NEXT_EVENT: &str = "devs.next_event";
 /// Of one model. More would cost a run with wide signals more than they tell.
 const MOST_WATCHED: usize = 64;
+
+/// Whether two discrete reals may be the ends of a continuous signal, as some exporters declare them.
+fn may_flow(system: &System, ends: [Port; 2]) -> bool {
+    ends.into_iter().all(|port| {
+        let (model, variable) = (&system.models[port.model], system.variable(port));
+        let is_sampled =
+            model.step_size.is_some() || model.fmu.description.find(NEXT_EVENT).is_some();
+        Key::of(variable).is_real() && !Abilities::is_continuous(variable) && !is_sampled
+    })
+}
 
 impl Wiring<'_> {
     /// The connections that the stepper carries as numbers, with their positions in the system and
@@ -51,25 +61,26 @@ impl Wiring<'_> {
         for (_, connection, _) in &self.carried(positions) {
             let (system, multiples) = (&plan.system, &plan.timing.multiples);
             for source in connection.terms.iter().map(|term| term.from) {
-                if is_continuous(system, connection)
-                    && Abilities::is_continuous(system.variable(source))
-                {
-                    let (stride, is_in_loop) = found.entry(source).or_insert((1, false));
-                    let target = connection.to.model;
-                    *stride =
-                        (multiples[target].next_multiple_of(multiples[source.model])).max(*stride);
-                    *is_in_loop |= plan.order.loop_of(source.model) == plan.order.loop_of(target);
-                }
+                let target = connection.to.model;
+                let is_in_loop = plan.order.loop_of(source.model) == plan.order.loop_of(target);
+                let order = match Abilities::is_continuous(system.variable(source)) {
+                    true if is_continuous(system, connection) => plan.method.extrapolation,
+                    false if is_in_loop && may_flow(system, [source, connection.to]) => 0,
+                    _ => continue,
+                };
+                let known = found.entry(source).or_insert((1, false, order));
+                let stride = multiples[target].next_multiple_of(multiples[source.model]);
+                (known.0, known.1) = (known.0.max(stride), known.1 || is_in_loop);
             }
         }
         let found = Vec::from_iter(found);
         for of_model in found.chunk_by(|a, b| a.0.model == b.0.model) {
-            for &(port, (stride, is_in_loop)) in of_model.iter().take(MOST_WATCHED) {
+            for &(port, (stride, is_in_loop, order)) in of_model.iter().take(MOST_WATCHED) {
                 let watched = Watched {
                     signal: self.signal(port),
                     stride,
                     is_in_loop,
-                    order: self.plan.method.extrapolation,
+                    order,
                 };
                 let node = self.plan.node_of[port.model];
                 self.plan.nodes[node].schedule.watched.push(watched);
@@ -168,19 +179,27 @@ impl Wiring<'_> {
     }
 
     fn sensors(&mut self, positions: &Positions) -> Sensors {
-        let (mut sensors, mut sources) = (Sensors::default(), BTreeSet::new());
+        let (mut sensors, mut sources) = (Sensors::default(), BTreeMap::new());
         if self.plan.method.control.is_none() {
             return sensors;
         }
         for (_, connection, _) in self.carried(positions) {
-            sources.extend(connection.terms.iter().map(|term| term.from));
-        }
-        for port in sources {
-            let signal = self.signal(port);
-            match Abilities::is_continuous(self.plan.system.variable(port)) {
-                true => sensors.signals.push(signal),
-                false => sensors.discrete.push(signal.slot),
+            let system = &self.plan.system;
+            let follows = Abilities::is_continuous_input(system.variable(connection.to));
+            for source in connection.terms.iter().map(|term| term.from) {
+                let nature = match Abilities::is_continuous(system.variable(source)) {
+                    true if follows => Nature::Predicted,
+                    true => Nature::Held,
+                    false => Nature::Discrete,
+                };
+                let known = sources.entry(source).or_insert(nature);
+                *known = nature.max(*known);
             }
+        }
+        for (port, nature) in sources {
+            let signal = self.signal(port);
+            (sensors.signals).extend(signal.key.is_real().then_some((signal, nature)));
+            (sensors.discrete).extend((nature == Nature::Discrete).then_some(signal.slot));
         }
         for model in 0..self.plan.system.models.len() {
             let description = &self.plan.system.models[model].fmu.description;
