@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times every feature through the command that users call, beside its best peer or its floor.
 
-It needs cargo, a C compiler, iproute2, Cyclone DDS with idlc, and the packages of requirements.txt.
+It needs cargo, a C compiler, iproute2, Cyclone DDS with idlc, omc, and the packages of requirements.txt.
 It runs in a network namespace of its own, because DDS peers announce themselves everywhere.
 The table goes to standard output as Markdown.
 """
@@ -16,6 +16,7 @@ from pathlib import Path
 
 from benchmarks import (
     commands,
+    coupling,
     dds,
     devs,
     editor,
@@ -41,6 +42,8 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "exported": systems.exported,
     "recording": systems.recording,
     "heavy": systems.heavy,
+    "coupling": coupling.quarter_car,
+    "coupling-modelica": coupling.modelica,
     "start-up": commands.start_up,
     "input-file": commands.input_file,
     "check": commands.check,
@@ -94,6 +97,7 @@ def main() -> None:
         metavar=("FMU", "OUTPUT", "INPUT"),
         help="an FMU of another tool for the section `exported`; repeatable",
     )
+    parser.add_argument("--figures", type=Path, help="write the sections' plots to this folder")
     args = parser.parse_args()
     if unknown := set(args.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(unknown)}")
@@ -114,7 +118,7 @@ def main() -> None:
     table = [HEADER]
     print(f"| {' | '.join(HEADER)} |\n{'|---' * len(HEADER)}|")
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(args.bin.resolve(), Path(folder), args.repeats, args.exported)
+        bench = Bench(args.bin.resolve(), Path(folder), args.repeats, args.exported, args.figures)
         for example in ("ball", "test-models"):
             bench.output(bench.command(f"example {example}"))
         for section in args.sections or SECTIONS:

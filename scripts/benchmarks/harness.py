@@ -43,6 +43,7 @@ class Bench:
     repeats: int
     #: FMUs of other tools, each with an output and an input to chain them by.
     exported: list[list[str]]
+    figures: Path | None = None
 
     def command(self, arguments: str, program: str = "fmi-master") -> list[str]:
         return [str(self.programs / program), *shlex.split(arguments)]

@@ -6,6 +6,7 @@ model Mass "A mass that a spring and a damper hold to a wall"
 equation
   der(x) = v;
   m*der(v) = F - c*x - d*v;
+  annotation(experiment(Tolerance=1e-9));
 end Mass;
 
 model Link "A stiff spring and a damper between two masses"
