@@ -71,7 +71,8 @@ impl<'a> Run<'a> {
 
     /// Saves the run at its end, when it is interrupted or stopped, and every `interval` simulated
     /// seconds. `result` is the CSV file that a sink writes, so that a resumed run can continue it.
-    /// A run that is resumed is told so first.
+    /// A run that is resumed is told so first. To be resumed beyond its stop time, a run needs a
+    /// plan with [`Experiment::is_open_ended`](crate::Experiment::is_open_ended).
     pub fn saving(
         mut self,
         path: &Path,

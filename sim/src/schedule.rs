@@ -132,6 +132,8 @@ pub struct ModelPlan {
     pub start_time: f64,
     /// No step of the model ends later, even by rounding.
     pub stop_time: f64,
+    /// The FMU is not to be told the stop time.
+    pub is_open_ended: bool,
     /// How many units of the FMU's own time make a second. The engine counts in seconds.
     pub time_scale: f64,
     pub tolerance: Option<f64>,

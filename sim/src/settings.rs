@@ -77,6 +77,9 @@ pub struct Experiment {
     pub extrapolation: Option<u8>,
     pub coupling_tolerance: Option<f64>,
     pub allow_nan: bool,
+    /// FMUs are not told the stop time. Many keep it in their state, and a run that is resumed from
+    /// that state could then never pass it.
+    pub is_open_ended: bool,
     pub window: Option<u32>,
     pub real_time: Option<f64>,
     pub sync: Option<Sync>,

@@ -76,6 +76,7 @@ impl ExperimentFlags {
             extrapolation: self.extrapolation,
             coupling_tolerance: self.coupling_tolerance,
             allow_nan: self.allow_nan,
+            is_open_ended: false,
             window: self.window,
             real_time: self.real_time,
             sync: self.sync,

@@ -281,8 +281,10 @@ impl ModelFlags {
 
 impl RunFlags {
     pub fn settings(&self, system: &System, listener: &Listener) -> Result<Settings, Failure> {
+        let mut experiment = self.experiment.settings();
+        experiment.is_open_ended = self.checkpoints.checkpoint.is_some();
         Ok(Settings {
-            experiment: self.experiment.settings(),
+            experiment,
             transport: self.network.transport,
             ..self.models.settings(system, listener)?
         })

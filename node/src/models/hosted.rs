@@ -140,7 +140,7 @@ impl Hosted {
         }
         let [start, stop] = plan.own_times();
         self.call(Call::SetupExperiment, |instance| {
-            instance.setup_experiment(plan.tolerance, start, Some(stop))
+            instance.setup_experiment(plan.tolerance, start, (!plan.is_open_ended).then_some(stop))
         })?;
         self.assign(&plan.start_values, |key| !is_structural(key))?;
         self.call(

@@ -94,6 +94,7 @@ pub struct Engine {
     first: u64,
     saving: Option<Saving>,
     next_save: u64,
+    latest_save: Option<u64>,
 }
 
 /// The points of the grid at which a run is saved.
@@ -128,6 +129,7 @@ impl Engine {
             first: 0,
             saving: None,
             next_save: u64::MAX,
+            latest_save: None,
             schedule,
         }
     }
@@ -234,7 +236,11 @@ impl Engine {
     /// From now on, saves at the multiples of `every` and at `last`, but no later.
     pub fn handle_saving(&mut self, saving: Saving) {
         self.saving = Some(saving);
-        self.next_save = self.next_save.min(self.save_after(self.steps));
+        // A node that was halted in the middle of a step may have reached `last` since.
+        self.next_save = match self.steps == saving.last && self.latest_save != Some(self.steps) {
+            true => self.steps,
+            false => self.next_save.min(self.save_after(self.steps)),
+        };
     }
 
     fn save_after(&self, point: u64) -> u64 {
@@ -252,6 +258,7 @@ impl Engine {
             Some(inlet) => Action::Await { inlet },
             None => {
                 self.next_save = self.save_after(self.steps);
+                self.latest_save = Some(self.steps);
                 Action::Save
             }
         }
@@ -432,6 +439,35 @@ impl Engine {
         match self.pacer.as_ref().and_then(|pacer| pacer.due(grid.stop)) {
             Some(due) if now() < due => Action::Wait(Some(due)),
             _ => Action::Finished,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Polls until the engine waits, ends a step or finishes, and counts its saves.
+    fn saves(engine: &mut Engine) -> usize {
+        let actions = std::iter::repeat_with(|| engine.poll(|| Duration::ZERO));
+        let goes_on = |it: &Action| !matches!(it, Action::End | Action::Wait(_) | Action::Finished);
+        let actions = actions.take_while(goes_on);
+        actions.filter(|it| matches!(it, Action::Save)).count()
+    }
+
+    #[test]
+    fn a_halted_node_that_is_already_at_the_last_point_is_saved_there_once() {
+        for every in [1, u64::MAX] {
+            let engine = &mut Engine::new(Schedule::idle(Grid::new(0.0, 9.0, 1.0)));
+            engine.handle_saving(Saving { every, last: 9 });
+            assert_eq!((saves(engine), engine.steps()), (0, 1));
+            engine.handle_pause(true);
+            let by_interval = saves(engine);
+            let every = u64::MAX;
+            engine.handle_saving(Saving { every, last: 1 });
+            engine.handle_stop(1);
+            engine.handle_pause(false);
+            assert_eq!((by_interval + saves(engine), engine.steps()), (1, 1));
         }
     }
 }

@@ -92,7 +92,7 @@ pub fn choose(
         is_adaptive,
         is_default && algorithm != Algorithm::Ecco,
     )?;
-    if method.is_implicit() || method.extrapolation > 0 {
+    if method.is_implicit() || flags.extrapolation.or(file.extrapolation) > Some(0) {
         warnings.extend(unpredictable(system));
     }
     if control.is_some() {

@@ -217,6 +217,7 @@ impl Plan {
             selected: Vec::new(),
             columns: Vec::new(),
             result_width: 0,
+            is_open_ended: settings.experiment.is_open_ended,
             allows_nan: settings.experiment.allow_nan,
             is_sequential: false,
             warnings,

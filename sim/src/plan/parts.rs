@@ -47,6 +47,7 @@ pub struct Plan {
     pub is_sequential: bool,
     /// Whether NaN may travel along connections.
     pub allows_nan: bool,
+    pub is_open_ended: bool,
     pub warnings: Vec<String>,
 }
 

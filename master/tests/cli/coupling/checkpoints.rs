@@ -36,6 +36,15 @@ fn every_method_goes_on_with_the_same_bytes_in_another_placement() {
 }
 
 #[test]
+fn a_run_that_is_saved_tells_no_stop_time_which_an_fmu_could_keep_in_its_state() {
+    let folder = SOFT.folder_with(["node = 'left'", "node = 'right'"]);
+    let flags = "--stop-time 0.02 --log-fmi-calls";
+    run(&folder, flags).expect(0, &["stop=Some(0.02)"]);
+    let calls = run(&folder, &format!("{flags} {FILES}")).expect(0, &[]);
+    assert_eq!(calls.stderr.matches("stop=None").count(), 2);
+}
+
+#[test]
 fn a_ring_goes_on_with_the_same_bytes() {
     let (folder, ring) = (Folder::with(&[]), "ring --step-size 0.01");
     folder.master(&format!("{ring} {FILES} --stop-time 1")).ok();

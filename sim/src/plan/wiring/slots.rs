@@ -71,6 +71,7 @@ impl Wiring<'_> {
             nodes,
             node_of,
             allows_nan,
+            is_open_ended,
             ..
         } = &mut *self.plan;
         let pacing = timing.pacing_for(system, &models);
@@ -116,6 +117,7 @@ impl Wiring<'_> {
                 },
                 start_time: timing.grid.start,
                 stop_time: timing.stop_time_for(index, pacing),
+                is_open_ended: *is_open_ended,
                 time_scale: model.time_scale,
                 allows_nan: *allows_nan,
                 is_thread_bound: system.models.len() > 1 && model.fmu.habits().is_thread_bound,
