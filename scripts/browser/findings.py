@@ -142,7 +142,7 @@ def make_pages(programs: Path, folder: Path) -> dict[Path, list[Check]]:
     """Writes the pages into `folder`, where the report's own tests have left theirs."""
 
     def master(arguments: str, status: int = 0) -> None:
-        command = [programs.resolve() / "fmi-master", *arguments.split()]
+        command = [str(programs.resolve() / "fmi-master"), *arguments.split()]
         ended = subprocess.run(command, cwd=runs, capture_output=True, timeout=120, check=False)
         assert ended.returncode == status, ended.stderr.decode()
 
