@@ -13,10 +13,10 @@ from pathlib import Path
 
 from playwright.sync_api import Error, expect, sync_playwright
 
-from browser import edit_run, edit_system
+from browser import edit_devs, edit_run, edit_system
 from browser.tester import CHROMIUM_FLAGS
 
-CHECKS = [*edit_system.CHECKS, *edit_run.CHECKS]
+CHECKS = [*edit_system.CHECKS, *edit_devs.CHECKS, *edit_run.CHECKS]
 
 
 def main() -> int:

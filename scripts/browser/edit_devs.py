@@ -5,6 +5,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Locator, Page, expect
 
+from browser.edit_run import download, run
 from browser.editing import Check, choose, drag, editor, fill, master, middle, save, settle
 
 BY_HAND = """\
@@ -150,8 +151,9 @@ def draws_a_model_from_nothing(browser: Browser, programs: Path, folder: Path) -
         expect(page.get_by_role("tab", name="Findings")).to_contain_text("none")
         assert written(page, folder / "drawn.devs.toml") == BY_HAND
 
-        page.keyboard.press("Control+Enter")
-        expect(page.locator(".devs-trace .count")).to_contain_text("12", timeout=300_000)
+        run(page)
+        from_page = download(page, "CSV")
+        expect(page.locator(".devs-trace .count")).to_contain_text("12")
         steps_through_the_trace(page)
 
     (folder / "by-hand.devs.toml").write_text(BY_HAND)
@@ -159,7 +161,8 @@ def draws_a_model_from_nothing(browser: Browser, programs: Path, folder: Path) -
         master(programs, folder, "run", f"{name}.devs.toml", "--output-file", f"{name}.csv")
     result = (folder / "drawn.csv").read_bytes()
     assert result == (folder / "by-hand.csv").read_bytes()
-    levels = dict(line.split(",") for line in result.decode().splitlines()[1:])
+    assert result.decode() == from_page
+    levels = dict(line.split(",") for line in from_page.splitlines()[1:])
     level = {float(time): float(value) for time, value in levels.items()}
     assert abs(level[3] - 5) < 1e-6 and abs(level[5] - 2) < 1e-6, level
 
@@ -184,6 +187,17 @@ def steps_through_the_trace(page: Page) -> None:
     press(page, "F2", "helper")
     expect(line).to_contain_text("has changed since this run")
     expect(page.locator(".canvas .active")).to_have_count(0)
+
+
+def marks_what_stopped_a_run(browser: Browser, programs: Path, folder: Path) -> None:
+    file = folder / "plant.devs.toml"
+    file.write_text(BY_HAND.replace('level = 0"', 'level = uniform(level, 0)"'))
+    with editor(browser, programs, folder, file.name) as page:
+        run(page, "Failed")
+        expect(page.locator(".canvas .failed")).to_have_attribute("data-id", "CM1.MO1")
+        shape(page, "CM1.MO1").dblclick()
+        expect(page.locator(".canvas .failed")).to_have_attribute("data-id", "AM1.TX1")
+        expect(page.locator(".canvas .failed .flag")).to_contain_text("has an empty range")
 
 
 def links_the_table_and_the_diagram(browser: Browser, programs: Path, folder: Path) -> None:
@@ -280,6 +294,7 @@ def deletes_what_depends_on_an_element(browser: Browser, programs: Path, folder:
 
 CHECKS: list[Check] = [
     draws_a_model_from_nothing,
+    marks_what_stopped_a_run,
     links_the_table_and_the_diagram,
     shows_findings_where_they_arise,
     refuses_a_coupling_that_cannot_be,

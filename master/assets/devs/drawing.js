@@ -104,3 +104,29 @@ export function trailTo(drawing, name) {
   }
   return trails.get(name) ?? [name];
 }
+
+/**
+ * The parts that lead from the top model to an instance such as `bank.tellers[2]`.
+ * @param {Drawing} drawing
+ * @param {string} instance
+ */
+export function partsTo(drawing, instance) {
+  /** @type {Part[]} */
+  const parts = [];
+  for (const name of instance.replace(/\[\d+\]/g, "").split(".")) {
+    const outer = parts.length ? modelNamed(drawing, parts.at(-1)?.model) : drawing.models[drawing.top];
+    parts.push(...outer?.kind === "coupled" ? outer.parts.filter((part) => part.name === name) : []);
+  }
+  return parts;
+}
+
+/**
+ * The element that a failed run names, and the parts that lead to it.
+ * @param {Drawing} drawing
+ * @param {string} message
+ */
+export function culprits(drawing, message) {
+  const [, instance = "", id] = /(\S+) at t = \S+, in (AM[\w.]+):/.exec(message) ?? [];
+  const named = drawing.models.flatMap(elementsOf).filter((element) => element.id === id);
+  return [...partsTo(drawing, instance), ...named].map((element) => element.path);
+}

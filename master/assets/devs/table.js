@@ -8,8 +8,9 @@ import { elementAt, elementsOf, shortId } from "./drawing.js";
 /** @import { Element, Section } from "./drawing.js" */
 /** @import { Sheet } from "./sheet.js" */
 
-/** Longer text may be broken anywhere, to keep the table narrow. */
-const LONGEST_WORD = 12;
+/** @param {string} text It is broken only at spaces, and in front of a field or a method. */
+const expression = (text) =>
+  html("code", {}, text.split(/( )|(?<=\w{3})(?=\.[a-z])/).map((part) => (part === " " ? part : part ? html("span", {}, part) : html("wbr"))));
 
 export class Table {
   element = html("section", { class: "devs-table", tabindex: 0, "aria-label": "Table. The arrow keys select." });
@@ -54,7 +55,7 @@ export class Table {
       const element = /** @type {Element} */ (elements.get(cells[0].prose));
       const row = html("tr", { "data-id": element.id, onclick: (/** @type {MouseEvent} */ event) => this.#choose(row, element, event.shiftKey || event.ctrlKey) },
         html("th", { scope: "row", class: "id" }, shortId(element)),
-        columns.map((at) => html("td", {}, cells[at].code && html("code", { class: cells[at].code.length > LONGEST_WORD && "long" }, cells[at].code), cells[at].prose)));
+        columns.map((at) => html("td", {}, cells[at].code && expression(cells[at].code), cells[at].prose)));
       this.#rows.push([row, element]);
       return row;
     };
@@ -89,7 +90,7 @@ export class Table {
     for (const [row, element] of this.#rows) {
       const findings = editor.findingsAt(element.path);
       const isSelected = chosen.some(({ path }) => startsWith(element.path, path));
-      const isActive = marks.some(({ path }) => path.length === element.path.length && startsWith(path, element.path));
+      const isActive = marks.some(({ path, kind }) => kind === "active" && path.length === element.path.length && startsWith(path, element.path));
       const severity = SEVERITIES.find((it) => findings.some((finding) => finding.severity === it));
       row.className = [isSelected && "selected", isActive && "active", severity && `flagged is-${severity}`].filter(Boolean).join(" ");
       row.setAttribute("aria-selected", String(isSelected));

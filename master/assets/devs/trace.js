@@ -3,11 +3,11 @@
 import { html } from "../../../report/assets/dom.js";
 import { formatCount } from "../../../report/assets/numbers.js";
 import { runs } from "../run/runs.js";
-import { modelNamed } from "./drawing.js";
+import { partsTo } from "./drawing.js";
 import { iconButton } from "./fields.js";
 
 /** @import { Mark } from "../shell/editor.js" */
-/** @import { Drawing, Part } from "./drawing.js" */
+/** @import { Drawing } from "./drawing.js" */
 /** @import { Sheet } from "./sheet.js" */
 
 /** @typedef {{ time: string, instance: string, id: string, events: string }} Step */
@@ -18,21 +18,6 @@ const FORWARD = "M6 3l5 5-5 5";
 function parse({ text }) {
   const [, time, instance, id, events] = /^trace (\S+) (\S+) (\S+) ?(.*)$/.exec(text) ?? [];
   return id ? [{ time, instance, id, events }] : [];
-}
-
-/**
- * The parts that lead from the top model to an instance such as `bank.tellers[2]`.
- * @param {Drawing} drawing
- * @param {string} instance
- */
-function partsTo(drawing, instance) {
-  /** @type {Part[]} */
-  const parts = [];
-  for (const name of instance.replace(/\[\d+\]/g, "").split(".")) {
-    const outer = parts.length ? modelNamed(drawing, parts.at(-1)?.model) : drawing.models[drawing.top];
-    parts.push(...outer?.kind === "coupled" ? outer.parts.filter((part) => part.name === name) : []);
-  }
-  return parts;
 }
 
 /**

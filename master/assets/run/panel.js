@@ -3,6 +3,7 @@
 import { badge, html, note } from "../../../report/assets/dom.js";
 import { formatTime, plural } from "../../../report/assets/numbers.js";
 import { notice, shortList } from "../../../report/assets/page.js";
+import { culprits } from "../devs/drawing.js";
 import { addressOf } from "../shell/api.js";
 import { curveViews } from "./curves.js";
 import { addInputs } from "./inputs.js";
@@ -50,10 +51,11 @@ function markFailures(editor) {
   let [marked, text] = [0, editor.state.text];
   runs.addEventListener("status", () => {
     const { run = 0, failed_model: model, outcome } = runs.status ?? {};
-    const failed = model && outcome && editor.state.kind !== "devs" ? run : 0;
+    const failed = model && outcome ? run : 0;
     if (failed === marked) return;
     [marked, text] = [failed, editor.state.text];
-    editor.mark("run", failed && model ? [{ path: ["models", model], kind: "failed", text: outcome?.detail }] : []);
+    const paths = !failed || !model ? [] : editor.state.kind === "devs" ? culprits(editor.state.view, outcome?.detail ?? "") : [["models", model]];
+    editor.mark("run", paths.map((path) => ({ path, kind: "failed", text: outcome?.detail })));
   });
   editor.on("state", () => marked && editor.state.text !== text && editor.mark("run", []));
 }
