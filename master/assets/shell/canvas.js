@@ -10,7 +10,7 @@ import { SEVERITIES, findingText } from "./findings.js";
 /** @typedef {[number, number]} Point */
 /** @typedef {{ move(point: Point, event: PointerEvent): void, end(point: Point, event: PointerEvent): unknown, cancel(): void, movesNothing?: boolean }} Drag */
 /** @typedef {{ path: Path, target: Element, point: Point, event: PointerEvent }} Grab */
-/** @typedef {{ onActivate?: (path: Path) => unknown, onDrag?: (grab: Grab) => Drag | undefined }} Handlers */
+/** @typedef {{ onActivate?: (path: Path) => unknown, onClick?: (target: Element) => unknown, onDrag?: (grab: Grab) => Drag | undefined }} Handlers */
 
 const [LEAST_ZOOM, MOST_ZOOM, MOST_FITTED_ZOOM, ZOOM_STEP] = [0.02, 3, 1.2, 1.25];
 /** Below this, text cannot be read, and leaving it out keeps a large drawing quick. */
@@ -241,6 +241,7 @@ export class Canvas {
       if (drag) drag.end(this.toWorld(event), event);
       else if (!adds) editor.select(path ? [path] : []);
       else if (path) editor.select(wasSelected ? others : [...others, path]);
+      if (!drag && !adds && path) editor.attempt(() => this.#handlers.onClick?.(target));
     }, { signal });
     const cancel = () => (listening.abort(), drag?.cancel());
     addEventListener("pointercancel", cancel, { signal });

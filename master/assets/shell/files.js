@@ -87,6 +87,10 @@ export function addFileCommands(editor) {
       html("b", {}, editor.state.file), icon("down")),
     status);
   editor.command(open);
+  if (location.search && document.referrer.startsWith(location.origin)) {
+    const back = editor.command({ label: "Back to the previous file", icon: "back", caption: "", place: "file", run: () => editor.settled().then(() => history.back()) });
+    editor.frame.title.prepend(back ?? "");
+  }
   if (editor.state.kind !== "imported") {
     editor.command({ label: "Save", icon: "save", place: "file", keys: ["Ctrl+S"], run: () => editor.change("save") });
     editor.command({ label: "Undo", icon: "undo", caption: "", place: "file", keys: ["Ctrl+Z"], isEnabled: () => editor.state.canUndo, run: () => editor.change("undo") });

@@ -79,6 +79,8 @@ export function addText(editor) {
   input.oninput = () => {
     clearTimeout(timer);
     [changed, timer] = [[0, 0], setTimeout(send, PAUSE_MS)];
+    // Until the server knows of an edit, it would follow a change on disk, and the typing would undo that.
+    if (editor.state.isSaved && !unanswered) send();
     draw();
   };
   input.onblur = send;

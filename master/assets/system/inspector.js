@@ -71,7 +71,7 @@ function experimentForm({ editor, graph, nodes }) {
       number("Output interval", "output-interval", { unit: "s", placeholder: "every step" }),
       number("Real time", "real-time", { placeholder: "as fast as it can", title: "Simulated seconds per second" })),
     group("Method",
-      choice("Algorithm", "algorithm", "Default", [["jacobi", "Jacobi"], ["gauss-seidel", "Gauss-Seidel"], ["implicit", "Implicit"], ["ecco", "ECCO"]]),
+      choice("Algorithm", "algorithm", "Default", [["jacobi", "Jacobi"], ["gauss-seidel", "Gauss-Seidel"], ["implicit", "Implicit"]]),
       choice("Extrapolation", "extrapolation", "Default", [["0", "Constant"], ["1", "Linear"], ["2", "Quadratic"]]),
       number("Coupling tolerance", "coupling-tolerance", { placeholder: "fixed step", title: "The step varies to keep the coupling error under this share of a signal's range" }),
       choice("Solver", "solver", "Default", [["auto", "Automatic"], ["euler", "Euler"]]),

@@ -84,7 +84,7 @@ export function blockShape(block, nodeIndex) {
   const [texts, [width, height]] = [textsOf(block), sizeOf(block)];
   const ports = SIDES.map((side) => texts[side].map(({ port, member, label, unit }, index) => {
     const inward = side === "in" ? 1 : -1;
-    const kind = port === null ? "rest" : member ? member.type.toLowerCase() : block.type ? "unknown" : "";
+    const kind = port === null ? "rest" : member?.type.toLowerCase() ?? "";
     const isConnected = port !== null && block.connected[side].has(port);
     const pin = { event: "M-4-5 5 0-4 5z", terminal: "M-4.5-4.5h9v9h-9z" }[kind];
     return svg("g", { class: `port is-${side} of-${kind}${isConnected ? " connected" : ""}`, "data-port": port, "data-side": side, transform: `translate(${side === "in" ? 0 : width},${rowHeight(index)})` },

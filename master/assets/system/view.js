@@ -31,6 +31,17 @@ function drag(diagram, { path, target, point: start }) {
   };
 }
 
+/**
+ * A click on a port's pin, or on the row for those that are not drawn, asks for the other end.
+ * @type {(diagram: Diagram, target: Element) => Promise<void>}
+ */
+async function click(diagram, target) {
+  const { block, port, side } = portAt(diagram, target) ?? {};
+  if (!block || !side || diagram.editor.state.isReadOnly) return;
+  if (!port) await connectByName(diagram, [block], [side]);
+  else if (target.matches(".pin")) await connectFrom(diagram, { block, port }, side);
+}
+
 /** @param {Diagram} diagram */
 async function exportSsp(diagram) {
   const { editor, graph } = diagram;
@@ -92,6 +103,7 @@ export function showSystem(editor) {
     form.querySelector("input")?.select();
   };
   const canvas = new Canvas(editor, {
+    onClick: (target) => click(diagram, target),
     onDrag: (grab) => drag(diagram, grab),
     onActivate: () => (diagram.selected[0]?.data.devs ? editor.open(fromFolder(diagram, diagram.selected[0].file)) : toForm()),
   });
@@ -105,14 +117,6 @@ export function showSystem(editor) {
   addCommands(diagram);
   editor.command({ label: "Edit the properties", keys: ["F2", "p"], run: toForm });
   onDrop(editor, (files, event) => addUploads(diagram, files, event.target instanceof Node && editor.stage.contains(event.target) ? canvas.toWorld(event) : undefined));
-
-  // A click on a port's pin, or on the row for those that are not drawn, asks for the other end.
-  canvas.element.addEventListener("click", ({ target }) => editor.attempt(async () => {
-    const { block, port, side } = portAt(diagram, /** @type {Element} */ (target)) ?? {};
-    if (!block || !side || editor.state.isReadOnly) return;
-    if (!port) await connectByName(diagram, [block], [side]);
-    else if (/** @type {Element} */ (target).matches(".pin")) await connectFrom(diagram, { block, port }, side);
-  }));
 
   let isFirst = true;
   editor.on("state", async () => {

@@ -24,7 +24,7 @@ enum Content {
 pub struct OpenFile {
     path: PathBuf,
     /// Its path from the editor's folder.
-    name: String,
+    pub name: String,
     pub kind: Kind,
     content: Content,
     pub library: Library,

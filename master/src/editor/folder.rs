@@ -115,7 +115,11 @@ impl Folder {
                 }
             }
         }
-        found
+        // A new file is not on disk until it is saved.
+        let open = self.open_files().into_iter().map(|it| lock(&it).name.clone());
+        let mut others = Vec::from_iter(open.filter(|it| !found.contains(it)));
+        others.sort();
+        [others, found].concat()
     }
 
     /// Copies a file that the user dropped into the folder, and overwrites none. Gives its name.
