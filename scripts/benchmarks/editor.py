@@ -8,7 +8,7 @@ from statistics import median, quantiles
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.harness import Bench, Row
-from browser.editing import editor, middle, settle
+from browser.editing import editor, settle
 from browser.tester import CHROMIUM_FLAGS
 
 MODELS, PER_STAGE = 200, 10
@@ -52,7 +52,9 @@ def system() -> str:
 
 
 def slow_frame(page: Page) -> float:
-    frames = page.evaluate(DRAGGED, middle(page.get_by_label("Model m105").locator(".title")))
+    box = page.get_by_label("Model m105").locator(".body").bounding_box()
+    assert box
+    frames = page.evaluate(DRAGGED, [box["x"] + box["width"] / 2, box["y"] + box["height"] / 8])
     settle(page)
     return float(quantiles(frames, n=20)[-1])
 

@@ -10,6 +10,7 @@ from libcosimpy.CosimLogging import CosimLogLevel, log_output_level
 from libcosimpy.CosimObserver import CosimObserver
 from playwright.sync_api import Browser, Locator, Page, expect
 
+from browser.edit_run import download, run
 from browser.editing import Check, choose, drag, editor, fill, master, middle, save, settle
 
 BY_HAND = """\
@@ -88,8 +89,10 @@ def draws_a_system_from_nothing(browser: Browser, programs: Path, folder: Path) 
         fill(page, "Step size", "0.01")
         fill(page, "Stop time", "10")
         save(page)
+        run(page)
+        result = download(page, "CSV")
     assert (drawn / "loop.toml").read_bytes() == BY_HAND.encode()
-    assert master(programs, drawn, "run", "loop.toml") == master(programs, folder, "run", ".")
+    assert result == master(programs, folder, "run", "system.toml")
 
 
 def draws_it_with_the_keyboard_alone(browser: Browser, programs: Path, folder: Path) -> None:
@@ -225,9 +228,9 @@ def keeps_markup_as_text(browser: Browser, programs: Path, folder: Path) -> None
 def exports_ssp_that_others_read(browser: Browser, programs: Path, folder: Path) -> None:
     example(programs, folder, BY_HAND.replace("step-size = 0.05\n", "") + "gain = 0.5\n")
     with editor(browser, programs, folder, "system.toml") as page:
-        with page.expect_download() as download:
+        with page.expect_download() as exported:
             page.get_by_role("button", name="Export as SSP").click()
-        download.value.save_as(folder / "loop.ssp")
+        exported.value.save_as(folder / "loop.ssp")
     with editor(browser, programs, folder, "loop.ssp") as page:
         page.get_by_role("button", name="Make a TOML system of it").click()
         expect(page.get_by_text("Saved", exact=True)).to_be_visible()
@@ -239,12 +242,12 @@ def exports_ssp_that_others_read(browser: Browser, programs: Path, folder: Path)
     assert len(read_ssd(folder / "loop.ssp", validate=True).system.connections) == 2
     zipfile.ZipFile(folder / "loop.ssp").extractall(folder / "unpacked")
     log_output_level(CosimLogLevel.WARNING)
-    run = CosimExecution.from_ssp_file(str(folder / "unpacked"))
+    peer = CosimExecution.from_ssp_file(str(folder / "unpacked"))
     observer = CosimObserver.create_last_value()
-    run.add_observer(observer)
-    run.step(100)
-    plant = run.slave_index_from_instance_name("plant")
-    x = next(it for it in run.slave_variables(plant) if it.name == b"x")
+    peer.add_observer(observer)
+    peer.step(100)
+    plant = peer.slave_index_from_instance_name("plant")
+    x = next(it for it in peer.slave_variables(plant) if it.name == b"x")
     header, *rows = (line.split(",") for line in ours.splitlines())
     expected = float(rows[100][header.index("plant.x")])
     assert abs(observer.last_real_values(plant, [x.reference])[0] - expected) < 1e-12

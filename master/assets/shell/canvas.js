@@ -145,6 +145,7 @@ export class Canvas {
     this.element.classList.toggle("far", zoom < LEGIBLE_ZOOM);
     const pitch = GRID_PX * zoom * (zoom < 0.8 ? 2 : 1);
     Object.assign(this.element.style, { backgroundPosition: `${shift[0]}px ${shift[1]}px`, backgroundSize: `${pitch}px ${pitch}px` });
+    this.element.dispatchEvent(new Event("view"));
   }
 
   /** @type {(x: number, y: number) => void} */
@@ -194,6 +195,13 @@ export class Canvas {
   toWorld({ clientX, clientY }) {
     const { left, top } = this.element.getBoundingClientRect();
     return [(clientX - left - this.#shift[0]) / this.zoom, (clientY - top - this.#shift[1]) / this.zoom];
+  }
+
+  /** The left, top, right and bottom of the part of the drawing whose text could be read. The element's event "view" tells of a change. */
+  legibleBox() {
+    const [x, y] = this.#shift;
+    const edges = [-x - innerWidth / 4, -y - innerHeight / 4, innerWidth - x, innerHeight - y];
+    return edges.map((edge) => (this.zoom < LEGIBLE_ZOOM ? NaN : edge / this.zoom));
   }
 
   /** The point of the drawing that is in the middle of the view. */

@@ -5,7 +5,7 @@ import { textOf } from "../shell/data.js";
 import { nameOf } from "./graph.js";
 import { Placement, boxOf, wireKey } from "./placement.js";
 import { Router, forks, isClear } from "./routing.js";
-import { blockShape, portHeight, sizeOf, wireShape } from "./shapes.js";
+import { blockDetails, blockShape, portHeight, sizeOf, wireShape } from "./shapes.js";
 
 /** @import { Canvas, Point } from "../shell/canvas.js" */
 /** @import { Editor } from "../shell/editor.js" */
@@ -52,6 +52,8 @@ export class Diagram {
     this.editor = editor;
     this.canvas = canvas;
     canvas.layer.append(...Object.values(this.#layers));
+    canvas.element.addEventListener("view", () => this.#showDetails());
+    new ResizeObserver(() => this.#showDetails()).observe(canvas.element);
   }
 
   /** @param {Graph} graph */
@@ -65,13 +67,26 @@ export class Diagram {
       const { name, typeId, file, data, rows, connected } = block;
       const node = this.nodes.indexOf(textOf(data.node));
       const look = JSON.stringify([typeId, file, data.node, node, data["step-size"], rows, [...connected.in], [...connected.out]]);
-      this.#blocks.set(name, { size: sizeOf(block), ...renew(this.#layers.blocks, old.get(name), look, () => blockShape(block, node)) });
+      this.#blocks.set(name, { size: sizeOf(block), ...renew(this.#layers.blocks, old.get(name), look, () => blockShape(block)) });
       old.delete(name);
       this.#moveBlock(name);
     }
     for (const { element } of old.values()) element.remove();
     this.#routeWires();
+    this.#showDetails();
     this.canvas.refresh();
+  }
+
+  /** Only the blocks that can be read have their ports, which are most of the cost of a large system. */
+  #showDetails() {
+    const [left, top, right, bottom] = this.canvas.legibleBox();
+    for (const block of this.graph.blocks.values()) {
+      const [element, own] = [this.#blocks.get(block.name)?.element, this.boxOf(block.name)];
+      const isNear = own[2] > left && own[0] < right && own[3] > top && own[1] < bottom;
+      const details = element?.querySelector(":scope > .details");
+      if (isNear && !details) element?.children[1].after(blockDetails(block, this.nodes.indexOf(textOf(block.data.node))));
+      else if (!isNear) details?.remove();
+    }
   }
 
   /** @param {string} name */
@@ -171,6 +186,7 @@ export class Diagram {
       }
       carrier.replaceWith(...carrier.childNodes);
       this.#routeWires();
+      this.#showDetails();
       this.canvas.refresh();
       return new Map(names.map((name) => [name, this.cornerOf(name)]));
     };

@@ -18,6 +18,8 @@ import { startValues } from "./start-values.js";
 /** @import { Block, Wire } from "./graph.js" */
 
 const MOST_LISTED = 30;
+/** @type {[string, string][]} */
+const INTERFACES = [["cs", "Co-Simulation"], ["me", "Model Exchange"]];
 
 /**
  * Makes the fields for the keys of some tables. Each shows the value that they share, and sets it in all.
@@ -74,6 +76,7 @@ function experimentForm({ editor, graph, nodes }) {
       choice("Algorithm", "algorithm", "Default", [["jacobi", "Jacobi"], ["gauss-seidel", "Gauss-Seidel"], ["implicit", "Implicit"]]),
       choice("Extrapolation", "extrapolation", "Default", [["0", "Constant"], ["1", "Linear"], ["2", "Quadratic"]]),
       number("Coupling tolerance", "coupling-tolerance", { placeholder: "fixed step", title: "The step varies to keep the coupling error under this share of a signal's range" }),
+      choice("Interface", "interface-type", "Default", INTERFACES),
       choice("Solver", "solver", "Default", [["auto", "Automatic"], ["euler", "Euler"]]),
       number("Solver tolerance", "tolerance", { placeholder: "the FMU's own" })),
     group("Nodes",
@@ -93,7 +96,7 @@ function runFields({ editor, nodes }, blocks) {
   const hasChoice = blocks.every((it) => it.type?.interfaces.length === 2 || it.data["interface-type"]);
   return [
     number("Step size", "step-size", { unit: "s", placeholder: "the experiment's", title: "A multiple of the experiment's step" }),
-    ...(hasChoice ? [choice("Interface", "interface-type", "Default", [["cs", "Co-Simulation"], ["me", "Model Exchange"]])] : []),
+    ...(hasChoice ? [choice("Interface", "interface-type", "Default", INTERFACES)] : []),
     text("Node", "node", { placeholder: "automatic", suggestions: nodes, title: "Models of one node run together" }),
   ];
 }

@@ -11,7 +11,7 @@ import { SIDES, memberOf, typeText } from "./graph.js";
 
 const [HEAD, ROW, FOOT, PAD, GAP, CORNER] = [50, 20, 10, 12, 20, 6];
 const [LEAST_WIDTH, MOST_TITLE, MOST_LABEL] = [130, 260, 190];
-const FAR_FONT = 56;
+const FAR_FONT = 36;
 const FONTS = { title: "600 13px", label: "12px", small: "11px" };
 
 const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
@@ -77,11 +77,25 @@ const rowHeight = (index) => HEAD + ROW * index + ROW / 2;
 export const portHeight = (block, side, port) => rowHeight(block.rows[side].indexOf(port));
 
 /**
+ * A block as it is seen from afar.
+ * @param {Block} block
+ */
+export function blockShape(block) {
+  const [title, [width, height]] = [fit(block.name, "title", MOST_TITLE), sizeOf(block)];
+  const fontSize = `${Math.min(FAR_FONT, height / 2, (11 * width) / title.width)}px`;
+  return item(block.path, `Model ${block.name}`, { class: `block${block.data.devs ? " of-devs" : ""}`, "data-badge": `${width},0` },
+    svg("rect", { class: "body", width, height, rx: 8 }),
+    svg("rect", { class: "outline", width, height, rx: 8 }),
+    svg("text", { class: "far-title", x: width / 2, y: height / 2, style: { fontSize } }, title.text));
+}
+
+/**
+ * What is seen of a block close up.
  * @param {Block} block
  * @param {number} nodeIndex
  */
-export function blockShape(block, nodeIndex) {
-  const [texts, [width, height]] = [textsOf(block), sizeOf(block)];
+export function blockDetails(block, nodeIndex) {
+  const [texts, [width]] = [textsOf(block), sizeOf(block)];
   const ports = SIDES.map((side) => texts[side].map(({ port, member, label, unit }, index) => {
     const inward = side === "in" ? 1 : -1;
     const kind = port === null ? "rest" : member?.type.toLowerCase() ?? "";
@@ -94,15 +108,12 @@ export function blockShape(block, nodeIndex) {
       member && svg("title", {}, [`${port}: ${typeText(member)}`, member.description].filter(Boolean).join("\n")));
   }));
   const chip = texts.node.width + 12;
-  return item(block.path, `Model ${block.name}`, { class: `block${block.data.devs ? " of-devs" : ""}`, "data-badge": `${width},0` },
-    svg("rect", { class: "body", width, height, rx: 8 }),
-    svg("path", { class: "head", d: `M0,${HEAD - 6}V8a8,8 0 0 1 8,-8H${width - 8}a8,8 0 0 1 8,8V${HEAD - 6}z` }),
-    svg("rect", { class: "outline", width, height, rx: 8 }),
+  return svg("g", { class: "details" },
+    svg("path", { class: "head", d: `M1,${HEAD - 6}V8a7,7 0 0 1 7,-7H${width - 8}a7,7 0 0 1 7,7V${HEAD - 6}z` }),
     svg("text", { class: "title", x: PAD, y: 15 }, texts.title.text),
     svg("text", { class: "file", x: PAD, y: 32 }, texts.file.text),
     texts.node.text && svg("g", { class: "node", style: { color: paletteColor(nodeIndex) }, transform: `translate(${width - chip - 8},7)` },
       svg("rect", { width: chip, height: 16, rx: 8 }), svg("text", { x: 6, y: 8 }, texts.node.text)),
-    svg("text", { class: "far-title", x: width / 2, y: height / 2, style: { fontSize: `${Math.min(FAR_FONT, height / 2, (13 * (width - PAD)) / texts.title.width)}px` } }, texts.title.text),
     ports);
 }
 

@@ -116,7 +116,10 @@ impl Folder {
             }
         }
         // A new file is not on disk until it is saved.
-        let open = self.open_files().into_iter().map(|it| lock(&it).name.clone());
+        let open = self
+            .open_files()
+            .into_iter()
+            .map(|it| lock(&it).name.clone());
         let mut others = Vec::from_iter(open.filter(|it| !found.contains(it)));
         others.sort();
         [others, found].concat()

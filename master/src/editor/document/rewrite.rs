@@ -35,7 +35,10 @@ fn edited(text: &str, edits: &[Edit]) -> Result<String, String> {
     let is_meant = |text: &String| parse(text).is_ok_and(|it| Data::of(it.as_item()) == meant);
     let new = merged.flatten().into_iter().chain([after]).find(is_meant);
     let new = new.ok_or("this change does not fit the form of the file, so make it in the text")?;
-    let new = new.trim_start_matches('\n');
+    let mut new = new.trim_start_matches('\n');
+    if !last_line_end(text).is_empty() {
+        new = new.trim_end_matches('\n');
+    }
     Ok(format!("{head}{}{new}", last_line_end(head)))
 }
 

@@ -105,6 +105,7 @@ fn setting_a_value_changes_only_its_line() {
     ] {
         assert_edit(SYSTEM, edit, old, new);
     }
+    assert_edit("a = 1\nb = 2", set(json!(["a"]), json!(3)), "1", "3");
     let advance = json!(["atomic", "Door", "phases", "OPEN", "advance"]);
     assert_edit(DEVS, set(advance, json!(3)), "2.5", "3");
     let state = json!(["atomic", "Door", "state", "open"]);
