@@ -59,6 +59,10 @@ impl SharedF64 {
 #[repr(C)]
 pub struct NodeBoard {
     bells: [Bell; 3],
+    /// A bell has one sleeper. While that is a thread which watches the node's bell for a transport,
+    /// that thread rings this one after it.
+    pub echo: Bell,
+    pub has_echo: AtomicBool,
     pub steps: AtomicU64,
     pub point: AtomicU64,
     pub time: SharedF64,

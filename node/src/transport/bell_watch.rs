@@ -22,7 +22,7 @@ struct Flags {
 }
 
 impl BellWatch {
-    /// Until it is dropped, no other thread may sleep on the node's bell.
+    /// Until it is dropped, no other thread may sleep on the node's bell, but one may on its echo.
     pub fn start(
         segment: &Segment,
         node: usize,
@@ -37,10 +37,12 @@ impl BellWatch {
                 if shared.is_waiting.swap(false, SeqCst) {
                     wake();
                 }
+                watched.node(node).echo.ring();
                 bell.sleep(seen, None);
                 seen = bell.count();
             }
         })?;
+        segment.node(node).has_echo.store(true, SeqCst);
         Ok(BellWatch {
             segment: segment.clone(),
             node,
@@ -64,5 +66,6 @@ impl Drop for BellWatch {
         self.flags.is_over.store(true, SeqCst);
         self.segment.bell(Party::Node(self.node)).ring();
         let _ = self.thread.take().map(JoinHandle::join);
+        self.segment.node(self.node).has_echo.store(false, SeqCst);
     }
 }

@@ -37,7 +37,7 @@ fn processes_transports_and_the_clock_change_no_byte() {
     for (folder, method) in cases.chain(explicit.map(|it| (&basic, it))) {
         let flags = format!("{method} --stop-time 1");
         let alone = run(folder, &format!("{flags} --nodes 1")).ok();
-        for placement in ["", "--transport dds", "--real-time=50"] {
+        for placement in ["", "--transport dds", "--transport dds --real-time=50"] {
             let apart = run(folder, &format!("{flags} --nodes 2 {placement}")).ok();
             assert_eq!(apart, alone, "{method} {placement}");
         }

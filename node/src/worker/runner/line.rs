@@ -2,6 +2,7 @@
 //! requests the same way, and the coordinator passes them on.
 
 use std::collections::VecDeque;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -86,8 +87,12 @@ impl Courier for Pipes {
             Order::StopAt(_) => !is_sure,
             other => matches!(other, Order::Exit),
         };
+        let board = self.segment.node(self.node);
+        let bell = match board.has_echo.load(SeqCst) {
+            true => &board.echo,
+            false => self.segment.bell(Party::Node(self.node)),
+        };
         loop {
-            let bell = self.segment.bell(Party::Node(self.node));
             let seen = bell.count();
             while let Some(order) = self.orders.receive().and_then(decode) {
                 self.deferred.push_back(order);
