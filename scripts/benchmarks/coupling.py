@@ -21,7 +21,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from .harness import SCRIPTS, Bench, Row, pinned
+from .harness import SCRIPTS, Bench, Row
 
 GOAL = 1e-3
 STEPS = [digit * 10.0**-power for power in range(3, 8) for digit in (10, 5, 2.5)]
@@ -53,9 +53,12 @@ class Case:
         )
         rates, modes = np.linalg.eig(matrix)
         weights = np.linalg.solve(modes, [*np.subtract(self.first, self.rest), 0, 0])
-        exact = (np.exp(np.outer(columns["time"], rates)) * weights @ modes.T).real[:, :2]
+        exact, course = (
+            (np.exp(np.outer(times, rates)) * weights @ modes.T).real[:, :2]
+            for times in (np.array(columns["time"]), np.linspace(0, self.stop, 10_000))
+        )
         found = np.transpose([columns[name] for name in self.positions]) - self.rest
-        return float(np.max(np.abs(found - exact) / np.ptp(exact, axis=0)))
+        return float(np.max(np.abs(found - exact) / np.ptp(course, axis=0)))
 
     def write(self, bench: Bench, step: float = 0.01, energy: float | None = None) -> str:
         """Given an `energy`, the algorithm is ECCO with that tolerance, and libcosim's usual gains."""
@@ -119,19 +122,20 @@ QUARTER_CAR = Case(
 )
 MODELICA = Case(
     name="three OpenModelica FMUs",
-    stop=1,
+    stop=0.5,
     models={
         "left": ("Mass.fmu", {"x0": 1}),
         "link": ("Link.fmu", {"c": 1000}),
         "right": ("Mass.fmu", {"x0": 0}),
     },
+    # libcosim refuses a file with more than one power bond.
     connections=[
         ("left.x", "link.x1", ""),
         ("left.v", "link.v1", "left"),
         ("link.F1", "left.F", "left"),
         ("right.x", "link.x2", ""),
-        ("right.v", "link.v2", "right"),
-        ("link.F2", "right.F", "right"),
+        ("right.v", "link.v2", ""),
+        ("link.F2", "right.F", ""),
     ],
     positions=["left.x", "right.x"],
     stiffness=[[-1100, 1000], [1000, -1100]],
@@ -167,17 +171,13 @@ def ours(bench: Bench, case: Case, system: str, flags: str) -> Point:
 
 
 def libcosim(bench: Bench, case: Case, system: str) -> Point:
-    """Confined to one core, it starts no threads. Python's own start is not timed."""
-    command = [sys.executable, str(SCRIPTS / "peers" / "libcosim_accuracy.py"), system]
-    found = {}
-
-    def run() -> float:
-        flags = [f"--stop={case.stop}", f"--repeats={bench.repeats}", *case.positions]
-        bench.output([*command, "--output=peer.json", *flags])
-        found.update(json.loads((bench.folder / "peer.json").read_text()))
-        return case.error(found["columns"])
-
-    return Point(pinned(run)(), *np.median(found["times"], axis=0))
+    """Python's own start is not timed."""
+    preload = f"LD_PRELOAD={bench.compile('one_core', '-shared', '-fPIC')}"
+    script = str(SCRIPTS / "peers" / "libcosim_accuracy.py")
+    flags = [f"--stop={case.stop}", f"--repeats={bench.repeats}", "--output=peer.json"]
+    bench.output(["env", preload, sys.executable, script, system, *case.positions, *flags])
+    found = json.loads((bench.folder / "peer.json").read_text())
+    return Point(case.error(found["columns"]), *np.median(found["times"], axis=0))
 
 
 def refine(measure: Callable[[float], Point], settings: list[float], floor: float) -> list[Point]:

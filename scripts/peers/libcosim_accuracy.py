@@ -10,6 +10,7 @@ import json
 import time
 from pathlib import Path
 
+from libcosimpy.CosimEnums import CosimVariableCausality, CosimVariableType
 from libcosimpy.CosimExecution import CosimExecution
 from libcosimpy.CosimLogging import CosimLogLevel, log_output_level
 from libcosimpy.CosimObserver import CosimObserver
@@ -42,6 +43,15 @@ def record(execution: CosimExecution, names: list[str], stop: float) -> dict[str
 def measure(system: str, stop: float) -> tuple[float, float]:
     start = time.perf_counter()
     execution = CosimExecution.from_osp_config_file(system)
+    if "<Algorithm>ecco" in Path(system).read_text():
+        # ECCO reads the bonds' inputs, which fails unless an observer has asked for them.
+        observer = CosimObserver.create_time_series(1)
+        execution.add_observer(observer)
+        for index in range(execution.num_slaves()):
+            for variable in execution.slave_variables(index):
+                if variable.causality == CosimVariableCausality.INPUT.value:
+                    observer.start_time_series(index, variable.reference, CosimVariableType.REAL)
+                    observer.stop_time_series(index, variable.reference, CosimVariableType.REAL)
     has_begun = execution.step(1)
     loaded = time.perf_counter()
     if not (has_begun and execution.simulate_until(round(stop * 1e9))):
