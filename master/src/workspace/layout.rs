@@ -85,7 +85,11 @@ impl Layout {
                 layout.choose(&path, Kind::Copy);
             }
         }
-        let temporary = scratch.canonicalize()?;
+        // In the form that the current directory has.
+        let temporary = match cfg!(windows) {
+            true => scratch.to_owned(),
+            false => scratch.canonicalize()?,
+        };
         layout.copy_nearest(queue, &temporary, is_left_out);
         Ok(layout)
     }

@@ -95,7 +95,11 @@ impl Mirror {
             let original = folder.join(&name);
             let is_as_made = match entries.get(&name) {
                 Some(Kind::Folder) => form.is_dir(),
-                Some(_) => form.is_symlink() || self.copies.contains_key(&original),
+                Some(_) => {
+                    form.is_symlink()
+                        || self.copies.contains_key(&original)
+                        || is_same_file(&entry.path(), &original)
+                }
                 None => false,
             };
             match is_as_made {
@@ -116,6 +120,9 @@ impl Mirror {
                     let stamp = Stamp::from(&fs::metadata(&image)?);
                     self.copies.insert(original, (then, stamp));
                 }
+                // Windows can link only to a file, and on the same drive. The rest is left out.
+                _ if cfg!(windows) && !original.starts_with(&self.layout.current) => {}
+                _ if cfg!(windows) => drop(fs::hard_link(&original, &image)),
                 _ => fmi_os::file::link(&original, &image)?,
             }
         }
@@ -139,6 +146,11 @@ impl Mirror {
         }
         fs::remove_file(&image).or_else(|_| fs::remove_dir_all(&image))
     }
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    let [one, other] = [one, other].map(|path| fmi_os::file::identity(path).ok());
+    one.is_some() && one == other
 }
 
 /// One that is read-only, unreadable or gone needs no copy.
