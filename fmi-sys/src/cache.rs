@@ -1,5 +1,6 @@
 //! Keeps what has been compiled in the user's cache folder, so that it is compiled once.
 
+use std::env;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -10,7 +11,14 @@ const KEPT_UNUSED: Duration = Duration::from_secs(30 * 24 * 3600);
 /// The folder for one kind of file.
 pub fn folder(kind: &str) -> io::Result<PathBuf> {
     let none = || io::Error::other("there is no cache folder to build in; set XDG_CACHE_HOME");
-    Ok(dirs::cache_dir()
+    let named = |variable| env::var_os(variable).map(PathBuf::from);
+    let usual = || match cfg!(windows) {
+        true => named("LOCALAPPDATA"),
+        false => Some(env::home_dir()?.join(".cache")),
+    };
+    Ok(named("XDG_CACHE_HOME")
+        .filter(|path| path.is_absolute())
+        .or_else(usual)
         .ok_or_else(none)?
         .join("fmi-master")
         .join(kind))

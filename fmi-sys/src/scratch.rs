@@ -26,7 +26,8 @@ impl Scratch {
         let parent = usable_parent(preferred);
         Scratch::create(&parent).map_err(|error| {
             let cause = format!("cannot make a temporary folder in {}", parent.display());
-            let remedy = "set TMPDIR to a folder that you can write to";
+            let variable = if cfg!(windows) { "TMP" } else { "TMPDIR" };
+            let remedy = format!("set {variable} to a folder that you can write to");
             io::Error::new(
                 error.kind(),
                 format!("{cause}: {}\n  {remedy}", error.kind()),
@@ -35,18 +36,9 @@ impl Scratch {
     }
 
     fn create(parent: &Path) -> io::Result<Scratch> {
-        // Until it is marked, another process may take the new folder for a stale one.
-        loop {
-            let folder = private_temporary_folder(parent, PREFIX)?;
-            let _in_use = match InUse::mark(folder.path()) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                marked => marked?,
-            };
-            if folder.path().exists() {
-                sweep(parent);
-                return Ok(Scratch { folder, _in_use });
-            }
-        }
+        let (folder, _in_use) = private_temporary_folder(parent, PREFIX)?;
+        sweep(parent);
+        Ok(Scratch { folder, _in_use })
     }
 
     pub fn path(&self) -> &Path {
@@ -59,6 +51,19 @@ impl Scratch {
     }
 }
 
+/// Windows keeps a folder for as long as a thread or process that is ending has a file open in it.
+#[cfg(windows)]
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        for _ in 0..100 {
+            if fs::remove_dir_all(self.path()).is_ok() || !self.path().exists() {
+                return;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+    }
+}
+
 fn usable_parent(preferred: &Path) -> PathBuf {
     let parent = std::path::absolute(preferred).ok();
     parent
@@ -68,9 +73,10 @@ fn usable_parent(preferred: &Path) -> PathBuf {
 
 fn is_plain(path: &Path) -> bool {
     let bytes = path.as_os_str().as_encoded_bytes();
+    let marks: &[u8] = if cfg!(windows) { br"\:-_." } else { b"/-_." };
     bytes
         .iter()
-        .all(|byte| byte.is_ascii_alphanumeric() || b"/-_.".contains(byte))
+        .all(|byte| byte.is_ascii_alphanumeric() || marks.contains(byte))
 }
 
 fn folders(parent: &Path) -> impl Iterator<Item = PathBuf> + use<> {

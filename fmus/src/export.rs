@@ -93,6 +93,10 @@ fn build_crate(
             platform != Platform::host(),
             folder.path().join(format!("model{}", platform.suffix)),
         );
+        if platform.suffix == ".dll" {
+            // So would the time, and an address that the linker derives from that name.
+            rustc.arg("-Clink-arg=-Wl,--no-insert-timestamp,--disable-auto-image-base");
+        }
         if is_foreign {
             rustc.args([
                 "--target",

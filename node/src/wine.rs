@@ -39,6 +39,8 @@ impl Wine {
         command.env("WINEDLLOVERRIDES", disabled);
         // Only Wine's loader knows which library is missing.
         command.env("WINEDEBUG", "-all,err+module");
+        // One start in a few thousand would find Linux's heap where Windows needs a page, and fail.
+        fmi_os::process::fix_addresses(&mut command);
         command.stdin(Stdio::piped());
         command
     }

@@ -63,7 +63,7 @@ pub mod memory {
 pub mod process {
     pub use crate::child::{End, LAUNCHER_ARGUMENT, State};
     pub use crate::sys::process::{
-        Child, Launcher, Output, command, is_running, own_program, readable, serve,
+        Child, Launcher, Output, command, fix_addresses, is_running, own_program, readable, serve,
     };
 
     /// Has the user's browser show an address, and does not wait for it.

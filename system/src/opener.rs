@@ -133,7 +133,7 @@ impl<'a> Opener<'a> {
         self.unpacked
             .iter()
             .fold(text.to_owned(), |text, (folder, name)| {
-                text.replace(&format!("{}/", folder.display()), &format!("{name}/"))
+                text.replace(&folder.join("").display().to_string(), &format!("{name}/"))
             })
     }
 

@@ -43,7 +43,9 @@ pub fn explain(
     let (mut seen, models) = (HashSet::new(), plan.system.models.iter().zip(&plan.node_of));
     for (model, _) in models.filter(|(_, node)| !plan.nodes[**node].is_remote) {
         if !model.fmu.is_stand_in() && seen.insert(&model.fmu.path) {
-            model.fmu.check_libraries().map_err(Failure::run)?;
+            hosting
+                .check(&model.fmu)
+                .map_err(|lack| Failure::run(lack.message))?;
         }
     }
     flags.comparison.read()?;

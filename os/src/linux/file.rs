@@ -29,13 +29,24 @@ pub fn make_private_folder(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o700))
 }
 
-/// A new folder in `parent` that only this user can enter.
-pub fn private_temporary_folder(parent: &Path, prefix: &str) -> io::Result<tempfile::TempDir> {
+/// A new folder in `parent` that only this user can enter, and that is marked as in use.
+pub fn private_temporary_folder(
+    parent: &Path,
+    prefix: &str,
+) -> io::Result<(tempfile::TempDir, InUse)> {
     let mut builder = tempfile::Builder::new();
-    (builder
+    builder
         .prefix(prefix)
-        .permissions(Permissions::from_mode(0o700)))
-    .tempdir_in(parent)
+        .permissions(Permissions::from_mode(0o700));
+    // Until it is marked, another process may take the new folder for an abandoned one.
+    loop {
+        let folder = builder.tempdir_in(parent)?;
+        match InUse::mark(folder.path()) {
+            Ok(in_use) if folder.path().exists() => return Ok((folder, in_use)),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+    }
 }
 
 pub fn make_executable(file: &File) -> io::Result<()> {

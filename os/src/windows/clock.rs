@@ -3,7 +3,6 @@ use std::ptr::null;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
-use windows_sys::Win32::Media::timeBeginPeriod;
 use windows_sys::Win32::System::Performance::{QueryPerformanceCounter, QueryPerformanceFrequency};
 use windows_sys::Win32::System::Threading::{
     CreateEventW, GetCurrentThreadId, INFINITE, SetEvent, WaitForSingleObject,
@@ -31,8 +30,13 @@ pub fn now() -> Duration {
 
 /// The timer otherwise ticks every 15.6 ms.
 pub fn sharpen_timers() {
-    // SAFETY: it takes no pointer.
-    unsafe { timeBeginPeriod(1) };
+    // It is what `timeBeginPeriod` calls, whose library is slow to load.
+    #[link(name = "ntdll")]
+    unsafe extern "system" {
+        fn NtSetTimerResolution(hundreds_of_nanoseconds: u32, sets: u8, now: *mut u32) -> i32;
+    }
+    // SAFETY: it only fills in the number.
+    unsafe { NtSetTimerResolution(10_000, 1, &mut 0) };
 }
 
 pub fn yield_now() {

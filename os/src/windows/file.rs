@@ -104,9 +104,18 @@ pub fn make_private_folder(path: &Path) -> io::Result<()> {
     }
 }
 
-pub fn private_temporary_folder(parent: &Path, prefix: &str) -> io::Result<tempfile::TempDir> {
-    let folder = tempfile::Builder::new().prefix(prefix).tempdir_in(parent)?;
-    make_private_folder(folder.path()).map(|()| folder)
+/// The mark comes first, since a folder that is being removed still seems to exist.
+pub fn private_temporary_folder(
+    parent: &Path,
+    prefix: &str,
+) -> io::Result<(tempfile::TempDir, InUse)> {
+    let name = format!("{prefix}{:x}", crate::random_id()? >> 16);
+    let in_use = InUse::mark(&parent.join(&name))?;
+    let folder = tempfile::Builder::new()
+        .prefix(&name)
+        .rand_bytes(0)
+        .tempdir_in(parent)?;
+    make_private_folder(folder.path()).map(|()| (folder, in_use))
 }
 
 /// A file's name says whether it can be run.
@@ -141,7 +150,7 @@ pub fn link(original: &Path, new: &Path) -> io::Result<()> {
     })
 }
 
-/// A folder cannot be locked, so its identity is claimed.
+/// A folder cannot be locked, so its name in its parent is claimed.
 #[derive(Debug)]
 pub struct InUse(#[expect(dead_code, reason = "held, not read")] Claim);
 
@@ -160,7 +169,9 @@ impl InUse {
     }
 
     fn claim(folder: &Path) -> io::Result<Option<InUse>> {
-        Ok(Claim::new(&format!("folder/{:?}", identity(folder)?)).map(InUse))
+        let parent = identity(folder.parent().unwrap_or(folder))?;
+        let name = folder.file_name().unwrap_or_default().display();
+        Ok(Claim::new(&format!("folder/{parent:?}/{name}")).map(InUse))
     }
 }
 

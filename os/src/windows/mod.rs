@@ -2,6 +2,8 @@
 
 pub mod clock;
 pub mod cores;
+#[cfg(target_env = "gnu")]
+mod deferred;
 pub mod file;
 mod handles;
 pub mod host;

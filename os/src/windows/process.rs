@@ -34,6 +34,8 @@ pub fn command(program: &Path) -> Command {
     command
 }
 
+pub fn fix_addresses(_: &mut Command) {}
+
 pub fn is_running(process: u32) -> bool {
     // SAFETY: the handle is new.
     let process = unsafe { own(OpenProcess(PROCESS_SYNCHRONIZE, 0, process)) };

@@ -10,7 +10,11 @@ use windows_sys::Win32::Networking::WinSock::{AF_INET, SOCKADDR_IN, SOCKET};
 use super::imports;
 
 pub fn send(socket: &UdpSocket, datagram: &[u8], to: SocketAddrV4) -> io::Result<()> {
-    socket.send_to(datagram, to).map(drop)
+    match socket.send_to(datagram, to) {
+        // Wine also says so while another thread is sending. Any datagram may be lost.
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(()),
+        sent => sent.map(drop),
+    }
 }
 
 /// A receive that times out may lose a datagram, so it is only called once one is there.

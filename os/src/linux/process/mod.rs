@@ -35,6 +35,17 @@ pub fn command(program: &Path) -> Command {
     command
 }
 
+/// Has the program start without random addresses, where the system allows that.
+pub fn fix_addresses(command: &mut Command) {
+    // SAFETY: it is one system call, which takes no pointer.
+    unsafe {
+        command.pre_exec(|| {
+            libc::personality(libc::ADDR_NO_RANDOMIZE as _);
+            Ok(())
+        })
+    };
+}
+
 /// Whether the process exists, and is neither stopped nor a zombie.
 pub fn is_running(process: u32) -> bool {
     let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap_or_default();
