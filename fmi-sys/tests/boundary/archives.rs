@@ -16,7 +16,10 @@ fn backslashes_and_dots_in_names_are_understood() {
     let probe = Probe::of(&[
         ("./modelDescription.xml", DESCRIPTION),
         ("binaries\\", b""),
-        (".\\binaries\\linux64\\probe.so", &library("", &[])),
+        (
+            &format!("./{LIBRARY}").replace('/', "\\"),
+            &library("", &[]),
+        ),
     ]);
     assert_eq!(step(&mut probe.started()), 1.0);
 }
@@ -42,7 +45,13 @@ fn nothing_is_written_outside_the_folder() {
         &["a/up -> ..", "link -> a/up/../escaped"],
         &["a/up -> ..", "a/up/link -> ../../escaped"],
     ];
-    for names in cases {
+    // Windows makes no links, and has ways out of its own.
+    let on_windows = [cases[0], cases[1], &["C:/escaped"], &[".. /escaped"]];
+    for &names in if cfg!(windows) {
+        &on_windows[..]
+    } else {
+        &cases
+    } {
         let entries: Vec<_> = names.iter().map(|&name| (name, &b"x"[..])).collect();
         let probe = Probe::of(&entries);
         assert_mentions(&extraction_error(&probe), &["my model.fmu"]);
@@ -123,7 +132,7 @@ fn what_is_no_fmu_is_named_with_a_remedy() {
     fs::remove_file(&probe.path).unwrap();
     assert_mentions(
         &probe.refusal(),
-        &["my model.fmu", "No such file", "check the path"],
+        &["my model.fmu", "(os error 2)", "check the path"],
     );
 }
 

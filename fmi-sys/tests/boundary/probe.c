@@ -1,7 +1,9 @@
 /* A small FMU that logs each call. A test changes it by defining the hooks below.
    It keeps every pointer that it is given, and all its state is static. */
 #define _GNU_SOURCE
+#ifndef _WIN32
 #include <dlfcn.h>
+#endif
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -10,7 +10,10 @@ use tempfile::TempDir;
 use zip::{ZipWriter, write::SimpleFileOptions};
 
 pub const XML: &str = "modelDescription.xml";
-pub const LIBRARY: &str = "binaries/linux64/probe.so";
+pub const LIBRARY: &str = match cfg!(windows) {
+    true => "binaries/win64/probe.dll",
+    false => "binaries/linux64/probe.so",
+};
 pub const DESCRIPTION: &[u8] = br#"<?xml version="1.0" encoding="UTF-8"?>
 <fmiModelDescription fmiVersion="2.0" modelName="probe" guid="{1}">
   <CoSimulation modelIdentifier="probe"/>

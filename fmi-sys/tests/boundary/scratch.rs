@@ -2,14 +2,18 @@
 
 use crate::probe::{assert_mentions, in_child};
 use fmi_master_sys::Scratch;
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::fs;
 
 #[test]
 fn it_is_private_and_goes_away() {
     let scratch = Scratch::new().unwrap();
     let path = scratch.path().to_owned();
     fs::write(path.join("file"), "").unwrap();
-    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    #[cfg(unix)]
+    assert_eq!(
+        std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o777,
+        0o700
+    );
     drop(scratch);
     assert!(!path.exists());
 }
@@ -28,7 +32,7 @@ fn its_path_needs_no_encoding() {
 fn a_dead_process_s_folder_is_swept_and_no_other() {
     let parent = Scratch::new().unwrap();
     let live = Scratch::new_in(parent.path()).unwrap();
-    if in_child(&[("TMPDIR", parent.path())]).is_none() {
+    if in_child(&["TMPDIR", "TMP"].map(|name| (name, parent.path()))).is_none() {
         std::process::exit(0);
     }
     fs::create_dir(parent.path().join("unrelated")).unwrap();
@@ -59,5 +63,5 @@ fn sweeping_never_takes_a_folder_that_is_being_made() {
 #[test]
 fn a_missing_parent_is_named() {
     let error = Scratch::new_in("/no/such/folder".as_ref()).unwrap_err();
-    assert_mentions(&error.to_string(), &["/no/such/folder", "TMPDIR"]);
+    assert_mentions(&error.to_string(), &["/no/such/folder", "set TMP"]);
 }

@@ -3,7 +3,6 @@
 use crate::{Rig, started};
 use fmi_sys::Value::{self, Real};
 use fmi_sys::{CallError, Failure, Status, Stepped};
-use std::{env, os::unix::process::ExitStatusExt, process::Command};
 
 /// Takes the two sound steps, and then the faulty one.
 fn strike(fault: &str) -> (Rig, Result<Stepped, CallError>) {
@@ -45,8 +44,10 @@ fn statuses_are_returned() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn the_process_is_struck() {
+    use std::{env, os::unix::process::ExitStatusExt, process::Command};
     if let Ok(fault) = env::var("FAULT") {
         strike(&fault).1.unwrap();
         std::process::exit(7);

@@ -1,5 +1,6 @@
 //! Rings whose nodes are started one by one.
 
+#[cfg(unix)]
 mod guests;
 
 use std::time::Duration;
@@ -332,6 +333,7 @@ fn real_time_given_on_one_node_paces_them_all() {
     });
 }
 
+#[cfg(unix)]
 #[test]
 fn a_ring_in_a_domain_goes_on_after_it_was_suspended() {
     use rustix::process::Signal;

@@ -187,7 +187,7 @@ fn info_needs_no_binary() {
     assert!(folder.master("info bare.fmu").ok().contains("string2"));
     folder
         .master("run bare.fmu")
-        .expect(2, &["no Linux binary"]);
+        .expect(2, &["binary: binaries/"]);
     folder
         .master("info missing.fmu")
         .expect(2, &["missing.fmu"]);

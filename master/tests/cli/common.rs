@@ -7,10 +7,20 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use fmi_os::local::Claim;
+#[cfg(unix)]
 use rustix::process::{Pid, Signal, kill_process};
 
 pub const MASTER: &str = env!("CARGO_BIN_EXE_fmi-master");
 pub const NODE: &str = env!("CARGO_BIN_EXE_fmi-node");
+/// How messages name these two crashes.
+pub const SEGFAULT: &str = match cfg!(windows) {
+    true => "an access violation (status 0xC0000005)",
+    false => "a segmentation fault (SIGSEGV, signal 11)",
+};
+pub const ABORT: &str = match cfg!(windows) {
+    true => "an abort (status 0x40000015)",
+    false => "SIGABRT (signal 6)",
+};
 /// Only a hang takes this long, even on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -71,10 +81,12 @@ impl Folder {
             .args(shlex::split(arguments).unwrap())
             .current_dir(self.root.path())
             .stdin(Stdio::null());
-        command.env("TMPDIR", self.path("tmp")).env(
-            "XDG_CACHE_HOME",
-            Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"),
-        );
+        command
+            .envs(["TMPDIR", "TMP"].map(|name| (name, self.path("tmp"))))
+            .env(
+                "XDG_CACHE_HOME",
+                Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"),
+            );
         command
     }
 
@@ -122,6 +134,7 @@ impl Running {
         text(&self.stderr)
     }
 
+    #[cfg(unix)]
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
     }

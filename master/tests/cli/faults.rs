@@ -1,7 +1,9 @@
 //! Every way that a run goes wrong ends it everywhere, with the cause and the finished rows.
 
+#[cfg(unix)]
 mod endings;
 mod models;
+#[cfg(unix)]
 mod processes;
 
 use std::fs;
@@ -135,7 +137,8 @@ pub fn rows_kept(ended: &Ended, whole: &str) -> usize {
 }
 
 /// The processes that work in this folder, with their command lines and their threads' names.
-fn processes(folder: &Folder) -> Vec<(i32, String)> {
+#[cfg(unix)]
+pub fn processes(folder: &Folder) -> Vec<(i32, String)> {
     let root = folder.path("").canonicalize().unwrap();
     let found = |entry: fs::DirEntry| {
         let is_here = entry.path().join("cwd").read_link().ok()? == root;
@@ -153,12 +156,13 @@ fn processes(folder: &Folder) -> Vec<(i32, String)> {
         .collect()
 }
 
-fn assert_nothing_is_left(folder: &Folder) {
+pub fn assert_nothing_is_left(folder: &Folder) {
+    #[cfg(unix)]
     eventually("every process to end", || {
         processes(folder).is_empty().then_some(())
     });
-    let left = Vec::from_iter(fs::read_dir(folder.path("tmp")).unwrap());
-    assert!(left.is_empty(), "{left:?}");
+    let is_empty = || fs::read_dir(folder.path("tmp")).unwrap().next().is_none();
+    eventually("the temporary files to go", || is_empty().then_some(()));
 }
 
 /// One test of `$test` for each place.

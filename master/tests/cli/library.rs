@@ -7,7 +7,7 @@ use fmi_master::{
     Ending, Failure, Hosting, Listener, Message, Plan, Run, Settings, Simulation, System, Value,
 };
 
-use crate::common::{Folder, NODE, column};
+use crate::common::{Folder, NODE, SEGFAULT, column};
 use crate::habits::kit::{Habit, system};
 
 type Open = fn(System, &Settings, &Hosting) -> Result<Simulation, Failure>;
@@ -190,7 +190,7 @@ fn a_crash_in_an_isolated_simulation_is_a_failure_that_names_the_call() {
         .unwrap();
     for phrase in [
         "stopped at t = 0.5 s",
-        "segmentation fault",
+        SEGFAULT,
         "in fmi2DoStep",
         "injecting fault",
     ] {

@@ -12,6 +12,7 @@ mod editor;
 mod exchange;
 mod faults;
 mod habits;
+#[cfg(unix)]
 mod hosts;
 mod library;
 mod readme;
@@ -22,4 +23,7 @@ mod run;
 mod system_files;
 mod usage;
 mod versions;
+#[cfg(unix)]
 mod watch;
+#[cfg(unix)]
+mod windows;

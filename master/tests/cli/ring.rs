@@ -129,7 +129,7 @@ fn bad_input_gets_its_cause_its_remedy_and_status_2() {
     for (flags, phrases) in [
         ("--fmu missing.fmu", ["missing.fmu", "check the path"]),
         ("--fmu cut.fmu", ["cut.fmu", "again"]),
-        ("--fmu windows.fmu", ["win32", "Linux"]),
+        ("--fmu windows.fmu", ["win32", "binary: binaries/"]),
         ("--fmu four.fmu", ["FMI 4.0", "1.0, 2.0 and 3.0"]),
         ("--interface-type me", ["no Model Exchange", "leave out"]),
         ("--send height", ["`height`", "its real outputs: h"]),
@@ -193,6 +193,7 @@ fn a_ring_may_have_more_nodes_than_a_dds_domain_has_places() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_ring_goes_on_after_its_terminal_has_suspended_it() {
     use rustix::process::{Pid, Signal, kill_process_group};

@@ -93,6 +93,7 @@ pub fn fmu_with(
     let files = [
         ("modelDescription.xml", xml.as_bytes()),
         ("binaries/linux64/m.so", b""),
+        ("binaries/win64/m.dll", b""),
     ];
     zip(&[&files, resources].concat())
 }

@@ -168,7 +168,11 @@ fn what_is_not_supported_is_refused_by_name() {
         ),
         (
             element(r#"<Component name="a" source="C:\m.fmu"/>"#),
-            "Windows drive",
+            if cfg!(windows) {
+                "C:/m.fmu: cannot open"
+            } else {
+                "Windows drive"
+            },
         ),
         (
             link("a:count", r#"startIndices="1""#, ""),

@@ -41,6 +41,7 @@ fn members_are_paired_by_the_matching_rule() {
                 terminals.as_bytes(),
             ),
             ("binaries/x86_64-linux/m.so", b""),
+            ("binaries/x86_64-windows/m.dll", b""),
         ]),
     );
     let text = |from, to| {

@@ -202,6 +202,7 @@ fn a_folder_stands_for_its_only_system_file() {
     assert_mistakes(&open().unwrap_err(), &[(0, "both system.toml and")]);
 }
 
+#[cfg(unix)]
 #[test]
 fn the_size_limit_holds_for_a_stream_too() {
     let folder = Folder::new();

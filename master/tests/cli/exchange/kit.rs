@@ -1,7 +1,7 @@
 //! Builds `model.c` into Model Exchange FMUs of each version, and has the models that tests share.
 
 use crate::common::{Folder, column};
-use crate::habits::kit::compile;
+use crate::habits::kit::{binary, compile};
 
 pub const VERSIONS: [u8; 3] = [1, 2, 3];
 
@@ -144,17 +144,9 @@ impl Equations {
             self.nominal
         );
         let library = compile(folder, &source, "-shared -fPIC", &format!("{name}.so"));
-        let platform = if version == 3 {
-            "x86_64-linux"
-        } else {
-            "linux64"
-        };
         let parts = fmus::Parts {
             description: self.description(version),
-            files: vec![(
-                format!("binaries/{platform}/model.so"),
-                std::fs::read(library).unwrap(),
-            )],
+            files: vec![(binary("model", version), std::fs::read(library).unwrap())],
         };
         folder.write(&format!("{name}.fmu"), parts.zip());
     }

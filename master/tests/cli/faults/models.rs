@@ -1,7 +1,7 @@
 //! What a model does wrong.
 
 use super::{Place, Scene, assert_nothing_is_left, everywhere, rows_kept};
-use crate::common::Folder;
+use crate::common::{ABORT, Folder, SEGFAULT};
 use crate::run::system;
 
 const EXPERIMENT: &str = "--stop-time 1";
@@ -34,12 +34,12 @@ fn a_fault_is_named_and_keeps_the_finished_rows(scene: Scene) {
         (
             "segfault",
             "",
-            "it crashed with a segmentation fault (SIGSEGV, signal 11) in fmi2DoStep",
+            &*format!("it crashed with {SEGFAULT} in fmi2DoStep"),
         ),
         (
             "abort",
             "",
-            "it crashed with SIGABRT (signal 6) in fmi2DoStep",
+            &format!("it crashed with {ABORT} in fmi2DoStep"),
         ),
         ("exit", "", "it called exit(0) in fmi2DoStep"),
         ("error", "", "fmi2DoStep returned Error"),

@@ -1,10 +1,11 @@
 //! Builds `model.c` into an FMU with a habit pasted in.
 
+use std::env::consts::{ARCH, DLL_SUFFIX, OS};
 use std::path::PathBuf;
 
 use crate::common::Folder;
 
-const DESCRIPTION: &str = r#"<fmiModelDescription fmiVersion="2.0" modelName="habit" guid="habit">
+pub const DESCRIPTION: &str = r#"<fmiModelDescription fmiVersion="2.0" modelName="habit" guid="habit">
 <CoSimulation modelIdentifier="habit" canHandleVariableCommunicationStepSize="true"/>
 <ModelVariables>
 <ScalarVariable name="u" valueReference="0" causality="input"><Real start="0"/></ScalarVariable>
@@ -27,10 +28,20 @@ pub struct Habit<'a> {
     pub at_end: &'a str,
 }
 
+/// Where an FMU of this FMI version has its library for this machine.
+pub fn binary(identifier: &str, version: u8) -> String {
+    let folder = match version {
+        3 => &format!("{ARCH}-{OS}"),
+        _ => fmus::Platform::host().name,
+    };
+    format!("binaries/{folder}/{identifier}{DLL_SUFFIX}")
+}
+
 pub fn compile(folder: &Folder, source: &str, flags: &str, output: &str) -> PathBuf {
     let file = format!("{output}.c");
     folder.write(&file, source);
-    let flags = format!("-O1 -w {flags} {file} -o {output} -lm -ldl");
+    let libraries = if cfg!(windows) { "-static" } else { "-lm -ldl" };
+    let flags = format!("-O1 -w {flags} {file} -o {output} {libraries}");
     folder.start("cc", &flags).wait().ok();
     folder.path(output)
 }
@@ -48,10 +59,7 @@ impl Habit<'_> {
         let parts = fmus::Parts {
             description: DESCRIPTION.into(),
             files: vec![
-                (
-                    "binaries/linux64/habit.so".into(),
-                    std::fs::read(library).unwrap(),
-                ),
+                (binary("habit", 2), std::fs::read(library).unwrap()),
                 ("resources/marker".into(), Vec::new()),
             ],
         };

@@ -34,7 +34,8 @@ GLOBALS
 
 void *fmi2Instantiate(const char *name, int type, const char *guid, const char *uri) {
     Model *m = calloc(1, sizeof *m);
-    strncpy(m->resources, uri + strlen("file://"), sizeof m->resources - 1);
+    const char *drive = strchr(uri + strlen("file:"), ':');
+    strncpy(m->resources, drive ? drive - 1 : uri + strlen("file://"), sizeof m->resources - 1);
     m->r[SEED] = 1;
     return m;
 }

@@ -1,7 +1,6 @@
 //! Nothing that a user has, or that a run has written, is lost to an output.
 
 use std::fs;
-use std::io::Read;
 
 use crate::common::{Folder, MASTER, column, eventually};
 
@@ -31,8 +30,11 @@ fn two_runs_cannot_write_one_file() {
     let second = folder.master("run gain.fmu --output-file own.csv --report link");
     second.expect(2, &["another run is writing"]);
     assert!(!folder.path("own.csv").exists());
+    let null = if cfg!(windows) { "NUL" } else { "/dev/null" };
     folder
-        .master("run gain.fmu --output-file /dev/null --report /dev/null")
+        .master(&format!(
+            "run gain.fmu --output-file {null} --report {null}"
+        ))
         .ok();
     folder.master("ctl stop").ok();
     first.wait().ok();
@@ -100,8 +102,10 @@ fn a_file_that_fills_up_has_whole_rows_also_as_standard_output() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_pipe_that_does_not_block_gets_every_row() {
+    use std::io::Read;
     let folder = Folder::with(&["bouncingBall"]);
     let run = "run bouncingBall.fmu --step-size 0.0001 --stop-time 3";
     let (mut reader, writer) = std::io::pipe().unwrap();

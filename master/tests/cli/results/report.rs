@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::common::{Folder, NODE, free_domain};
+use crate::common::{Folder, NODE, SEGFAULT, free_domain};
 
 /// The data that a page draws.
 pub fn page(folder: &Folder, name: &str) -> Value {
@@ -71,7 +71,7 @@ fn a_failed_run_gets_its_page() {
         (
             "faulty.fmu --step-size 0.1 --start-value fault=segfault",
             6,
-            "SIGSEGV",
+            SEGFAULT,
         ),
         (
             "tableBall.fmu --start-value direction=5",

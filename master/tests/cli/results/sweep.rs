@@ -1,9 +1,7 @@
 //! Sweeps, against single runs.
 
-use rustix::process::Signal;
-
 use super::report::page;
-use crate::common::{Folder, MASTER, column, eventually};
+use crate::common::{Folder, SEGFAULT, column};
 
 #[test]
 fn each_case_is_the_single_run() {
@@ -70,7 +68,7 @@ fn a_crash_is_recorded_and_the_rest_go_on() {
         statuses,
         ["failed", "failed", "ended early", "failed", "done"]
     );
-    assert!(summary.lines().nth(1).unwrap().contains("SIGSEGV"));
+    assert!(summary.lines().nth(1).unwrap().contains(SEGFAULT));
     assert_eq!(
         column(&folder.read("out/case-0001.csv"), "time").last(),
         Some(&0.5)
@@ -116,8 +114,11 @@ fn only_whole_cases_of_the_same_recipe_count_as_finished() {
     sweep("seed=1,5,3 --input-file input.csv", "3 cases;");
 }
 
+#[cfg(unix)]
 #[test]
 fn an_interrupted_sweep_goes_on() {
+    use crate::common::{MASTER, eventually};
+    use rustix::process::Signal;
     let folder = Folder::with(&["faulty"]);
     let sweep =
         "sweep faulty.fmu --vary fault=none,hang,warning --stop-time 1 --jobs 1 --output-dir out";
