@@ -9,22 +9,18 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.harness import Bench, Row
 from browser.editing import editor, settle
-from browser.tester import CHROMIUM_FLAGS
+from browser.tester import CHROMIUM_FLAGS, NEXT_FRAME
 
 MODELS, PER_STAGE = 200, 10
-# Each gives the time of the first frame that shows what it waits for, by the page's own clock.
-PAINTED = """window.painted = (isDone) => new Promise((done) => {
-    const look = () => requestAnimationFrame(() =>
-        isDone() ? setTimeout(() => done(performance.now())) : look());
-    look();
-});"""
-OPENED = f"window.opened = painted(() => document.querySelectorAll('.block').length == {MODELS});"
 EDITED = """async (text) => {
     const field = document.querySelector('[aria-label="gain"]');
     const start = performance.now();
     field.value = text;
     field.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
-    return await painted(() => !document.querySelector(".block.error") == !isNaN(text)) - start;
+    do await new Promise(requestAnimationFrame);
+    while (!document.querySelector(".block.error") == isNaN(text));
+    await new Promise((painted) => setTimeout(painted));
+    return performance.now() - start;
 }"""
 DRAGGED = """async ([x, y]) => {
     const send = (to, type, by) => to.dispatchEvent(
@@ -52,10 +48,12 @@ def system() -> str:
 
 
 def slow_frame(page: Page) -> float:
-    box = page.get_by_label("Model m105").locator(".body").bounding_box()
+    block = page.get_by_label("Model m105")
+    place, box = block.get_attribute("transform"), block.locator(".body").bounding_box()
     assert box
     frames = page.evaluate(DRAGGED, [box["x"] + box["width"] / 2, box["y"] + box["height"] / 8])
     settle(page)
+    assert block.get_attribute("transform") != place
     return float(quantiles(frames, n=20)[-1])
 
 
@@ -65,13 +63,14 @@ def large_system(bench: Bench) -> Iterator[Row]:
     with sync_playwright() as playwright:
         chromium = shutil.which("chromium")
         browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        openings = []
+        for _ in range(bench.repeats):
+            with editor(browser, bench.programs, bench.folder, "large.toml") as page:
+                page.evaluate(NEXT_FRAME)
+                openings.append(page.evaluate("performance.now()"))
+                assert page.locator(".block").count() == MODELS
+        yield Row("open and lay out 200 models", "ms", median(openings), "limit", 1000, 1)
         with editor(browser, bench.programs, bench.folder, "large.toml") as page:
-            page.add_init_script(PAINTED + OPENED)
-            openings = []
-            for _ in range(bench.repeats):
-                page.reload()
-                openings.append(page.evaluate("opened"))
-            yield Row("open and lay out 200 models", "ms", median(openings), "limit", 1000, 1)
             yield Row("drag one, all in view: p95 frame", "ms", slow_frame(page), "30 Hz", 34, 1)
             page.keyboard.press("/")
             page.keyboard.type("m105\n")

@@ -34,11 +34,11 @@ export class Frame {
 
   constructor() {
     const { file, top, tools, zoom } = this.places;
-    this.centre = html("div", { class: "centre" }, this.stage, tools, zoom, this.#toast);
+    const centre = html("div", { class: "centre" }, this.stage, tools, zoom, this.#toast);
     document.body.append(
       html("header", { class: "top" }, html("span", { class: "brand" }, "fmi-master"), this.title, file, top),
       this.banners,
-      html("main", {}, html("div", { class: "column" }, this.centre, this.dock.element), this.side.element));
+      html("main", {}, html("div", { class: "column" }, centre, this.dock.element), this.side.element));
   }
 
   /**

@@ -21,7 +21,7 @@ function coloured(line) {
 }
 
 /**
- * The first line of `now` that differs, and the one after the last.
+ * The indices of the lines of `now` that are new.
  * @param {string[]} before
  * @param {string[]} now
  */
@@ -29,7 +29,8 @@ function changedLines(before, now) {
   let [start, end] = [0, now.length];
   while (start < end && before[start] === now[start]) start++;
   while (end > start && before[before.length - now.length + end - 1] === now[end - 1]) end--;
-  return [start, end];
+  const old = new Set(before.slice(start, before.length - now.length + end));
+  return new Set([...now.keys()].slice(start, end).filter((index) => !old.has(now[index])));
 }
 
 /** @param {Editor} editor */
@@ -38,7 +39,9 @@ export function addText(editor) {
   const lines = html("div", { class: "lines", "aria-hidden": "true" });
   const element = html("div", { class: "source" }, lines, input);
   const tab = editor.dock.add(editor.state.kind === "imported" ? "As TOML" : "Text", element);
-  let [changed, timer, unanswered] = [[0, 0], 0, 0];
+  /** @type {Set<number>} */
+  let changed = new Set();
+  let [timer, unanswered] = [0, 0];
 
   // Only the lines in view are drawn, behind a field whose own text is transparent.
   const draw = () => {
@@ -50,7 +53,7 @@ export function addText(editor) {
     lines.replaceChildren(...shown.map((line, offset) => {
       const index = first + offset;
       const finding = editor.state.findings.find((it) => it.line === index + 1);
-      const kind = finding ? `is-${finding.severity}` : index >= changed[0] && index < changed[1] && "changed";
+      const kind = finding ? `is-${finding.severity}` : changed.has(index) && "changed";
       return html("div", { class: kind }, html("i", {}, String(index + 1)),
         html("span", {}, coloured(line), finding && html("em", {}, findingText(finding).split("\n")[0])));
     }));
@@ -78,7 +81,8 @@ export function addText(editor) {
   };
   input.oninput = () => {
     clearTimeout(timer);
-    [changed, timer] = [[0, 0], setTimeout(send, PAUSE_MS)];
+    timer = setTimeout(send, PAUSE_MS);
+    changed.clear();
     // Until the server knows of an edit, it would follow a change on disk, and the typing would undo that.
     if (editor.state.isSaved && !unanswered) send();
     draw();
@@ -97,11 +101,12 @@ export function addText(editor) {
       const [before, caret] = [input.value, input.selectionStart];
       input.value = text;
       input.setSelectionRange(caret, caret);
-      changed = before ? changedLines(before.split("\n"), text.split("\n")) : [0, 0];
-      scrollTo(changed[0]);
+      changed = before ? changedLines(before.split("\n"), text.split("\n")) : new Set();
+      const [first] = changed;
+      if (first !== undefined || !before) scrollTo(first ?? 0);
     }
     draw();
-    editor.frame.centre.inert = editor.side.element.inert = !data;
+    for (const part of [editor.stage, editor.frame.places.tools, editor.side.element]) part.inert = !data;
     editor.frame.banner("syntax", !data && document.activeElement !== input && `The text is not TOML at line ${mistake()}. The diagram follows once that is corrected.`,
       { kind: "error", actions: [{ label: "Go to the line", run: () => showLine(mistake()) }] });
     if (!data && !tab.isShown()) tab.show();

@@ -14,7 +14,7 @@ import { canBe, memberOf, nameOf, typeText } from "./graph.js";
 /** @typedef {[from: End, to: End]} Pair */
 
 /** Beyond so many, a list says what is wrong with a choice only once it is made. */
-const MOST_CHECKED = 2000;
+const MOST_CHECKED = 300;
 
 /** @type {(side: Side) => Side} */
 const opposite = (side) => (side === "in" ? "out" : "in");

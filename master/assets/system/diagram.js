@@ -14,6 +14,8 @@ import { blockDetails, blockShape, portHeight, sizeOf, wireShape } from "./shape
 
 /** The layout's wires hug each block that they pass. One with more points than this is given a simpler way, if there is one. */
 const MOST_POINTS = 4;
+/** Among more wires than this, that takes too long and clears up nothing. */
+const MOST_SIMPLIFIED = 200;
 
 /** @type {(a: Point, b: Point) => boolean} */
 const isAt = (a, b) => Math.abs(a[0] - b[0]) + Math.abs(a[1] - b[1]) < 0.01;
@@ -136,7 +138,7 @@ export class Diagram {
     for (const { points, net } of wires) router.occupy(points ?? [], net);
     this.#routes.clear();
     for (const it of wires) {
-      if (!it.points || (it.isNew && it.points.length > MOST_POINTS)) {
+      if (!it.points || (it.isNew && it.points.length > MOST_POINTS && wires.length <= MOST_SIMPLIFIED)) {
         it.points = router.route(it.from, it.to, it.net, it.points);
         router.occupy(it.points, it.net);
       }
@@ -163,6 +165,7 @@ export class Diagram {
     const carrier = svg("g");
     carrier.append(...wires.filter((it) => it.isCarried).map((it) => it.drawn.element));
     this.#layers.wires.append(carrier);
+    this.#layers.blocks.append(...names.flatMap((name) => this.#blocks.get(name)?.element ?? []));
     this.#layers.forks.setAttribute("d", "");
     /** @type {(by: Point) => void} */
     const move = ([x, y]) => {

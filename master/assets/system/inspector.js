@@ -30,16 +30,19 @@ function fieldsOf(editor, tables) {
   /** @param {string} key Dots part the keys of a table within. */
   const pathsOf = (key) => tables.map((table) => [...table, ...key.split(".")]);
   /** @param {string} key */
-  const shown = (key) => {
-    const texts = new Set(pathsOf(key).map((path) => textOf(at(editor.state.data, path))));
-    return texts.size === 1 ? [...texts][0] : "";
-  };
+  const textsOf = (key) => [...new Set(pathsOf(key).map((path) => textOf(at(editor.state.data, path))))];
+  /** @param {string} key */
+  const shown = (key) => (textsOf(key).length === 1 ? textsOf(key)[0] : "");
   /** @type {(key: string, value: Data) => unknown} */
   const set = (key, value) => editor.edit(() => pathsOf(key).flatMap((path) => setting(editor.state.data, path, value)));
   /** @type {(key: string, read: (text: string) => Data) => (text: string) => unknown} */
   const setter = (key, read) => (text) => set(key, text.trim() ? read(text.trim()) : undefined);
   /** @type {(key: string, options?: FieldOptions) => FieldOptions} */
-  const marked = (key, options) => ({ ...options, isWrong: editor.state.findings.some((it) => it.severity === "error" && startsWith(it.path, pathsOf(key)[0])) });
+  const marked = (key, options) => ({
+    ...options,
+    placeholder: textsOf(key).length > 1 ? "they differ" : options?.placeholder,
+    isWrong: editor.state.findings.some((it) => it.severity === "error" && startsWith(it.path, pathsOf(key)[0])),
+  });
   /** @param {string} text */
   const scalar = (text) => ({ true: true, false: false })[text] ?? typedNumber(text);
   return {

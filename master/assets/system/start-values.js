@@ -14,7 +14,7 @@ import { setting } from "./edits.js";
 
 const [PAGE, SEARCHED_FROM] = [40, 8];
 /** So many letters fit below a name, beside its field. */
-const BRIEF_HINT = 20;
+const BRIEF_HINT = 26;
 const ORDER = ["parameter", "structuralParameter", "input", "output", "local"];
 
 /** What the user has done to the list, which lasts while the same model is shown. */
