@@ -2,6 +2,7 @@
 """Times every feature through the command that users call, beside its best peer or its floor.
 
 It needs cargo, a C compiler, iproute2, Cyclone DDS with idlc, omc, and the packages of requirements.txt.
+The sections about Python need `pip install .` too.
 It runs in a network namespace of its own, because DDS peers announce themselves everywhere.
 The table goes to standard output as Markdown.
 """
@@ -23,6 +24,7 @@ from benchmarks import (
     editor_run,
     exchange,
     pacing,
+    python,
     rings,
     sweep,
     systems,
@@ -56,6 +58,10 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "model-exchange": exchange.small,
     "stiff": exchange.stiff,
     "fmi3": versions.versions,
+    "python-loop": python.loop,
+    "python-calls": python.calls,
+    "python-rows": python.rows,
+    "python-import": python.importing,
     "lateness": pacing.lateness,
     "rates": pacing.rates,
 }

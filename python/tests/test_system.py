@@ -82,6 +82,11 @@ def test_an_object_gives_the_result_of_the_same_fmu(keywords):
     assert_same(simulate(loop(Pi()), **keywords), simulate(loop("pi.fmu"), **keywords))
 
 
+def test_an_object_takes_part_over_dds(caplog):
+    assert_same(simulate(loop(Pi()), nodes=2, transport="dds"), simulate(loop(Pi())))
+    assert "did not end properly" not in caplog.text
+
+
 def test_an_object_has_a_step_of_its_own_an_estimate_and_a_sweep():
     assert_same(simulate(loop(Pi(), step_size=0.05)), simulate(loop("pi.fmu", step_size=0.05)))
     ours, theirs = (simulate(loop(it), estimate_error=True, report=True) for it in (Pi(), "pi.fmu"))

@@ -16,6 +16,7 @@ use crate::worker::process;
 
 /// How often a node that waits for a reply looks whether its supervisor is still there.
 const LOOK_EVERY: Duration = Duration::from_millis(100);
+const NAP: Duration = Duration::from_micros(50);
 
 pub struct Pipes {
     orders: PipeReader,
@@ -26,6 +27,8 @@ pub struct Pipes {
     pub is_cut_short: bool,
     /// The models that the supervisor answers for itself, and so goes on answering as the run ends.
     pub supplied: Vec<usize>,
+    /// A transport may have a thread that sleeps on the node's bell, which only one thread may do.
+    pub is_bell_taken: bool,
     segment: Segment,
     node: usize,
     waiter: Waiter,
@@ -45,6 +48,7 @@ impl Line {
             deferred: VecDeque::new(),
             is_cut_short: false,
             supplied: Vec::new(),
+            is_bell_taken: false,
             segment: segment.clone(),
             node,
             waiter: Waiter::default(),
@@ -107,8 +111,12 @@ impl Courier for Pipes {
                 return Err(Fault::new("the run is ending"));
             }
             self.notices.flush();
-            let deadline = Some(now() + LOOK_EVERY);
-            self.waiter.expect(bell, seen, deadline, false);
+            if !self.is_bell_taken {
+                let deadline = Some(now() + LOOK_EVERY);
+                self.waiter.expect(bell, seen, deadline, false);
+            } else if !self.waiter.yield_until(false, || bell.count() != seen) {
+                std::thread::sleep(NAP);
+            }
         }
     }
 }

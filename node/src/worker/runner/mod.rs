@@ -108,7 +108,9 @@ impl Runner {
             pauses: 0,
             hold: None,
         };
-        runner.line.with(|pipes| pipes.supplied = job.supplied);
+        runner.line.with(|pipes| {
+            (pipes.supplied, pipes.is_bell_taken) = (job.supplied, job.can_stall);
+        });
         for (node, contact) in contacts {
             runner.tell(&Notice::Contact { node, contact });
         }
