@@ -33,10 +33,13 @@ pub fn isolated(
     let plan = plan(system, settings, hosting)?;
     let (hosting, mut kept) = (hosting.clone(), None::<Arc<Mutex<Hosts>>>);
     Simulation::new(plan.clone(), move |models| {
-        let reload = |hosts: &Arc<Mutex<Hosts>>| hosts.lock().is_ok_and(|mut it| it.reload(&plan));
+        let reload =
+            |hosts: &Arc<Mutex<Hosts>>| hosts.lock().is_ok_and(|mut it| it.reload(&plan, models));
         let hosts = match kept.take().filter(reload) {
             Some(hosts) => kept.insert(hosts),
-            None => kept.insert(Arc::new(Mutex::new(Hosts::launch(&plan, &hosting)?))),
+            None => kept.insert(Arc::new(Mutex::new(Hosts::launch(
+                &plan, models, &hosting,
+            )?))),
         };
         let load = |model: &ModelPlan| {
             let proxy = || Ok(Box::new(Proxy::new(hosts.clone(), model.index)) as _);

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, Unpack, cast
 
 from . import _native
-from ._keywords import CompareOptions, Path, RunOptions, Table, as_file, flags, is_path
+from ._keywords import CompareOptions, Path, RunOptions, Table, as_file, flags, is_path, text
 from ._native import Host
 from ._results import Comparison, Report, Result, keeping
 from ._simulation import Simulation
@@ -20,7 +20,9 @@ def simulate(
 
     `start_values` is a dict, `output` lists what to record, and `input` and `reference` are CSV
     files, structured arrays, DataFrames or dicts of columns. `report=True` keeps the run's page
-    in the result. An `Error`, or a `KeyboardInterrupt`, has the finished rows as its `result`.
+    in the result, and no CSV is written without `output_file`.
+
+    An `Error`, or a `KeyboardInterrupt`, has the finished rows as its `result`.
 
     With `isolated=False` the FMUs run in this process, and the keywords are a `Simulation`'s.
     """
@@ -51,7 +53,7 @@ def check(filename: Path | System, **options: Unpack[RunOptions]) -> str:
 
 def info(filename: Path) -> dict[str, Any]:
     """Describes an FMU and its variables, as `fmi-master info --json` does. No code of it runs."""
-    return dict(json.loads(_native.info(filename)))
+    return dict(json.loads(_native.info(text(filename))))
 
 
 def compare(result: Table, reference: Table, **options: Unpack[CompareOptions]) -> Comparison:
@@ -62,8 +64,8 @@ def compare(result: Table, reference: Table, **options: Unpack[CompareOptions]) 
     """
     with Host() as host:
         files = as_file(host, result, "result"), as_file(host, reference, "reference")
-        agrees, text, found = host.compare(*files, flags(host, options))
-        return Comparison(agrees, text, json.loads(found)["variables"], page(host, options))
+        agrees, words, found = host.compare(*files, flags(host, options))
+        return Comparison(agrees, words, json.loads(found)["variables"], page(host, options))
 
 
 def report(result: Table) -> Report:

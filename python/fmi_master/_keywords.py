@@ -10,7 +10,7 @@ from ._native import Error, Host
 
 Path: TypeAlias = str | os.PathLike[str]
 Table: TypeAlias = Any
-"""A CSV file, a structured array, a DataFrame, or a dict of columns."""
+"""A CSV file, a structured array, a DataFrame, a dict of columns, or a list of rows as dicts."""
 Names: TypeAlias = str | Iterable[str]
 Flags: TypeAlias = list[tuple[str, list[str] | None]]
 
@@ -120,8 +120,13 @@ def text(value: Any) -> str:
     """A value as a flag or a cell has it. A float's text reads back as the same float."""
     if is_list(value):
         return " ".join(map(text, value))
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.item()
+    if hasattr(value, "total_seconds"):
+        value = value.total_seconds()
+    elif isinstance(value, np.timedelta64):
+        value = float(value / np.timedelta64(1, "s"))
+    # The item of a date, or of a masked value, is a number that does not mean what it says.
+    elif isinstance(value, np.generic | np.ndarray) and not hasattr(value, "mask"):
+        value = value if value.dtype.kind == "M" else value.item()
     if isinstance(value, bool):
         return str(int(value))
     if isinstance(value, bytes):
@@ -139,6 +144,9 @@ def columns(table: Table, keyword: str) -> dict[str, Any]:
     if hasattr(table, "reset_index"):
         # A DataFrame's index is a column if it has a name, such as `time`.
         table = table.reset_index(drop=table.index.name is None)
+    if isinstance(table, list) and all(isinstance(row, Mapping) for row in table):
+        titles = dict.fromkeys(name for row in table for name in row)
+        return {name: [row.get(name, "") for row in table] for name in titles}
     if hasattr(table, "items"):
         return {str(name): column for name, column in table.items()}
     raise Error(
@@ -156,6 +164,7 @@ def as_file(host: Host, table: Table, keyword: str) -> str:
         if not is_list(column):
             raise Error(f"`{name}` of `{keyword}` is no column\n  give it a value for each row")
         is_float = getattr(column, "dtype", None) == np.float64 and column.ndim == 1
+        is_float = is_float and not isinstance(column, np.ma.MaskedArray)
         plain = np.ascontiguousarray(column).tobytes() if is_float else list(map(text, column))
         cells.append((name, plain))
     return host.write_table(keyword.removesuffix("_file"), cells)

@@ -28,6 +28,9 @@ class Stepped:
     @property
     def finished(self) -> bool:
         """Whether the stop time has been reached, or a model has asked to end the run."""
+    @property
+    def models(self) -> dict[str, Any]:
+        """The copies of the system's Python objects. Like `get`, this ends their initialization."""
     @overload
     def get(self, names: str) -> Any:
         """A variable's value, or an array variable's as an array."""
@@ -45,7 +48,7 @@ class Stepped:
     @overload
     def set(self, names: Mapping[str, Any]) -> None:
         """Sets many variables from a dict."""
-    def step(self, count: int = 1) -> None:
+    def step(self, count: int | None = None) -> None:
         """Takes one communication step, or `count` of them."""
     def save(self) -> State:
         """The simulation as it is now. Every model must be able to save its state."""

@@ -30,7 +30,9 @@ class Report:
         write(path, self.html)
 
     def _repr_html_(self) -> str:
-        page = self.html.replace("&", "&amp;").replace('"', "&quot;").replace("<", "&lt;")
+        # Without it, a link within the page would load the notebook into the frame.
+        page = self.html.replace("<head>", '<head><base href="about:srcdoc">', 1)
+        page = page.replace("&", "&amp;").replace('"', "&quot;").replace("<", "&lt;")
         style = "width: 100%; height: 760px; border: 0; resize: vertical"
         allowed = "allow-scripts allow-downloads"
         return f'<iframe sandbox="{allowed}" style="{style}" srcdoc="{page}"></iframe>'

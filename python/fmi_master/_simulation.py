@@ -25,15 +25,11 @@ class Simulation(_native.Stepped):
     `isolated=False` they run in this one, which is faster, but a crash of theirs ends Python.
     """
 
-    models: Mapping[str, Any]
-    """The copies of the system's Python objects that are being stepped."""
-
     def __init__(
         self, filename: Path | System, *, isolated: bool = True, **options: Unpack[StepOptions]
     ) -> None:
         with Host() as host:
             self._open(host, source(filename), flags(host, options), isolated)
-            self.models = host.models
         unclosed.add(self)
 
     def reset(self, start_values: Mapping[str, Any] | None = None) -> None:
@@ -51,7 +47,7 @@ class Simulation(_native.Stepped):
             if not (columns := self._take_rows()):
                 return None
             result = Result._of(columns)
-            result.models = dict(self.models)
+            result.models = self.models
             return result
 
         with keeping(so_far):

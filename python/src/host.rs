@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::interpreter::{Interpreter, error, lock};
+use crate::model::Shown;
 use crate::owned::{Owned, closed};
 use crate::source::Source;
 use crate::sweep::{Cases, Worker};
@@ -23,9 +24,7 @@ pub type Flags = Vec<(String, Option<Vec<OsString>>)>;
 pub struct Host {
     hosting: Owned<Hosting>,
     pub interpreter: Arc<Interpreter>,
-    /// The Python objects that take part, by their models' names.
-    #[pyo3(get)]
-    pub models: Py<PyDict>,
+    pub shown: Arc<Shown>,
     taken: Mutex<Taken>,
 }
 
@@ -43,7 +42,7 @@ impl Host {
         command: impl FnOnce(Call) -> Result<T, Failure> + Send,
     ) -> PyResult<T> {
         let (py, mut hosting) = (source.py(), self.hosting()?);
-        let source = Source::new(source, &mut hosting, &self.interpreter, &self.models)?;
+        let source = Source::new(source, &mut hosting, &self.interpreter, &self.shown)?;
         let is_quiet = flags.iter().any(|it| it.0 == "quiet" && it.1.is_some());
         self.interpreter.is_quiet.store(is_quiet, Relaxed);
         self.interpreter.call(py, || {
@@ -68,9 +67,17 @@ impl Host {
         Ok(Host {
             interpreter: Interpreter::serve(&mut hosting),
             hosting: Owned::new(Some(hosting)),
-            models: PyDict::new(py).unbind(),
+            shown: Arc::new(Shown {
+                objects: PyDict::new(py).unbind(),
+                replaces: false.into(),
+            }),
             taken: Mutex::default(),
         })
+    }
+
+    #[getter]
+    fn models(&self) -> &Py<PyDict> {
+        &self.shown.objects
     }
 
     fn __enter__(this: Py<Host>) -> Py<Host> {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use fmi_sim::model::{Stepped, assign};
 use fmi_sim::schedule::ModelPlan;
@@ -26,15 +27,22 @@ pub struct Template {
     attributes: Vec<Py<PyString>>,
     initializes: bool,
     interpreter: Arc<Interpreter>,
-    /// Shows the user the first instance under its model's name.
-    shown: Py<PyDict>,
+    shown: Arc<Shown>,
+}
+
+/// The instances that the user can look at.
+pub struct Shown {
+    /// By their models' names.
+    pub objects: Py<PyDict>,
+    /// Whether a later instance takes the place of the first. That of an error estimate does not.
+    pub replaces: AtomicBool,
 }
 
 impl Template {
     pub fn new(
         supplied: &Bound<PyAny>,
         interpreter: Arc<Interpreter>,
-        shown: Py<PyDict>,
+        shown: Arc<Shown>,
     ) -> PyResult<(String, Template)> {
         let (name, object, declared): (String, Bound<PyAny>, Vec<Declared>) = supplied.extract()?;
         let initializes = object.hasattr("initialize")?;
@@ -62,11 +70,12 @@ impl Template {
     pub fn instantiate(self: &Arc<Self>, plan: &ModelPlan) -> Result<Box<dyn Model>, Fault> {
         let (object, is_shown) = self.attach(|py| {
             let object = copy(self.object.bind(py))?;
-            let is_first = !self.shown.bind(py).contains(&self.name)?;
-            if is_first {
-                self.shown.bind(py).set_item(&self.name, &object)?;
+            let shown = self.shown.objects.bind(py);
+            let is_shown = self.shown.replaces.load(Relaxed) || !shown.contains(&self.name)?;
+            if is_shown {
+                shown.set_item(&self.name, &object)?;
             }
-            Ok((object, is_first))
+            Ok((object, is_shown))
         })?;
         let mut instance = Instance {
             template: self.clone(),
@@ -257,7 +266,7 @@ impl Model for Instance {
         template.attach(|py| {
             self.object = copy(saved.bind(py))?;
             match self.is_shown {
-                true => (template.shown.bind(py)).set_item(&template.name, &self.object),
+                true => (template.shown.objects.bind(py)).set_item(&template.name, &self.object),
                 false => Ok(()),
             }
         })

@@ -7,10 +7,9 @@ use std::sync::Arc;
 use fmi_master::{Draft, FmuSource, Hosting, System};
 use fmi_system::Diagnostics;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
 use crate::interpreter::Interpreter;
-use crate::model::Template;
+use crate::model::{Shown, Template};
 
 pub struct Source {
     pub path: PathBuf,
@@ -25,13 +24,12 @@ impl Source {
         source: &Bound<PyAny>,
         hosting: &mut Hosting,
         interpreter: &Arc<Interpreter>,
-        shown: &Py<PyDict>,
+        shown: &Arc<Shown>,
     ) -> PyResult<Source> {
         let (path, text, objects): (_, _, Vec<Bound<PyAny>>) = source.extract()?;
         let mut templates = HashMap::new();
         for object in &objects {
-            let shown = shown.clone_ref(source.py());
-            let (name, template) = Template::new(object, interpreter.clone(), shown)?;
+            let (name, template) = Template::new(object, interpreter.clone(), shown.clone())?;
             let template = Arc::new(template);
             templates.insert(name.clone(), template.clone());
             hosting.supply(name, move |plan| template.instantiate(plan));

@@ -1,6 +1,7 @@
 //! The base class of `Simulation`, whose calls a control loop makes millions of times.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread::ThreadId;
 
 use fmi_master::record::Columns;
@@ -67,7 +68,7 @@ impl Open {
     #[inline]
     fn named<'py>(&self, name: &Bound<'py, PyAny>) -> PyResult<Bound<'py, Named>> {
         let names = self.names.bind(name.py());
-        if let Some(known) = names.get_item(name)? {
+        if let Ok(Some(known)) = names.get_item(name) {
             return Ok(known.cast_into_exact()?);
         }
         let text = name.extract();
@@ -127,10 +128,7 @@ impl Open {
         let system = &self.simulation.plan().system;
         let refusal = |why| refuse(format!("cannot set `{}`: {why}", system.name(port)));
         let value = from_python(system.variable(port), object).map_err(refusal)?;
-        match self.simulation.is_initializing() {
-            true => self.call(object.py(), |simulation, _| simulation.set(port, value)),
-            false => self.simulation.set(port, value).map_err(error),
-        }
+        self.simulation.set(port, value).map_err(error)
     }
 
     #[inline]
@@ -226,6 +224,7 @@ impl Stepped {
         flags: Flags,
         isolated: bool,
     ) -> PyResult<()> {
+        host.shown.replaces.store(true, Relaxed);
         let (simulation, hosting) = host.call(source, flags, |call| call.simulation(isolated))?;
         let mut models = simulation.plan().system.models.iter();
         let is_bound = !isolated && models.any(|it| it.fmu.habits().is_thread_bound);
@@ -234,7 +233,7 @@ impl Stepped {
             hosting,
             interpreter: host.interpreter.clone(),
             names: PyDict::new(source.py()).unbind(),
-            models: host.models.clone_ref(source.py()),
+            models: host.shown.objects.clone_ref(source.py()),
             rows: None,
             thread: is_bound.then(|| std::thread::current().id()),
             warned: 0,
@@ -253,6 +252,18 @@ impl Stepped {
     #[getter]
     fn finished(&self) -> PyResult<bool> {
         self.with(|open| Ok(open.simulation.is_finished()))
+    }
+
+    /// The copies of the system's Python objects that are being stepped. Like `get`, this ends
+    /// their initialization.
+    #[getter]
+    fn models<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        self.with(|open| {
+            if open.simulation.is_initializing() {
+                open.call(py, |simulation, _| simulation.start())?;
+            }
+            open.models.bind(py).copy()
+        })
     }
 
     /// A variable's value. For a list of names, their values in a new array of floats, or in `out`.
@@ -307,8 +318,14 @@ impl Stepped {
     }
 
     /// Takes one communication step, or `count` of them.
-    #[pyo3(signature = (count = 1))]
-    fn step(&self, py: Python, count: u64) -> PyResult<()> {
+    #[pyo3(signature = (count = None))]
+    fn step(&self, py: Python, count: Option<&Bound<PyAny>>) -> PyResult<()> {
+        let whole = |count: &Bound<PyAny>| {
+            let remedy = "the size of a step is the simulation's `step_size`";
+            (count.extract())
+                .map_err(|_| refuse(format!("{count:?} is no number of steps\n  {remedy}")))
+        };
+        let count: u64 = count.map_or(Ok(1), whole)?;
         self.with(|open| {
             open.call(py, |simulation, hosting| {
                 let mut steps = (0..count).take_while(|&at| at == 0 || !hosting.is_interrupted());
@@ -340,7 +357,6 @@ impl Stepped {
     fn _reset(&self, py: Python) -> PyResult<()> {
         self.with(|open| {
             open.warn_of_coupling();
-            open.models.bind(py).clear();
             open.call(py, |simulation, _| simulation.reset())
         })
     }

@@ -61,6 +61,7 @@ def test_values_of_every_type(isolated):
         (lambda it: it.set("real1", float("nan")), "NaN"),
         (lambda it: it.set("real1"), "no value"),
         (lambda it: it.set(["real1", "real2"], [1]), "2 values are needed"),
+        (lambda it: it.step(0.1), "no number of steps"),
         (lambda it: it.restore(None), "is no state"),
     ],
 )
@@ -101,10 +102,23 @@ def test_a_reset_needs_neither_the_file_nor_a_new_process(folder, scratch, isola
         assert nodes(scratch) == before
 
 
+def test_a_parameter_is_set_before_initialization_as_a_start_value_is(isolated):
+    with Simulation(build_fmu("types.fmu"), start_values={"gain": 5}, isolated=isolated) as model:
+        model.set({"gain": 3, "A": 1})
+        assert model.get("B[1,1]") == 3
+        model.reset({"gain": 4, "A": 1})
+        assert model.get("B[1,1]") == 4
+        model.reset({"A": 1})
+        with pytest.raises(Error, match="below the minimum"):
+            model.set("gain", -1)
+        assert model.get("B[1,1]") == 5
+
+
 def test_static_variables_outlast_a_reset_only_in_process(isolated):
     with Simulation(build_fmu("counts.fmu", "-DCOUNTS"), isolated=isolated) as model:
-        model.reset()
-        model.reset()
+        for _ in range(2):
+            model.step()
+            model.reset()
         assert model.get("instances") == (1 if isolated else 3)
 
 

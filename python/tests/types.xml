@@ -11,6 +11,7 @@
     <Float32 name="tenth" valueReference="5" causality="output"/>
     <Binary name="bytes" valueReference="6" causality="output"/>
     <Int32 name="instances" valueReference="7" causality="output"/>
+    <Float32 name="gain" valueReference="8" causality="parameter" variability="fixed" start="2" min="0"/>
   </ModelVariables>
   <ModelStructure>
     <Output valueReference="2"/><Output valueReference="4"/><Output valueReference="5"/>

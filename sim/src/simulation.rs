@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fmi_sys::{Causality, Initial, Value, Variability, Variable};
-use fmi_system::Port;
+use fmi_system::{Port, check_start_value};
 use rustc_hash::FxHashMap;
 
 use crate::coupling::{Abilities, Findings, culprits};
@@ -54,7 +54,8 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    /// `plan` comes from [`Plan::central`]. `load` makes these models of it, now and at each reset.
+    /// `plan` comes from [`Plan::central`]. `load` makes these models of it, now and for each
+    /// further run.
     pub fn new(
         plan: Arc<Plan>,
         load: impl FnMut(&[ModelPlan]) -> Result<Vec<Box<dyn Model>>, Failure> + Send + 'static,
@@ -67,7 +68,7 @@ impl Simulation {
             slots.extend(outputs.map(|output| ((model.index, output.key), output.held)));
         }
         let mut simulation = Simulation {
-            stepper: Stepper::new(Schedule::idle(plan.timing.grid), Table::default(), false),
+            stepper: idle(&plan),
             plan,
             load: Box::new(load),
             shelf: Shelf::default(),
@@ -78,23 +79,46 @@ impl Simulation {
             has_changeable: false,
             not_finite: Vec::new(),
         };
-        simulation.reset().map(|()| simulation)
+        simulation.instantiate().map(|()| simulation)
     }
 
     /// Begins again at the start time with new instances, also after a failure. What has been set
     /// is forgotten.
     pub fn reset(&mut self) -> Result<(), Failure> {
-        let node = central(&self.plan)?;
-        self.stepper = Stepper::new(node.schedule.clone(), node.table.clone(), false);
+        self.stepper = idle(&self.plan);
         (self.state, self.shelf) = (State::Initializing, Shelf::default());
         self.given.clear();
         self.not_finite.clear();
-        let models = (self.load)(&node.models);
+        Ok(())
+    }
+
+    /// Makes new instances. Parameters that have been set become their start values, since some
+    /// FMUs take no notice of them once they are in initialization.
+    fn instantiate(&mut self) -> Result<(), Failure> {
+        let node = central(&self.plan)?;
+        self.stepper = Stepper::new(node.schedule.clone(), node.table.clone(), false);
+        let mut plans = node.models.clone();
+        for (port, key, value) in self.given_to(|it| it != Causality::Input) {
+            let start_values = &mut plans[self.positions[port.model]].start_values;
+            start_values.retain(|(other, _)| *other != key);
+            start_values.push((key, value));
+        }
+        let models = (self.load)(&plans);
         let models = models.inspect_err(|failure| self.state = State::Failed(failure.clone()))?;
-        for (plan, model) in node.models.iter().zip(models) {
-            self.stepper.add(Member::new(plan.clone(), model));
+        for (plan, model) in plans.into_iter().zip(models) {
+            self.stepper.add(Member::new(plan, model));
         }
         Ok(())
+    }
+
+    fn given_to(&self, is_meant: impl Fn(Causality) -> bool) -> Vec<(Port, Key, Value)> {
+        let given = self.given.iter().filter_map(|(&port, value)| {
+            let variable = self.plan.system.variable(port);
+            is_meant(variable.causality).then(|| (port, Key::of(variable), value.clone()))
+        });
+        let mut given = Vec::from_iter(given);
+        given.sort_by_key(|(port, ..)| *port);
+        given
     }
 
     /// The simulation as it is now. Every model must be able to roll back.
@@ -188,7 +212,6 @@ impl Simulation {
         matches!(self.state, State::Finished) || self.stepper.engine.is_at_limit()
     }
 
-    /// Whether the models have yet to leave initialization, so that `set` calls them at once.
     pub fn is_initializing(&self) -> bool {
         matches!(self.state, State::Initializing)
     }
@@ -231,15 +254,15 @@ impl Simulation {
                 "the value is NaN\n  give --allow-nan to let it travel".into(),
             ));
         }
+        if is_initializing && variable.causality != Causality::Input {
+            check_start_value(variable, &value).map_err(refuse)?;
+        }
         self.given.insert(port, value.clone());
         self.has_changeable |= !is_kept(variable);
-        let member = &mut self.stepper.members()[self.positions[port.model]];
         if !is_initializing {
-            member.schedule_change(0, key, value);
-            return Ok(());
+            self.stepper.members()[self.positions[port.model]].schedule_change(0, key, value);
         }
-        let result = assign(&mut *member.model, &[(key, value)]);
-        self.settle(result.map_err(|fault| fault.of(port.model)))
+        Ok(())
     }
 
     /// A variable's value at [`Simulation::time`]. What has been set is given back as it was set,
@@ -344,11 +367,21 @@ impl Simulation {
         }
     }
 
-    fn start(&mut self) -> Result<(), Failure> {
+    /// Takes the models out of initialization, unless that has been done.
+    pub fn start(&mut self) -> Result<(), Failure> {
         if !matches!(self.state, State::Initializing) {
             return self.check_state();
         }
+        let has_start_values = !self.given_to(|it| it != Causality::Input).is_empty();
+        if has_start_values || self.stepper.members().is_empty() {
+            self.instantiate()?;
+        }
         self.state = State::Stepping;
+        for (port, key, value) in self.given_to(|it| it == Causality::Input) {
+            let member = &mut self.stepper.members()[self.positions[port.model]];
+            let result = assign(&mut *member.model, &[(key, value)]);
+            self.settle(result.map_err(|fault| fault.of(port.model)))?;
+        }
         let mut members = Vec::from_iter(self.stepper.members());
         members.sort_by_key(|member| member.plan.index);
         let models = members
@@ -389,6 +422,10 @@ impl Simulation {
             failure
         })
     }
+}
+
+fn idle(plan: &Plan) -> Stepper {
+    Stepper::new(Schedule::idle(plan.timing.grid), Table::default(), false)
 }
 
 fn is_kept(variable: &Variable) -> bool {

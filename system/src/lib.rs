@@ -46,4 +46,4 @@ pub use scenario::{Action, Scenario, ScenarioEvent};
 pub use selection::Selected;
 pub use signals::{ColumnValues, InputColumn, InputTable};
 pub use system::{Connection, Model, PowerBond, System, Term};
-pub use value::{can_have_start_value, is_driven_while_stepping, parse_value};
+pub use value::{can_have_start_value, check_start_value, is_driven_while_stepping, parse_value};

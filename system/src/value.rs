@@ -88,7 +88,7 @@ pub(crate) fn parse_boolean(text: &str) -> Result<bool, String> {
 }
 
 /// Refuses a start value that `variable` cannot have.
-pub(crate) fn check_start_value(variable: &Variable, value: &Value) -> Result<(), String> {
+pub fn check_start_value(variable: &Variable, value: &Value) -> Result<(), String> {
     // Exporters write placeholders too: 0 to 0, or a range that their own start value breaks.
     let is_empty = variable
         .min

@@ -115,6 +115,10 @@ fn as_keywords(text: &str) -> String {
     let mut parts = text.split("--");
     let first = parts.next().unwrap_or_default().to_owned();
     parts.fold(first, |text, part| {
+        // What stands in backticks is another program's command.
+        if text.matches('`').count() % 2 == 1 {
+            return text + "--" + part;
+        }
         let end = part.find(|it: char| !it.is_ascii_lowercase() && it != '-');
         let (name, rest) = part.split_at(end.unwrap_or(part.len()));
         let after = |open, close| Some(rest.strip_prefix(open)?.split_once(close)?.1);

@@ -7,6 +7,7 @@ use fmi_node::protocol::{Notice, Order};
 use fmi_node::shm::Waiter;
 use fmi_sim::plan::Plan;
 use fmi_sim::proxy::{Courier, Reply, Request};
+use fmi_sim::schedule::ModelPlan;
 use fmi_sim::{Failure, Fault};
 
 use super::site::Site;
@@ -26,11 +27,11 @@ pub struct Hosts {
 }
 
 impl Hosts {
-    /// Returns when every model is in initialization.
-    pub fn launch(plan: &Plan, hosting: &Hosting) -> Result<Hosts, Failure> {
+    /// Returns when every model is in initialization. `models` take the place of the plan's.
+    pub fn launch(plan: &Plan, models: &[ModelPlan], hosting: &Hosting) -> Result<Hosts, Failure> {
         let nodes = Vec::from_iter(plan.all_nodes());
         let mut hosts = Hosts {
-            site: Site::found(plan, hosting, fmi_os::random_id()?, &nodes)?,
+            site: Site::found(plan, hosting, fmi_os::random_id()?, &nodes, models)?,
             hosting: hosting.clone(),
             models: plan
                 .node_of
@@ -49,7 +50,7 @@ impl Hosts {
     }
 
     /// Puts new instances in the place of all, and tells whether that could be done.
-    pub fn reload(&mut self, plan: &Plan) -> bool {
+    pub fn reload(&mut self, plan: &Plan, models: &[ModelPlan]) -> bool {
         let hosting = &self.hosting;
         let is_clean = |model: &fmi_system::Model| {
             let unpacked = || hosting.unpack(&model.fmu);
@@ -57,7 +58,7 @@ impl Hosts {
         };
         let are_clean = || plan.system.models.iter().all(is_clean);
         if !*self.is_reusable.get_or_insert_with(are_clean)
-            || self.site.reload(plan, hosting).is_err()
+            || self.site.reload(plan, hosting, models).is_err()
         {
             return false;
         }

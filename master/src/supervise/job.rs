@@ -11,6 +11,7 @@ use crate::by_hand::Rendezvous;
 use crate::hosting::Hosting;
 use fmi_sim::Failure;
 use fmi_sim::plan::{Channel, Plan};
+use std::collections::HashMap;
 use std::path::Path;
 
 /// With more nodes than this on a core, the scheduler takes too long to come round to the right one.
@@ -37,6 +38,8 @@ pub struct Jobs<'a> {
     pub nodes: &'a [usize],
     /// For the FMUs' private files.
     pub files: &'a Path,
+    /// By position in the system, the models to load in the place of the plan's.
+    pub revised: HashMap<usize, &'a ModelPlan>,
 }
 
 impl Jobs<'_> {
@@ -69,11 +72,12 @@ impl Jobs<'_> {
             hosting,
             nodes,
             files,
+            ..
         } = *self;
         let own = &plan.nodes[node];
         let with_fmu = |model: &ModelPlan| {
             Ok((
-                model.clone(),
+                ModelPlan::clone(self.revised.get(&model.index).unwrap_or(&model)),
                 hosting
                     .unpack(&plan.system.models[model.index].fmu)?
                     .keeping_files_in(files),

@@ -38,6 +38,7 @@ fn launch(role: &Role, plan: &Plan, hosting: &Hosting) -> Result<Site, Failure> 
             hosting,
             fmi_os::random_id()?,
             &Vec::from_iter(plan.all_nodes()),
+            &[],
         ),
         Role::Coordinator {
             peers,
@@ -46,7 +47,7 @@ fn launch(role: &Role, plan: &Plan, hosting: &Hosting) -> Result<Site, Failure> 
             ..
         } => {
             let run = peers.lock().roster.own.run;
-            let site = Site::found(plan, hosting, run, nodes)?;
+            let site = Site::found(plan, hosting, run, nodes, &[])?;
             brief(Rendezvous {
                 segment: Some(site.segment.path()),
                 ..site.rendezvous.clone()
@@ -55,7 +56,7 @@ fn launch(role: &Role, plan: &Plan, hosting: &Hosting) -> Result<Site, Failure> 
         }
         Role::Follower {
             nodes, rendezvous, ..
-        } => Site::join(plan, hosting, rendezvous.clone(), nodes),
+        } => Site::join(plan, hosting, rendezvous.clone(), nodes, &[]),
     }
 }
 

@@ -21,6 +21,7 @@ use crate::hosting::Hosting;
 use crate::hosting::Lease;
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
+use fmi_sim::schedule::ModelPlan;
 
 const INSPECT_EVERY: Duration = Duration::from_millis(20);
 /// A gap this long between two looks means that this process was itself stopped.
@@ -53,6 +54,7 @@ impl Site {
         hosting: &Hosting,
         run: u64,
         nodes: &[usize],
+        revised: &[ModelPlan],
     ) -> Result<Site, Failure> {
         // A thread or a process that an FMU starts would inherit the one core.
         let can_pin = || {
@@ -76,7 +78,7 @@ impl Site {
             rti_port: rti.as_ref().map_or(0, |rti| rti.port),
             core,
         };
-        let mut site = Site::join(plan, hosting, rendezvous, nodes)?;
+        let mut site = Site::join(plan, hosting, rendezvous, nodes, revised)?;
         site._rti = rti.map(|rti| {
             (
                 core.and_then(|core| Pin::new(threads(rti.child.id()), core)),
@@ -93,6 +95,7 @@ impl Site {
         hosting: &Hosting,
         rendezvous: Rendezvous,
         nodes: &[usize],
+        revised: &[ModelPlan],
     ) -> Result<Site, Failure> {
         if plan.uses(Carrier::Dds) {
             hosting.dds.prepare();
@@ -130,6 +133,7 @@ impl Site {
             hosting,
             nodes,
             files: &site.files,
+            revised: revised.iter().map(|it| (it.index, it)).collect(),
         };
         let job = |&node: &usize| jobs.of(node, &site.segment, &site.rendezvous);
         let mut jobs = nodes.iter().map(job).collect::<Result<Vec<_>, _>>()?;
@@ -148,12 +152,18 @@ impl Site {
     }
 
     /// Has nodes that only host their models free them, and load them anew.
-    pub fn reload(&mut self, plan: &Plan, hosting: &Hosting) -> Result<(), Failure> {
+    pub fn reload(
+        &mut self,
+        plan: &Plan,
+        hosting: &Hosting,
+        revised: &[ModelPlan],
+    ) -> Result<(), Failure> {
         let jobs = Jobs {
             plan,
             hosting,
             nodes: &Vec::from_iter(self.processes.iter().map(|it| it.node)),
             files: &self.files,
+            revised: revised.iter().map(|it| (it.index, it)).collect(),
         };
         for process in &mut self.processes {
             let job = jobs.of(process.node, &self.segment, &self.rendezvous)?;
