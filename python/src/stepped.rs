@@ -128,6 +128,9 @@ impl Open {
         let system = &self.simulation.plan().system;
         let refusal = |why| refuse(format!("cannot set `{}`: {why}", system.name(port)));
         let value = from_python(system.variable(port), object).map_err(refusal)?;
+        if value.number().is_some_and(f64::is_nan) {
+            return Err(refusal("the value is NaN".into()));
+        }
         self.simulation.set(port, value).map_err(error)
     }
 

@@ -31,6 +31,8 @@ pub fn from_python(variable: &Variable, object: &Bound<PyAny>) -> Result<Value, 
         Some(Value::Binary(bytes.as_bytes().into()))
     } else if let Some(whole) = base.range().and_then(|_| object.extract().ok()) {
         base.whole(whole)
+    } else if let (true, Ok(number)) = (base.is_float(), object.extract()) {
+        return Ok(base.of_word(number));
     } else {
         object.extract().ok().map(Value::Real)
     };

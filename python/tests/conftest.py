@@ -21,7 +21,7 @@ def examples(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def folder(examples, tmp_path, monkeypatch):
-    work = shutil.copytree(examples, tmp_path / "work")
+    work = shutil.copytree(examples, tmp_path / "work", ignore=shutil.ignore_patterns("wide*"))
     monkeypatch.chdir(work)
     return work
 

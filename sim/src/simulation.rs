@@ -249,11 +249,6 @@ impl Simulation {
         let key = Key::of(variable);
         let value = key.base.convert(&value);
         let value = value.ok_or_else(|| refuse(format!("the value is no {}", key.base)))?;
-        if !self.plan.allows_nan && value.number().is_some_and(f64::is_nan) {
-            return Err(refuse(
-                "the value is NaN\n  give --allow-nan to let it travel".into(),
-            ));
-        }
         if is_initializing && variable.causality != Causality::Input {
             check_start_value(variable, &value).map_err(refuse)?;
         }
