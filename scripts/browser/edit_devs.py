@@ -189,6 +189,28 @@ def steps_through_the_trace(page: Page) -> None:
     expect(page.locator(".canvas .active")).to_have_count(0)
 
 
+def traces_a_model_within_a_system(browser: Browser, programs: Path, folder: Path) -> None:
+    (folder / "plant.devs.toml").write_text(BY_HAND)
+    (folder / "system.toml").write_text("""\
+experiment = { stop-time = 5, step-size = 1 }
+models.empty = { devs = "plant.devs.toml" }
+models.early = { devs = "plant.devs.toml", start-values = { tank.level = 4.0 } }
+""")
+    with editor(browser, programs, folder, "system.toml") as page:
+        run(page)
+        page.get_by_label("Model early", exact=True).locator(".title").dblclick()
+        expect(page.locator(".devs-trace")).to_contain_text("Trace of early")
+        press(page, ".")
+        line = page.get_by_label("Transition", exact=True)
+        expect(line).to_contain_text(re.compile(r"t = 0\.(5|4999).*FILLING → FULL"))
+        click(page, row(page, "AM1.TX1"))
+        press(page, "Delete")
+        page.reload()
+        expect(line).to_contain_text("has changed since this run")
+        page.get_by_role("button", name="system.toml").click()
+        expect(page.get_by_label("Model early", exact=True)).to_be_visible()
+
+
 def marks_what_stopped_a_run(browser: Browser, programs: Path, folder: Path) -> None:
     file = folder / "plant.devs.toml"
     file.write_text(BY_HAND.replace('level = 0"', 'level = uniform(level, 0)"'))
@@ -200,11 +222,63 @@ def marks_what_stopped_a_run(browser: Browser, programs: Path, folder: Path) -> 
         expect(page.locator(".canvas .failed .flag")).to_contain_text("has an empty range")
 
 
+def edits_every_kind_of_element(browser: Browser, programs: Path, folder: Path) -> None:
+    file = folder / "plant.devs.toml"
+    file.write_text(BY_HAND)
+    with editor(browser, programs, folder, file.name) as page:
+        side = page.locator(".side")
+        click(page, shape(page, "CM1.MO1").locator("text").first)
+        fill(page, "level", "1.0")
+        fill(page, "Instances", "2")
+        assert 'tank = { model = "Tank", count = 2, set = { level = 1.0 } }' in written(page, file)
+        fill(page, "level", "")
+        fill(page, "Instances", "")
+        assert written(page, file) == BY_HAND
+
+        press(page, "x")
+        click(page, side.get_by_role("button", name="Add a message"))
+        answer(page, "Job")
+        click(page, side.get_by_role("button", name="Add a field"))
+        answer(page, "size")
+        click(page, side.get_by_role("button", name="Add an enum"))
+        answer(page, "Mode")
+        fill(page, "Variants", "slow, fast")
+        click(page, side.get_by_role("button", name="Add a look-up table"))
+        answer(page, "pace")
+        fill(page, "values", "[1, 2.5]")
+
+        press(page, "g", "Worker")
+        press(page, "v", "state", "jobs", "[]")
+        side.get_by_label("Type", exact=True).select_option("queue<Job>")
+        settle(page)
+        press(page, "v", "parameter", "mode", "slow")
+        fill(page, "Description", "How hard it works")
+        click(page, row(page, "AM2.TA2"))
+        click(page, side.get_by_role("button", name="Add a guard"))
+        fill(page, "Guard 1", "mode == slow")
+        click(page, side.get_by_role("button", name="Add a case"))
+        fill(page, "Guard 2", "mode == fast")
+        fill(page, "Time 2", "pace(0.5)")
+        expect(page.get_by_role("tab", name="Findings")).to_contain_text("none")
+        text = written(page, file)
+    for line in [
+        "[messages.Job]\nid = 0\nsize = 0.0\n",
+        '[enums]\nMode = ["slow", "fast"]\n',
+        "[tables.pace]\nx = [0, 1]\nvalues = [1, 2.5]\n",
+        'jobs = { type = "queue<Job>", start = [] }',
+        'mode = { start = "slow", description = "How hard it works" }',
+        '{ guard = "mode == slow", time = 1.5 }',
+        '{ guard = "mode == fast", time = "pace(0.5)" }',
+    ]:
+        assert line in text, text
+
+
 def links_the_table_and_the_diagram(browser: Browser, programs: Path, folder: Path) -> None:
     with editor(browser, programs, folder, bank(programs, folder).name) as page:
         shape(page, "CM1.MO2").dblclick()
         shape(page, "CM2.MO1").dblclick()
         expect(page.get_by_label("Enclosing models")).to_have_text("DayBankQueue")
+        expect(page.get_by_role("button", name="Add a phase")).to_be_enabled()
         click(page, row(page, "AM2.TX4"))
         expect(page.locator(".canvas .selected")).to_have_attribute("data-id", "AM2.TX4")
         expect(page.get_by_label("Guard", exact=True)).to_have_value("jobs.is_empty()")
@@ -234,6 +308,10 @@ def shows_findings_where_they_arise(browser: Browser, programs: Path, folder: Pa
         expect(page.locator(".side .finding")).to_contain_text("both hold for served = 4")
         fill(page, "Guard", "served <= 3")
         expect(page.locator(".canvas .error")).to_have_count(0)
+
+    file.write_text('[atomic.A]\ninitial = "P"\nphases.P = {}\nphases.Q.invariant = "true"\n')
+    with editor(browser, programs, folder, file.name) as page:
+        expect(page.locator(".canvas .warning")).to_have_attribute("data-id", "AM1.SP2")
 
 
 def refuses_a_coupling_that_cannot_be(browser: Browser, programs: Path, folder: Path) -> None:
@@ -294,7 +372,9 @@ def deletes_what_depends_on_an_element(browser: Browser, programs: Path, folder:
 
 CHECKS: list[Check] = [
     draws_a_model_from_nothing,
+    traces_a_model_within_a_system,
     marks_what_stopped_a_run,
+    edits_every_kind_of_element,
     links_the_table_and_the_diagram,
     shows_findings_where_they_arise,
     refuses_a_coupling_that_cannot_be,

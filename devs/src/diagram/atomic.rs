@@ -125,9 +125,15 @@ pub fn body<'a>(model: &'a Atomic, variables: &'a [Member]) -> Result<Body<'a>, 
     for (bubble, place) in bubbles.iter().zip(&drawn.nodes[1..]) {
         bubble.draw(&mut canvas, place);
     }
-    let (start, routes) = drawn.edges.split_at(start.iter().len());
-    for end in start.iter().filter_map(|route| route.points.last()) {
-        let (x, y) = rounded(*end);
+    let (first, routes) = drawn.edges.split_at(start.iter().len());
+    if let Some((edge, end)) = start.zip(first.iter().find_map(|route| route.points.last())) {
+        let (mut x, y) = rounded(*end);
+        // It points to the middle of its phase, unless other arrows share that side.
+        let mut ends = routes.iter().flat_map(|route| &route.points);
+        if !ends.any(|point| point[1] <= end[1]) {
+            let phase = drawn.nodes[edge.to];
+            x = (phase.corner[0] + phase.size[0] / 2.0) as i32;
+        }
         canvas.dot((x, y - 24));
         canvas.arrow(&[(x, y - 24), (x, y)], Stroke::Solid);
     }

@@ -17,27 +17,40 @@ pub fn width(text: &str) -> i32 {
     CHARACTER * text.chars().count() as i32
 }
 
-/// Breaks text between words, and indents the lines that continue it.
-fn wrap(text: &str, columns: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    let mut rest = text;
+/// Splits text after a guard, in front of an action, and between statements.
+fn clauses(text: &str) -> Vec<String> {
+    let mut clauses: Vec<String> = Vec::new();
+    let (mut rest, mut has_ended, mut depth, mut is_guard) = (text, true, 0, false);
     for word in text.split(' ') {
-        // An action or a statement that would be cut begins a line instead.
-        let begins =
-            rest.starts_with("/ {") || lines.last().is_some_and(|line| line.ends_with(';'));
-        let needed = if begins {
-            rest.find(';').unwrap_or(rest.len())
-        } else {
-            word.len()
-        };
-        rest = rest.get(word.len() + 1..).unwrap_or("");
-        match lines.last_mut() {
-            // A line does not end after as little as a trace ID.
-            Some(line) if line.len() + needed < columns || line.len() < 6 => {
-                *line += &format!(" {word}")
+        match clauses.last_mut() {
+            Some(clause) if !has_ended && !rest.starts_with("/ {") => {
+                *clause += &format!(" {word}");
             }
-            Some(_) => lines.push(format!("{INDENT}{word}")),
-            None => lines.push(word.into()),
+            _ => clauses.push(word.into()),
+        }
+        rest = rest.get(word.len() + 1..).unwrap_or("");
+        depth += word.matches('[').count() as i64 - word.matches(']').count() as i64;
+        is_guard |= word.starts_with("@[");
+        has_ended = word.ends_with(';') || depth == 0 && std::mem::take(&mut is_guard);
+    }
+    clauses
+}
+
+/// Breaks text between clauses, and a long one between words. Further lines are indented.
+fn wrap(text: &str, columns: usize) -> Vec<String> {
+    let widest = columns.saturating_add(columns / 3);
+    let mut lines: Vec<String> = Vec::new();
+    for clause in clauses(text) {
+        for (index, word) in clause.split(' ').enumerate() {
+            let (needed, room) = match index {
+                0 => (clause.len(), columns),
+                _ => (word.len(), widest),
+            };
+            match lines.last_mut() {
+                Some(line) if line.len() + needed < room => *line += &format!(" {word}"),
+                Some(_) => lines.push(format!("{INDENT}{word}")),
+                None => lines.push(word.into()),
+            }
         }
     }
     lines

@@ -1,6 +1,6 @@
 // Drawing with the pointer: transitions between phases, and couplings between ports.
 
-import { svg } from "../../../report/assets/dom.js";
+import { html, svg } from "../../../report/assets/dom.js";
 import { NEW_PHASE, addTransition } from "./actions.js";
 import { couple, mismatch, socketsOf } from "./coupling.js";
 import { elementAt } from "./drawing.js";
@@ -27,8 +27,8 @@ import { put } from "./writing.js";
  * @returns {Drag}
  */
 function rubberLine(sheet, canvas, start, targets, elsewhere) {
-  const [line, hint] = [svg("path"), svg("text")];
-  const rubber = canvas.overlay.appendChild(svg("g", { class: "devs-rubber" }, svg("circle", { cx: start[0], cy: start[1], r: 3.5 }), line, hint));
+  const [line, hint] = [svg("path"), canvas.element.appendChild(html("div", { hidden: true }))];
+  const rubber = canvas.overlay.appendChild(svg("g", { class: "devs-rubber" }, svg("circle", { cx: start[0], cy: start[1], r: 3.5 }), line));
   for (const { element, refusal } of targets) element.classList.add(refusal ? "unfit" : "fits");
   /** @param {PointerEvent} event */
   const under = ({ clientX, clientY }) => {
@@ -37,6 +37,7 @@ function rubberLine(sheet, canvas, start, targets, elsewhere) {
   };
   const cancel = () => {
     rubber.remove();
+    hint.remove();
     for (const { element } of targets) element.classList.remove("fits", "unfit", "aimed");
   };
   return {
@@ -45,8 +46,9 @@ function rubberLine(sheet, canvas, start, targets, elsewhere) {
       for (const { element } of targets) element.classList.toggle("aimed", element === target?.element);
       rubber.classList.toggle("refused", Boolean(target?.refusal));
       line.setAttribute("d", `M${start}L${x},${y}`);
-      hint.setAttribute("transform", `translate(${x} ${y}) scale(${1 / canvas.zoom}) translate(14 28)`);
-      hint.textContent = (target ? target.refusal : elsewhere?.hint) ?? "";
+      const text = target ? target.refusal : elsewhere?.hint;
+      Object.assign(hint, { textContent: text, hidden: !text, className: `tip ${target ? "is-error" : "is-note"}` });
+      Object.assign(hint.style, { left: `${event.clientX + 14}px`, top: `${event.clientY + 18}px` });
     },
     end(_, event) {
       const { target, isInside } = under(event);
@@ -61,6 +63,12 @@ function rubberLine(sheet, canvas, start, targets, elsewhere) {
 
 /** @type {(canvas: Canvas, element: { id: string }, inner?: string) => Element | null} */
 const drawn = (canvas, { id }, inner = "") => canvas.layer.querySelector(`[data-id="${id}"] ${inner}`);
+
+/** @type {(canvas: Canvas, path: SVGPathElement, length: number) => Point} */
+function pointOn(canvas, path, length) {
+  const { x, y } = DOMPoint.fromPoint(path.getPointAtLength(length)).matrixTransform(path.getScreenCTM() ?? undefined);
+  return canvas.toWorld({ clientX: x, clientY: y });
+}
 
 /** @type {(canvas: Canvas, model: Atomic, take: (phase: string) => unknown) => Target[]} */
 const phaseTargets = (canvas, model, take) => model.phases.flatMap((phase) => {
@@ -81,10 +89,7 @@ function inAtomic(sheet, canvas, model, { path, point }) {
   const transition = model.transitions.find((it) => it === element);
   const line = transition && drawn(canvas, transition, ".line");
   if (!transition || !(line instanceof SVGPathElement)) return undefined;
-  const [tail, head] = [0, line.getTotalLength()].map((length) => {
-    const { x, y } = DOMPoint.fromPoint(line.getPointAtLength(length)).matrixTransform(line.getScreenCTM() ?? undefined);
-    return canvas.toWorld({ clientX: x, clientY: y });
-  });
+  const [tail, head] = [0, line.getTotalLength()].map((length) => pointOn(canvas, line, length));
   const distance = (/** @type {Point} */ [x, y]) => Math.hypot(x - point[0], y - point[1]);
   const [key, fixed] = distance(tail) < distance(head) / 2 ? /** @type {const} */ (["from", head]) : /** @type {const} */ (["to", tail]);
   const move = (/** @type {string} */ phase) =>
@@ -93,13 +98,15 @@ function inAtomic(sheet, canvas, model, { path, point }) {
 }
 
 /** @type {(sheet: Sheet, canvas: Canvas, model: Coupled, grab: Grab) => Drag | undefined} */
-function inCoupled(sheet, canvas, model, { target, point }) {
+function inCoupled(sheet, canvas, model, { target }) {
   const sockets = socketsOf(sheet, model).flatMap((socket) => {
     const element = socket.part ? drawn(canvas, socket.part, `[data-member="${socket.member.id}"]`) : drawn(canvas, socket.member);
     return element ? [{ socket, element }] : [];
   });
   const grabbed = sockets.find(({ element }) => element.contains(target));
-  return grabbed && rubberLine(sheet, canvas, point, sockets.filter((it) => it !== grabbed).map(({ socket, element }) =>
+  const tip = grabbed?.element.querySelector(".head");
+  if (!grabbed || !(tip instanceof SVGPathElement)) return undefined;
+  return rubberLine(sheet, canvas, pointOn(canvas, tip, 0), sockets.filter((it) => it !== grabbed).map(({ socket, element }) =>
     ({ element, refusal: mismatch(grabbed.socket, socket), take: () => couple(sheet, model, grabbed.socket, socket) })));
 }
 

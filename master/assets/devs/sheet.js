@@ -10,6 +10,8 @@ import { elementAt, modelAt, modelNamed, trailTo } from "./drawing.js";
 export class Sheet extends EventTarget {
   /** @type {string[]} The names of the models that were entered to get here, and of this one. */
   trail = [];
+  /** @type {{ system?: string, model?: string }} The system that this file was opened from, and its name there. */
+  origin = Object.fromEntries(new URLSearchParams(location.search));
 
   /** @param {Editor} editor */
   constructor(editor) {

@@ -28,6 +28,7 @@ export class Table {
     this.#sheet = sheet;
     sheet.addEventListener("draw", () => this.#draw());
     sheet.editor.on("selection", () => this.#mark(".selected"));
+    sheet.editor.on("reveal", () => this.#mark(".selected"));
     sheet.editor.on("marks", () => this.#mark(".active"));
     this.element.ondblclick = activate;
     this.element.onkeydown = (event) => {
@@ -96,6 +97,6 @@ export class Table {
       row.setAttribute("aria-selected", String(isSelected));
       row.title = findings.slice(0, 10).map(findingText).join("\n\n");
     }
-    if (!this.#current?.isConnected || !this.#current.matches(wanted)) this.element.querySelector(wanted)?.scrollIntoView({ block: "nearest" });
+    if (!this.#current?.isConnected || !this.#current.matches(wanted)) [...this.element.querySelectorAll(wanted)].at(wanted === ".active" ? -1 : 0)?.scrollIntoView({ block: "nearest" });
   }
 }

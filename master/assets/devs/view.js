@@ -16,6 +16,7 @@ import { Table } from "./table.js";
 import { Trace } from "./trace.js";
 
 /** @import { Command } from "../shell/commands.js" */
+/** @import { Path } from "../shell/data.js" */
 /** @import { Editor } from "../shell/editor.js" */
 /** @import { Atomic, Coupled, Model } from "./drawing.js" */
 
@@ -70,9 +71,9 @@ function addCommands(sheet) {
 
 /** @param {Sheet} sheet */
 function breadcrumbs(sheet) {
-  const { trail } = sheet;
+  const { trail, origin: { system }, editor } = sheet;
   return [
-    html("nav", { "aria-label": "Enclosing models" }, trail.map((name, depth) =>
+    html("nav", { "aria-label": "Enclosing models" }, system && button(system, () => editor.open(system)), trail.map((name, depth) =>
       button(name, () => sheet.go(trail.slice(0, depth + 1)), { "aria-current": depth === trail.length - 1 && "page" }))),
     html("button", { type: "button", title: "Go to a model (G)", "aria-label": "Go to a model", onclick: () => goToModel(sheet) }, icon("down")),
     html("span", { class: "gap" }),
@@ -101,10 +102,11 @@ export function showDevs(editor) {
   };
   /** @type {Canvas} */
   const canvas = new Canvas(editor, { onActivate: activate, onDrag: (grab) => beginDrag(sheet, canvas, grab) });
+  const reveal = (/** @type {Path} */ at) => canvas.isFitted || canvas.bringIntoView(at);
   const table = new Table(sheet, activate);
   const [path, notice] = [html("div", { class: "devs-path" }), html("div", { class: "devs-notice" })];
   const diagram = html("div", { class: "devs-diagram" }, canvas.element, notice, editor.frame.places.tools, editor.frame.places.zoom);
-  editor.stage.append(html("div", { class: "devs-view" }, path, html("div", { class: "devs-sheets" }, diagram, table.element), new Trace(sheet).element));
+  editor.stage.append(html("div", { class: "devs-view" }, path, html("div", { class: "devs-sheets" }, diagram, table.element), new Trace(sheet, reveal).element));
   addLibrary(sheet);
   addCommands(sheet);
 
@@ -116,16 +118,18 @@ export function showDevs(editor) {
   sheet.addEventListener("draw", () => {
     const { model } = sheet;
     path.replaceChildren(...breadcrumbs(sheet));
-    path.hidden = !model;
+    for (const bar of [path, editor.frame.places.tools, editor.frame.places.zoom]) bar.hidden = !model;
     notice.replaceChildren(model ? model.diagram.Err ?? "" : welcome(sheet));
     showTable();
     canvas.show(model && figure(model));
     const now = { id: model?.id ?? "", size: String(model?.diagram.Ok?.size) };
+    if (now.id !== shown.id) table.element.scrollTo(0, 0);
     if (now.id !== shown.id || (now.size !== shown.size && canvas.isFitted)) canvas.fit();
     shown = now;
+    editor.commands.refresh();
     if (document.activeElement === document.body) canvas.element.focus();
   });
-  editor.on("reveal", (at) => canvas.isFitted || canvas.bringIntoView(at));
+  editor.on("reveal", reveal);
   canvas.element.addEventListener("dblclick", ({ target }) => {
     const { model } = sheet;
     const undeclared = target instanceof Element && target.closest(".undeclared")?.getAttribute("data-name");

@@ -7,7 +7,7 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
 export function addressOf(name) {
   const url = new URL(`api/${name}`, location.href);
   const file = new URLSearchParams(location.search).get("file");
-  if (file) url.searchParams.set("file", file);
+  if (file && !url.searchParams.has("file")) url.searchParams.set("file", file);
   return url.href;
 }
 

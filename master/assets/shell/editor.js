@@ -215,9 +215,10 @@ export class Editor {
   /**
    * Goes to another file. The server keeps this one's edits and history.
    * @param {string} file Its path from the editor's folder.
+   * @param {Record<string, string>} [origin] What its view is to know about the way there.
    */
-  async open(file) {
+  async open(file, origin) {
     await this.settled();
-    location.search = new URLSearchParams({ file }).toString();
+    location.search = new URLSearchParams({ file, ...origin }).toString();
   }
 }

@@ -116,7 +116,7 @@ function modelForm(diagram, block) {
       field("Name", name, (to) => rename(diagram, block, to.trim() || name)),
       text("File", data.devs ? "devs" : "fmu"),
       runFields(diagram, [block]),
-      data.devs && html("div", { class: "buttons" }, button("Open the DEVS model", () => editor.open(fromFolder(diagram, block.file))))),
+      data.devs && html("div", { class: "buttons" }, button("Open the DEVS model", () => editor.open(fromFolder(diagram, block.file), { system: editor.state.file, model: block.name })))),
     startValues(editor, block),
     wires.length > 0 && group("Connections", wires.slice(0, MOST_LISTED).map((wire) =>
       html("button", { class: "line", onclick: () => editor.reveal(wire.path) }, `${textOf(wire.data.from)} → ${textOf(wire.data.to)}`))),

@@ -105,7 +105,7 @@ export function showSystem(editor) {
   const canvas = new Canvas(editor, {
     onClick: (target) => click(diagram, target),
     onDrag: (grab) => drag(diagram, grab),
-    onActivate: () => (diagram.selected[0]?.data.devs ? editor.open(fromFolder(diagram, diagram.selected[0].file)) : toForm()),
+    onActivate: () => (diagram.selected[0]?.data.devs ? editor.open(fromFolder(diagram, diagram.selected[0].file), { system: editor.state.file, model: diagram.selected[0].name }) : toForm()),
   });
   /** @type {Diagram} */
   const diagram = new Diagram(editor, canvas);
