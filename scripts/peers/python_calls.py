@@ -6,6 +6,7 @@ Each peer has its quickest calls: value references, and arrays that are made onc
 """
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -34,7 +35,7 @@ def fmpy_loop(steps: int) -> tuple[float, float]:
     description = fmpy.read_model_description(FMU)
     references = {it.name: [it.valueReference] for it in description.modelVariables}
     force, position = references["F"], references["x"]
-    plant = fmpy.instantiate_fmu(fmpy.extract(FMU, "unpacked"), description)
+    plant = fmpy.instantiate_fmu(fmpy.extract(FMU, os.path.abspath("unpacked")), description)
     plant.setupExperiment()
     plant.enterInitializationMode()
     plant.exitInitializationMode()
