@@ -5,7 +5,11 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 use tempfile::TempDir;
 
-const PREFIX: &str = "fmi-scratch-";
+/// Programs under Wine may share `TMPDIR` with Linux ones, and neither sees the other's marks.
+const PREFIX: &str = match cfg!(windows) {
+    true => "fmi-windows-",
+    false => "fmi-scratch-",
+};
 
 /// A folder that only this user can enter, and whose path needs no encoding in a URI.
 #[derive(Debug)]

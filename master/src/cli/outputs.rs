@@ -23,9 +23,10 @@ pub fn check_outputs<'a>(
     for path in outputs {
         let name = path.display();
         let whole = std::path::absolute(path).unwrap_or_default();
+        let has_folder = whole.parent().is_some_and(Path::is_dir);
         let refusal = if path == Path::new("-") {
             "`-` does not mean standard output here\n  give the name of a file; a run without --output-file prints its result".into()
-        } else if path.is_dir() || !whole.parent().is_some_and(Path::is_dir) {
+        } else if path.is_dir() || !(has_folder || fmi_os::file::is_device(path)) {
             format!("cannot write {name}\n  give the name of a file in a folder that exists")
         } else if inputs.contains(path) {
             format!(

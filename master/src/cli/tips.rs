@@ -60,7 +60,10 @@ fn tip(before: &[&str], stray: &str) -> Option<String> {
 /// Prints what is wrong with the command line, or the help that it asked for, and exits.
 pub fn exit_with_tip(mut error: clap::Error) -> ! {
     let words: Vec<_> = std::env::args_os().collect();
-    let words: Vec<_> = words.iter().filter_map(|word| word.to_str()).collect();
+    let mut words: Vec<_> = words.iter().filter_map(|word| word.to_str()).collect();
+    if let Some(program) = words.first_mut() {
+        *program = program.trim_end_matches(".exe");
+    }
     let stray = error
         .get(ContextKind::InvalidArg)
         .or(error.get(ContextKind::InvalidSubcommand))

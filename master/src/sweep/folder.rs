@@ -64,7 +64,9 @@ fn is_output(name: &str) -> bool {
 /// Whether an absolute path is that of an output of the sweep in `folder`.
 pub fn is_output_in(folder: &Path, path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str());
-    path.parent() == Some(folder) && name.is_some_and(is_output)
+    // On Windows a canonical path has a form of its own.
+    let is_inside = |parent: &Path| parent.canonicalize().is_ok_and(|it| it == folder);
+    name.is_some_and(is_output) && path.parent().is_some_and(is_inside)
 }
 
 /// It is no failure that there is nothing at the path.

@@ -281,7 +281,7 @@ fn the_windows_programs_listen_on_loopback_alone() {
 fn windows_fmus_are_iterated_and_saved_as_their_linux_twins_are() {
     let folder = folder_with(&["mass"]);
     for (file, b) in [("linux.toml", "b mass"), ("mixed.toml", "b windows/mass")] {
-        let a = "a mass start-values = { x = 1, cc = 4 }";
+        let a = "a mass start-values.x = 1, start-values.cc = 4";
         folder.write(file, system(&[a, b], &["b.x a.xo", "a.Fc b.F"]));
     }
     for method in ["--algorithm implicit", "--coupling-tolerance 1e-3"] {

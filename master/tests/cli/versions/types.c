@@ -10,7 +10,9 @@ typedef struct { uint64_t n, scalars[20]; double a[4], u[64]; char text[64]; uin
 fmi3Instance fmi3InstantiateCoSimulation(fmi3String name, fmi3String token, fmi3String resources, fmi3Boolean visible,
         fmi3Boolean logging, fmi3Boolean events, fmi3Boolean early, const fmi3ValueReference *required, size_t count,
         fmi3InstanceEnvironment environment, fmi3LogMessageCallback log, fmi3IntermediateUpdateCallback update) {
-    if (events || resources[0] != '/' || !strstr(resources, "/resources/")) return NULL;
+    int is_for_linux = resources[0] == '/' && strstr(resources, "/resources/");
+    int is_for_windows = resources[1] == ':' && strstr(resources, "\\resources\\");
+    if (events || !(is_for_linux || is_for_windows)) return NULL;
     Model *m = malloc(sizeof *m);
     *m = (Model){.n = 2, .a = {1, 2, 3, 4}, .u = {1, 1, 1, 1, 1, 1, 1, 1}};
     return m;
