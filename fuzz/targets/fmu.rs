@@ -42,8 +42,10 @@ fn open(archive: &[u8]) {
 
 libfuzzer_sys::fuzz_target!(init: {
     // Otherwise it would be the compiler that is fuzzed.
-    // SAFETY: no other thread has started yet.
-    ["CC", "CXX"].map(|name| unsafe { std::env::set_var(name, "false") });
+    for name in ["CC", "CXX"] {
+        // SAFETY: no other thread has started yet.
+        unsafe { std::env::set_var(name, "false") };
+    }
 }, |bytes: &[u8]| {
     match PARTS.iter().find(|(root, _)| bytes.starts_with(root.as_bytes())) {
         Some(&(_, name)) => {

@@ -98,7 +98,7 @@ def beside(bench: Bench, peer: str, fmu: str, case: str, exact: list[float]) -> 
 
 
 def stiff(bench: Bench) -> Iterator[Row]:
-    peers = ["fmpy", *(["pyfmi", "pyfmi-sparse"] if "PYFMI_PYTHON" in os.environ else [])]
+    peers = [*(["pyfmi-sparse", "pyfmi"] if "PYFMI_PYTHON" in os.environ else []), "fmpy"]
     for cells in (100, 1000):
         fmu = build(bench, cells)
         exact = ours(bench, fmu, 1e-11)[1]
