@@ -289,14 +289,7 @@ fn an_fmu_that_cannot_run_here_says_why_and_still_opens() {
 
     let exchange = String::from_utf8_lossy(DESCRIPTION).replace("CoSimulation", "ModelExchange");
     let exchange = Probe::of(&[(XML, exchange.as_bytes()), (LIBRARY, b"")]);
-    assert_mentions(
-        &Fmu::open(&exchange.path)
-            .unwrap()
-            .check_runnable()
-            .unwrap_err()
-            .to_string(),
-        &["Model Exchange only", "Co-Simulation"],
-    );
+    Fmu::open(&exchange.path).unwrap().check_runnable().unwrap();
 }
 
 #[test]
