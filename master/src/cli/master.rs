@@ -11,7 +11,7 @@ use super::{
     bench, check, compare, credentials, ctl, devs, edit, example, report, run, sweep, tips,
 };
 
-/// Steps FMI 2.0 FMUs together: in one process, across hosts over DDS, or in real time.
+/// Steps FMUs together: in one process, across hosts over DDS, or in real time.
 #[derive(Parser)]
 #[command(
     name = "fmi-master",
