@@ -6,7 +6,6 @@ from statistics import median
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.editor import PAINTED
 from benchmarks.harness import Bench, Row
 from browser.edit_devs import bank, click, press, row
 from browser.editing import editor
@@ -18,7 +17,10 @@ EDITED = """async ([text, isWrong]) => {
     const start = performance.now();
     field.value = text;
     field.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
-    return await painted(() => !document.querySelector(".canvas .error") != isWrong) - start;
+    do await new Promise(requestAnimationFrame);
+    while (!document.querySelector(".canvas .error") == isWrong);
+    await new Promise((painted) => setTimeout(painted));
+    return performance.now() - start;
 }"""
 
 
@@ -45,7 +47,6 @@ def edits(bench: Bench) -> Iterator[Row]:
             ("ladder", "Ladder", "AM1.TX1", "msg > 0"),
         ]:
             with editor(browser, bench.programs, bench.folder, f"{name}.devs.toml") as page:
-                page.evaluate(PAINTED + "null")
                 press(page, "g", model)
                 click(page, row(page, transition))
                 times = [page.evaluate(EDITED, it) for it in [["true", True], [guard, False]] * 5]
