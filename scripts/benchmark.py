@@ -3,6 +3,7 @@
 
 It needs cargo, a C compiler, iproute2, Cyclone DDS with idlc, omc, and the packages of requirements.txt.
 The sections about Python need `pip install .` too.
+The section `wine` also needs Wine, and the programs of scripts/build-windows.
 It runs in a network namespace of its own, because DDS peers announce themselves everywhere.
 The table goes to standard output as Markdown.
 """
@@ -30,6 +31,7 @@ from benchmarks import (
     sweep,
     systems,
     versions,
+    wine,
 )
 from benchmarks.harness import SCRIPTS, Bench, Row
 
@@ -66,6 +68,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "python-import": python.importing,
     "lateness": pacing.lateness,
     "rates": pacing.rates,
+    "wine": wine.wine,
 }
 HEADER = ["section", "case", "unit", "ours", "beside", "theirs", "ratio", "target"]
 ISOLATED = "FMI_BENCHMARK_ISOLATED"
