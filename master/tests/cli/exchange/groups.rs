@@ -1,7 +1,7 @@
 //! Connected FMUs as one system, alone and beside Co-Simulation FMUs.
 
 use super::kit::{Role::*, *};
-use crate::common::{ABORT, Folder, column};
+use crate::common::{Folder, column};
 
 /// A stiff spring between two masses. Held inputs would diverge at any usual step.
 pub const MASSES: &str = "
@@ -74,7 +74,7 @@ fn members_that_need_their_own_processes_get_them() {
     assert_eq!(run(&folder, MASSES, "").ok(), expected);
     let report = folder.master("check system.toml").ok();
     assert!(report.contains("b has a process of its own"), "{report}");
-    let crashed = run(&folder, MASSES, "--stop-time 3").expect(1, &["b (node", ABORT]);
+    let crashed = run(&folder, MASSES, "--stop-time 3").expect(1, &["b (node", "SIGABRT"]);
     assert!(column(&crashed.stdout, "time").len() > 20);
 }
 
