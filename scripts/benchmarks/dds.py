@@ -22,10 +22,10 @@ def hops(bench: Bench) -> Iterator[Row]:
                 "by hand": partial(hop_by_hand, bench, "dds", nodes),
                 "Cyclone": peer,
                 "Cyclone, pinned": pinned(peer),
-                "floor: UDP, pinned": pinned(partial(floor, bench, "udp", nodes)),
+                "C ring on UDP, pinned": pinned(partial(floor, bench, "udp", nodes)),
             }
         )
-        targets = {"Cyclone": 2, "Cyclone, pinned": 1.1, "floor: UDP, pinned": 1 / 1.2}
+        targets = {"Cyclone": 2, "Cyclone, pinned": 1.1, "C ring on UDP, pinned": 1 / 1.2}
         for start in ("launched", "by hand"):
             for name, target in targets.items():
                 case = f"{nodes} nodes, {start}"

@@ -44,7 +44,7 @@ def lateness(bench: Bench) -> Iterator[Row]:
             f"{transport}, 1 kHz, p99 lateness of the worst node",
             "µs",
             p99,
-            "floor: a sleep loop",
+            "a sleep loop",
             floor,
             0.5,
         )
@@ -67,7 +67,7 @@ def rates(bench: Bench) -> Iterator[Row]:
                 f"{name}, {hertz // 1000} kHz",
                 "% missed",
                 share,
-                "floor: a sleep loop",
+                "a sleep loop",
                 floors[hertz],
             )
             if share > 50:

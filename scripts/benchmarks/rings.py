@@ -109,7 +109,7 @@ def ring(bench: Bench) -> Iterator[Row]:
     )
     best = min(hops["cyclone"], hops["cyclone pinned"])
     yield Row("shm", "µs a hop", hops["shm"], "Cyclone, the better of pinned and not", best, 4)
-    yield Row("shm", "µs a hop", hops["shm"], "floor: yields, pinned", hops["yield"])
+    yield Row("shm", "µs a hop", hops["shm"], "C ring that yields, pinned", hops["yield"])
     yield Row("dds", "µs a hop", hops["dds"], "our hla (mock)", hops["hla"])
     yield Row("shm, started by hand", "µs a hop", hops["shm by hand"], "Cyclone", hops["cyclone"])
 
@@ -131,19 +131,21 @@ def ring(bench: Bench) -> Iterator[Row]:
         futex = pinned(partial(floor, bench, "futex", 7))
         busy = bench.medians({"shm": partial(hop, bench, "shm", 7), "floor": futex})
     case = "shm, a busy loop on every core"
-    yield Row(case, "µs a hop", busy["shm"], "floor: futex, pinned", busy["floor"], 1 / 3)
+    yield Row(case, "µs a hop", busy["shm"], "C ring on futexes, pinned", busy["floor"], 1 / 3)
 
 
 def sizes(bench: Bench) -> Iterator[Row]:
     """Rings of other sizes."""
     for nodes in (2, 32, 256):
         contenders = {name: partial(hop, bench, name, nodes) for name in TRANSPORTS}
-        peers = {"floor: futex, pinned": pinned(partial(floor, bench, "futex", nodes))}
+        peers = {"C ring on futexes, pinned": pinned(partial(floor, bench, "futex", nodes))}
         if nodes <= MOST_CYCLONE_NODES:
             peers["Cyclone"] = partial(cyclone, bench, nodes, 70_000 // nodes)
         hops = bench.medians({**contenders, **peers})
         for name, title in TRANSPORTS.items():
-            beside = "Cyclone" if name == "dds" and "Cyclone" in peers else "floor: futex, pinned"
+            beside = (
+                "Cyclone" if name == "dds" and "Cyclone" in peers else "C ring on futexes, pinned"
+            )
             yield Row(f"{title}, {nodes} nodes", "µs a hop", hops[name], beside, hops[beside])
 
 

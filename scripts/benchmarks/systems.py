@@ -205,7 +205,7 @@ def samples(bench: Bench) -> Iterator[Row]:
         )
         floor = costs.pop("together") / 2 * 1e6
         for name, cost in costs.items():
-            yield Row(f"{size}, {name}", "µs a hop", cost / 2 * 1e6, "floor: one process", floor)
+            yield Row(f"{size}, {name}", "µs a hop", cost / 2 * 1e6, "one process", floor)
 
 
 def settled(bench: Bench, system: System, name: str) -> str:
