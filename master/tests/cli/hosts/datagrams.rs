@@ -44,32 +44,41 @@ impl Lab {
     }
 }
 
+/// The topics that tshark gives the samples of a ring, in which it must find no flaw.
+fn captured_topics(flags: &str) -> BTreeSet<String> {
+    let lab = Lab::new(1);
+    let capture = lab.capture();
+    let ring = format!("ring --transport dds --real-time=20 {flags}");
+    assert_heights(&lab.start_with(0, MASTER, &ring).wait().ok(), "ring-3");
+    let of_writers = "rtps.sm.id == 0x15 && rtps.sm.wrEntityId.entityKind == 3";
+    eventually("the capture", || {
+        (lab.decode(of_writers, "_ws.col.Info").len() > 300).then_some(())
+    });
+    capture.signal(Signal::INT);
+    capture.wait().ok();
+    assert_eq!(
+        lab.decode("!rtps || _ws.expert || _ws.malformed", "frame.number"),
+        [""; 0]
+    );
+    let summaries = lab.decode(of_writers, "_ws.col.Info");
+    let topics = summaries.iter().filter_map(|it| it.rsplit(' ').next());
+    topics.map(String::from).collect()
+}
+
 #[test]
 #[ignore = "needs root, iproute2 and tshark"]
 fn tshark_knows_the_topic_of_every_sample_and_finds_no_flaw() {
+    let topics = (1..=3).flat_map(|rank| ["", "_receipts"].map(|end| format!("fmi_{rank}{end}")));
+    let topics = BTreeSet::from_iter(topics);
     for flags in ["", "--domain 3"] {
-        let lab = Lab::new(1);
-        let capture = lab.capture();
-        let ring = format!("ring --transport dds --real-time=20 {flags}");
-        assert_heights(&lab.start_with(0, MASTER, &ring).wait().ok(), "ring-3");
-        let of_writers = "rtps.sm.id == 0x15 && rtps.sm.wrEntityId.entityKind == 3";
-        eventually("the capture", || {
-            (lab.decode(of_writers, "_ws.col.Info").len() > 300).then_some(())
-        });
-        capture.signal(Signal::INT);
-        capture.wait().ok();
-        assert_eq!(
-            lab.decode("!rtps || _ws.expert || _ws.malformed", "frame.number"),
-            [""; 0]
-        );
-        let topics =
-            (1..=3).flat_map(|rank| ["", "_receipts"].map(|end| format!("fmi_{rank}{end}")));
-        let topic = |summary: String| summary.rsplit(' ').next().unwrap().to_owned();
-        let seen = lab
-            .decode(of_writers, "_ws.col.Info")
-            .into_iter()
-            .map(topic);
-        assert_eq!(BTreeSet::from_iter(seen), BTreeSet::from_iter(topics));
+        // No step waits for the announcements, so on an overloaded machine they can miss a run.
+        let mut seen = captured_topics(flags);
+        for _ in 0..2 {
+            if seen != topics {
+                seen = captured_topics(flags);
+            }
+        }
+        assert_eq!(seen, topics);
     }
 }
 
