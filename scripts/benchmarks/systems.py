@@ -96,7 +96,10 @@ def exported(bench: Bench) -> Iterator[Row]:
         for count in (7, 100):
             links = [(model, output, model + 1, name) for model in range(count - 1)]
             system, steps = System(str(Path(fmu).resolve()), count, links), 400_000 // count
-            run = f"run {system.write(bench)} --output-variable 'm{count - 1}.{output}'"
+            # As in libcosim, a number passes as it is, whatever the units.
+            path = bench.folder / system.write(bench)
+            path.write_text(path.read_text().replace("\nto = ", "\nconvert-units = false\nto = "))
+            run = f"run {path.name} --output-variable 'm{count - 1}.{output}'"
             costs = bench.medians(
                 {
                     "ours": partial(bench.per_step, run, steps),
