@@ -47,7 +47,11 @@ struct Family {
 pub fn serve() -> io::Result<Option<Supervisor>> {
     let signals = signal_descriptor()?;
     rustix::thread::set_name(c"fmi-launcher")?;
-    set_child_subreaper(Some(getpid()))?;
+    match set_child_subreaper(Some(getpid())) {
+        // qemu-user refuses it. Only the daemons that an FMU starts are then out of reach.
+        Ok(()) | Err(rustix::io::Errno::INVAL) => {}
+        Err(error) => return Err(error.into()),
+    }
     let (lifeline, _held_until_death) = io::pipe()?;
     let (mut family, requests) = (Family::default(), io::stdin());
     let is_orphaned = loop {
