@@ -1,7 +1,6 @@
 """What a person does with any page: zoom, point, choose and replay."""
 
 import re
-import time
 
 from playwright.sync_api import Locator, Page, expect
 
@@ -94,14 +93,13 @@ def picks_a_variable(page: Page) -> None:
 def plays_the_replay(page: Page) -> None:
     bodies, clock = page.locator("#replay canvas").last, page.locator("#replay .clock")
     slider = page.get_by_role("slider", name="Time")
-    before = picture(bodies)
+    before, start = picture(bodies), clock.inner_text()
     # At the slowest speed, a busy machine still has time to pause before the end.
     page.get_by_label("Speed", exact=True).select_option(index=0)
     page.get_by_role("button", name="Play", exact=True).click()
     expect(slider).not_to_have_value("0")
-    deadline = time.monotonic() + 15
-    while picture(bodies) == before and time.monotonic() < deadline:
-        page.wait_for_timeout(100)
+    # A pause goes back to the latest row, so the replay has to reach the second one.
+    expect(clock).not_to_have_text(start, timeout=15_000)
     page.get_by_role("button", name="Pause").click()
     paused, moved = clock.inner_text(), picture(bodies)
     assert moved != before, "nothing moved"
