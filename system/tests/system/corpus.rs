@@ -21,12 +21,9 @@ const REFUSED: [(&str, &str); 5] = [
 ];
 
 #[test]
+#[ignore = "needs the corpus of published system files"]
 fn each_file_is_read_up_to_its_fmus_or_refused_for_a_named_feature() {
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
-    if !corpus.is_dir() {
-        println!("skipped: there is no corpus at {}", corpus.display());
-        return;
-    }
     let entries = |folder: &Path| {
         fs::read_dir(folder)
             .unwrap()
