@@ -21,6 +21,8 @@ class System:
     connections: list[Connection]
     #: Further lines for some models' tables.
     extras: dict[int, str] = field(default_factory=dict)
+    #: Further lines for the connections into some models.
+    into: dict[int, str] = field(default_factory=dict)
 
     def write(self, bench: Bench, name: str = "system.toml") -> str:
         models = [
@@ -28,7 +30,8 @@ class System:
             for model in range(self.count)
         ]
         connections = [
-            f'[[connections]]\nfrom = "m{source}.{output}"\nto = "m{target}.{name}"\n'
+            f'[[connections]]\nfrom = "m{source}.{output}"\n'
+            f'{self.into.get(target, "")}to = "m{target}.{name}"\n'
             for source, output, target, name in self.connections
         ]
         (bench.folder / name).write_text("".join(models + connections))
@@ -97,9 +100,8 @@ def exported(bench: Bench) -> Iterator[Row]:
             links = [(model, output, model + 1, name) for model in range(count - 1)]
             system, steps = System(str(Path(fmu).resolve()), count, links), 400_000 // count
             # As in libcosim, a number passes as it is, whatever the units.
-            path = bench.folder / system.write(bench)
-            path.write_text(path.read_text().replace("\nto = ", "\nconvert-units = false\nto = "))
-            run = f"run {path.name} --output-variable 'm{count - 1}.{output}'"
+            system.into = dict.fromkeys(range(count), "convert-units = false\n")
+            run = f"run {system.write(bench)} --output-variable 'm{count - 1}.{output}'"
             costs = bench.medians(
                 {
                     "ours": partial(bench.per_step, run, steps),
@@ -184,10 +186,12 @@ def ping_pong(bench: Bench, width: int) -> tuple[str, str]:
     connections = [(0, f"y[{port}]", 1, f"u[{port}]") for port in ports]
     connections += [(1, f"y[{port}]", 0, f"u[{port}]") for port in ports]
     system = System(f"wide{max(width, 2)}.fmu", 2, connections)
+    # What flows back is weakened, so that the loop has a fixed point to start from.
+    system.into = {0: "gain = 0.001\n"}
     flags = "--algorithm gauss-seidel --window 1 --output-variable 'm0.y[1]'"
-    together = settled(bench, system, "together.toml")
+    together = system.write(bench, "together.toml")
     system.extras = {0: 'node = "near"', 1: 'node = "far"'}
-    return f"{together} {flags}", f"{settled(bench, system, 'system.toml')} {flags}"
+    return f"{together} {flags}", f"{system.write(bench)} {flags}"
 
 
 def samples(bench: Bench) -> Iterator[Row]:
@@ -209,10 +213,3 @@ def samples(bench: Bench) -> Iterator[Row]:
         floor = costs.pop("together") / 2 * 1e6
         for name, cost in costs.items():
             yield Row(f"{size}, {name}", "µs a hop", cost / 2 * 1e6, "one process", floor)
-
-
-def settled(bench: Bench, system: System, name: str) -> str:
-    """Weakens what flows back, so that the loop has a fixed point to start from."""
-    path = bench.folder / system.write(bench, name)
-    path.write_text(path.read_text().replace('\nto = "m0.', '\ngain = 0.001\nto = "m0.'))
-    return name
