@@ -40,10 +40,17 @@ impl Source {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number(&self, numbers: &[f64]) -> f64 {
         match self {
             Source::Slot(slot) => numbers[*slot as usize],
+            _ => self.computed(numbers),
+        }
+    }
+
+    #[inline(never)]
+    fn computed(&self, numbers: &[f64]) -> f64 {
+        match self {
             Source::Linear { terms, offset } => linear(
                 terms
                     .iter()
@@ -51,7 +58,7 @@ impl Source {
                 *offset,
             ),
             Source::Mapped { slot, pairs } => mapped(pairs, numbers[*slot as usize]),
-            Source::Events(_) => unreachable!("events are text"),
+            Source::Slot(_) | Source::Events(_) => unreachable!("they are copied"),
         }
     }
 }

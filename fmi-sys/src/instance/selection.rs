@@ -13,8 +13,8 @@ use std::fmt::Debug;
 /// `entering` is told of each call before it is made.
 pub struct Selection {
     /// Most lists hold only scalars and whole arrays of Real, whose lane is passed as it is.
-    reals: Vec<u32>,
-    groups: Vec<Group>,
+    reals: Box<[u32]>,
+    groups: Box<[Group]>,
 }
 
 /// Variables of one type.
@@ -70,8 +70,8 @@ impl Selection {
             .is_some_and(is_lane)
             .then(|| groups.remove(0).references);
         Selection {
-            reals: reals.unwrap_or_default(),
-            groups,
+            reals: reals.unwrap_or_default().into(),
+            groups: groups.into(),
         }
     }
 
@@ -106,6 +106,7 @@ impl Selection {
         }
     }
 
+    #[inline(never)]
     fn set_groups(
         &mut self,
         instance: &mut Instance,
@@ -132,6 +133,7 @@ impl Selection {
         Ok(())
     }
 
+    #[inline(never)]
     fn get_groups(
         &mut self,
         instance: &mut Instance,

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use fmi_sys::{Call, Function, Unpacked};
 
-use crate::shm::Segment;
+use crate::shm::{OwnModelBoard, Segment};
 
 thread_local! {
     /// One more than the position of the model that this thread is calling, or 0.
@@ -14,8 +14,8 @@ thread_local! {
 
 pub struct Board {
     /// A model in its caller's own process has no supervisor.
-    segment: Option<Segment>,
-    model: usize,
+    shared: Option<OwnModelBoard>,
+    model: u32,
     /// Any function of its FMU, for the version and the interface.
     function: Function,
 }
@@ -28,22 +28,19 @@ impl Board {
             interface: fmu.interface,
         };
         Board {
-            segment,
-            model,
+            shared: segment.map(|segment| segment.into_model(model)),
+            model: model as u32,
             function,
         }
     }
 
     #[inline(always)]
     pub fn enter(&self, call: Call) {
-        self.show(
-            Function {
-                call,
-                ..self.function
-            }
-            .to_bits(),
-            self.model as u32 + 1,
-        );
+        let function = Function {
+            call,
+            ..self.function
+        };
+        self.show(function.to_bits(), self.model + 1);
     }
 
     #[inline(always)]
@@ -53,8 +50,8 @@ impl Board {
 
     #[inline(always)]
     fn show(&self, call: u32, model: u32) {
-        if let Some(segment) = &self.segment {
-            segment.model(self.model).call.store(call, Relaxed);
+        if let Some(shared) = &self.shared {
+            shared.call.store(call, Relaxed);
             CALLING.set(model);
         }
     }

@@ -8,14 +8,16 @@ use fmi_sys::{Call, CallError, Instance, Selection, State, Version};
 use super::board::Board;
 use super::hosted::Hosted;
 
+// In this order, a step reads few cache lines.
+#[repr(C)]
 pub struct CoSimulation {
-    hosted: Hosted,
     inputs: Selection,
     outputs: Selection,
-    /// What was set last and what was got last, since a caller's loop names the same again.
-    recent: Box<[Recent; 2]>,
     time_scale: f64,
     slopes: Slopes,
+    /// What was set last and what was got last, since a caller's loop names the same again.
+    recent: Box<[Recent; 2]>,
+    hosted: Hosted,
 }
 
 #[derive(Default)]
@@ -33,17 +35,23 @@ impl Recent {
 #[derive(Default)]
 struct Slopes {
     values: Vec<f64>,
-    of: Derivatives,
+    of: Box<Derivatives>,
 }
 
 impl Slopes {
     #[inline(always)]
     fn pass(&mut self, instance: &mut Instance, board: &Board) -> Result<(), CallError> {
-        if !self.values.is_empty() {
-            board.enter(Call::SetRealInputDerivatives);
-            instance.set_input_derivatives(self.of.references(), self.of.orders(), &self.values)?;
-            self.values.clear();
+        match self.values.is_empty() {
+            true => Ok(()),
+            false => self.set(instance, board),
         }
+    }
+
+    #[inline(never)]
+    fn set(&mut self, instance: &mut Instance, board: &Board) -> Result<(), CallError> {
+        board.enter(Call::SetRealInputDerivatives);
+        instance.set_input_derivatives(self.of.references(), self.of.orders(), &self.values)?;
+        self.values.clear();
         Ok(())
     }
 }

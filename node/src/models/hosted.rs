@@ -13,13 +13,14 @@ use super::board::Board;
 
 const ALIVE: &str = "it is taken only by drop";
 
+#[repr(C)]
 pub struct Hosted {
-    /// `None` only while it is dropped.
-    instance: Option<Instance>,
+    board: Board,
     /// Fatal condemns every instance of an FMU, since they may share its library.
     is_condemned: Arc<AtomicBool>,
-    board: Board,
     warn: Box<dyn Fn(&str) + Send>,
+    /// `None` only while it is dropped.
+    instance: Option<Instance>,
 }
 
 impl Hosted {

@@ -8,4 +8,4 @@ mod segment;
 pub use bell::{Bell, Waiter};
 pub use frames::{Frames, frame};
 pub use pipe::{PipeReader, PipeWriter};
-pub use segment::{Lane, Layout, ModelBoard, NodeBoard, Party, Segment, SharedF64};
+pub use segment::{Lane, Layout, ModelBoard, NodeBoard, OwnModelBoard, Party, Segment, SharedF64};

@@ -2,7 +2,9 @@
 #![allow(unsafe_code)]
 
 use std::io;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{
     AtomicBool, AtomicI32, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed,
@@ -86,6 +88,25 @@ pub struct ModelBoard {
     pub call: AtomicU32,
     /// Seconds that its longest timed step took, with what its earlier steps had overrun.
     pub worst_cost: SharedF64,
+}
+
+/// One model's board, which is written at every FMI call and so is not looked up each time.
+pub struct OwnModelBoard {
+    board: NonNull<ModelBoard>,
+    _segment: Segment,
+}
+
+// SAFETY: it stands for a shared reference to atomics.
+unsafe impl Send for OwnModelBoard {}
+
+impl Deref for OwnModelBoard {
+    type Target = ModelBoard;
+
+    #[inline(always)]
+    fn deref(&self) -> &ModelBoard {
+        // SAFETY: it lies in the segment, which is kept mapped.
+        unsafe { self.board.as_ref() }
+    }
 }
 
 #[repr(C, align(64))]
@@ -192,6 +213,13 @@ impl Segment {
         assert!(model < layout.models);
         // SAFETY: the model boards follow the node boards.
         unsafe { self.at(layout.nodes * size_of::<NodeBoard>() + model * size_of::<ModelBoard>()) }
+    }
+
+    pub fn into_model(self, model: usize) -> OwnModelBoard {
+        OwnModelBoard {
+            board: self.model(model).into(),
+            _segment: self,
+        }
     }
 
     #[inline]

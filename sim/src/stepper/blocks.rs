@@ -51,6 +51,7 @@ impl Blocks {
 }
 
 /// Zero times a number is NaN unless that is finite. Separate sums let the loop be vectorized.
+#[inline(never)]
 pub(super) fn all_finite(numbers: &[f64]) -> bool {
     let (chunks, rest) = numbers.as_chunks::<16>();
     let mut sums = [0.0; 16];
@@ -59,5 +60,6 @@ pub(super) fn all_finite(numbers: &[f64]) -> bool {
             .zip(chunk)
             .for_each(|(sum, it)| *sum += 0.0 * it);
     }
-    sums.iter().chain(rest).all(|it| it.is_finite())
+    let are_finite = |numbers: &[f64]| numbers.iter().all(|it| it.is_finite());
+    (chunks.is_empty() || are_finite(&sums)) && are_finite(rest)
 }

@@ -34,29 +34,33 @@ pub enum Event {
     Failed(Fault),
 }
 
+// In this order, the step of a plain member reads few cache lines.
+#[repr(C)]
 pub struct Member {
     pub model: Box<dyn Model>,
+    /// It has only a few numbers, which go to and from the slots as they are.
+    is_plain: bool,
+    /// It is solved together with other models.
+    pub(super) is_joined: bool,
+    pub multiple: u64,
+    /// The time at which its next step begins.
+    pub reached: f64,
+    pub(super) extrapolator: Option<Box<Extrapolator>>,
+    /// Where each number among the inputs comes from, and the slot that each output goes to.
+    number_sources: Box<[Source]>,
+    number_slots: Box<[u32]>,
+    pub(super) changes: Changes,
     inputs: Values,
     pub(super) outputs: Values,
-    pub(super) extrapolator: Option<Box<Extrapolator>>,
-    /// For each lane of the inputs, where its values come from.
-    number_sources: Vec<Source>,
-    text_sources: Vec<Source>,
-    /// For each lane of the outputs, the slots that its values go to.
-    number_slots: Vec<u32>,
-    text_slots: Vec<(u32, OutputKind)>,
+    /// The same for texts.
+    text_sources: Box<[Source]>,
+    text_slots: Box<[(u32, OutputKind)]>,
     input_blocks: Option<Box<Blocks>>,
     output_blocks: Option<Box<Blocks>>,
     /// The slots of outputs that have a scale.
-    scaled_slots: Vec<(u32, [f64; 2])>,
-    pub(super) changes: Changes,
-    /// Room for those that are being set.
+    scaled_slots: Box<[(u32, [f64; 2])]>,
+    /// Room for the changes that are being set.
     due: Box<(Vec<Key>, Values)>,
-    pub multiple: u64,
-    /// It is solved together with other models.
-    pub(super) is_joined: bool,
-    /// The time at which its next step begins.
-    pub reached: f64,
     pub plan: Box<ModelPlan>,
     not_finite: Vec<Key>,
 }
@@ -77,13 +81,14 @@ impl Member {
                 .filter(move |it| it.key.is_text() == is_text);
             outputs.map(|output| (output.fresh, output.kind))
         };
-        let number_sources: Vec<Source> = sources(false);
+        let number_sources: Box<[Source]> = sources(false);
         let copied = number_sources.iter().map(|source| match source {
             Source::Slot(slot) => Some(*slot),
             _ => None,
         });
-        Member {
+        let mut member = Member {
             model,
+            is_plain: false,
             input_blocks: Blocks::find(&Vec::from_iter(copied)),
             output_blocks: Blocks::find(&Vec::from_iter(slots(false).map(|it| Some(it.0)))),
             inputs: Values::for_keys(&plan.input_keys()),
@@ -103,7 +108,16 @@ impl Member {
             reached: plan.start_time,
             plan: Box::new(plan),
             not_finite: Vec::new(),
-        }
+        };
+        member.is_plain = member.text_sources.is_empty()
+            && member.text_slots.is_empty()
+            && member.input_blocks.is_none()
+            && member.output_blocks.is_none()
+            && member.scaled_slots.is_empty()
+            && member.extrapolator.is_none()
+            && member.plan.input_modifiers.is_empty()
+            && member.plan.output_modifiers.is_empty();
+        member
     }
 
     /// Answers a proxy of this model.
@@ -133,17 +147,30 @@ impl Member {
     }
 
     /// Takes the inputs for the next step from the slots.
-    #[inline]
+    #[inline(always)]
     pub(super) fn gather(&mut self, slots: &mut Values) {
+        match self.is_plain {
+            true => self.gather_each_number(slots),
+            false => self.gather_all(slots),
+        }
+    }
+
+    #[inline(always)]
+    fn gather_each_number(&mut self, slots: &Values) {
+        for (number, source) in self.inputs.numbers.iter_mut().zip(&self.number_sources) {
+            *number = source.number(&slots.numbers);
+        }
+    }
+
+    #[inline(never)]
+    fn gather_all(&mut self, slots: &mut Values) {
         if let Some(blocks) = &self.input_blocks {
             blocks.gather(&slots.numbers, &mut self.inputs.numbers);
             for &other in &blocks.others {
                 self.inputs.numbers[other] = self.number_sources[other].number(&slots.numbers);
             }
         } else {
-            for (number, source) in self.inputs.numbers.iter_mut().zip(&self.number_sources) {
-                *number = source.number(&slots.numbers);
-            }
+            self.gather_each_number(slots);
         }
         for (text, source) in self.inputs.texts.iter_mut().zip(&self.text_sources) {
             match source {
@@ -189,7 +216,7 @@ impl Member {
     }
 
     /// Sets the values that are due at this point, and tells whether there were any.
-    #[inline]
+    #[inline(always)]
     pub(super) fn apply_changes(&mut self, point: u64) -> Result<bool, Fault> {
         let mut has_changed = false;
         while self.changes.front().is_some_and(|change| change.0 <= point) {
@@ -230,12 +257,12 @@ impl Member {
         self.model.announce(&self.inputs)
     }
 
-    #[inline]
+    #[inline(always)]
     fn prepare(&mut self, point: u64) -> Result<(), Fault> {
         self.apply_changes(point)?;
-        let is_doubtful = match self.input_blocks {
-            Some(_) => !all_finite(&self.inputs.numbers),
-            None => self.inputs.numbers.iter().any(|number| number.is_nan()),
+        let is_doubtful = match self.is_plain {
+            true => self.inputs.numbers.iter().any(|number| number.is_nan()),
+            false => !all_finite(&self.inputs.numbers),
         };
         if is_doubtful {
             self.check_inputs()?;
@@ -247,7 +274,7 @@ impl Member {
     }
 
     /// Steps with the gathered inputs. It touches no slot, so any thread may do it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn step(&mut self, point: u64, from: f64, size: f64) -> Result<Stepped, Fault> {
         if !self.is_joined {
             self.prepare(point)?;
@@ -275,20 +302,26 @@ impl Member {
     }
 
     /// Puts the outputs into their fresh slots. Returns false if that has failed the model.
-    #[inline]
+    #[inline(always)]
     pub(super) fn scatter(&mut self, slots: &mut Values, events: &mut VecDeque<Event>) -> bool {
-        let mut are_finite = true;
-        let (numbers, number_slots) = (&self.outputs.numbers, &self.number_slots);
-        let mut put = |(&number, &slot): (&f64, &u32)| {
-            slots.numbers[slot as usize] = number;
-            are_finite &= number.is_finite();
+        let are_finite = match self.is_plain {
+            true => put(self.outputs.numbers.iter().zip(&self.number_slots), slots),
+            false => self.scatter_all(slots),
         };
-        if let Some(blocks) = &self.output_blocks {
-            (blocks.others.iter()).for_each(|&other| put((&numbers[other], &number_slots[other])));
-            are_finite &= blocks.scatter(numbers, &mut slots.numbers);
-        } else {
-            numbers.iter().zip(number_slots).for_each(put);
-        }
+        are_finite || self.check_outputs(events)
+    }
+
+    /// Returns whether all the numbers are finite.
+    #[inline(never)]
+    fn scatter_all(&self, slots: &mut Values) -> bool {
+        let (numbers, number_slots) = (&self.outputs.numbers, &self.number_slots);
+        let are_finite = match &self.output_blocks {
+            Some(blocks) => {
+                let others = (blocks.others.iter()).map(|&it| (&numbers[it], &number_slots[it]));
+                put(others, slots) & blocks.scatter(numbers, &mut slots.numbers)
+            }
+            None => put(numbers.iter().zip(number_slots), slots),
+        };
         for (text, &(slot, kind)) in self.outputs.texts.iter().zip(&self.text_slots) {
             match kind {
                 OutputKind::WaitingEvents => slots.texts[slot as usize].extend(text),
@@ -304,7 +337,7 @@ impl Member {
         if let Some(extrapolator) = &self.extrapolator {
             extrapolator.scatter(&mut slots.numbers);
         }
-        are_finite || self.check_outputs(events)
+        are_finite
     }
 
     #[cold]
@@ -354,6 +387,15 @@ impl Member {
             }
         }
     }
+}
+
+/// Puts each number into its slot, and returns whether they are all finite.
+#[inline(always)]
+fn put<'a>(numbers: impl Iterator<Item = (&'a f64, &'a u32)>, slots: &mut Values) -> bool {
+    numbers.fold(true, |are_finite, (&number, &slot)| {
+        slots.numbers[slot as usize] = number;
+        are_finite & number.is_finite()
+    })
 }
 
 fn take_events(senders: &[(String, u32)], slots: &mut Values, input: &mut Vec<u8>) {
