@@ -152,8 +152,12 @@ impl Fmu {
     /// What the FMU's code may do beside computing. The first call reads its library's tables.
     /// An FMU without a library for this machine may do anything.
     pub fn habits(&self) -> &Habits {
+        self.habits_from(|| self.read_library().unwrap_or_default().1)
+    }
+
+    pub(crate) fn habits_from(&self, library: impl FnOnce() -> Vec<u8>) -> &Habits {
         self.habits.get_or_init(|| {
-            let (_, bytes) = self.read_library().unwrap_or_default();
+            let bytes = library();
             let mut habits = Habits::of(Tables::read(&bytes).as_ref(), &self.libraries);
             if self
                 .capabilities()

@@ -3,7 +3,8 @@
 use crate::archive::Archive;
 use crate::fmu::Code;
 use crate::{
-    Capabilities, Causality, Clock, Error, Fmu, Interface, Scratch, Variability, Variable, Version,
+    Capabilities, Causality, Clock, Error, Fmu, Habits, Interface, Scratch, Variability, Variable,
+    Version,
 };
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ pub struct Unpacked {
     pub version: Version,
     pub interface: Interface,
     pub capabilities: Capabilities,
+    pub habits: Habits,
     pub clocks: Vec<Clock>,
     /// The references of the structural parameters.
     pub structural: BTreeSet<u32>,
@@ -60,6 +62,7 @@ impl Fmu {
                 (library, None)
             }
         };
+        let read = || fs::read(root.join(&library)).unwrap_or_default();
         let model = &self.description;
         let references = |is_wanted: &dyn Fn(&Variable) -> bool| {
             let wanted = model
@@ -72,6 +75,7 @@ impl Fmu {
             version: model.version,
             interface: self.interface(),
             capabilities: capabilities.clone(),
+            habits: self.habits_from(read).clone(),
             clocks: model.clocks.clone(),
             structural: references(&|it| it.causality == Causality::StructuralParameter),
             discrete: references(&|it| {

@@ -2,6 +2,7 @@
 
 use super::imports::{Effect, RUNTIME_LIBRARIES, effect};
 use super::linkage::file_name;
+use super::statics::may_have_statics;
 use super::tables::Tables;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,8 @@ pub struct Habits {
     pub writes_files: bool,
     /// It may change rounding or flush-to-zero, so each instance has its own modes.
     pub sets_float_modes: bool,
+    /// It may have static variables, so each instance in a process gets its own copy of its library.
+    pub has_statics: bool,
 }
 
 impl Habits {
@@ -30,6 +33,7 @@ impl Habits {
             is_thread_bound: true,
             writes_files: true,
             sets_float_modes: true,
+            has_statics: true,
         }
     }
 
@@ -72,6 +76,7 @@ impl Habits {
         if let Some(name) = tables.unique_variable {
             habits.own_process = Some(format!("a process has only one of its variable {name}"));
         }
+        habits.has_statics = habits.own_process.is_some() || may_have_statics(tables);
         habits
     }
 }

@@ -1,7 +1,8 @@
 //! Finds the instructions by which code reaches the state of its process without an import.
 
-use iced_x86::{Decoder, DecoderOptions, Mnemonic};
 use memchr::memmem;
+use yaxpeax_arch::LengthedInstruction;
+use yaxpeax_x86::long_mode::{InstDecoder, Opcode};
 
 #[cfg(not(target_arch = "aarch64"))]
 pub(crate) const MACHINE: u16 = elf::abi::EM_X86_64;
@@ -10,7 +11,6 @@ pub(crate) const MACHINE: u16 = elf::abi::EM_AARCH64;
 
 /// Decoding that starts in the middle of an instruction falls into step well within this distance.
 const RUN_UP: usize = 128;
-const LONGEST_INSTRUCTION: usize = 15;
 
 #[derive(Default)]
 pub(super) struct Instructions {
@@ -29,8 +29,8 @@ impl Instructions {
             }
             for position in candidates(code) {
                 match instruction_at(code, position) {
-                    Mnemonic::Syscall => found.calls_kernel = true,
-                    Mnemonic::Ldmxcsr | Mnemonic::Vldmxcsr | Mnemonic::Fldcw | Mnemonic::Fldenv => {
+                    Some(Opcode::SYSCALL) => found.calls_kernel = true,
+                    Some(Opcode::LDMXCSR | Opcode::VLDMXCSR | Opcode::FLDCW | Opcode::FLDENV) => {
                         found.sets_float_modes = true
                     }
                     _ => {}
@@ -66,11 +66,13 @@ fn candidates(code: &[u8]) -> impl Iterator<Item = usize> {
 }
 
 /// The instruction that the byte at `position` belongs to.
-fn instruction_at(code: &[u8], position: usize) -> Mnemonic {
-    let start = position.saturating_sub(RUN_UP);
-    let window = &code[start..code.len().min(position + LONGEST_INSTRUCTION)];
-    let decoder = Decoder::with_ip(64, window, start as u64, DecoderOptions::NONE);
-    let mut decoded = decoder.into_iter();
-    let instruction = decoded.find(|instruction| instruction.next_ip() > position as u64);
-    instruction.map_or(Mnemonic::INVALID, |instruction| instruction.mnemonic())
+fn instruction_at(code: &[u8], position: usize) -> Option<Opcode> {
+    let (decoder, mut next) = (InstDecoder::default(), position.saturating_sub(RUN_UP));
+    loop {
+        let instruction = decoder.decode_slice(&code[next..]).ok();
+        next += instruction.map_or(1, |it| it.len().to_const() as usize);
+        if next > position {
+            return instruction.map(|it| it.opcode());
+        }
+    }
 }

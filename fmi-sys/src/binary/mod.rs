@@ -11,5 +11,4 @@ pub use habits::Habits;
 #[cfg(unix)]
 pub(crate) use instructions::MACHINE;
 pub(crate) use linkage::{Linkage, file_name, is_shared_library};
-pub(crate) use statics::may_have_statics;
 pub(crate) use tables::Tables;

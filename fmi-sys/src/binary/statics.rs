@@ -22,7 +22,7 @@ const TOOLCHAIN_VARIABLES: [&str; 3] = ["__dso_handle", "completed.", "DW.ref."]
 const WORD: u64 = 8;
 
 /// False only if the library's own tables account for every writable byte.
-pub(crate) fn may_have_statics(library: &Tables) -> bool {
+pub(super) fn may_have_statics(library: &Tables) -> bool {
     has_statics(&library.elf).unwrap_or(true)
 }
 

@@ -14,7 +14,7 @@ mod system;
 pub(crate) use float_modes::FloatModes;
 
 use crate::archive::Archive;
-use crate::binary::{Habits, Linkage, Tables, file_name, may_have_statics};
+use crate::binary::{Linkage, file_name};
 use crate::{Error, Fmu, Function, Unpacked};
 use std::collections::BTreeMap;
 use std::io::{Read, Seek};
@@ -50,8 +50,6 @@ impl Library {
 }
 
 struct Examined {
-    habits: Habits,
-    may_have_statics: bool,
     linkage: Linkage,
     first_load: Option<(Handle, Option<FloatModes>)>,
     /// For [`Unpacked::reusing_libraries`]. One that is held only here has no instance.
@@ -86,9 +84,9 @@ impl Loader {
         }
         claim_names(&mut self.shipped, fmu, &examined.linkage)?;
         let no_room = |error: io::Error| Error::no_room(&fmu.archive, &error);
-        let needs_copy = examined.may_have_statics && examined.first_load.is_some();
+        let needs_copy = fmu.habits.has_statics && examined.first_load.is_some();
         let (mut root, mut path, mut copy) = (fmu.root.clone(), original, None);
-        if examined.habits.writes_files {
+        if fmu.habits.writes_files {
             root = folder::make(fmu, needs_copy, &examined.linkage.rewritten).map_err(no_room)?;
             path = root.join(&fmu.library);
         } else if needs_copy {
@@ -105,7 +103,7 @@ impl Loader {
                     refusal(fmu, &path, &root, &examined.linkage, &*why)
                 };
                 let handle: Handle = Box::leak(Box::new(opened.map_err(refusal)?));
-                (handle, examined.habits.sets_float_modes.then_some(modes))
+                (handle, fmu.habits.sets_float_modes.then_some(modes))
             }
         };
         examined.first_load.get_or_insert((handle, float_modes));
@@ -121,27 +119,13 @@ impl Loader {
     }
 }
 
-impl Unpacked {
-    /// Whether an instance may leave anything to a later one in the same process.
-    pub fn may_leave_traces(&self) -> bool {
-        let examined = examine(self);
-        examined.may_have_statics || examined.habits.writes_files
-    }
-}
-
 fn examine(fmu: &Unpacked) -> Examined {
     let read = |name: &str| fs::read(fmu.root.join(name)).ok();
-    let bytes = read(&fmu.library).unwrap_or_default();
-    let tables = Tables::read(&bytes);
-    let habits = Habits::of(tables.as_ref(), &fmu.libraries);
-    let is_self_contained = habits.own_process.is_none();
     Examined {
-        may_have_statics: !is_self_contained || tables.is_none_or(|t| may_have_statics(&t)),
-        linkage: match is_self_contained {
-            true => Linkage::default(),
-            false => Linkage::resolve(&fmu.library, &fmu.libraries, read),
+        linkage: match fmu.habits.own_process {
+            None => Linkage::default(),
+            Some(_) => Linkage::resolve(&fmu.library, &fmu.libraries, read),
         },
-        habits,
         first_load: None,
         reusable: Vec::new(),
     }

@@ -12,11 +12,13 @@ fn stepping(code: &str, flags: &[&str]) -> Probe {
     Probe::of(&[(XML, DESCRIPTION), (LIBRARY, &library(&hooks, flags))])
 }
 
+/// Without the static variables, which every probe has.
 fn habits(code: &str, flags: &[&str]) -> Habits {
-    Fmu::open(&stepping(code, flags).path)
-        .unwrap()
-        .habits()
-        .clone()
+    let probe = stepping(code, flags);
+    Habits {
+        has_statics: false,
+        ..Fmu::open(&probe.path).unwrap().habits().clone()
+    }
 }
 
 #[test]

@@ -89,6 +89,7 @@ pub fn ring(
         let ranks = vec![rank; ring.shape.nodes.unwrap_or(DEFAULT_RING)];
         let system = ring::system(&ranks, ring.shape.open, &hosting.context())?;
         let settings = flags.settings(&system, &hosting.listener)?;
+        hosting.unpack_all(&system)?;
         let plan = ring::plan(system, &ranks, &settings, |_| true)?;
         launch(plan, &settings, flags, estimate, &hosting, None)
     })
@@ -117,10 +118,12 @@ pub fn execute(
     let system = flags.models.resize(loaded.clone())?;
     flags.protect(&system)?;
     let settings = (arguments.system).settings(flags, &system, &hosting.listener)?;
-    let plan = Plan::new(system, &settings)?;
     if settings.remote.is_empty() {
+        hosting.unpack_all(&system)?;
+        let plan = Plan::new(system, &settings)?;
         return launch(plan, &settings, flags, estimate, hosting, taken);
     }
+    let plan = Plan::new(system, &settings)?;
     estimate.prepare(&plan, &settings)?;
     by_hand::system::coordinate(&loaded, &plan, &settings, hosting, &|plan, role| {
         Session {

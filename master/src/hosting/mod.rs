@@ -146,6 +146,13 @@ impl Hosting {
         Ok(slot.insert(services).wine.clone())
     }
 
+    /// Unpacks the system's FMUs now. Planning then examines their libraries where they lie, and
+    /// does not inflate them for itself.
+    pub(crate) fn unpack_all(&self, system: &System) -> Result<(), Failure> {
+        let mut models = (system.models.iter()).filter(|model| !self.supplies(&model.name));
+        models.try_for_each(|model| self.unpack(&model.fmu).map(drop))
+    }
+
     /// Unpacks the FMU, unless that has been done.
     pub(crate) fn unpack(&self, fmu: &Fmu) -> Result<Unpacked, Failure> {
         let mut all = self.unpacked.lock().unwrap_or_else(PoisonError::into_inner);

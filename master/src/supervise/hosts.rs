@@ -22,8 +22,7 @@ pub struct Hosts {
     /// For each model, its node and the replies that it has not taken yet.
     models: Vec<(usize, VecDeque<Reply>)>,
     waiter: Waiter,
-    /// Whether the processes are as good as new once their instances are freed, if that is known.
-    is_reusable: Option<bool>,
+    has_failed: bool,
 }
 
 impl Hosts {
@@ -39,7 +38,7 @@ impl Hosts {
                 .map(|&node| (node, VecDeque::new()))
                 .collect(),
             waiter: Waiter::default(),
-            is_reusable: None,
+            has_failed: false,
         };
         for node in nodes {
             hosts
@@ -49,16 +48,16 @@ impl Hosts {
         Ok(hosts)
     }
 
-    /// Puts new instances in the place of all, and tells whether that could be done.
+    /// Puts new instances in the place of all, and tells whether that could be done. It cannot
+    /// if an instance may leave anything to a later one in its process.
     pub fn reload(&mut self, plan: &Plan, models: &[ModelPlan]) -> bool {
-        let hosting = &self.hosting;
         let is_clean = |model: &fmi_system::Model| {
-            let unpacked = || hosting.unpack(&model.fmu);
-            hosting.supplies(&model.name) || unpacked().is_ok_and(|it| !it.may_leave_traces())
+            let habits = model.fmu.habits();
+            !habits.has_statics && !habits.writes_files
         };
-        let are_clean = || plan.system.models.iter().all(is_clean);
-        if !*self.is_reusable.get_or_insert_with(are_clean)
-            || self.site.reload(plan, hosting, models).is_err()
+        if self.has_failed
+            || !plan.system.models.iter().all(is_clean)
+            || self.site.reload(plan, &self.hosting, models).is_err()
         {
             return false;
         }
@@ -71,7 +70,7 @@ impl Hosts {
 
     fn next_notice(&mut self, node: usize) -> Result<Notice, Fault> {
         self.await_notice(node)
-            .inspect_err(|_| self.is_reusable = Some(false))
+            .inspect_err(|_| self.has_failed = true)
     }
 
     fn await_notice(&mut self, node: usize) -> Result<Notice, Fault> {

@@ -75,17 +75,13 @@ impl Sweep {
         hosting: &Hosting,
     ) -> Result<Sweep, Failure> {
         let total = cases.values.len();
+        hosting.unpack_all(&system)?;
         let mut design = Design::new(system, settings, cases, &hosting.listener)?;
         let checkpoint = options
             .resume
             .as_deref()
             .map(|path| design.start_from(path));
         let checkpoint = checkpoint.transpose()?;
-        for model in &design.system.models {
-            if !hosting.supplies(&model.name) {
-                hosting.unpack(&model.fmu)?;
-            }
-        }
         let inputs = options
             .inputs
             .iter()
