@@ -47,9 +47,9 @@ pub struct Routes {
 }
 
 impl Routes {
-    pub fn uses_dds(&self) -> bool {
+    pub(super) fn uses(&self, carrier: Carrier) -> bool {
         let mut all = self.inlets.iter().chain(&self.outlets);
-        self.publishes_time || all.any(|route| route.carrier == Carrier::Dds)
+        all.any(|route| route.carrier == carrier) || self.publishes_time && carrier == Carrier::Dds
     }
 }
 

@@ -97,7 +97,7 @@ impl Sender {
         }
     }
 
-    /// Where loss is rare, early repeats would only load a ring whose lap takes longer than they do.
+    /// Where loss is rare, early repeats would only load a ring whose cycle takes longer than they do.
     pub fn expect_no_loss(&mut self) {
         self.first_repeat = LONGEST_REPEAT;
     }

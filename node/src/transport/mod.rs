@@ -35,13 +35,12 @@ impl Transports {
             outlets: vec![(0, 0); routes.outlets.len()],
         };
         for carrier in [Carrier::Shm, Carrier::Dds, Carrier::Hla] {
+            if !routes.uses(carrier) {
+                continue;
+            }
             let mut own = routes.clone();
             own.inlets.retain(|route| route.carrier == carrier);
             own.outlets.retain(|route| route.carrier == carrier);
-            let publishes_time = carrier == Carrier::Dds && routes.publishes_time;
-            if own.inlets.is_empty() && own.outlets.is_empty() && !publishes_time {
-                continue;
-            }
             for (position, route) in own.outlets.iter().enumerate() {
                 transports.outlets[route.end] = (transports.all.len(), position);
             }

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::interface::{Routes, Transport};
+use super::interface::{Route, Routes, Transport};
 use crate::shm::{Lane, Party, PipeReader, PipeWriter, Segment};
 use fmi_sim::samples::Samples;
 
@@ -14,26 +14,13 @@ pub struct Shm {
 
 impl Shm {
     pub fn new(routes: &Routes, segment: &Segment) -> Shm {
-        let inlets = routes.inlets.iter().map(|route| {
-            (
-                route.end,
-                PipeReader::new(
-                    segment,
-                    Lane::Channel(route.channel),
-                    Party::Node(route.peer),
-                ),
-            )
-        });
-        let outlets = routes.outlets.iter().map(|route| {
-            PipeWriter::new(
-                segment,
-                Lane::Channel(route.channel),
-                Party::Node(route.peer),
-            )
-        });
+        let lane = |route: &Route| Lane::Channel(route.channel);
+        let reader = |route| PipeReader::new(segment, lane(route), Party::Node(route.peer));
+        let writer = |route| PipeWriter::new(segment, lane(route), Party::Node(route.peer));
+        let inlets = routes.inlets.iter().map(|route| (route.end, reader(route)));
         Shm {
             inlets: inlets.collect(),
-            outlets: outlets.collect(),
+            outlets: routes.outlets.iter().map(writer).collect(),
             received: Samples::default(),
         }
     }

@@ -23,7 +23,6 @@ const LATER_PARTICIPANTS: usize = 8;
 const FIRST_REPEAT: Duration = Duration::from_millis(40);
 const LONGEST_REPEAT: Duration = Duration::from_millis(300);
 
-const PARTICIPANT: EntityId = [0, 0, 1, 0xc1];
 const ANNOUNCEMENT_WRITER: EntityId = [0, 1, 0, 0xc2];
 const ANNOUNCEMENT_READER: EntityId = [0, 1, 0, 0xc7];
 const UDP_V4: u32 = 1;
@@ -38,7 +37,9 @@ const PID_BUILTIN_ENDPOINT_SET: u16 = 0x58;
 /// A participant that we make up for a moment. rustdds announces itself to a newcomer within 10 ms,
 /// where by itself it first speaks after 100 ms. It also announces its endpoints to it, so that a
 /// capture names the topic of every sample even if no other program takes part.
-pub const PROMPTER: Prefix = *b"\0\0fmi-master";
+pub const PROMPTER: Prefix = *PROMPTER_GUID.first_chunk().unwrap();
+/// Its prefix, and the entity id that every participant has.
+const PROMPTER_GUID: &[u8] = b"\0\0fmi-master\0\0\x01\xc1";
 
 /// It goes on until it is dropped.
 pub struct Announcer {
@@ -155,8 +156,8 @@ fn from_prompter(number: u64) -> Envelope {
 }
 
 fn farewell() -> Vec<u8> {
-    let (mut message, guid) = (Vec::new(), [&PROMPTER[..], &PARTICIPANT].concat());
-    from_prompter(2).write_disposal(&mut message, (PID_PARTICIPANT_GUID, &guid));
+    let mut message = Vec::new();
+    from_prompter(2).write_disposal(&mut message, (PID_PARTICIPANT_GUID, PROMPTER_GUID));
     message
 }
 
@@ -173,10 +174,7 @@ fn prompt(address: SocketAddrV4) -> Vec<u8> {
         &[
             (PID_PROTOCOL_VERSION, &rtps::VERSION),
             (PID_VENDOR_ID, &[0, 0]),
-            (
-                PID_PARTICIPANT_GUID,
-                &[&PROMPTER[..], &PARTICIPANT].concat(),
-            ),
+            (PID_PARTICIPANT_GUID, PROMPTER_GUID),
             (PID_METATRAFFIC_UNICAST_LOCATOR, &locator.concat()),
             (PID_BUILTIN_ENDPOINT_SET, &DETECTORS.to_le_bytes()),
         ],

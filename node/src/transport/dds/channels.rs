@@ -38,7 +38,7 @@ struct End<Link> {
 impl<Link> End<Link> {
     fn new(route: Route, link: Link) -> End<Link> {
         End {
-            envelope: first_envelope(route.endpoints.writer),
+            envelope: Envelope::before_first(route.endpoints.writer, ANY_READER),
             route,
             link,
             peer: None,
@@ -63,14 +63,6 @@ impl<Link> End<Link> {
         let before = self.latest;
         self.latest = before.max(data.envelope.number);
         self.latest > before
-    }
-}
-
-fn first_envelope(writer: Guid) -> Envelope {
-    Envelope {
-        writer,
-        reader: ANY_READER,
-        number: 0,
     }
 }
 
@@ -141,24 +133,10 @@ pub struct Channels {
 
 impl Channels {
     pub fn open(routes: Routes, segment: &Segment) -> io::Result<Channels> {
-        let Routes {
-            run,
-            node,
-            dds,
-            wants_latest,
-            inlets,
-            outlets,
-            ..
-        } = routes;
-        let writers = inlets
-            .iter()
-            .chain(&outlets)
-            .map(|route| route.endpoints.writer);
-        let prefix = writers
-            .chain(dds.time_writer)
-            .next()
-            .unwrap_or_default()
-            .prefix;
+        let (run, dds) = (routes.run, routes.dds);
+        let first = routes.inlets.iter().chain(&routes.outlets).next();
+        let writer = first.map(|route| route.endpoints.writer);
+        let prefix = writer.or(dds.time_writer).unwrap_or_default().prefix;
         let (shape, frame_bytes) = (|width| Shape { run, width }, dds.domain.frame_bytes());
         let inlet = |route: Route| {
             let link = Receiver::new(shape(route.width), frame_bytes);
@@ -174,16 +152,16 @@ impl Channels {
         Ok(Channels {
             run,
             links: Links {
-                inlets: inlets.into_iter().map(inlet).collect(),
-                outlets: outlets.into_iter().map(outlet).collect(),
+                inlets: routes.inlets.into_iter().map(inlet).collect(),
+                outlets: routes.outlets.into_iter().map(outlet).collect(),
                 arrived: Vec::new(),
                 dropped: 0,
             },
-            wire: Wire::open(&dds, prefix, segment, node)?,
-            time: dds.time_writer.map(first_envelope),
+            wire: Wire::open(&dds, prefix, segment, routes.node)?,
+            time: (dds.time_writer).map(|it| Envelope::before_first(it, ANY_READER)),
             trusted: dds.domain.credentials().map(|_| prefix),
             has_read: false,
-            wants_latest,
+            wants_latest: routes.wants_latest,
         })
     }
 
@@ -198,17 +176,9 @@ impl Channels {
     }
 
     fn routes(&self) -> impl Iterator<Item = (&Route, bool)> {
-        let inlets = self
-            .links
-            .inlets
-            .iter()
-            .map(|end| (&end.route, end.link.is_open()));
-        inlets.chain(
-            self.links
-                .outlets
-                .iter()
-                .map(|end| (&end.route, end.link.is_open())),
-        )
+        let (inlets, outlets) = (self.links.inlets.iter(), self.links.outlets.iter());
+        let inlets = inlets.map(|end| (&end.route, end.link.is_open()));
+        inlets.chain(outlets.map(|end| (&end.route, end.link.is_open())))
     }
 }
 
@@ -229,10 +199,8 @@ impl Transport for Channels {
             self.read();
         }
         for inlet in &mut self.links.inlets {
-            if let Some(receipt) = inlet
-                .can_send(&self.wire)
-                .then(|| inlet.link.poll_receipt())
-                .flatten()
+            if inlet.can_send(&self.wire)
+                && let Some(receipt) = inlet.link.poll_receipt()
             {
                 inlet.envelope.number += 1;
                 self.wire
@@ -273,11 +241,8 @@ impl Transport for Channels {
     }
 
     fn deadline(&self) -> Option<Duration> {
-        let reachable = self
-            .links
-            .outlets
-            .iter()
-            .filter(|outlet| outlet.can_send(&self.wire));
+        let outlets = self.links.outlets.iter();
+        let reachable = outlets.filter(|outlet| outlet.can_send(&self.wire));
         reachable.filter_map(|outlet| outlet.link.deadline()).min()
     }
 
@@ -296,18 +261,10 @@ impl Transport for Channels {
     }
 
     fn handle_contact(&mut self, contact: &Contact) {
-        if self
-            .trusted
-            .is_none_or(|prefix| prefix == contact.reader.prefix)
-        {
-            self.links
-                .inlets
-                .iter_mut()
-                .for_each(|end| end.meet(contact));
-            self.links
-                .outlets
-                .iter_mut()
-                .for_each(|end| end.meet(contact));
+        if self.trusted.is_none_or(|it| it == contact.reader.prefix) {
+            let links = &mut self.links;
+            links.inlets.iter_mut().for_each(|end| end.meet(contact));
+            links.outlets.iter_mut().for_each(|end| end.meet(contact));
         }
     }
 

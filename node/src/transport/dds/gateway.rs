@@ -36,24 +36,34 @@ const LONGEST_DISCOVERY: Duration = Duration::from_secs(1);
 
 /// A writer, whatever its type.
 trait Publication: Send {
+    fn id(&self) -> EntityId;
     fn publish(&self, data: &Data);
 }
 
 impl<T: Serialize + DeserializeOwned + Send> Publication for Writer<T> {
+    fn id(&self) -> EntityId {
+        self.guid().entity
+    }
+
     fn publish(&self, data: &Data) {
-        data.sample()
-            .into_iter()
-            .for_each(|sample| self.write(sample));
+        if let Some(sample) = data.sample() {
+            self.write(sample);
+        }
     }
 }
 
 /// A reader, whatever its type.
 trait Subscription: Send {
+    fn id(&self) -> EntityId;
     /// Puts each new sample into a message, and passes that on with its writer.
     fn forward(&self, envelope: &mut Envelope, pass_on: &mut dyn FnMut(&[u8], Guid));
 }
 
 impl<T: Serialize + DeserializeOwned + Send + 'static> Subscription for Reader<T> {
+    fn id(&self) -> EntityId {
+        self.guid().entity
+    }
+
     fn forward(&self, envelope: &mut Envelope, pass_on: &mut dyn FnMut(&[u8], Guid)) {
         let malformed = self.take(|sample, writer| {
             let mut message = Vec::new();
@@ -66,64 +76,58 @@ impl<T: Serialize + DeserializeOwned + Send + 'static> Subscription for Reader<T
     }
 }
 
-/// What one node writes and reads.
-struct Member {
-    node: usize,
-    host: Ipv4Addr,
-    inlets: Vec<String>,
-    outlets: Vec<String>,
-    publishes_time: bool,
-}
-
 /// The participant's endpoints for all members, in the order in which they were made.
 struct Topics {
     /// Each with the position of its member, and the name of its topic.
     writers: Vec<(usize, String, Box<dyn Publication>)>,
     readers: Vec<(usize, Box<dyn Subscription>)>,
-    writer_guids: Vec<Guid>,
-    reader_ids: Vec<EntityId>,
     participant: Arc<Participant>,
 }
 
 impl Topics {
+    /// Enters the endpoints in the members' routes.
     fn open(
         participant: Arc<Participant>,
-        members: &[Member],
+        members: &mut [&mut Routes],
         notify: &Notify,
     ) -> io::Result<Topics> {
         let mut topics = Topics {
             writers: Vec::new(),
             readers: Vec::new(),
-            writer_guids: Vec::new(),
-            reader_ids: Vec::new(),
             participant,
         };
-        let receipts = |name| format!("{name}_receipts");
-        for (position, member) in members.iter().enumerate() {
-            for name in &member.inlets {
-                topics.add_writer::<Receipt>(position, &receipts(name), "Receipt")?;
-                topics.add_reader::<Frame>(position, name, "Sample", notify)?;
+        let is_dds = |route: &&mut Route| route.carrier == Carrier::Dds;
+        for (member, routes) in members.iter_mut().enumerate() {
+            for route in routes.inlets.iter_mut().filter(is_dds) {
+                let receipts = format!("{}_receipts", route.name);
+                route.endpoints = Endpoints {
+                    writer: topics.add_writer::<Receipt>(member, &receipts, "Receipt")?,
+                    reader: topics.add_reader::<Frame>(member, &route.name, "Sample", notify)?,
+                };
             }
-            for name in &member.outlets {
-                topics.add_writer::<Frame>(position, name, "Sample")?;
-                topics.add_reader::<Receipt>(position, &receipts(name), "Receipt", notify)?;
+            for route in routes.outlets.iter_mut().filter(is_dds) {
+                let receipts = format!("{}_receipts", route.name);
+                route.endpoints = Endpoints {
+                    writer: topics.add_writer::<Frame>(member, &route.name, "Sample")?,
+                    reader: topics.add_reader::<Receipt>(member, &receipts, "Receipt", notify)?,
+                };
             }
-            if member.publishes_time {
-                topics.add_writer::<PublishedTime>(position, "time", "GlobalTime")?;
+            if routes.publishes_time {
+                let writer = topics.add_writer::<PublishedTime>(member, "time", "GlobalTime")?;
+                routes.dds.time_writer = Some(writer);
             }
         }
         Ok(topics)
     }
 
-    fn add_writer<T>(&mut self, member: usize, topic: &str, type_name: &str) -> io::Result<()>
+    fn add_writer<T>(&mut self, member: usize, topic: &str, type_name: &str) -> io::Result<Guid>
     where
         T: Serialize + DeserializeOwned + Send + 'static,
     {
         let writer = self.participant.writer::<T>(topic, type_name)?;
-        self.writer_guids.push(writer.guid());
-        self.writers
-            .push((member, self.participant.topic_name(topic), Box::new(writer)));
-        Ok(())
+        let (guid, name) = (writer.guid(), self.participant.topic_name(topic));
+        self.writers.push((member, name, Box::new(writer)));
+        Ok(guid)
     }
 
     fn add_reader<T>(
@@ -132,36 +136,22 @@ impl Topics {
         topic: &str,
         type_name: &str,
         notify: &Notify,
-    ) -> io::Result<()>
+    ) -> io::Result<EntityId>
     where
         T: Serialize + DeserializeOwned + Send + 'static,
     {
         let reader = self.participant.reader::<T>(topic, type_name, notify)?;
-        self.reader_ids.push(reader.guid().entity);
+        let id = reader.guid().entity;
         self.readers.push((member, Box::new(reader)));
-        Ok(())
-    }
-
-    /// Tells each node the endpoints that are its own.
-    fn assign(&self, nodes: &mut [&mut Routes]) {
-        let (mut writers, mut readers) = (self.writer_guids.iter(), self.reader_ids.iter());
-        for routes in nodes {
-            let all = routes.inlets.iter_mut().chain(&mut routes.outlets);
-            let on_dds = all.filter(|route| route.carrier == Carrier::Dds);
-            for ((route, &writer), &reader) in on_dds.zip(&mut writers).zip(&mut readers) {
-                route.endpoints = Endpoints { writer, reader };
-            }
-            if routes.publishes_time {
-                routes.dds.time_writer = writers.next().copied();
-            }
-        }
+        Ok(id)
     }
 }
 
 /// The work of the gateway's thread, which only a domain that others may join has.
 struct Relay {
     membership: Membership,
-    members: Vec<Member>,
+    /// The routes of each node that uses DDS.
+    members: Vec<Routes>,
     topics: Topics,
     census: Census,
     segment: Segment,
@@ -174,8 +164,8 @@ struct Relay {
 
 impl Relay {
     fn address_of(&self, member: usize) -> SocketAddrV4 {
-        let Member { node, host, .. } = self.members[member];
-        SocketAddrV4::new(host, self.segment.node(node).dds_port.load(SeqCst))
+        let Routes { node, dds, .. } = &self.members[member];
+        SocketAddrV4::new(dds.host(), self.segment.node(*node).dds_port.load(SeqCst))
     }
 
     /// Has each node send us its samples for as long as somebody needs them from us.
@@ -185,7 +175,7 @@ impl Relay {
         for (member, topic, _) in &self.topics.writers {
             is_read[*member] |= self.census.read.contains(topic);
         }
-        for (Member { node, .. }, is_read) in self.members.iter().zip(is_read) {
+        for (Routes { node, .. }, is_read) in self.members.iter().zip(is_read) {
             if self.segment.node(*node).uses_gateway.swap(is_read, SeqCst) != is_read {
                 self.segment.bell(Party::Node(*node)).ring();
             }
@@ -246,7 +236,8 @@ impl Relay {
     fn replace_ended_participant(&mut self) {
         if let Ok(current) = self.membership.participant()
             && !Arc::ptr_eq(&current, &self.topics.participant)
-            && let Ok(topics) = Topics::open(current, &self.members, &self.notify)
+            && let members = &mut Vec::from_iter(&mut self.members)
+            && let Ok(topics) = Topics::open(current, members, &self.notify)
         {
             drop_in_background(std::mem::replace(&mut self.topics, topics));
         }
@@ -268,26 +259,13 @@ impl Gateway {
         segment: &Segment,
         nodes: impl Iterator<Item = &'a mut Routes>,
     ) -> io::Result<Option<Gateway>> {
-        let nodes = &mut Vec::from_iter(nodes.filter(|routes| routes.uses_dds()));
+        let nodes = &mut Vec::from_iter(nodes.filter(|routes| routes.uses(Carrier::Dds)));
         if nodes.is_empty() {
             return Ok(None);
         }
-        let names = |routes: &[Route]| {
-            let on_dds = routes.iter().filter(|route| route.carrier == Carrier::Dds);
-            on_dds.map(|route| route.name.clone()).collect()
-        };
-        let member = |routes: &&mut Routes| Member {
-            node: routes.node,
-            host: routes.dds.host(),
-            inlets: names(&routes.inlets),
-            outlets: names(&routes.outlets),
-            publishes_time: routes.publishes_time,
-        };
-        let members: Vec<Member> = nodes.iter().map(member).collect();
         let participant = membership.participant()?;
         if !membership.domain.is_open {
-            let topics = Topics::open(participant.clone(), &members, &(Arc::new(|| {}) as Notify))?;
-            topics.assign(nodes);
+            let topics = Topics::open(participant, nodes, &(Arc::new(|| {}) as Notify))?;
             return Ok(Some(Gateway(Some(Serving::Private(topics)))));
         }
         let socket = Arc::new(UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?);
@@ -295,27 +273,19 @@ impl Gateway {
         socket2::SockRef::from(&*socket).set_recv_buffer_size(BUFFER_BYTES)?;
         let address = SocketAddrV4::new(Ipv4Addr::LOCALHOST, socket.local_addr()?.port());
         let notify: Notify = Arc::new(waker(socket.clone(), address, participant.prefix()));
-        let topics = Topics::open(participant.clone(), &members, &notify)?;
-        topics.assign(nodes);
-        nodes
-            .iter_mut()
-            .for_each(|routes| routes.dds.gateway = Some(address));
-        let envelope = |&reader| Envelope {
-            writer: Guid::default(),
-            reader,
-            number: 0,
-        };
+        let topics = Topics::open(participant.clone(), nodes, &notify)?;
+        for routes in nodes.iter_mut() {
+            routes.dds.gateway = Some(address);
+        }
+        let writers = topics.writers.iter().map(|(.., writer)| writer.id());
+        let readers = topics.readers.iter().map(|(_, reader)| reader.id());
+        let envelope = |reader| Envelope::before_first(Guid::default(), reader);
         let relay = Relay {
-            writer_positions: topics
-                .writer_guids
-                .iter()
-                .map(|guid| guid.entity)
-                .zip(0..)
-                .collect(),
-            envelopes: topics.reader_ids.iter().map(envelope).collect(),
+            writer_positions: writers.zip(0..).collect(),
+            envelopes: readers.map(envelope).collect(),
             membership: membership.clone(),
             census: participant.census(),
-            members,
+            members: nodes.iter().map(|routes| Routes::clone(routes)).collect(),
             topics,
             segment: segment.clone(),
             socket,
@@ -325,9 +295,8 @@ impl Gateway {
         let closing = is_closing.clone();
         let thread = std::thread::Builder::new().spawn(move || relay.run(&closing))?;
         await_listeners(&participant);
-        Ok(Some(Gateway(Some(Serving::Open(
-            thread, is_closing, notify,
-        )))))
+        let serving = Serving::Open(thread, is_closing, notify);
+        Ok(Some(Gateway(Some(serving))))
     }
 }
 

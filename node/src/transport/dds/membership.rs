@@ -43,19 +43,15 @@ impl Membership {
 
     /// It replaces a participant that has ended, whose readers and writers must be made again.
     pub fn participant(&self) -> io::Result<Arc<Participant>> {
-        let mut current = self
-            .current
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let Current(current) = &*self.current;
+        let mut current = current.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(ended) = current.take_if(|participant| participant.has_ended()) {
             drop_in_background(ended);
         }
-        match &*current {
-            Some(participant) => Ok(participant.clone()),
-            None => Ok(current
-                .insert(Arc::new(Participant::join(&self.domain)?))
-                .clone()),
-        }
+        let participant = match current.take() {
+            Some(participant) => participant,
+            None => Arc::new(Participant::join(&self.domain)?),
+        };
+        Ok(current.insert(participant).clone())
     }
 }

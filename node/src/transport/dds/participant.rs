@@ -44,7 +44,6 @@ pub struct Participant {
 }
 
 /// Who is there besides this participant.
-#[derive(Default)]
 pub struct Census {
     /// This participant and others of fmi-master whose nodes send samples straight to ours.
     pub direct: BTreeSet<Prefix>,
@@ -71,10 +70,7 @@ fn withhold_multicast(domain: &Domain) -> io::Result<Vec<UdpSocket>> {
     if domain.peers().is_empty() {
         return Ok(Vec::from_iter(UdpSocket::bind(samples)));
     }
-    let held: io::Result<_> = [announcements, samples]
-        .iter()
-        .map(UdpSocket::bind)
-        .collect();
+    let held = io::Result::from_iter([announcements, samples].map(UdpSocket::bind));
     held.map_err(|_| {
         failed(format!(
             "another program on this host uses multicast in domain {}, which --peer is to avoid\n  choose another --domain",
@@ -106,20 +102,18 @@ fn build(domain: &Domain) -> io::Result<Option<(DomainParticipant, Vec<UdpSocket
         None => builder,
     };
     let _withheld = withhold_multicast(domain)?;
-    match (
-        udp::opened_by(domain.device().1, || builder.build())?,
-        domain.credentials(),
-    ) {
-        ((Ok(participant), sockets), _) => Ok(Some((participant, sockets))),
-        ((Err(CreateError::OutOfResources { .. }), _), _) => Ok(None),
-        ((Err(error), _), Some(folder)) => Err(io::Error::new(
+    let (built, sockets) = udp::opened_by(domain.device().1, || builder.build())?;
+    match (built, domain.credentials()) {
+        (Ok(participant), _) => Ok(Some((participant, sockets))),
+        (Err(CreateError::OutOfResources { .. }), _) => Ok(None),
+        (Err(error), Some(folder)) => Err(io::Error::new(
             io::ErrorKind::InvalidInput,
             format!(
                 "the credentials in {} cannot be used: {error}\n  {MAKE_CREDENTIALS}",
                 folder.display()
             ),
         )),
-        ((Err(error), _), None) => Err(failed(error)),
+        (Err(error), None) => Err(failed(error)),
     }
 }
 
@@ -237,29 +231,23 @@ impl Participant {
     }
 
     pub(super) fn census(&self) -> Census {
-        let mut census = Census::default();
-        census.direct.insert(self.prefix());
+        let mut direct = BTreeSet::from([self.prefix()]);
         // With credentials, nothing is to leave this participant unencrypted.
         if self.domain.credentials().is_none() {
             let own_topics = [ORDERS, REPORTS].map(|name| self.topic_name(name));
-            let writers = self.participant.discovered_writers().into_iter();
-            let ours = writers
-                .filter(|writer| own_topics.contains(&writer.publication_topic_data.topic_name));
-            census.direct.extend(
-                ours.map(|writer| Guid::from(writer.writer_proxy.remote_writer_guid).prefix),
-            );
-        }
-        for reader in self.participant.discovered_readers() {
-            if !census
-                .direct
-                .contains(&Guid::from(reader.reader_proxy.remote_reader_guid).prefix)
-            {
-                census
-                    .read
-                    .insert(reader.subscription_topic_data.topic_name);
+            for writer in self.participant.discovered_writers() {
+                if own_topics.contains(&writer.publication_topic_data.topic_name) {
+                    direct.insert(Guid::from(writer.writer_proxy.remote_writer_guid).prefix);
+                }
             }
         }
-        census
+        let mut read = BTreeSet::new();
+        for reader in self.participant.discovered_readers() {
+            if !direct.contains(&Guid::from(reader.reader_proxy.remote_reader_guid).prefix) {
+                read.insert(reader.subscription_topic_data.topic_name);
+            }
+        }
+        Census { direct, read }
     }
 
     pub(super) fn topic_name(&self, name: &str) -> String {

@@ -21,7 +21,7 @@ impl From<rustdds::GUID> for Guid {
 pub const ANY_READER: EntityId = [0; 4];
 pub const VERSION: [u8; 2] = [2, 4];
 /// That of rustdds, whose participant the writers belong to.
-pub const VENDOR: [u8; 2] = [1, 0x12];
+const VENDOR: [u8; 2] = [1, 0x12];
 const MAGIC: &[u8; 4] = b"RTPS";
 
 const PAD: u8 = 0x01;
@@ -61,6 +61,15 @@ pub struct Envelope {
 }
 
 impl Envelope {
+    /// That of a writer which has written nothing yet.
+    pub(super) fn before_first(writer: Guid, reader: EntityId) -> Envelope {
+        Envelope {
+            writer,
+            reader,
+            number: 0,
+        }
+    }
+
     /// Appends a message with this sample.
     pub fn write(&self, out: &mut Vec<u8>, sample: &impl Serialize) {
         self.write_with(out, HAS_DATA, &[], CDR_LE, |out| {

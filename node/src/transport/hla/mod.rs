@@ -14,7 +14,7 @@ use fmi_os::process;
 use fmi_os::socket::{self, Socket};
 
 use super::bell_watch::BellWatch;
-use super::interface::{Routes, Transport};
+use super::interface::{Route, Routes, Transport};
 use crate::encoding::{decode, encode};
 use crate::shm::{Frames, Segment, frame};
 pub use ambassador::{AMBASSADOR_ARGUMENT, run_ambassador};
@@ -37,7 +37,8 @@ pub struct Federate {
     is_lost: bool,
     /// The last wait has read the socket, and the next will read what else is there.
     has_read: bool,
-    has_subscriber: Vec<bool>,
+    /// The outlets that have no subscriber yet.
+    unsubscribed: Vec<Route>,
     buffer: Vec<u8>,
     received: Samples,
 }
@@ -55,28 +56,15 @@ impl Federate {
         let watch = BellWatch::start(segment, routes.node, move || {
             drop(socket::send(&ringer, &[0]))
         })?;
-        let mut requests = vec![Message::JoinFederationExecution {
-            federation: routes.run,
-        }];
-        requests.extend(
-            routes
-                .outlets
-                .iter()
-                .map(|route| Message::PublishObjectClass {
-                    class: route.channel,
-                }),
-        );
-        requests.extend(
-            routes
-                .inlets
-                .iter()
-                .map(|route| Message::SubscribeObjectClass {
-                    class: route.channel,
-                }),
-        );
-        let has_subscriber = vec![false; routes.outlets.len()];
-        let (buffer, received) = Default::default();
+        let mut requests = vec![Message::JoinFederationExecution(routes.run)];
+        for route in &routes.outlets {
+            requests.push(Message::PublishObjectClass(route.channel));
+        }
+        for route in &routes.inlets {
+            requests.push(Message::SubscribeObjectClass(route.channel));
+        }
         let mut federate = Federate {
+            unsubscribed: routes.outlets.clone(),
             routes,
             ambassador,
             socket,
@@ -86,9 +74,8 @@ impl Federate {
             chunk: vec![0; 1 << 16],
             is_lost: false,
             has_read: false,
-            has_subscriber,
-            buffer,
-            received,
+            buffer: Vec::new(),
+            received: Samples::default(),
         };
         requests
             .iter()
@@ -142,20 +129,12 @@ impl Transport for Federate {
         loop {
             match self.callbacks.pop().and_then(decode) {
                 Some(Message::ReflectAttributeValues(Attributes { class, values })) => {
-                    let route = self
-                        .routes
-                        .inlets
-                        .iter()
-                        .find(|route| route.channel == class);
+                    let route = self.routes.inlets.iter().find(|it| it.channel == class);
                     let (route, ()) = route.zip(self.received.decode(&values)).ok_or_else(lost)?;
                     deliver(route.end, &self.received);
                 }
-                Some(Message::StartRegistrationForObjectClass { class }) => {
-                    for (route, has_subscriber) in
-                        self.routes.outlets.iter().zip(&mut self.has_subscriber)
-                    {
-                        *has_subscriber |= route.channel == class;
-                    }
+                Some(Message::StartRegistrationForObjectClass(class)) => {
+                    self.unsubscribed.retain(|route| route.channel != class);
                 }
                 None if !self.is_lost => return Ok(()),
                 _ => return Err(lost()),
@@ -174,11 +153,7 @@ impl Transport for Federate {
     }
 
     fn awaited_peer(&self) -> Option<&str> {
-        let outlet = self
-            .has_subscriber
-            .iter()
-            .position(|&has_subscriber| !has_subscriber)?;
-        Some(&self.routes.outlets[outlet].peer_name)
+        Some(&self.unsubscribed.first()?.peer_name)
     }
 
     fn helper(&self) -> Option<u32> {

@@ -22,7 +22,7 @@ struct ObjectClass {
 
 struct Rti {
     federation: u64,
-    /// Each connection, and whether it has joined. A place is never used again.
+    /// Each connection, and whether it has joined. An index is never used again.
     federates: Vec<Option<(Connection, bool)>>,
     classes: HashMap<usize, ObjectClass>,
 }
@@ -79,20 +79,17 @@ pub fn run_rti() -> io::Result<()> {
         if ready[0] {
             return Ok(());
         }
-        let present = rti
-            .federates
-            .iter_mut()
-            .enumerate()
-            .filter_map(|(place, federate)| Some((place, federate.as_mut()?)));
+        let all = rti.federates.iter_mut().enumerate();
+        let present = all.filter_map(|(index, federate)| Some((index, federate.as_mut()?)));
         let mut requests = Vec::new();
-        for ((place, (connection, _)), _) in present.zip(&ready[2..]).filter(|(_, ready)| **ready) {
+        for ((index, (connection, _)), _) in present.zip(&ready[2..]).filter(|(_, ready)| **ready) {
             connection.read(&mut chunk);
             while let Some(bytes) = connection.incoming.pop() {
-                requests.push((place, decode(bytes)));
+                requests.push((index, decode(bytes)));
             }
         }
-        for (place, request) in requests {
-            rti.serve(place, request);
+        for (index, request) in requests {
+            rti.serve(index, request);
         }
         for federate in &mut rti.federates {
             federate.take_if(|(connection, _)| {
@@ -114,28 +111,18 @@ impl Rti {
             return;
         };
         match (request, *has_joined) {
-            (Some(Message::JoinFederationExecution { federation }), false)
-                if federation == self.federation =>
-            {
+            (Some(Message::JoinFederationExecution(id)), false) if id == self.federation => {
                 *has_joined = true;
             }
-            (Some(Message::PublishObjectClass { class }), true) => {
-                self.classes.entry(class).or_default().publisher = Some(from);
-                self.advise_publisher(class);
+            (Some(Message::PublishObjectClass(class)), true) => {
+                self.change_class(class, |class| class.publisher = Some(from));
             }
-            (Some(Message::SubscribeObjectClass { class }), true) => {
-                self.classes
-                    .entry(class)
-                    .or_default()
-                    .subscribers
-                    .push(from);
-                self.advise_publisher(class);
+            (Some(Message::SubscribeObjectClass(class)), true) => {
+                self.change_class(class, |class| class.subscribers.push(from));
             }
             (Some(Message::UpdateAttributeValues(attributes)), true) => {
-                let class = self
-                    .classes
-                    .get(&attributes.class)
-                    .filter(|class| class.publisher == Some(from));
+                let class = self.classes.get(&attributes.class);
+                let class = class.filter(|class| class.publisher == Some(from));
                 let reflection = Message::ReflectAttributeValues(attributes);
                 for &subscriber in class.iter().flat_map(|class| &class.subscribers) {
                     call_back(&mut self.federates[subscriber], &reflection);
@@ -146,16 +133,13 @@ impl Rti {
         }
     }
 
-    fn advise_publisher(&mut self, class: usize) {
-        let ObjectClass {
-            publisher,
-            subscribers,
-        } = &self.classes[&class];
-        if let Some(publisher) = publisher.filter(|_| !subscribers.is_empty()) {
-            call_back(
-                &mut self.federates[publisher],
-                &Message::StartRegistrationForObjectClass { class },
-            );
+    /// Tells the publisher, if the class then has one and a subscriber.
+    fn change_class(&mut self, id: usize, change: impl FnOnce(&mut ObjectClass)) {
+        let class = self.classes.entry(id).or_default();
+        change(class);
+        if let Some(publisher) = class.publisher.filter(|_| !class.subscribers.is_empty()) {
+            let advice = Message::StartRegistrationForObjectClass(id);
+            call_back(&mut self.federates[publisher], &advice);
         }
     }
 }
