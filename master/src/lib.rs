@@ -39,9 +39,11 @@ pub mod coupling;
 #[cfg(feature = "cli")]
 mod editor;
 pub mod estimate;
+mod facts;
 mod hashes;
 mod hosting;
 mod inputs;
+mod locking;
 mod messages;
 pub mod record;
 pub mod report;
