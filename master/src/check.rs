@@ -8,13 +8,15 @@ use fmi_sim::plan::initial::InitialOrder;
 use fmi_sim::plan::method::is_continuous;
 use fmi_sim::plan::{Plan, carrier_name};
 use fmi_sim::words::{count, list};
-use fmi_sys::{Causality, ModelDescription};
+use fmi_sys::Causality;
 use fmi_system::{
-    Algorithm, Connection, EventPort, Port, Solver, System, is_driven_while_stepping,
+    Algorithm, Connection, EventPort, Model, Port, Solver, System, is_driven_while_stepping,
 };
+use num_integer::gcd;
 
 use crate::coupling;
-use crate::summary::shape;
+use crate::inputs::given_start_values;
+use crate::summary::{shape, sync_name};
 
 /// What there is to say about some connections. The editor shows it at their wires.
 pub struct Remark {
@@ -55,6 +57,7 @@ pub(crate) fn ends(connection: &Connection) -> Vec<(Port, Port)> {
 
 pub fn explain(plan: &Plan) -> String {
     let lines = |remarks: Vec<Remark>| remarks.iter().map(Remark::to_string).collect();
+    let recorded = list(plan.columns.iter().map(|column| column.name.clone()), 20);
     let sections = [
         ("experiment", experiment(plan)),
         ("stepping order", stepping_order(plan)),
@@ -69,13 +72,7 @@ pub fn explain(plan: &Plan) -> String {
         ("unit conversions", lines(conversions(plan))),
         ("unconnected inputs", unconnected_inputs(plan)),
         ("algebraic loops", lines(algebraic_loops(plan))),
-        (
-            "recorded",
-            vec![list(
-                plan.columns.iter().map(|column| column.name.clone()),
-                20,
-            )],
-        ),
+        ("recorded", vec![recorded]),
         ("warnings", plan.warnings.clone()),
     ];
     let mut text = format!("ready to run: {}\n", shape(plan));
@@ -96,35 +93,20 @@ pub fn explain(plan: &Plan) -> String {
 
 fn experiment(plan: &Plan) -> Vec<String> {
     let (timing, grid) = (&plan.timing, &plan.timing.grid);
-    let mut lines = vec![
-        format!(
-            "from {} s to {} s in {} of {} s",
-            grid.start,
-            grid.stop,
-            count(grid.steps, "step"),
-            grid.step
+    let (steps, between_rows) = match plan.method.control {
+        Some(_) => ("steps that vary".into(), format!("{} s", grid.step)),
+        None => (
+            format!("{} of {} s", count(grid.steps, "step"), grid.step),
+            count(timing.steps_per_row, "step"),
         ),
-        format!("a row every {}", count(timing.steps_per_row, "step")),
+    };
+    let mut lines = vec![
+        format!("from {} s to {} s in {steps}", grid.start, grid.stop),
+        format!("a row every {between_rows}"),
     ];
-    if plan.method.control.is_some() {
-        lines = vec![
-            format!(
-                "from {} s to {} s in steps that vary",
-                grid.start, grid.stop
-            ),
-            format!("a row every {} s", grid.step),
-        ];
-    }
     lines.extend(timing.pacing.map(|pacing| {
-        let sync = if timing.is_adaptive {
-            "adaptive"
-        } else {
-            "lockstep"
-        };
-        format!(
-            "at {} times real time, {sync}, with a global time every {} s",
-            pacing.factor, pacing.interval
-        )
+        let (factor, sync, interval) = (pacing.factor, sync_name(plan), pacing.interval);
+        format!("at {factor} times real time, {sync}, with a global time every {interval} s")
     }));
     lines
 }
@@ -140,61 +122,39 @@ fn stepping_order(plan: &Plan) -> Vec<String> {
             "gauss-seidel: one after another, each with its sources' latest values"
         }
     };
-    let line = |(position, &model): (usize, &usize)| {
-        let pace = Some(plan.timing.multiples[model])
-            .filter(|&multiple| multiple > 1)
-            .map(|multiple| format!(", once every {multiple} steps"));
-        format!(
-            "{}. {}{}",
-            position + 1,
-            plan.system.models[model].name,
-            pace.unwrap_or_default()
-        )
-    };
-    [rule.into()]
-        .into_iter()
-        .chain(plan.order.sequence.iter().enumerate().map(line))
-        .collect()
+    let mut lines = vec![rule.into()];
+    for (position, &model) in (1..).zip(&plan.order.sequence) {
+        let name = &plan.system.models[model].name;
+        lines.push(match plan.timing.multiples[model] {
+            multiple @ 2.. => format!("{position}. {name}, once every {multiple} steps"),
+            _ => format!("{position}. {name}"),
+        });
+    }
+    lines
 }
 
 fn placement(plan: &Plan) -> Vec<String> {
-    let nodes = plan.nodes.iter().map(|node| {
+    let (models, mut lines) = (&plan.system.models, Vec::new());
+    for node in &plan.nodes {
         let remote = if node.is_remote { " (remote)" } else { "" };
-        format!(
-            "{}{remote}: {}",
-            node.name,
-            list(
-                node.models.iter().map(|model| model.name.clone()),
-                usize::MAX
-            )
-        )
-    });
-    let channels = plan.channels.iter().map(|channel| {
-        let content = channel
-            .window
-            .map_or(format!("{} bytes a step", channel.bytes), |window| {
-                format!("an ack, with a window of {}", count(window, "step"))
-            });
-        format!(
-            "{} -> {}: {content}, over {}",
-            plan.nodes[channel.from].name,
-            plan.nodes[channel.to].name,
-            carrier_name(channel.carrier)
-        )
-    });
-    let alone = plan
-        .system
-        .models
-        .iter()
-        .filter(|_| plan.system.models.len() > 1);
-    let alone = alone.filter_map(|model| {
-        let reason = model.fmu.habits().own_process.as_ref()?;
-        Some(format!(
-            "{} has a process of its own, since {reason}",
-            model.name
-        ))
-    });
-    nodes.chain(alone).chain(channels).collect()
+        let names = list(node.models.iter().map(|it| it.name.clone()), usize::MAX);
+        lines.push(format!("{}{remote}: {names}", node.name));
+    }
+    for Model { name, fmu, .. } in models.iter().filter(|_| models.len() > 1) {
+        if let Some(reason) = &fmu.habits().own_process {
+            lines.push(format!("{name} has a process of its own, since {reason}"));
+        }
+    }
+    for channel in &plan.channels {
+        let [from, to] = [channel.from, channel.to].map(|node| &plan.nodes[node].name);
+        let content = match channel.window {
+            Some(window) => format!("an ack, with a window of {}", count(window, "step")),
+            None => format!("{} bytes a step", channel.bytes),
+        };
+        let carrier = carrier_name(channel.carrier);
+        lines.push(format!("{from} -> {to}: {content}, over {carrier}"));
+    }
+    lines
 }
 
 /// The least and most base steps by which the value that a model steps with is older than the
@@ -207,10 +167,7 @@ fn lateness(plan: &Plan, source: usize, target: usize) -> (u64, u64) {
     }
     // The value is from the source's last point at or before the step's beginning, or one base
     // step later if the source steps first. Beginnings fall on every multiple of the common divisor.
-    let (mut divisor, mut rest) = (source_step, target_step);
-    while rest > 0 {
-        (divisor, rest) = (rest, divisor % rest);
-    }
+    let divisor = gcd(source_step, target_step);
     let head_start = u64::from(steps_first);
     let least = target_step - head_start + head_start % divisor;
     (least, least + source_step - divisor)
@@ -218,14 +175,10 @@ fn lateness(plan: &Plan, source: usize, target: usize) -> (u64, u64) {
 
 pub(crate) fn signals(plan: &Plan) -> Vec<Remark> {
     let line = |connection: &Connection| {
-        let ages = connection
-            .terms
-            .iter()
-            .map(|term| lateness(plan, term.from.model, connection.to.model));
-        let late = match ages
-            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-            .unwrap_or((0, 0))
-        {
+        let sources = connection.terms.iter().map(|term| term.from.model);
+        let ages = sources.map(|source| lateness(plan, source, connection.to.model));
+        let span = ages.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        let late = match span.unwrap_or((0, 0)) {
             _ if plan.groups.joins(connection) => "never late, within one solver".into(),
             _ if plan.timing.is_adaptive => "the latest value, however late".into(),
             _ if plan.method.is_implicit() && is_continuous(&plan.system, connection) => {
@@ -259,10 +212,8 @@ pub(crate) fn events(plan: &Plan) -> Vec<Remark> {
             _ if plan.method.control.is_some() => "when sent, since steps end on events".into(),
             0 => "when they are sent".into(),
             steps => {
-                let (receiver, delay) = (
-                    &plan.system.models[to.model].name,
-                    plan.timing.grid.span_of(steps),
-                );
+                let receiver = &plan.system.models[to.model].name;
+                let delay = plan.timing.grid.span_of(steps);
                 format!("{delay} s after they are sent, which is one step of {receiver}")
             }
         };
@@ -273,23 +224,16 @@ pub(crate) fn events(plan: &Plan) -> Vec<Remark> {
             text: format!("arrive {when}"),
         }
     };
-    let connections = plan
-        .system
-        .connections
-        .iter()
-        .filter(|it| !it.messages.is_empty());
-    let pairs = connections.flat_map(|it| it.terms.iter().map(|term| (term.from, it.to)));
-    pairs.map(line).collect()
+    let connections = plan.system.connections.iter();
+    let with_events = connections.filter(|it| !it.messages.is_empty());
+    with_events.flat_map(ends).map(line).collect()
 }
 
 fn model_exchange(plan: &Plan) -> Vec<String> {
     let line = |members: &Vec<usize>| {
         let models = || members.iter().map(|&model| &plan.system.models[model]);
-        let total = |of: fn(&ModelDescription) -> usize| {
-            models()
-                .map(|it| of(&it.fmu.description) as u64)
-                .sum::<u64>()
-        };
+        let states: usize = models().map(|it| it.fmu.description.state_count).sum();
+        let indicators = models().map(|it| it.fmu.description.event_indicator_count);
         let method = match plan.system.experiment.solver {
             Some(Solver::Euler) => "by Euler's method".into(),
             _ => format!("to a tolerance of {:e}", plan.tolerance_of(members)),
@@ -297,8 +241,8 @@ fn model_exchange(plan: &Plan) -> Vec<String> {
         format!(
             "{}: solved as one system of {} and {}, {method}",
             list(models().map(|model| model.name.clone()), 20),
-            count(total(|it| it.state_count), "state"),
-            count(total(|it| it.event_indicator_count), "event indicator"),
+            count(states, "state"),
+            count(indicators.sum::<usize>(), "event indicator"),
         )
     };
     plan.groups.members.iter().map(line).collect()
@@ -306,11 +250,8 @@ fn model_exchange(plan: &Plan) -> Vec<String> {
 
 pub(crate) fn conversions(plan: &Plan) -> Vec<Remark> {
     let line = |connection: &Connection| {
-        let factors = list(
-            connection.terms.iter().map(|term| term.factor.to_string()),
-            8,
-        );
         let units = connection.conversion.as_ref()?;
+        let factors = list(connection.terms.iter().map(|it| it.factor.to_string()), 8);
         let text = format!("{units} (factor {factors}, offset {})", connection.offset);
         Some(Remark::on(&plan.system, connection, text))
     };
@@ -319,15 +260,7 @@ pub(crate) fn conversions(plan: &Plan) -> Vec<Remark> {
 
 fn unconnected_inputs(plan: &Plan) -> Vec<String> {
     let system = &plan.system;
-    let given: HashMap<Port, _> = system
-        .models
-        .iter()
-        .enumerate()
-        .flat_map(|(model, owner)| {
-            let values = owner.start_values.iter();
-            values.map(move |&(variable, ref value)| (Port { model, variable }, value))
-        })
-        .collect();
+    let given = HashMap::<_, _>::from_iter(given_start_values(system));
     // An event port is one input, which its events or its count may drive.
     let is_open = |port: &Port| {
         let is_driven = |variable| plan.driven.contains_key(&Port { variable, ..*port });
@@ -347,15 +280,11 @@ fn unconnected_inputs(plan: &Plan) -> Vec<String> {
         if event_port(system, port).is_some_and(|own| own.count == port.variable) {
             return format!("{} gets no events", event_port_name(system, port));
         }
-        let value = given
-            .get(&port)
-            .copied()
-            .or(system.variable(port).start.as_ref());
-        format!(
-            "{} stays at {}",
-            system.name(port),
-            value.map_or("its own start value".into(), |value| format!("`{value}`"))
-        )
+        let (name, own) = (system.name(port), system.variable(port).start.as_ref());
+        match given.get(&port).copied().or(own) {
+            Some(value) => format!("{name} stays at `{value}`"),
+            None => format!("{name} stays at its own start value"),
+        }
     };
     system
         .ports()
@@ -370,32 +299,27 @@ pub(crate) fn algebraic_loops(plan: &Plan) -> Vec<Remark> {
         |connection: &Connection| is_driven_while_stepping(system.variable(connection.to));
     let stepping = waves(system, is_input, Phase::Stepping, |_| false).into_iter();
     let initial = InitialOrder::new(plan, |_| true).waves.into_iter();
-    let is_joined = |found: &[usize]| {
-        found
-            .iter()
-            .all(|&it| plan.groups.joins(&system.connections[it]))
+    let all = |found: &[usize], test: &dyn Fn(&Connection) -> bool| {
+        found.iter().all(|&index| test(&system.connections[index]))
     };
-    let stepping = stepping.flat_map(|wave| wave.loops).map(|found| {
-        let flows = (found.iter()).all(|&it| is_continuous(system, &system.connections[it]));
-        let treatment = match is_joined(&found) {
-            true => "solved by Newton's method at every instant",
-            false if !flows => "not solved within a step, where a signal of it is late",
-            false if plan.method.is_implicit() => "solved in every step",
-            false => {
-                "not solved within a step, where a signal of it is late; --algorithm implicit solves it"
-            }
+    let mut remarks = Vec::new();
+    for found in initial.flat_map(|wave| wave.loops) {
+        if !all(&found, &|it| plan.groups.joins(it)) {
+            let treatment = "iterated to a fixed point in initialization";
+            remarks.push(Remark::on_loop(system, &found, treatment));
+        }
+    }
+    for found in stepping.flat_map(|wave| wave.loops) {
+        let treatment = if all(&found, &|it| plan.groups.joins(it)) {
+            "solved by Newton's method at every instant"
+        } else if !all(&found, &|it| is_continuous(system, it)) {
+            "not solved within a step, where a signal of it is late"
+        } else if plan.method.is_implicit() {
+            "solved in every step"
+        } else {
+            "not solved within a step, where a signal of it is late; --algorithm implicit solves it"
         };
-        Remark::on_loop(system, &found, treatment)
-    });
-    let initial = initial
-        .flat_map(|wave| wave.loops)
-        .filter(|found| !is_joined(found))
-        .map(|found| {
-            Remark::on_loop(
-                system,
-                &found,
-                "iterated to a fixed point in initialization",
-            )
-        });
-    initial.chain(stepping).collect()
+        remarks.push(Remark::on_loop(system, &found, treatment));
+    }
+    remarks
 }

@@ -26,35 +26,31 @@ pub fn inputs(plan: &Plan) -> &'static str {
 
 /// The method, and then what each model's capabilities allow.
 pub fn explain(plan: &Plan) -> Vec<String> {
-    let mut lines = vec![format!(
-        "continuous inputs are {} over a step",
-        inputs(plan)
-    )];
-    lines.extend(
-        control(plan).map(|control| match plan.method.repeats_steps() {
-            true => format!("the step is {control}; one that was too long is repeated"),
-            false => format!("the step is {control}; each is chosen from the error of the last"),
-        }),
-    );
+    let order = inputs(plan);
+    let mut lines = vec![format!("continuous inputs are {order} over a step")];
+    let how = match plan.method.repeats_steps() {
+        true => "one that was too long is repeated",
+        false => "each is chosen from the error of the last",
+    };
+    lines.extend(control(plan).map(|control| format!("the step is {control}; {how}")));
+    let is = match plan.method.extrapolation {
+        0 => "can be",
+        _ => "is",
+    };
     let continuous = plan.continuous_inputs();
     for (index, (model, inputs)) in plan.system.models.iter().zip(&continuous).enumerate() {
         let abilities = Abilities::of(model);
         let prediction = match plan.delivery(index, inputs) {
-            _ if inputs.is_empty() => "has no continuous input to extrapolate",
-            Delivery::Derivatives => "is extrapolated through input derivatives",
-            Delivery::Halves => "is extrapolated through two half steps",
-            Delivery::Mean => "is extrapolated by holding the middle of the step",
-            Delivery::End => "is extrapolated by holding the end of the step",
-        };
-        let tense = |text: &str| match plan.method.extrapolation {
-            0 => text.replacen("is ex", "can be ex", 1),
-            _ => text.into(),
+            _ if inputs.is_empty() => "has no continuous input to extrapolate".into(),
+            Delivery::Derivatives => format!("{is} extrapolated through input derivatives"),
+            Delivery::Halves => format!("{is} extrapolated through two half steps"),
+            Delivery::Mean => format!("{is} extrapolated by holding the middle of the step"),
+            Delivery::End => format!("{is} extrapolated by holding the end of the step"),
         };
         let can = |is_able: bool| if is_able { "can" } else { "cannot" };
         lines.push(format!(
-            "{}: {}; {} vary its step (step control), {} roll back (implicit), {} serialize its state (checkpoints){}",
+            "{}: {prediction}; {} vary its step (step control), {} roll back (implicit), {} serialize its state (checkpoints){}",
             model.name,
-            tense(prediction),
             can(abilities.varies_step),
             can(abilities.rolls_back),
             can(abilities.serializes),

@@ -5,7 +5,15 @@ use std::path::{Path, PathBuf};
 
 use fmi_os::file::{Identity, identity};
 use fmi_sys::Value;
-use fmi_system::{ColumnValues, InputTable, System};
+use fmi_system::{ColumnValues, InputTable, Port, System};
+
+/// The start values that replace the FMUs' own.
+pub fn given_start_values(system: &System) -> impl Iterator<Item = (Port, &Value)> {
+    system.models.iter().enumerate().flat_map(|(model, owner)| {
+        let values = owner.start_values.iter();
+        values.map(move |&(variable, ref value)| (Port { model, variable }, value))
+    })
+}
 
 /// The values of the system's String parameters and inputs, as paths. Most name no file.
 pub fn named_paths(system: &System) -> BTreeSet<PathBuf> {
@@ -33,6 +41,10 @@ pub fn paths_in_table(table: &InputTable) -> impl Iterator<Item = PathBuf> {
         _ => &[],
     });
     texts.filter_map(|text| as_path(str::from_utf8(text).ok()?))
+}
+
+pub fn file_name(path: &Path) -> Option<String> {
+    Some(path.file_name()?.to_string_lossy().into_owned())
 }
 
 fn as_path(text: &str) -> Option<PathBuf> {

@@ -2,19 +2,18 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io;
-use std::path::Path;
 
 use fmi_report::{self as page, Kind, Traces};
 use fmi_sys::{BaseType, Fmu, Variability};
 use fmi_system::{Port, System};
 
-use crate::coupling;
 use crate::hashes::Hashes;
+use crate::inputs::file_name;
 use crate::record::Sink;
-use crate::summary;
 use crate::supervise::{Ending, History, Outcome};
+use crate::{check, coupling, summary};
 use fmi_sim::Failure;
-use fmi_sim::coupling::Moment;
+use fmi_sim::coupling::{Findings, Moment};
 use fmi_sim::plan::{Column, Plan, carrier_name};
 use fmi_sim::words::list;
 
@@ -50,21 +49,21 @@ pub fn traces(plan: &Plan) -> Traces {
 
 /// The models that have a position, with the variables of their x, y and z.
 pub fn bodies(system: &System) -> impl Iterator<Item = (usize, [Option<Port>; 3])> {
-    system
-        .models
-        .iter()
-        .enumerate()
-        .filter_map(|(model, owner)| {
-            // A lone FMU has no system file to declare that the bouncing ball's `h` is a height.
-            let description = &owner.fmu.description;
-            let is_ball = system.single && description.model_name.to_lowercase().contains("ball");
-            let height = description.find("h").filter(|_| is_ball);
-            let axes = owner.position.or(height.map(|h| [None, None, Some(h)]))?;
-            Some((
-                model,
-                axes.map(|axis| axis.map(|variable| Port { model, variable })),
-            ))
-        })
+    let models = system.models.iter().enumerate();
+    models.filter_map(|(model, owner)| {
+        // A lone FMU has no system file to declare that the bouncing ball's `h` is a height.
+        let description = &owner.fmu.description;
+        let is_ball = system.single && description.model_name.to_lowercase().contains("ball");
+        let height = description.find("h").filter(|_| is_ball);
+        let axes = owner.position.or(height.map(|h| [None, None, Some(h)]))?;
+        let port = |variable| Port { model, variable };
+        Some((model, axes.map(|axis| axis.map(port))))
+    })
+}
+
+/// The variables that have to be recorded to show the bodies.
+pub fn position_variables(system: &System) -> impl Iterator<Item = Port> {
+    bodies(system).flat_map(|(_, axes)| axes).flatten()
 }
 
 pub fn describe_bodies(system: &System) -> Vec<page::Body> {
@@ -78,10 +77,6 @@ pub fn describe_bodies(system: &System) -> Vec<page::Body> {
         }
     };
     bodies(system).map(body).collect()
-}
-
-pub fn file_name(path: &Path) -> Option<String> {
-    Some(path.file_name()?.to_string_lossy().into_owned())
 }
 
 pub fn outcome(plan: &Plan, ending: &Ending) -> page::Outcome {
@@ -110,87 +105,69 @@ pub fn bare(outcome: page::Outcome) -> page::Run {
 }
 
 pub fn describe(plan: &Plan, outcome: &Outcome) -> page::Run {
-    let (system, grid) = (&plan.system, plan.timing.grid);
-    let mut facts = vec![(
-        "Step",
-        coupling::control(plan).unwrap_or(format!("{} s", grid.step)),
-    )];
-    facts
-        .extend((plan.method.extrapolation > 0).then(|| ("Inputs", coupling::inputs(plan).into())));
-    facts.extend(
-        outcome
-            .resumed_at
-            .map(|time| ("Resumed at", format!("{time} s"))),
-    );
-    facts.extend((!system.single).then(|| ("Algorithm", plan.order.algorithm.to_string())));
-    facts.push(("System", summary::shape(plan)));
-    facts.extend(plan.timing.pacing.map(|pacing| {
-        let sync = if plan.timing.is_adaptive {
-            "adaptive"
-        } else {
-            "lockstep"
-        };
-        ("Real time", format!("{}×, {sync}", pacing.factor))
-    }));
+    let (system, histories) = (&plan.system, &outcome.histories);
+    let nodes = plan.all_nodes().map(|it| node(plan, it, &histories[it]));
+    let warnings = plan.warnings.iter().cloned();
     page::Run {
         title: Some(title(system)),
-        facts: facts
-            .into_iter()
-            .map(|(label, value)| (label.into(), value))
-            .collect(),
-        warnings: plan
-            .warnings
-            .iter()
-            .cloned()
-            .chain(outcome.warning(plan))
-            .collect(),
+        facts: facts(plan, outcome),
+        warnings: warnings.chain(outcome.warning(plan)).collect(),
         messages: outcome.printed.clone(),
-        models: models(plan, &outcome.histories),
-        nodes: plan
-            .all_nodes()
-            .map(|index| node(plan, index, &outcome.histories[index]))
-            .collect(),
+        models: models(plan, histories),
+        nodes: nodes.collect(),
         connections: connections(plan),
         bodies: describe_bodies(system),
-        coupling: coupling::effort(plan, &outcome.coupling).map(|effort| {
-            let (method, course) = (&plan.method, &outcome.coupling.course);
-            let plot = |title: &str, value: fn(&Moment) -> f64| {
-                (
-                    title.into(),
-                    course.iter().map(|it| [it.time, value(it)]).collect(),
-                )
-            };
-            let error = match method.tolerance() {
-                Some(_) => "Coupling error, as a share of the signal's range",
-                None => "Residual energy, as a multiple of the tolerance",
-            };
-            let plots = [
-                Some(plot("Step size in s", |it| it.step)),
-                method.control.map(|_| plot(error, |it| it.error)),
-                method
-                    .is_implicit()
-                    .then(|| plot("Iterations", |it| it.iterations.into())),
-            ];
-            page::Coupling {
-                effort,
-                plots: plots.into_iter().flatten().collect(),
-            }
-        }),
+        coupling: describe_coupling(plan, &outcome.coupling),
         height_map: system.height_map.clone(),
         ..bare(self::outcome(plan, &outcome.ending))
     }
 }
 
+fn facts(plan: &Plan, outcome: &Outcome) -> Vec<(String, String)> {
+    let step = coupling::control(plan).unwrap_or(format!("{} s", plan.timing.grid.step));
+    let mut facts = vec![("Step".into(), step)];
+    if plan.method.extrapolation > 0 {
+        facts.push(("Inputs".into(), coupling::inputs(plan).into()));
+    }
+    if let Some(time) = outcome.resumed_at {
+        facts.push(("Resumed at".into(), format!("{time} s")));
+    }
+    if !plan.system.single {
+        facts.push(("Algorithm".into(), plan.order.algorithm.to_string()));
+    }
+    facts.push(("System".into(), summary::shape(plan)));
+    if let Some(pacing) = plan.timing.pacing {
+        let pace = format!("{}×, {}", pacing.factor, summary::sync_name(plan));
+        facts.push(("Real time".into(), pace));
+    }
+    facts
+}
+
+fn describe_coupling(plan: &Plan, findings: &Findings) -> Option<page::Coupling> {
+    let (method, effort) = (&plan.method, coupling::effort(plan, findings)?);
+    let plot = |title: &str, value: fn(&Moment) -> f64| {
+        let points = findings.course.iter().map(|it| [it.time, value(it)]);
+        (title.into(), points.collect())
+    };
+    let error = match method.tolerance() {
+        Some(_) => "Coupling error, as a share of the signal's range",
+        None => "Residual energy, as a multiple of the tolerance",
+    };
+    let mut plots = vec![plot("Step size in s", |it| it.step)];
+    plots.extend(method.control.map(|_| plot(error, |it| it.error)));
+    if method.is_implicit() {
+        plots.push(plot("Iterations", |it| it.iterations.into()));
+    }
+    Some(page::Coupling { effort, plots })
+}
+
 /// `plant, pi`, or `7 × bouncingBall`.
 fn title(system: &System) -> String {
-    let kinds: HashSet<_> = system
-        .models
-        .iter()
-        .map(|model| &model.fmu.description.model_name)
-        .collect();
+    let models = || system.models.iter();
+    let kinds = HashSet::<_>::from_iter(models().map(|it| &it.fmu.description.model_name));
     match (&Vec::from_iter(kinds)[..], system.models.len()) {
         ([kind], count @ 2..) => format!("{count} × {kind}"),
-        _ => list(system.models.iter().map(|model| model.name.clone()), 4),
+        _ => list(models().map(|model| model.name.clone()), 4),
     }
 }
 
@@ -207,19 +184,15 @@ fn models(plan: &Plan, histories: &[History]) -> Vec<page::Model> {
     let timings = histories.iter().filter_map(History::latest);
     let computing: HashMap<usize, f64> = timings.flat_map(|timing| timing.models.clone()).collect();
     let mut hashes = Hashes::default();
-    let models = plan
-        .system
-        .models
-        .iter()
-        .enumerate()
-        .map(|(index, model)| page::Model {
-            name: model.name.clone(),
-            node: Some(plan.nodes[plan.node_of[index]].name.clone()),
-            fmu: fmu_name(&model.fmu),
-            sha256: hashes.of(&model.fmu.path).ok().map(String::from),
-            tool: model.fmu.description.generation_tool.clone(),
-            computing: computing.get(&index).copied(),
-        });
+    let models = plan.system.models.iter().enumerate();
+    let models = models.map(|(index, model)| page::Model {
+        name: model.name.clone(),
+        node: Some(plan.nodes[plan.node_of[index]].name.clone()),
+        fmu: fmu_name(&model.fmu),
+        sha256: hashes.of(&model.fmu.path).ok().map(String::from),
+        tool: model.fmu.description.generation_tool.clone(),
+        computing: computing.get(&index).copied(),
+    });
     models.collect()
 }
 
@@ -260,12 +233,6 @@ fn connections(plan: &Plan) -> Vec<page::Connection> {
             .get(&(plan.node_of[from.model], plan.node_of[to.model]))
             .map(|&carrier| carrier_name(carrier).into()),
     };
-    let connections = system.connections.iter();
-    let ends = connections.flat_map(|connection| {
-        connection
-            .terms
-            .iter()
-            .map(|term| (term.from, connection.to))
-    });
+    let ends = system.connections.iter().flat_map(check::ends);
     ends.map(describe).collect()
 }

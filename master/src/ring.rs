@@ -37,25 +37,13 @@ impl Rank {
                 .collect::<Vec<_>>()
         };
         let (outputs, inputs) = (reals(Causality::Output), reals(Causality::Input));
-        let only = |names: &[_]| {
-            if let [only] = names {
-                Some(*only)
-            } else {
-                None
-            }
+        let only = |names: &[_]| names.first().copied().filter(|_| names.len() == 1);
+        let names = match (send.or(only(&outputs)), receive.or(only(&inputs))) {
+            (None, _) | (_, None) if description.find(HEIGHT).is_some() => [send, receive],
+            // If an end is unclear, the error is to name that one.
+            (send, receive) => [send, receive],
         };
-        let pair = send.or(only(&outputs)).zip(receive.or(only(&inputs)));
-        let (send_name, receive_name) = match pair {
-            Some(pair) => pair,
-            None if description.find(HEIGHT).is_some() => {
-                (send.unwrap_or(HEIGHT), receive.unwrap_or(HEIGHT))
-            }
-            // The error is then to name the end that is unclear.
-            None => (
-                send.or(only(&outputs)).unwrap_or(HEIGHT),
-                receive.or(only(&inputs)).unwrap_or(HEIGHT),
-            ),
-        };
+        let [send_name, receive_name] = names.map(|name| name.unwrap_or(HEIGHT));
         let find = |flag: &str, name: &str, given: bool| {
             let names = |all: &[&str]| list(all.iter().map(|name| name.to_string()), 8);
             let cause = if given {
@@ -72,10 +60,8 @@ impl Rank {
                 ))
             })
         };
-        let (send, receive) = (
-            find("--send", send_name, send.is_some())?,
-            find("--receive", receive_name, receive.is_some())?,
-        );
+        let send = find("--send", send_name, send.is_some())?;
+        let receive = find("--receive", receive_name, receive.is_some())?;
         for (variable, name) in [(send, send_name), (receive, receive_name)] {
             let base = description.variables[variable].base_type();
             if base.is_text() || base.is_wide() {
@@ -108,11 +94,9 @@ pub fn system(ranks: &[Rank], is_open: bool, context: &Context) -> Result<System
     draft.experiment.algorithm = Some(Algorithm::GaussSeidel);
     draft.experiment.transport = Some(Transport::Dds);
     for (index, rank) in ranks.iter().enumerate() {
-        let mut model = DraftModel::new(
-            rank_name(index + 1).as_str(),
-            FmuSource::Open(rank.fmu.clone()),
-        );
-        model.node = Some(rank_name(index + 1));
+        let name = rank_name(index + 1);
+        let mut model = DraftModel::new(name.as_str(), FmuSource::Open(rank.fmu.clone()));
+        model.node = Some(name);
         model.position =
             (rank.name(rank.send) == HEIGHT).then(|| [None, None, Some(HEIGHT.into())]);
         draft.models.push(model);
@@ -144,17 +128,13 @@ pub fn plan(
     let sent = ranks.iter().map(|rank| rank.send).enumerate();
     let sent =
         Vec::from_iter(sent.map(|(model, variable)| system.selected(Port { model, variable })));
-    let recorded = if settings.output_variables.is_empty() {
-        Ok(sent)
-    } else {
-        system.select(&settings.output_variables)
+    let mut recorded = match settings.output_variables.as_slice() {
+        [] => Ok(sent),
+        patterns => system.select(patterns),
     };
-    let recorded = recorded.map(|columns| {
-        columns
-            .into_iter()
-            .filter(|column| is_recorded(column.port.model))
-            .collect()
-    });
+    if let Ok(columns) = &mut recorded {
+        columns.retain(|column| is_recorded(column.port.model));
+    }
     let settings = Settings {
         is_ring: true,
         ..settings.clone()

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use fmi_sim::stepper::Timing;
 use fmi_sim::words::count;
+use fmi_sys::{Value, Variable};
 
 use crate::coupling;
 use crate::messages::Listener;
 use crate::record::{Cell, OutputFile, Recorded, write_line};
 use crate::supervise::{Ending, Outcome};
 use fmi_sim::Failure;
-use fmi_sim::plan::{Plan, carrier_name};
+use fmi_sim::plan::{Node, Plan, carrier_name};
 
 /// The seconds in which a node had begun to step and no model of its was computing.
 pub fn waiting(timing: &Timing) -> f64 {
@@ -20,21 +21,28 @@ pub fn waiting(timing: &Timing) -> f64 {
 
 /// `3 models in 2 nodes over shm`.
 pub fn shape(plan: &Plan) -> String {
-    let carriers: BTreeSet<_> = plan
-        .channels
-        .iter()
-        .map(|channel| carrier_name(channel.carrier))
-        .collect();
-    let over = if carriers.is_empty() {
-        String::new()
-    } else {
-        format!(" over {}", Vec::from_iter(carriers).join(" and "))
-    };
-    format!(
-        "{} in {}{over}",
-        count(plan.system.models.len(), "model"),
-        count(plan.nodes.len(), "node")
-    )
+    let models = count(plan.system.models.len(), "model");
+    let nodes = count(plan.nodes.len(), "node");
+    let carriers = BTreeSet::from_iter(plan.channels.iter().map(|it| carrier_name(it.carrier)));
+    match Vec::from_iter(carriers).join(" and ").as_str() {
+        "" => format!("{models} in {nodes}"),
+        carriers => format!("{models} in {nodes} over {carriers}"),
+    }
+}
+
+/// An enumeration's value by the name of its item, and any other as it prints.
+pub fn named_value(variable: &Variable, value: &Value) -> String {
+    let mut items = variable.kind.items().iter();
+    let item = items.find(|item| *value == Value::Integer(item.value));
+    item.map_or(value.to_string(), |item| item.name.clone())
+}
+
+/// The value of `--sync` that a paced run has.
+pub(crate) fn sync_name(plan: &Plan) -> &'static str {
+    match plan.timing.is_adaptive {
+        true => "adaptive",
+        false => "lockstep",
+    }
 }
 
 /// Says how the run went. A failure is returned instead, with what was kept.
@@ -45,39 +53,27 @@ pub fn tell(
     took: Duration,
     listener: &Listener,
 ) -> Result<(), Failure> {
-    for (node, timing) in plan
-        .nodes
-        .iter()
-        .zip(&outcome.histories)
-        .filter_map(|(node, history)| Some((node, history.latest()?)))
-    {
+    for (Node { name, .. }, history) in plan.nodes.iter().zip(&outcome.histories) {
+        let Some(timing) = history.latest() else {
+            continue;
+        };
         if plan.timing.pacing.is_some() && timing.steps > 0 {
-            let [median, p99, worst] = [
-                timing.lateness.median,
-                timing.lateness.p99,
-                timing.lateness.worst,
-            ]
-            .map(|seconds| seconds * 1e3);
+            let late = &timing.lateness;
+            let [median, p99, worst] = [late.median, late.p99, late.worst].map(|it| it * 1e3);
             let missed = count(timing.missed_deadlines, "missed deadline");
-            let (name, steps) = (&node.name, count(timing.steps, "step"));
+            let steps = count(timing.steps, "step");
             listener.note(format_args!(
                 "{name}: {missed} in {steps}; lateness: median {median:.3} ms, p99 {p99:.3} ms, worst {worst:.3} ms"
             ));
         }
-        if timing.dropped_samples > 0 {
-            listener.note(format_args!(
-                "{}: dropped {}",
-                node.name,
-                count(
-                    timing.dropped_samples,
-                    "malformed, repeated or foreign datagram"
-                )
-            ));
+        if let dropped @ 1.. = timing.dropped_samples {
+            let dropped = count(dropped, "malformed, repeated or foreign datagram");
+            listener.note(format_args!("{name}: dropped {dropped}"));
         }
     }
-    outcome
-        .warning(plan)
-        .inspect(|warning| listener.warn(warning));
+    if let Some(warning) = outcome.warning(plan) {
+        listener.warn(warning);
+    }
     if let Some(time) = outcome.saved_at {
         listener.note(format_args!(
             "the run is saved at t = {time} s: go on from there with --resume"
@@ -90,13 +86,9 @@ pub fn tell(
         ));
     }
     let kept = csv.and_then(|(written, name)| {
-        let (rows, time) = (written.rows, written.last_time?);
-        Some(format!(
-            "\n  {} up to t = {time} s {} in {}",
-            count(rows, "row"),
-            if rows == 1 { "is" } else { "are" },
-            name
-        ))
+        let (rows, time) = (count(written.rows, "row"), written.last_time?);
+        let are = if written.rows == 1 { "is" } else { "are" };
+        Some(format!("\n  {rows} up to t = {time} s {are} in {name}"))
     });
     let kept = kept.unwrap_or_default();
     if let Ending::Failed(failure) = &outcome.ending {
@@ -113,20 +105,16 @@ pub fn tell(
         let grid = &plan.timing.grid;
         let steps = grid.steps - outcome.resumed_at.map_or(0, |time| grid.index_at(time));
         let effort = coupling::effort(plan, &outcome.coupling);
-        let from = outcome.resumed_at.map(|time| format!(" from t = {time} s"));
-        format!(
-            "done{}: {}",
-            from.unwrap_or_default(),
-            effort.unwrap_or_else(|| count(steps, "step"))
-        )
+        let effort = effort.unwrap_or_else(|| count(steps, "step"));
+        match outcome.resumed_at {
+            Some(time) => format!("done from t = {time} s: {effort}"),
+            None => format!("done: {effort}"),
+        }
     } else {
         format!("ended early: {why}")
     };
-    listener.note(format_args!(
-        "{how}; {}, {:.3} s{kept}",
-        shape(plan),
-        took.as_secs_f64()
-    ));
+    let (shape, took) = (shape(plan), took.as_secs_f64());
+    listener.note(format_args!("{how}; {shape}, {took:.3} s{kept}"));
     Ok(())
 }
 
@@ -165,10 +153,8 @@ pub fn write_timings(
     for (node, history) in plan.nodes.iter().zip(&outcome.histories) {
         for timing in &history.series {
             let figures = fields.map(|(_, field)| Cell::Number(field(timing)));
-            write_line(
-                &mut out,
-                [Cell::Text(&node.name)].into_iter().chain(figures),
-            );
+            let name = [Cell::Text(&node.name)];
+            write_line(&mut out, name.into_iter().chain(figures));
         }
     }
     file.fill(|file| file.write_all(&out))

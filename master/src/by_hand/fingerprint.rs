@@ -1,6 +1,5 @@
 //! Tells whether two hosts have the same system, and names what differs.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use fmi_system::System;
@@ -8,26 +7,24 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::status::describe;
+use crate::facts::{Facts, differences};
 use crate::hashes::Hashes;
 use fmi_sim::Failure;
 use fmi_sim::plan::dependencies;
 
-/// Everything about a system that bears on its result, by what a user would call it.
-pub type Fingerprint = BTreeMap<String, String>;
-
-/// It has what a system serializes, as a sweep's hash does, so a new field counts by itself.
-pub fn fingerprint(system: &System) -> io::Result<Fingerprint> {
-    let (mut print, mut hashes) = (Fingerprint::new(), Hashes::default());
+/// Everything about a system that bears on its result. It has what a system serializes, as a
+/// sweep's hash does, so a new field counts by itself.
+pub fn fingerprint(system: &System) -> io::Result<Facts> {
+    let (mut print, mut hashes) = (Facts::new(), Hashes::default());
     let mut whole = json!(system);
     let mut add = |fields: Value, owner: &str| {
         for (key, value) in fields.as_object().into_iter().flatten() {
-            let text = value
-                .as_str()
-                .map_or_else(|| value.to_string(), String::from);
-            print.extend(
-                (!value.is_null())
-                    .then(|| (format!("the {} of {owner}", key.replace('_', " ")), text)),
-            );
+            let text = match value {
+                Value::Null => continue,
+                Value::String(text) => text.clone(),
+                other => other.to_string(),
+            };
+            print.insert(format!("the {} of {owner}", key.replace('_', " ")), text);
         }
     };
     add(whole["experiment"].take(), "the experiment");
@@ -45,48 +42,25 @@ pub fn fingerprint(system: &System) -> io::Result<Fingerprint> {
     }
     for (position, connection) in system.connections.iter().enumerate() {
         // The order of the connections decides where each value lies in a sample.
-        let definition = format!(
-            "number {}, {}",
-            position + 1,
-            whole["connections"][position].take()
-        );
-        add(
-            json!({"connection": definition}),
-            &dependencies::describe(system, connection),
-        );
+        let fields = whole["connections"][position].take();
+        let definition = json!({"connection": format!("number {}, {fields}", position + 1)});
+        add(definition, &dependencies::describe(system, connection));
     }
-    let rest = Sha256::digest(format!(
-        "{whole}{}",
-        system.describe_tables_and_connectors()
-    ));
-    add(
-        json!({"outline, tables and connectors": format!("{rest:.8x}")}),
-        "the system",
-    );
+    let tables = system.describe_tables_and_connectors();
+    let rest = format!("{:.8x}", Sha256::digest(format!("{whole}{tables}")));
+    let outline = json!({"outline, tables and connectors": rest});
+    add(outline, "the system");
     Ok(print)
 }
 
-pub fn compare(ours: &Fingerprint, masters: &Fingerprint, name: &str) -> Result<(), Failure> {
-    let keys: BTreeSet<&String> = ours
-        .keys()
-        .chain(masters.keys())
-        .filter(|key| ours.get(*key) != masters.get(*key))
-        .collect();
-    if keys.is_empty() {
+pub fn compare(ours: &Facts, masters: &Facts, name: &str) -> Result<(), Failure> {
+    let line = |(key, [masters, ours]): (_, [_; 2])| {
+        format!("{key}: {masters} on the master, {ours} on {name}")
+    };
+    let lines = Vec::from_iter(differences([masters, ours]).take(20).map(line));
+    if lines.is_empty() {
         return Ok(());
     }
-    let side = |print: &Fingerprint, key| print.get(key).cloned().unwrap_or("none".into());
-    let lines: Vec<String> = keys
-        .iter()
-        .take(20)
-        .map(|&key| {
-            format!(
-                "{key}: {} on the master, {} on {name}",
-                side(masters, key),
-                side(ours, key)
-            )
-        })
-        .collect();
     Err(Failure::input(format!(
         "the master and {} have different systems:\n    {}\n  copy the same system file and FMUs to every host",
         describe(name),

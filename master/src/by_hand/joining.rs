@@ -9,6 +9,7 @@ use fmi_node::shm::Frames;
 use fmi_os::now;
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
+use fmi_sim::words::count;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -62,29 +63,24 @@ pub fn take_part(
     };
     status.facts.insert(RELEASE.0.into(), RELEASE.1.into());
     let over_dds = hosting.dds.domain.is_open && !own.shares_memory;
-    let peers =
-        Peers::join(status, own.coordinator, &hosting.dds, over_dds).map_err(
-            |error| match error.kind() {
-                ErrorKind::AddrInUse => Failure::input(used_twice(name)),
-                ErrorKind::InvalidInput => Failure::input(error),
-                _ => error.into(),
-            },
-        )?;
+    let peers = Peers::join(status, own.coordinator, &hosting.dds, over_dds);
+    let peers = peers.map_err(|error| match error.kind() {
+        ErrorKind::AddrInUse => Failure::input(used_twice(name)),
+        ErrorKind::InvalidInput => Failure::input(error),
+        _ => error.into(),
+    })?;
     let result = wait_for_everyone(&peers, hosting).and_then(|()| match name == own.coordinator {
         true => coordinate(member, own, &peers, execute),
         false => follow(member, own, &peers, hosting, execute),
     });
-    let (has_ended, dropped) = {
-        let shared = peers.lock();
-        (shared.roster.own.state == State::Ended, shared.dropped)
-    };
+    let dropped = peers.lock().dropped;
     if dropped > 0 {
-        hosting.listener.note(format_args!(
-            "{name}: dropped {}",
-            fmi_sim::words::count(dropped, "malformed control message")
-        ));
+        let dropped = count(dropped, "malformed control message");
+        hosting.listener.note(format!("{name}: dropped {dropped}"));
     }
-    if let (Err(failure), false) = (&result, has_ended) {
+    if let Err(failure) = &result
+        && peers.lock().roster.own.state != State::Ended
+    {
         peers.leave(failure.clone().into());
     }
     result
@@ -104,17 +100,14 @@ fn check_ending(peers: &Peers, hosting: &Hosting) -> Result<(), Failure> {
 fn wait_for_everyone(peers: &Peers, hosting: &Hosting) -> Result<(), Failure> {
     let (began, timeout) = (now(), hosting.join_timeout);
     let (mut said, mut quiet_until) = (String::new(), began + QUIET.min(timeout / 2));
+    let own = describe(&peers.lock().roster.own.name);
+    let awaited = |roster: &Roster| {
+        let is_joining = roster.own.state == State::Joining;
+        roster.waits_for().filter(|_| is_joining)
+    };
     loop {
         check_ending(peers, hosting)?;
-        let (own, awaited) = {
-            let roster = &peers.lock().roster;
-            (
-                describe(&roster.own.name),
-                roster
-                    .waits_for()
-                    .filter(|_| roster.own.state == State::Joining),
-            )
-        };
+        let awaited = awaited(&peers.lock().roster);
         let Some(awaited) = awaited else {
             return check_ending(peers, hosting);
         };
@@ -141,15 +134,14 @@ fn coordinate(
     peers: &Peers,
     execute: Execute,
 ) -> Result<(), Failure> {
-    let (terms, followers) = {
-        let roster = &peers.lock().roster;
-        let takes_orders = |name: &String| roster.member(name).is_some_and(|it| !it.is_guest());
-        let others = roster.expected().into_iter().flatten().skip(1);
-        (
-            member.terms(roster)?,
-            Vec::from_iter(others.map(|name| (takes_orders(&name), name))),
-        )
-    };
+    let shared = peers.lock();
+    let terms = member.terms(&shared.roster)?;
+    let followers = shared.roster.expected().unwrap_or_default();
+    let followers = Vec::from_iter(followers.into_iter().skip(1));
+    // A guest takes no orders.
+    let mut briefed = followers.clone();
+    briefed.retain(|name| shared.roster.member(name).is_some_and(|it| !it.is_guest()));
+    drop(shared);
     let plan = member.plan(&terms)?;
     let (grid, run) = (plan.timing.grid, fmi_os::random_id()?);
     let experiment = [
@@ -165,15 +157,11 @@ fn coordinate(
     });
     let brief = |mut rendezvous: Rendezvous| {
         rendezvous.segment.take_if(|_| !own.shares_memory);
-        for (_, name) in followers.iter().filter(|(takes_orders, _)| *takes_orders) {
+        for name in &briefed {
             peers.tell(name, &(&rendezvous, &terms));
         }
     };
-    let is_here = |&node: &usize| {
-        followers
-            .iter()
-            .all(|(_, name)| *name != plan.nodes[node].host)
-    };
+    let is_here = |&node: &usize| !followers.contains(&plan.nodes[node].host);
     let role = Role::Coordinator {
         peers,
         nodes: plan.all_nodes().filter(is_here).collect(),
@@ -190,12 +178,8 @@ fn follow<M: Member>(
     hosting: &Hosting,
     execute: Execute,
 ) -> Result<(), Failure> {
-    let malformed = || {
-        Failure::run(format!(
-            "{} gave a malformed briefing",
-            describe(own.coordinator)
-        ))
-    };
+    let coordinator = describe(own.coordinator);
+    let malformed = || Failure::run(format!("{coordinator} gave a malformed briefing"));
     let mut orders = Frames::default();
     let (mut rendezvous, terms): (Rendezvous, M::Terms) = loop {
         peers.receive(own.coordinator, Stream::Control, orders.input());
@@ -215,12 +199,10 @@ fn follow<M: Member>(
         orders,
         sends_rows: own.coordinator == MASTER,
     };
-    execute(
-        &plan,
-        Role::Follower {
-            uplink,
-            nodes: nodes.ok_or_else(malformed)?,
-            rendezvous,
-        },
-    )
+    let role = Role::Follower {
+        uplink,
+        nodes: nodes.ok_or_else(malformed)?,
+        rendezvous,
+    };
+    execute(&plan, role)
 }

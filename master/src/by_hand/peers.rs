@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use fmi_node::protocol::encode;
@@ -17,6 +17,7 @@ use super::bus::{Bus, Datagram};
 use super::roster::{HEARTBEAT, Roster};
 use super::status::{State, Status, Verdict};
 use super::stream::{Duplex, Parcel, Stream};
+use crate::locking::lock;
 
 /// The fact by which a member of a run on one host gives the id of its process.
 const PID: &str = "pid";
@@ -146,10 +147,6 @@ impl Peers {
     }
 }
 
-fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 fn is_running(member: &Status) -> bool {
     let process = member.facts.get(PID).and_then(|id| id.parse().ok());
     process.is_some_and(fmi_os::process::is_running)
@@ -181,14 +178,13 @@ impl Shared {
                 }
             }
             Datagram::Parcel(parcel) => {
-                let mut all = streams
-                    .iter_mut()
-                    .filter(|_| parcel.to == roster.own.process);
-                let found =
-                    all.find(|(key, it)| (key.1, it.process) == (parcel.stream, parcel.from));
-                has_news |= found
-                    .map(|(_, it)| it.handle(parcel.content, now))
-                    .is_some();
+                let found = streams.iter_mut().find(|((_, stream), duplex)| {
+                    (*stream, duplex.process) == (parcel.stream, parcel.from)
+                });
+                if let Some((_, duplex)) = found.filter(|_| parcel.to == roster.own.process) {
+                    duplex.handle(parcel.content, now);
+                    has_news = true;
+                }
             }
         });
         let is_due = now >= *next_status;

@@ -102,24 +102,17 @@ pub fn run(node: &Node, execute: Execute) -> Result<(), Failure> {
         open: node.is_open,
     };
     let mut given = terms.given();
-    let addressed = settings
-        .start_values
-        .iter()
-        .filter(|assignment| addressee(assignment).is_some());
-    given.extend(
-        addressed
-            .filter_map(|assignment| assignment.split_once('='))
-            .map(|(name, value)| (format!("{START_VALUE}{}", name.trim()), value.into())),
-    );
-
+    for assignment in &settings.start_values {
+        if let Some((name, value)) = addressee(assignment).and(assignment.split_once('=')) {
+            given.insert(format!("{START_VALUE}{}", name.trim()), value.into());
+        }
+    }
     let transport = settings.transport.unwrap_or(Transport::Dds);
     given.insert(TRANSPORT.into(), transport.to_string());
 
     // Mistakes in this node's own flags are not to wait until every node has joined.
     let mut alone = given.clone();
-    alone.retain(|flag, _| {
-        flag.starts_with(START_VALUE) && addressee(&flag[START_VALUE.len()..]) == Some(rank)
-    });
+    alone.retain(|flag, _| flag.strip_prefix(START_VALUE).and_then(addressee) == Some(rank));
     alone.insert("open".into(), "true".into());
     node.plan(&(alone, vec![Profile::of(&node.own); rank]))?;
     hosting.unpack(&node.own.fmu)?;
@@ -165,27 +158,20 @@ impl Member for Node<'_> {
     fn plan(&self, (agreed, profiles): &Self::Terms) -> Result<Plan, Failure> {
         let terms = Flags::agreed(agreed)?;
         let mut ranks: Vec<Rank> = profiles.iter().map(Profile::stand_in).collect();
-        *ranks
-            .get_mut(self.rank - 1)
-            .ok_or_else(|| Failure::run("rank 1 left this node out of the ring"))? =
-            self.own.clone();
+        let left_out = || Failure::run("rank 1 left this node out of the ring");
+        *ranks.get_mut(self.rank - 1).ok_or_else(left_out)? = self.own.clone();
         let system = ring::system(&ranks, terms.open, &self.hosting.context())?;
         let mut settings = self.settings.clone();
-        settings.inputs = self
-            .input_file
-            .map(|path| read_input_table(path, &system))
-            .transpose()?;
+        if let Some(path) = self.input_file {
+            settings.inputs = Some(read_input_table(path, &system)?);
+        }
         settings.experiment = terms.experiment;
-        settings
-            .start_values
-            .retain(|assignment| addressee(assignment).is_none());
-        for (name, value) in agreed
-            .iter()
-            .filter_map(|(flag, value)| Some((flag.strip_prefix(START_VALUE)?, value)))
-        {
-            // One for a rank that the ring lacks is kept too, to be refused.
-            if addressee(name)
-                .is_none_or(|rank| rank == self.rank || !(1..=ranks.len()).contains(&rank))
+        settings.start_values.retain(|it| addressee(it).is_none());
+        // One for a rank that the ring lacks is kept too, to be refused.
+        let is_for_another = |rank| rank != self.rank && (1..=ranks.len()).contains(&rank);
+        for (flag, value) in agreed {
+            if let Some(name) = flag.strip_prefix(START_VALUE)
+                && !addressee(name).is_some_and(is_for_another)
             {
                 settings.start_values.push(format!("{name}={value}"));
             }

@@ -125,13 +125,8 @@ impl Roster {
     /// Everyone who is to take part, the coordinator first, once some member has said so.
     pub fn expected(&self) -> Option<Vec<String>> {
         if let Some((remote, _)) = self.agreed.get("remote") {
-            return Some(
-                [MASTER]
-                    .into_iter()
-                    .chain(remote.lines())
-                    .map(String::from)
-                    .collect(),
-            );
+            let names = [MASTER].into_iter().chain(remote.lines());
+            return Some(names.map(String::from).collect());
         }
         let nodes: usize = self.agreed.get("nodes")?.0.parse().ok()?;
         Some((1..=nodes.min(MAX_RANK)).map(rank_name).collect())
@@ -140,14 +135,8 @@ impl Roster {
     /// Whom or what the run is waiting for, or `None` if the coordinator can begin.
     pub fn waits_for(&self) -> Option<String> {
         if let Some(coordinator) = self.others.get(&self.coordinator) {
-            return Some(
-                coordinator
-                    .status
-                    .facts
-                    .get(WAITS_FOR)
-                    .unwrap_or(&self.coordinator)
-                    .clone(),
-            );
+            let awaited = coordinator.status.facts.get(WAITS_FOR);
+            return Some(awaited.unwrap_or(&self.coordinator).clone());
         }
         let Some(mut missing) = self.expected() else {
             let size = "the size of the ring (give --nodes on any one node)";
@@ -188,12 +177,20 @@ impl Roster {
             .any(|member| member.status.state != State::Ended && now < member.heard + SILENCE)
     }
 
+    /// The processes that take part, once the coordinator is known to have begun.
+    fn processes(&self) -> &[u64] {
+        self.member(&self.coordinator).map_or(&[], |it| &it.members)
+    }
+
+    /// Whether this process is the one that is known by this name.
+    fn knows(&self, name: &str, process: u64) -> bool {
+        let holder = self.others.get(name);
+        holder.is_some_and(|member| member.status.process == process)
+    }
+
     /// The other members of the run that this one has heard from, the coordinator first.
     fn watched(&self) -> impl Iterator<Item = &Member> {
-        let members = self
-            .member(&self.coordinator)
-            .map(|coordinator| &coordinator.members);
-        let processes: BTreeSet<u64> = members.into_iter().flatten().copied().collect();
+        let processes = BTreeSet::from_iter(self.processes());
         let followers = self.others.values().filter(move |member| {
             member.status.name != self.coordinator && processes.contains(&member.status.process)
         });
@@ -215,11 +212,8 @@ impl Roster {
         if status.process == self.own.process {
             return false;
         }
-        let known = self
-            .others
-            .get(&status.name)
-            .is_some_and(|member| member.status.process == status.process);
         let (name, process) = (status.name.clone(), status.process);
+        let known = self.knows(&name, process);
         if self.own.state == State::Joining {
             self.hear_while_joining(status, known, now);
         } else if let Some(member) = self.others.get_mut(&status.name).filter(|_| known) {
@@ -232,18 +226,11 @@ impl Roster {
             self.others
                 .insert(status.name.clone(), Member::new(status, now, None));
         }
-        !known
-            && self
-                .others
-                .get(&name)
-                .is_some_and(|member| member.status.process == process)
+        !known && self.knows(&name, process)
     }
 
     fn has_room_for(&self, status: &Status) -> bool {
-        let is_member = |status: &Status| {
-            self.member(&self.coordinator)
-                .is_some_and(|coordinator| coordinator.members.contains(&status.process))
-        };
+        let is_member = |status: &Status| self.processes().contains(&status.process);
         match self.member(&status.name) {
             Some(holder) => is_member(status) && !is_member(holder),
             None => self.others.len() < 2 * MAX_RANK,
@@ -270,19 +257,12 @@ impl Roster {
             );
             return self.conclude(2, message);
         }
-        let replaced = self.others.get(&name).and_then(|member| {
-            if known {
-                member.replaced
-            } else {
-                Some(member.status.process)
-            }
-        });
-        if name == self.own.name
-            || self
-                .others
-                .get(&name)
-                .is_some_and(|member| member.replaced == Some(status.process))
-        {
+        let holder = self.others.get(&name);
+        let replaced = match known {
+            true => holder.and_then(|member| member.replaced),
+            false => holder.map(|member| member.status.process),
+        };
+        if name == self.own.name || holder.is_some_and(|it| it.replaced == Some(status.process)) {
             return self.conclude(2, used_twice(&name));
         }
         if includes_us {
@@ -290,10 +270,8 @@ impl Roster {
         } else if name == self.coordinator && status.state == State::Ended {
             self.conclude(2, status.verdict.clone());
         }
-        let (under_way, ended) = (
-            status.run != 0 && name == self.coordinator && !includes_us,
-            status.state == State::Ended,
-        );
+        let under_way = status.run != 0 && name == self.coordinator && !includes_us;
+        let ended = status.state == State::Ended;
         let changed = !known || ended || self.others[&name].status.given != status.given;
         if known || self.others.len() < 2 * MAX_RANK {
             self.others
@@ -314,10 +292,8 @@ impl Roster {
     fn review(&mut self) {
         let mut agreed: BTreeMap<String, (String, String)> = BTreeMap::new();
         let mut conflict = None;
-        for status in [&self.own]
-            .into_iter()
-            .chain(self.others.values().map(|member| &member.status))
-        {
+        let others = self.others.values().map(|member| &member.status);
+        for status in [&self.own].into_iter().chain(others) {
             for (flag, value) in &status.given {
                 let (first, by) = agreed
                     .entry(flag.clone())

@@ -53,27 +53,19 @@ pub struct Verdict {
 }
 
 impl From<Failure> for Verdict {
-    fn from(
-        Failure {
-            exit_status,
-            message,
-        }: Failure,
-    ) -> Verdict {
+    fn from(failure: Failure) -> Verdict {
         Verdict {
-            exit_status,
-            message,
+            exit_status: failure.exit_status,
+            message: failure.message,
         }
     }
 }
 
 /// A member as the user knows it.
 pub fn describe(name: &str) -> String {
-    match name
-        .strip_prefix("node")
-        .and_then(|rank| rank.parse::<usize>().ok())
-    {
-        Some(rank) => format!("{name} (rank {rank})"),
-        None if name == MASTER => "the master".into(),
-        None => format!("node \"{name}\""),
+    match name.strip_prefix("node").map(str::parse::<usize>) {
+        Some(Ok(rank)) => format!("{name} (rank {rank})"),
+        _ if name == MASTER => "the master".into(),
+        _ => format!("node \"{name}\""),
     }
 }

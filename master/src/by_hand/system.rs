@@ -8,24 +8,25 @@ use fmi_sim::settings::Settings;
 use fmi_sim::words::list;
 use fmi_system::System;
 
-use super::fingerprint::{Fingerprint, compare, fingerprint};
+use super::fingerprint::{compare, fingerprint};
 use super::joining::{Introduction, Member, take_part};
 use super::role::Execute;
 use super::roster::Roster;
 use super::status::MASTER;
+use crate::facts::Facts;
 use crate::hosting::Hosting;
 
 struct Host<'a> {
     name: &'a str,
     /// As this host's file has it.
     system: &'a System,
-    fingerprint: Fingerprint,
+    fingerprint: Facts,
     /// Only the master's count.
     settings: &'a Settings,
 }
 
 impl Member for Host<'_> {
-    type Terms = (Fingerprint, Settings);
+    type Terms = (Facts, Settings);
 
     fn terms(&self, _: &Roster) -> Result<Self::Terms, Failure> {
         Ok((self.fingerprint.clone(), self.settings.clone()))
@@ -54,10 +55,8 @@ fn join(
         fingerprint: fingerprint(system)?,
         settings,
     };
-    let remote = (
-        "remote".into(),
-        Vec::from_iter(BTreeSet::from_iter(settings.remote.clone())).join("\n"),
-    );
+    let remote = Vec::from_iter(BTreeSet::from_iter(settings.remote.clone()));
+    let remote = ("remote".into(), remote.join("\n"));
     let own = Introduction {
         name,
         coordinator: MASTER,
@@ -94,22 +93,17 @@ pub fn follow(
     hosting: &Hosting,
     execute: Execute,
 ) -> Result<(), Failure> {
-    let models: Vec<usize> = (0..system.models.len())
-        .filter(|&model| system.models[model].node.as_deref() == Some(name))
-        .collect();
-    if models.is_empty() || name == MASTER {
-        let known: BTreeSet<String> = system
-            .models
-            .iter()
-            .filter_map(|model| model.node.clone())
-            .collect();
+    let all = || system.models.iter();
+    let own = Vec::from_iter(all().filter(|model| model.node.as_deref() == Some(name)));
+    if own.is_empty() || name == MASTER {
+        let known = BTreeSet::from_iter(all().filter_map(|model| model.node.clone()));
         return Err(Failure::input(format!(
             "no model of this system can run in a remote node \"{name}\"; its nodes are: {}\n  give the models node = \"NAME\" in the system file",
             list(known, 20)
         )));
     }
-    for model in models {
-        hosting.unpack(&system.models[model].fmu)?;
+    for model in own {
+        hosting.unpack(&model.fmu)?;
     }
     join(name, &system, &Settings::default(), hosting, execute)
 }

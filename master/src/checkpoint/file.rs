@@ -13,8 +13,9 @@ use fmi_sys::Value;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::origin::{Origin, start_values};
-use super::result::{Prefix, Written, name_of};
+use super::origin::Origin;
+use super::result::{Prefix, Written};
+use crate::inputs::{file_name, given_start_values};
 
 const HEADING: &str = "fmi-master checkpoint ";
 const VERSION: &str = "1";
@@ -114,9 +115,8 @@ impl Checkpoint {
             )));
         }
         let mut changes = Vec::new();
-        let models = plan.system.models.iter();
-        let values = models.flat_map(|model| &model.start_values);
-        for ((port, name, text), (_, value)) in start_values(plan).zip(values) {
+        for (port, value) in given_start_values(&plan.system) {
+            let (name, text) = (plan.system.name(port), value.to_string());
             if self.origin.start_values.get(&name) == Some(&text) {
                 continue;
             }
@@ -149,7 +149,7 @@ impl Checkpoint {
         let why = match written.find_in(result) {
             Some(prefix) if is_alike => return Ok(Some(prefix)),
             Some(_) => "has other columns or another output interval than this run",
-            None if written.name == name_of(result) => {
+            None if Some(&written.name) == file_name(result).as_ref() => {
                 "no longer has the rows that the saved run wrote"
             }
             None => return Ok(None),

@@ -7,6 +7,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::inputs::file_name;
+
 /// The start of a result, as a checkpoint remembers it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Written {
@@ -51,7 +53,7 @@ impl Prefix {
         // The rows must outlast a power cut if the checkpoint does. Not every file can be synced.
         let _ = file.get_ref().sync_data();
         Ok(Some(Written {
-            name: name_of(path),
+            name: file_name(path).unwrap_or_default(),
             rows,
             bytes: self.bytes,
             sha256: self.hash.clone().finalize().into(),
@@ -66,9 +68,4 @@ impl Written {
         let found = prefix.extend(path, self.rows).ok()??;
         (found.sha256 == self.sha256).then_some(prefix)
     }
-}
-
-pub fn name_of(path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default();
-    name.to_string_lossy().into_owned()
 }

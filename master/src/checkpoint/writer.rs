@@ -11,6 +11,7 @@ use fmi_sim::engine::Saving;
 use fmi_sim::grid::Grid;
 use fmi_sim::plan::Plan;
 use fmi_sim::stepper::state::Saved;
+use num_integer::gcd;
 
 use super::file::{Checkpoint, columns};
 use super::origin::Origin;
@@ -51,11 +52,7 @@ fn check(plan: &Plan) -> Result<(), Failure> {
 fn common_step(plan: &Plan) -> u64 {
     let multiples = plan.timing.multiples.iter();
     multiples.fold(1, |common, &multiple| {
-        let (mut divisor, mut rest) = (common, multiple);
-        while rest > 0 {
-            (divisor, rest) = (rest, divisor % rest);
-        }
-        (common / divisor).saturating_mul(multiple)
+        (common / gcd(common, multiple)).saturating_mul(multiple)
     })
 }
 

@@ -85,9 +85,6 @@ fn plan(
         Some(Err(failure)) => failures.push(failure),
         _ => {}
     }
-    let messages: Vec<String> = failures
-        .into_iter()
-        .map(|failure| failure.message)
-        .collect();
+    let messages = Vec::from_iter(failures.into_iter().map(|failure| failure.message));
     Err(Failure::input(messages.join("\n\nerror: ")))
 }

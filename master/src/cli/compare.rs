@@ -1,6 +1,6 @@
 //! `fmi-master compare`, and `--reference` on a run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use clap::Args;
@@ -11,8 +11,8 @@ use super::console::answer;
 use super::outputs::check_outputs;
 use super::report::{with_command, write};
 use crate::compare::{self, Comparison, Recording, Tolerances};
+use crate::inputs::file_name;
 use crate::record::OutputFile;
-use crate::report::file_name;
 
 #[derive(Args)]
 #[command(mut_arg("reference_tolerance", |flag| flag.long("tolerance").alias("reference-tolerance")))]
@@ -68,19 +68,20 @@ fn tolerance(text: &str) -> Result<f64, String> {
 
 impl ReferenceFlags {
     pub fn read(&self) -> Result<Option<&Recording>, Failure> {
-        let read =
-            |path| Recording::read_reference(path)?.select(&self.tolerances.compare_variable);
-        let reference = self
-            .reference
-            .as_deref()
-            .map(|path| self.read.get_or_init(|| read(path)));
-        reference
-            .map(|it| it.as_ref().map_err(Failure::clone))
-            .transpose()
+        let Some(path) = &self.reference else {
+            return Ok(None);
+        };
+        let read = self.read.get_or_init(|| self.tolerances.reference(path));
+        read.as_ref().map(Some).map_err(Failure::clone)
     }
 }
 
 impl ToleranceFlags {
+    /// The columns of this file that are to be compared.
+    fn reference(&self, path: &Path) -> Result<Recording, Failure> {
+        Recording::read_reference(path)?.select(&self.compare_variable)
+    }
+
     /// Also puts the comparison on the page, if there is one.
     pub fn compare(
         &self,
@@ -88,11 +89,10 @@ impl ToleranceFlags {
         reference: &Recording,
         page: Option<&mut page::Run>,
     ) -> Comparison {
+        let default = Tolerances::default();
         let tolerances = Tolerances {
-            relative: self
-                .reference_tolerance
-                .unwrap_or(Tolerances::default().relative),
-            absolute: self.absolute_tolerance.unwrap_or(0.0),
+            relative: self.reference_tolerance.unwrap_or(default.relative),
+            absolute: self.absolute_tolerance.unwrap_or(default.absolute),
             time: self.time_tolerance,
         };
         let comparison = compare::compare(result, reference, &tolerances);
@@ -108,26 +108,18 @@ pub fn judge(
     arguments: &Arguments,
     write: impl FnOnce(&mut OutputFile, page::Run, &Traces) -> Result<(), Failure>,
 ) -> Result<Comparison, Failure> {
-    let Arguments {
-        result,
-        reference,
-        tolerances,
-        ..
-    } = arguments;
-    check_outputs([&**result, reference], arguments.report.as_deref())?;
+    let (result, reference) = (&*arguments.result, &*arguments.reference);
+    let (report, tolerances) = (arguments.report.as_deref(), &arguments.tolerances);
+    check_outputs([result, reference], report)?;
     let names = [result, reference].map(|path| file_name(path).unwrap_or_default());
-    let report = arguments
-        .report
-        .as_deref()
-        .map(OutputFile::claim)
-        .transpose()?;
+    let report = report.map(OutputFile::claim).transpose()?;
     let mut page = report.as_ref().map(|_| page::Run {
         title: Some(names.join(" against ")),
         ..page::Run::default()
     });
     let comparison = tolerances.compare(
         &Recording::read_result(result)?,
-        &Recording::read_reference(reference)?.select(&tolerances.compare_variable)?,
+        &tolerances.reference(reference)?,
         page.as_mut(),
     );
     if let Some((mut file, page)) = report.zip(page) {

@@ -3,13 +3,14 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use fmi_node::now;
 use fmi_sim::Failure;
 
 use super::stderr::{self, Interruptible};
+use crate::locking::lock;
 use crate::messages::Message;
 
 const ERASE_LINE: &str = "\r\x1b[K";
@@ -34,7 +35,7 @@ fn console() -> MutexGuard<'static, Console> {
         diversion: None,
         writer: None,
     });
-    CONSOLE.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&CONSOLE)
 }
 
 impl Console {
@@ -42,12 +43,10 @@ impl Console {
         if let Some(diversion) = &self.diversion {
             return diversion(text);
         }
-        let erase = if std::mem::take(&mut self.shows_progress) {
-            ERASE_LINE
-        } else {
-            ""
+        let text = match std::mem::take(&mut self.shows_progress) {
+            true => format!("{ERASE_LINE}{text}"),
+            false => text.into(),
         };
-        let text = format!("{erase}{text}");
         match &mut self.writer {
             Some(writer) => writer.write(text),
             None => stderr::write(&text),

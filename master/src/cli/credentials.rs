@@ -141,16 +141,9 @@ fn make_host(folder: &Path, host: &str) -> io::Result<()> {
     save(own, "cert.pem", &openssl(folder, &request, "")?)?;
     save(own, "identity_ca.cert.pem", &authority)?;
     save(own, "permissions_ca.cert.pem", &authority)?;
-    save(
-        own,
-        "governance.p7s",
-        &openssl(folder, SIGN, &governance())?,
-    )?;
-    save(
-        own,
-        "permissions.p7s",
-        &openssl(folder, SIGN, &permissions(host))?,
-    )?;
+    let sign = |name, document: String| save(own, name, &openssl(folder, SIGN, &document)?);
+    sign("governance.p7s", governance())?;
+    sign("permissions.p7s", permissions(host))?;
     fs::rename(own, folder.join(host))
 }
 
@@ -176,13 +169,10 @@ fn check(folder: &Path, hosts: &[String]) -> Result<(), String> {
     // The hosts of another authority would never hear those that are here already.
     let authority = folder.join(AUTHORITY);
     let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let is_in_use = authority.join("cert.pem").exists()
-        || entries.any(|entry| entry.path().join("identity_ca.cert.pem").exists());
-    if is_in_use
-        && !["key.pem", "cert.pem"]
-            .iter()
-            .all(|file| authority.join(file).exists())
-    {
+    let has = |file| authority.join(file).exists();
+    let is_in_use =
+        has("cert.pem") || entries.any(|entry| entry.path().join("identity_ca.cert.pem").exists());
+    if is_in_use && !(has("key.pem") && has("cert.pem")) {
         return Err(format!(
             "adding hosts needs key.pem and cert.pem in {}\n  put them back, or make a new set in another folder",
             authority.display()

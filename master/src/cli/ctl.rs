@@ -43,27 +43,18 @@ pub struct Arguments {
     name_prefix: Option<String>,
 }
 
-pub fn run(
-    Arguments {
-        command,
-        pid,
-        domain,
-        name_prefix,
-    }: Arguments,
-) -> Result<(), Failure> {
-    let command = match command {
+pub fn run(arguments: Arguments) -> Result<(), Failure> {
+    let command = match arguments.command {
         Command::Status => control::Command::Status,
         Command::Pause => control::Command::Pause,
         Command::Resume => control::Command::Resume,
         Command::Stop => control::Command::Stop,
         Command::Set { assignment } => control::Command::Set { assignment },
     };
-    answer(&socket::send(
-        &socket::Identity {
-            pid,
-            domain,
-            name_prefix,
-        },
-        &command,
-    )?)
+    let wanted = socket::Identity {
+        pid: arguments.pid,
+        domain: arguments.domain,
+        name_prefix: arguments.name_prefix,
+    };
+    answer(&socket::send(&wanted, &command)?)
 }

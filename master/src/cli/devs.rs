@@ -84,11 +84,8 @@ fn execute(command: Command) -> Result<(), Diagnostics> {
         Command::Check { file } => {
             let findings = ModelFile::open(&file)?.check()?;
             show(&findings);
-            emit(
-                None,
-                &format!("{}: {}", file.display(), summary(&findings)),
-                &file,
-            )
+            let verdict = format!("{}: {}", file.display(), summary(&findings));
+            emit(None, &verdict, &file)
         }
         Command::Table { file, output_file } => {
             emit(output_file, &ModelFile::open(&file)?.table(), &file)
@@ -97,11 +94,10 @@ fn execute(command: Command) -> Result<(), Diagnostics> {
             file,
             model,
             output_file,
-        } => emit(
-            output_file,
-            &ModelFile::open(&file)?.diagram(model.as_deref())?,
-            &file,
-        ),
+        } => {
+            let diagram = ModelFile::open(&file)?.diagram(model.as_deref())?;
+            emit(output_file, &diagram, &file)
+        }
         Command::Build {
             file,
             output_file,

@@ -22,22 +22,16 @@ fn examples() -> impl Iterator<Item = &'static Example> {
 }
 
 pub fn write(Arguments { name, output_dir }: Arguments) -> Result<(), Failure> {
-    let path_of = |file: &str| {
-        if output_dir == Path::new(".") {
-            file.into()
-        } else {
-            output_dir.join(file)
-        }
+    let path_of = |file: &str| match output_dir == Path::new(".") {
+        true => file.into(),
+        false => output_dir.join(file),
     };
-    let files = examples()
-        .filter(|example| example.name == name)
-        .flat_map(Example::files);
-    let files: Vec<(PathBuf, Vec<u8>)> =
-        files.map(|(file, bytes)| (path_of(&file), bytes)).collect();
-    if let Some((path, _)) = files
-        .iter()
-        .find(|(path, bytes)| std::fs::read(path).is_ok_and(|there| there != *bytes))
-    {
+    let named = examples().filter(|example| example.name == name);
+    let files = named.flat_map(Example::files);
+    let files = Vec::from_iter(files.map(|(file, bytes)| (path_of(&file), bytes)));
+    let differs =
+        |(path, bytes): &&(PathBuf, Vec<u8>)| std::fs::read(path).is_ok_and(|it| it != *bytes);
+    if let Some((path, _)) = files.iter().find(differs) {
         return Err(Failure::input(format!(
             "{} exists, and is not this example's\n  move it, or choose another --output-dir",
             path.display()

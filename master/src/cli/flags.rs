@@ -152,23 +152,17 @@ pub struct NetworkFlags {
     pub timeout: Duration,
 }
 
-/// In a ring started by hand, any one node may give these.
-#[derive(Args, Clone, Debug)]
-pub struct RingShape {
-    /// The size of the ring [default for `fmi-master ring`: 3]
-    #[arg(long, value_name = "N", value_parser = node_count, allow_negative_numbers = true, help_heading = "Ring")]
-    pub nodes: Option<usize>,
-    /// Leave rank 1 without an input: the last node's sample is only the ack
-    #[arg(long, help_heading = "Ring")]
-    pub open: bool,
-}
-
-/// What `fmi-master ring` and a ring's `fmi-node` both take.
+/// What `fmi-master ring` and a ring's `fmi-node` both take. In a ring started by hand, any one
+/// node may give `--nodes` and `--open`.
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Ring")]
 pub struct RingFlags {
-    #[command(flatten)]
-    pub shape: RingShape,
+    /// The size of the ring [default for `fmi-master ring`: 3]
+    #[arg(long, value_name = "N", value_parser = node_count, allow_negative_numbers = true)]
+    pub nodes: Option<usize>,
+    /// Leave rank 1 without an input: the last node's sample is only the ack
+    #[arg(long)]
+    pub open: bool,
     /// What a node passes on [default: the FMU's one real output, else h]
     #[arg(long, value_name = "VAR")]
     send: Option<String>,
@@ -198,29 +192,27 @@ fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 pub fn node_count(text: &str) -> Result<usize, String> {
-    text.parse()
-        .ok()
-        .filter(|count| (1..=MAX_RANK).contains(count))
-        .ok_or_else(|| format!("nodes and ranks count from 1, up to {MAX_RANK}"))
+    match text.parse() {
+        Ok(count @ 1..=MAX_RANK) => Ok(count),
+        _ => Err(format!("nodes and ranks count from 1, up to {MAX_RANK}")),
+    }
 }
 
 fn domain(text: &str) -> Result<u16, String> {
-    text.parse()
-        .ok()
-        .filter(|&id| id <= MAX_DOMAIN)
-        .ok_or_else(|| {
-            format!("DDS has ports for domains 0 to {MAX_DOMAIN} only; choose one of those")
-        })
+    match text.parse() {
+        Ok(id @ ..=MAX_DOMAIN) => Ok(id),
+        _ => Err(format!(
+            "DDS has ports for domains 0 to {MAX_DOMAIN} only; choose one of those"
+        )),
+    }
 }
 
 fn prefix(text: &str) -> Result<String, String> {
-    let is_plain = (1..=40).contains(&text.len())
-        && text
-            .chars()
-            .all(|letter| letter.is_ascii_alphanumeric() || "_-./".contains(letter));
-    is_plain
-        .then(|| text.into())
-        .ok_or_else(|| "use 1 to 40 letters, digits and _ - . /".into())
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "_-./".contains(letter);
+    match (1..=40).contains(&text.len()) && text.chars().all(is_plain) {
+        true => Ok(text.into()),
+        false => Err("use 1 to 40 letters, digits and _ - . /".into()),
+    }
 }
 
 impl ModelFlags {
@@ -312,27 +304,17 @@ impl RunFlags {
         &'a self,
         models: impl IntoIterator<Item = &'a Path>,
     ) -> Result<FileSet, Failure> {
-        let RunFlags {
-            output, control, ..
-        } = self;
+        let (output, control) = (&self.output, &self.control);
         if control.watch {
             watch::check_terminal(output.output_file.as_deref())?;
         }
         // A resumed run may save over the checkpoint that it began with.
-        let CheckpointFlags {
-            checkpoint, resume, ..
-        } = &self.checkpoints;
-        let saves_over = checkpoint
-            .iter()
-            .zip(resume)
-            .any(|(a, b)| FileSet::existing([b.as_path()]).contains(a));
-        let resume = resume.as_deref().filter(|_| !saves_over);
-        let inputs = self
-            .models
-            .files()
-            .chain(control.replay.as_deref())
-            .chain(self.comparison.reference.as_deref())
-            .chain(resume);
+        let (checkpoint, resume) = (&self.checkpoints.checkpoint, &self.checkpoints.resume);
+        let saved_over = FileSet::existing(checkpoint.as_deref());
+        let resume = resume.as_deref().filter(|path| !saved_over.contains(path));
+        let (replay, reference) = (&control.replay, &self.comparison.reference);
+        let others = [replay.as_deref(), reference.as_deref(), resume];
+        let inputs = self.models.files().chain(others.into_iter().flatten());
         let outputs = [
             &output.output_file,
             &output.timings_file,
@@ -349,11 +331,8 @@ impl RunFlags {
 
 impl RingFlags {
     pub fn rank(&self, fmu: &Path) -> Result<Rank, Failure> {
-        Rank::new(
-            open_fmu(fmu)?,
-            self.send.as_deref(),
-            self.receive.as_deref(),
-        )
+        let (send, receive) = (self.send.as_deref(), self.receive.as_deref());
+        Rank::new(open_fmu(fmu)?, send, receive)
     }
 }
 

@@ -149,7 +149,7 @@ pub fn run() -> Result<(), Failure> {
         |id| ["parameter_set", "scenario"].contains(&id),
         "`fmi-master ring` or `fmi-master run`, which know the whole system",
     )?;
-    if let Some(nodes) = ring.shape.nodes.filter(|&nodes| rank > nodes) {
+    if let Some(nodes) = ring.nodes.filter(|&nodes| rank > nodes) {
         return Err(Failure::input(format!(
             "rank {rank} is past the end of a ring of {nodes}\n  ranks count from 1 to --nodes"
         )));
@@ -164,8 +164,8 @@ pub fn run() -> Result<(), Failure> {
     let node = by_hand::ring::Node {
         rank,
         own: ring.rank(&fmu)?,
-        nodes: ring.shape.nodes,
-        is_open: ring.shape.open,
+        nodes: ring.nodes,
+        is_open: ring.open,
         settings,
         input_file: flags.models.input_file.as_deref(),
         hosting,

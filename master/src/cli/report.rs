@@ -1,5 +1,6 @@
 //! `--report` and `fmi-master report`: writes a run's page.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -8,8 +9,9 @@ use fmi_sim::Failure;
 
 use super::console::{self, say};
 use super::outputs::check_outputs;
+use crate::inputs::file_name;
 use crate::record::OutputFile;
-use crate::report::{bare, failed, file_name};
+use crate::report::{bare, failed};
 
 /// Whether this process's run has had its page.
 static IS_REPORTED: AtomicBool = AtomicBool::new(false);
@@ -23,13 +25,9 @@ pub struct Arguments {
     output_file: Option<PathBuf>,
 }
 
-pub fn from_csv(
-    Arguments {
-        result,
-        output_file,
-    }: Arguments,
-) -> Result<(), Failure> {
-    let path = output_file.unwrap_or_else(|| result.with_extension("html"));
+pub fn from_csv(arguments: Arguments) -> Result<(), Failure> {
+    let (result, given) = (arguments.result, arguments.output_file);
+    let path = given.unwrap_or_else(|| result.with_extension("html"));
     let traces = Traces::from_csv(&result)?;
     check_outputs([&*result], [&*path])?;
     let run = page::Run {
@@ -41,20 +39,16 @@ pub fn from_csv(
 
 /// Adds this program's command line to the page.
 pub fn with_command(run: page::Run) -> page::Run {
-    let words: Vec<String> = std::env::args_os()
-        .map(|word| word.to_string_lossy().into_owned())
-        .collect();
     // Quoting `e=0.8` would be right too, but is not how anyone writes it.
-    let quote = |word: &String| {
+    let quote = |word: OsString| {
+        let word = word.to_string_lossy();
         let bare = word.replace('=', "");
-        let is_plain = shlex::try_quote(&bare).is_ok_and(|quoted| quoted == bare);
-        if is_plain {
-            word.clone()
-        } else {
-            shlex::try_quote(word).unwrap_or_default().into_owned()
+        match shlex::try_quote(&bare).is_ok_and(|quoted| quoted == bare) {
+            true => word.into_owned(),
+            false => shlex::try_quote(&word).unwrap_or_default().into_owned(),
         }
     };
-    let command = Some(Vec::from_iter(words.iter().map(quote)).join(" "));
+    let command = Some(Vec::from_iter(std::env::args_os().map(quote)).join(" "));
     page::Run { command, ..run }
 }
 

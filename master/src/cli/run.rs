@@ -69,14 +69,8 @@ impl EstimateFlags {
     }
 }
 
-pub fn ring(
-    Ring {
-        fmu,
-        ring,
-        flags,
-        estimate,
-    }: &Ring,
-) -> Result<(), Failure> {
+pub fn ring(arguments: &Ring) -> Result<(), Failure> {
+    let (fmu, ring, flags) = (&arguments.fmu, &arguments.ring, &arguments.flags);
     even_if_unlaunched(flags.output.report.as_deref(), || {
         flags.check_outputs(fmu.as_deref())?;
         let hosting = flags.hosting()?;
@@ -86,11 +80,11 @@ pub fn ring(
             std::fs::write(&built_in, fmus::archive("bouncingBall"))?;
         }
         let rank = ring.rank(fmu.as_deref().unwrap_or(&built_in))?;
-        let ranks = vec![rank; ring.shape.nodes.unwrap_or(DEFAULT_RING)];
-        let system = ring::system(&ranks, ring.shape.open, &hosting.context())?;
+        let ranks = vec![rank; ring.nodes.unwrap_or(DEFAULT_RING)];
+        let system = ring::system(&ranks, ring.open, &hosting.context())?;
         let settings = flags.settings(&system, &hosting.listener)?;
         let plan = ring::plan(system, &ranks, &settings, |_| true)?;
-        launch(plan, &settings, flags, estimate, &hosting, None)
+        launch(plan, &settings, flags, &arguments.estimate, &hosting, None)
     })
 }
 
@@ -111,9 +105,7 @@ pub fn execute(
     hosting: &Hosting,
     taken: Option<&Mutex<Taken>>,
 ) -> Result<(), Failure> {
-    let Arguments {
-        flags, estimate, ..
-    } = arguments;
+    let (flags, estimate) = (&arguments.flags, &arguments.estimate);
     let system = flags.models.resize(loaded.clone())?;
     flags.protect(&system)?;
     let settings = (arguments.system).settings(flags, &system, &hosting.listener)?;
@@ -144,22 +136,13 @@ fn launch(
 ) -> Result<(), Failure> {
     let mut shown = Vec::new();
     if flags.output.report.is_some() || flags.control.watch {
-        shown.extend(
-            report::bodies(&plan.system)
-                .flat_map(|(_, axes)| axes)
-                .flatten(),
-        );
+        shown.extend(report::position_variables(&plan.system));
     }
     if flags.control.watch {
         shown.extend(settable(&plan));
     }
     for signal in flags.comparison.read()?.iter().flat_map(|it| &it.signals) {
-        shown.extend(
-            plan.system
-                .find_all(signal.bare_name())
-                .into_iter()
-                .flatten(),
-        );
+        shown.extend(plan.system.find_all(signal.bare_name()).unwrap_or_default());
     }
     let plan = &plan.also_recording(settings, shown)?;
     Session {

@@ -68,15 +68,11 @@ pub fn exit_with_tip(mut error: clap::Error) -> ! {
         .get(ContextKind::InvalidArg)
         .or(error.get(ContextKind::InvalidSubcommand))
         .map(ContextValue::to_string);
-    if let Some(position) = words
-        .iter()
-        .rposition(|&word| Some(word) == stray.as_deref())
+    if let Some(position) = words.iter().rposition(|&it| Some(it) == stray.as_deref())
         && let Some(tip) = tip(&words[..position], words[position])
     {
-        error.insert(
-            ContextKind::Suggested,
-            ContextValue::StyledStrs(vec![tip.into()]),
-        );
+        let tips = ContextValue::StyledStrs(vec![tip.into()]);
+        error.insert(ContextKind::Suggested, tips);
     }
     error.exit()
 }

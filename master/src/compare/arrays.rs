@@ -5,8 +5,13 @@ use std::collections::HashMap;
 
 use super::recording::{ColumnValues, Recording, Signal, array_of};
 
+/// The two, each with a column for every element that the other has one for.
+pub fn with_arrays_split<'a>(a: &'a Recording, b: &'a Recording) -> [Cow<'a, Recording>; 2] {
+    [split_arrays(a, b), split_arrays(b, a)]
+}
+
 /// Gives each element of such an array a column, with the name that `other` has for it.
-pub fn split_arrays<'a>(own: &'a Recording, other: &Recording) -> Cow<'a, Recording> {
+fn split_arrays<'a>(own: &'a Recording, other: &Recording) -> Cow<'a, Recording> {
     let mut elements: HashMap<&str, Vec<&str>> = HashMap::new();
     for name in other.signals.iter().map(Signal::bare_name) {
         elements.entry(array_of(name)).or_default().push(name);

@@ -21,7 +21,7 @@ use std::collections::HashMap;
 
 use fmi_report as page;
 
-use arrays::split_arrays;
+use arrays::with_arrays_split;
 use curve::{Curve, SAME_ROW};
 use pair::Pair;
 pub use recording::{Collector, ColumnValues, Recording, Signal};
@@ -32,10 +32,7 @@ const MOST_DRAWN: usize = 60;
 
 /// Compares each column of the reference with the result's column of the same name.
 pub fn compare(result: &Recording, reference: &Recording, tolerances: &Tolerances) -> Comparison {
-    let (result, reference) = (
-        &*split_arrays(result, reference),
-        &*split_arrays(reference, result),
-    );
+    let [result, reference] = &with_arrays_split(result, reference);
     let span = |it: &Recording| Some((*it.times.first()?, *it.times.last()?));
     let spacing = |it: &Recording| {
         span(it).map_or(0.0, |(a, b)| (b - a) / (it.times.len() - 1).max(1) as f64)
@@ -113,44 +110,33 @@ pub fn draw(
     result: &Recording,
     reference: &Recording,
 ) -> page::Comparison {
-    let (result, reference) = (
-        &*split_arrays(result, reference),
-        &*split_arrays(reference, result),
-    );
+    let [result, reference] = &with_arrays_split(result, reference);
     let mut variables =
         Vec::from_iter(comparison.variables.iter().zip(partners(result, reference)));
     variables.sort_by_key(|(variable, _)| variable.agrees());
-    let drawn = variables
-        .into_iter()
-        .enumerate()
-        .map(|(rank, (variable, (own, theirs)))| {
-            let pair = own.filter(|_| rank < MOST_DRAWN).map(|own| {
-                Pair::new(
-                    [own, theirs],
-                    &Tolerances::default(),
-                    comparison.time_tolerance,
-                )
-            });
-            let curves = pair.as_ref().and_then(Pair::numeric_curves);
-            page::Compared {
-                name: variable.name.clone(),
-                agrees: variable.agrees(),
-                remark: variable.describe(),
-                stretches: match &variable.finding {
-                    Finding::Differs { stretches, .. } => {
-                        stretches.iter().take(1000).copied().collect()
-                    }
-                    _ => Vec::new(),
-                },
-                curves: curves
-                    .and_then(|it| trace(it, variable.tolerance, comparison.time_tolerance)),
-            }
+    let (slack, mut drawn) = (comparison.time_tolerance, Vec::new());
+    for (variable, (own, theirs)) in variables {
+        let own = own.filter(|_| drawn.len() < MOST_DRAWN);
+        let pair = own.map(|own| Pair::new([own, theirs], &Tolerances::default(), slack));
+        let curves = pair.as_ref().and_then(Pair::numeric_curves);
+        drawn.push(page::Compared {
+            name: variable.name.clone(),
+            agrees: variable.agrees(),
+            remark: variable.describe(),
+            stretches: match &variable.finding {
+                Finding::Differs { stretches, .. } => {
+                    stretches.iter().take(1000).copied().collect()
+                }
+                _ => Vec::new(),
+            },
+            curves: curves.and_then(|it| trace(it, variable.tolerance, slack)),
         });
+    }
     page::Comparison {
         agrees: comparison.agrees(),
         gist: comparison.gist(),
         tolerances: comparison.describe_tolerances(),
-        variables: drawn.collect(),
+        variables: drawn,
     }
 }
 
@@ -158,10 +144,9 @@ pub fn draw(
 fn trace([result, reference]: [Curve; 2], tolerance: f64, slack: f64) -> Option<[page::Traces; 3]> {
     let (first, last) = (*reference.times.first()?, *reference.times.last()?);
     let traces = |columns: usize, is_discrete: bool| {
-        let kind = if is_discrete {
-            page::Kind::Discrete
-        } else {
-            page::Kind::Continuous
+        let kind = match is_discrete {
+            true => page::Kind::Discrete,
+            false => page::Kind::Continuous,
         };
         let column = page::Column {
             kind,
@@ -175,18 +160,13 @@ fn trace([result, reference]: [Curve; 2], tolerance: f64, slack: f64) -> Option<
         rows.for_each(|(&time, &value)| traces.push(time, &[value], &[]));
         traces
     });
-    let within = result
-        .times
-        .iter()
-        .filter(|time| (first..=last).contains(time));
-    let mut times = Vec::from_iter(within.chain(reference.times).copied());
+    let mut times = [result.times, reference.times].concat();
+    times.retain(|time| (first..=last).contains(time));
     times.sort_by(f64::total_cmp);
     times.dedup();
     let mut edges = traces(2, false);
-    for (&time, band) in times
-        .iter()
-        .zip(reference.bands(times.iter().copied(), slack))
-    {
+    let bands = reference.bands(times.iter().copied(), slack);
+    for (&time, band) in times.iter().zip(bands) {
         edges.push(time, &[band.0 - tolerance, band.1 + tolerance], &[]);
     }
     Some([result_rows, reference_rows, edges])

@@ -6,6 +6,8 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use indexmap::IndexSet;
+
 use super::curve::{Band, Curve};
 use super::recording::{ColumnValues, Signal};
 use super::verdict::{Finding, Sample, Tolerances};
@@ -20,24 +22,19 @@ pub struct Pair<'a> {
     times: [&'a [f64]; 2],
     values: [Cow<'a, [f64]>; 2],
     /// If either has texts: all of them, by their numbers.
-    texts: Option<Vec<String>>,
+    texts: Option<IndexSet<String>>,
     is_discrete: bool,
     pub tolerance: f64,
-    pub slack: f64,
+    slack: f64,
 }
 
 impl<'a> Pair<'a> {
     /// `slack` is the tolerance in time.
     pub fn new(signals: [&'a Signal; 2], tolerances: &Tolerances, slack: f64) -> Pair<'a> {
-        let (mut numbers, mut texts) = (HashMap::new(), Vec::new());
-        let mut number = |text: &str| match numbers.get(text) {
-            Some(&number) => number,
-            None => {
-                texts.push(text.to_owned());
-                *numbers
-                    .entry(text.to_owned())
-                    .or_insert(texts.len() as f64 - 1.0)
-            }
+        let mut texts = IndexSet::<String>::new();
+        let mut number = |text: &str| {
+            let known = texts.get_index_of(text);
+            known.unwrap_or_else(|| texts.insert_full(text.into()).0) as f64
         };
         let is_text = signals
             .iter()
@@ -47,12 +44,9 @@ impl<'a> Pair<'a> {
             ColumnValues::Numbers(numbers) if !is_text => Cow::Borrowed(numbers.as_slice()),
             // In a file, an empty text looks like a missing number.
             ColumnValues::Numbers(numbers) => {
-                let text = |it: &f64| {
-                    if it.is_nan() {
-                        String::new()
-                    } else {
-                        it.to_string()
-                    }
+                let text = |it: &f64| match it.is_nan() {
+                    true => String::new(),
+                    false => it.to_string(),
                 };
                 numbers.iter().map(|it| number(&text(it))).collect()
             }
@@ -158,10 +152,8 @@ impl<'a> Pair<'a> {
             rows_of.entry(text.to_bits()).or_default().push(row);
         }
         let deviation = |(time, Band(one, another)): (f64, Band)| {
-            let ((a, b, _), (c, d, _)) = (
-                other.rows_near(time, 0.0),
-                other.rows_near(time, self.slack),
-            );
+            let (a, b, _) = other.rows_near(time, 0.0);
+            let (c, d, _) = other.rows_near(time, self.slack);
             let occurs = |text: f64| {
                 let rows = rows_of.get(&text.to_bits()).map_or(&[][..], Vec::as_slice);
                 let next = rows.get(rows.partition_point(|&row| row < a.min(c)));

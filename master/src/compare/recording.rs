@@ -1,5 +1,6 @@
 //! The signals of one result, from a file, a run or a program.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -152,17 +153,15 @@ fn is_word(row: fmi_system::Row, column: usize) -> bool {
 /// Takes the rows of a run, as far as a reference has columns for them.
 pub struct Collector {
     times: Vec<f64>,
-    /// With each one's position among the numbers, or the texts, of a row.
-    columns: Vec<(usize, (String, ColumnValues))>,
+    columns: Vec<(String, ColumnValues)>,
+    /// Each column's position among the numbers, or the texts, of a row.
+    positions: Vec<usize>,
 }
 
 impl Collector {
     pub fn new(plan: &Plan, reference: &Recording) -> Collector {
-        let names = reference
-            .signals
-            .iter()
-            .flat_map(|it| [&it.name, it.bare_name()]);
-        let wanted = std::collections::HashSet::<&str>::from_iter(names);
+        let signals = reference.signals.iter();
+        let wanted = HashSet::<&str>::from_iter(signals.flat_map(|it| [&it.name, it.bare_name()]));
         let (mut numbers, mut texts) = (0.., 0..);
         let columns = plan.columns.iter().filter_map(|column| {
             let (position, values) = match column.base.is_text() {
@@ -173,24 +172,23 @@ impl Collector {
                 wanted.contains(&*column.name) || wanted.contains(array_of(&column.name));
             is_wanted.then(|| (position, (column.name.clone(), values)))
         });
+        let (positions, columns) = columns.unzip();
         Collector {
             times: Vec::new(),
-            columns: columns.collect(),
+            columns,
+            positions,
         }
     }
 
     pub fn finish(self) -> Result<Recording, Failure> {
-        Recording::new(
-            self.times,
-            self.columns.into_iter().map(|it| it.1).collect(),
-        )
+        Recording::new(self.times, self.columns)
     }
 }
 
 impl Sink for Collector {
     fn row(&mut self, time: f64, numbers: &[f64], texts: &[String]) -> io::Result<()> {
         self.times.push(time);
-        for (position, (_, values)) in &mut self.columns {
+        for (position, (_, values)) in self.positions.iter().zip(&mut self.columns) {
             match values {
                 ColumnValues::Numbers(values) => values.push(numbers[*position]),
                 ColumnValues::Texts(values) => values.push(texts[*position].clone()),

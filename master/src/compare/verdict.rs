@@ -102,10 +102,8 @@ impl Variable {
         match &self.finding {
             Finding::Agrees { deviation: 0.0 } => "agrees".into(),
             Finding::Agrees { deviation } => {
-                format!(
-                    "agrees to {}, where {allowed} is allowed",
-                    rounded(*deviation, 3)
-                )
+                let deviation = rounded(*deviation, 3);
+                format!("agrees to {deviation}, where {allowed} is allowed")
             }
             Finding::Differs {
                 stretches,
@@ -115,14 +113,11 @@ impl Variable {
                 deviation,
             } => {
                 let (first, last) = (stretches[0].0, stretches[stretches.len() - 1].1);
+                let span = format!("from {} to {} s", time_of(first), time_of(last));
                 let extent = match stretches.len() {
                     _ if first == last => String::new(),
-                    1 => format!("; outside from {} to {} s", time_of(first), time_of(last)),
-                    times => format!(
-                        "; outside {times} times from {} to {} s",
-                        time_of(first),
-                        time_of(last)
-                    ),
+                    1 => format!("; outside {span}"),
+                    times => format!("; outside {times} times {span}"),
                 };
                 let time = time_of(*time);
                 match (result, reference) {
@@ -179,10 +174,8 @@ impl Comparison {
     /// The verdict in a sentence.
     pub fn gist(&self) -> String {
         let differing = self.variables.iter().filter(|it| !it.agrees());
-        let (names, all) = (
-            Vec::from_iter(differing.map(|it| it.name.clone())),
-            self.variables.len(),
-        );
+        let names = Vec::from_iter(differing.map(|it| it.name.clone()));
+        let all = count(self.variables.len(), "variable");
         let (start, end) = self.reference_span;
         let span = match self.result_span {
             _ if self.is_complete => None,
@@ -195,28 +188,22 @@ impl Comparison {
             )),
         };
         let values = (!names.is_empty()).then(|| {
-            let (differing, all) = (names.len(), count(all, "variable"));
-            format!(
-                "the result differs from the reference in {differing} of {all}: {}",
-                list(names, 6)
-            )
+            let (differing, names) = (names.len(), list(names, 6));
+            format!("the result differs from the reference in {differing} of {all}: {names}")
         });
         let findings = Vec::from_iter(span.into_iter().chain(values));
         match findings.is_empty() {
-            true => format!(
-                "the result agrees with the reference in {} from t = {start} to {end} s",
-                count(all, "variable")
-            ),
+            true => {
+                format!("the result agrees with the reference in {all} from t = {start} to {end} s")
+            }
             false => findings.join("; "),
         }
     }
 
     /// `0.1% of each variable's range, and 0.01 s in time`.
     pub fn describe_tolerances(&self) -> String {
-        let (share, time) = (
-            rounded(100.0 * self.relative_tolerance, 3),
-            rounded(self.time_tolerance, 3),
-        );
+        let share = rounded(100.0 * self.relative_tolerance, 3);
+        let time = rounded(self.time_tolerance, 3);
         format!("{share}% of each variable's range, and {time} s in time")
     }
 

@@ -87,17 +87,12 @@ impl Controller {
 
 /// What a command can set: switches, then other inputs, then parameters.
 pub fn settable(plan: &Plan) -> Vec<Port> {
-    let mut ports: Vec<Port> = plan
-        .system
-        .ports()
-        .filter(|&port| plan.why_not_settable(port).is_none())
-        .collect();
+    let is_settable = |&port: &Port| plan.why_not_settable(port).is_none();
+    let mut ports = Vec::from_iter(plan.system.ports().filter(is_settable));
     ports.sort_by_key(|&port| {
         let variable = plan.system.variable(port);
-        (
-            variable.causality != Causality::Input,
-            variable.base_type() != BaseType::Boolean,
-        )
+        let is_input = variable.causality == Causality::Input;
+        (!is_input, variable.base_type() != BaseType::Boolean)
     });
     ports
 }

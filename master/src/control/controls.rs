@@ -10,7 +10,7 @@ use fmi_sys::Value;
 use fmi_system::Port;
 
 use super::command::{Command, Controller, Reply, Request, Steering, Waker, parse_changes};
-use super::log::{self, Entry, Log};
+use super::log::{self, Action, Entry, Log};
 use crate::messages::Listener;
 
 /// The supervisor's end of the commands.
@@ -82,24 +82,18 @@ impl<'a> Controls<'a> {
     pub fn replay(&self, run: &mut impl Steering) -> Option<u64> {
         let point = |time| self.plan.timing.grid.index_from(time);
         for entry in &self.replayed {
-            if let Entry::Set { time, port, value } = entry {
-                run.change(
-                    port.model,
-                    Key::of(self.plan.system.variable(*port)),
-                    value.clone(),
-                    Some(point(*time)),
-                );
+            if let Action::Set(port, value) = &entry.action {
+                let key = Key::of(self.plan.system.variable(*port));
+                run.change(port.model, key, value.clone(), Some(point(entry.time)));
             }
         }
         self.replayed_stop().map(point)
     }
 
     fn replayed_stop(&self) -> Option<f64> {
-        let stops = self.replayed.iter().filter_map(|entry| match *entry {
-            Entry::Stop(time) if time <= self.plan.timing.grid.stop => Some(time),
-            _ => None,
-        });
-        stops.reduce(f64::min)
+        let stops = self.replayed.iter().filter(|it| it.action == Action::Stop);
+        let first = stops.map(|entry| entry.time).reduce(f64::min);
+        first.filter(|&time| time <= self.plan.timing.grid.stop)
     }
 
     pub fn replays_a_stop(&self) -> bool {
@@ -120,7 +114,7 @@ impl<'a> Controls<'a> {
                 Command::Resume => {
                     let time = run.held_at().unwrap_or_else(|| run.snapshot().time());
                     run.pause(false);
-                    Reply::Done(self.note(&Entry::Resume(time)))
+                    Reply::Done(self.note(time, Action::Resume))
                 }
                 Command::Stop => {
                     self.was_stopped = true;
@@ -141,20 +135,15 @@ impl<'a> Controls<'a> {
 
     /// Logs the model's oldest awaited change, and answers its command if that is now complete.
     fn finish_change(&mut self, model: usize, time: f64) {
-        let oldest = self
-            .changing
-            .iter_mut()
-            .enumerate()
-            .find_map(|(index, changing)| {
-                let mut of_model = changing
-                    .awaited
-                    .extract_if(.., |(port, _)| port.model == model);
-                Some((index, of_model.next()?))
-            });
+        let mut all = self.changing.iter_mut().enumerate();
+        let oldest = all.find_map(|(index, Changing { awaited, .. })| {
+            let position = awaited.iter().position(|(port, _)| port.model == model)?;
+            Some((index, awaited.remove(position)))
+        });
         let Some((index, (port, value))) = oldest else {
             return;
         };
-        let line = self.note(&Entry::Set { time, port, value });
+        let line = self.note(time, Action::Set(port, value));
         self.changing[index].lines.push(line);
         if self.changing[index].awaited.is_empty() {
             let done = self.changing.remove(index);
@@ -166,7 +155,7 @@ impl<'a> Controls<'a> {
     /// then the run can still be looked at and stopped.
     fn next_request(&mut self, run: &impl Steering) -> Option<Request> {
         if let Some(time) = self.pausing.as_ref().and_then(|_| run.held_at()) {
-            let reply = Reply::Done(self.note(&Entry::Pause(time)));
+            let reply = Reply::Done(self.note(time, Action::Pause));
             let _ = self.pausing.take()?.send(reply);
         }
         let is_due = |(command, _): &Request| {
@@ -182,16 +171,11 @@ impl<'a> Controls<'a> {
         run: &mut impl Steering,
         reply_to: &mpsc::Sender<Reply>,
     ) -> Result<(), Failure> {
-        let no_value = || {
-            Failure::input(format!(
+        let Some((name, text)) = self.plan.system.split_assignment(assignment) else {
+            return Err(Failure::input(format!(
                 "`{assignment}` gives no value\n  write NAME=VALUE, such as plant.u=1"
-            ))
+            )));
         };
-        let (name, text) = self
-            .plan
-            .system
-            .split_assignment(assignment)
-            .ok_or_else(no_value)?;
         let awaited = parse_changes(self.plan, name, text)?;
         for (port, value) in &awaited {
             let key = Key::of(self.plan.system.variable(*port));
@@ -205,7 +189,8 @@ impl<'a> Controls<'a> {
         Ok(())
     }
 
-    fn note(&mut self, entry: &Entry) -> String {
+    fn note(&mut self, time: f64, action: Action) -> String {
+        let entry = &Entry { time, action };
         let text = entry.describe(self.plan);
         self.listener.note(&text);
         self.log(entry);
@@ -213,10 +198,8 @@ impl<'a> Controls<'a> {
     }
 
     fn log(&mut self, entry: &Entry) {
-        if let Some(Err(failure)) = self
-            .log
-            .as_mut()
-            .map(|log| log.append(entry, &self.replayed, self.plan))
+        if let Some(log) = &mut self.log
+            && let Err(failure) = log.append(entry, &self.replayed, self.plan)
         {
             self.listener.warn(failure.message);
         }
@@ -226,7 +209,8 @@ impl<'a> Controls<'a> {
     /// is known only now.
     pub fn finish(mut self, last_time: Option<f64>) -> Option<PathBuf> {
         if let Some(time) = last_time.filter(|_| self.was_stopped) {
-            self.log(&Entry::Stop(time));
+            let action = Action::Stop;
+            self.log(&Entry { time, action });
         }
         self.log?.written()
     }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use fmi_sim::words::count;
-use fmi_sys::Value;
-use fmi_system::{Port, Table};
+use fmi_sys::{BaseType, Value};
+use fmi_system::{Diagnostics, Port, Table};
 
 use super::command::parse_changes;
 use crate::record::{Cell, OutputFile, write_line};
@@ -14,51 +14,48 @@ use crate::record::{Cell, OutputFile, write_line};
 const HEADER: [&str; 4] = ["time", "command", "name", "value"];
 
 /// A command, and the simulation time at which it took effect.
-pub enum Entry {
-    Set { time: f64, port: Port, value: Value },
-    Pause(f64),
-    Resume(f64),
-    Stop(f64),
+pub struct Entry {
+    pub time: f64,
+    pub action: Action,
+}
+
+#[derive(PartialEq)]
+pub enum Action {
+    Set(Port, Value),
+    Pause,
+    Resume,
+    Stop,
 }
 
 impl Entry {
-    fn parts(&self) -> (f64, &'static str) {
-        match *self {
-            Entry::Set { time, .. } => (time, "set"),
-            Entry::Pause(time) => (time, "pause"),
-            Entry::Resume(time) => (time, "resume"),
-            Entry::Stop(time) => (time, "stop"),
+    fn command(&self) -> &'static str {
+        match self.action {
+            Action::Set(..) => "set",
+            Action::Pause => "pause",
+            Action::Resume => "resume",
+            Action::Stop => "stop",
         }
     }
 
     pub fn describe(&self, plan: &Plan) -> String {
-        let (time, command) = self.parts();
-        match self {
-            Entry::Set { port, value, .. } => {
-                format!("set {}={value} at t = {time} s", plan.system.name(*port))
-            }
-            _ => format!("{command} at t = {time} s"),
-        }
+        let assignment = match &self.action {
+            Action::Set(port, value) => format!(" {}={value}", plan.system.name(*port)),
+            _ => String::new(),
+        };
+        format!("{}{assignment} at t = {} s", self.command(), self.time)
     }
 
     fn write(&self, out: &mut Vec<u8>, plan: &Plan) {
-        let (time, command) = self.parts();
-        let mut cells = [
-            Cell::Number(time),
-            Cell::Text(command),
-            Cell::Empty,
-            Cell::Empty,
-        ];
-        let Entry::Set { port, value, .. } = self else {
-            return write_line(out, cells);
+        let (time, command) = (Cell::Number(self.time), Cell::Text(self.command()));
+        let Action::Set(port, value) = &self.action else {
+            return write_line(out, [time, command, Cell::Empty, Cell::Empty]);
         };
         let (name, shown) = (plan.system.name(*port), value.to_string());
-        cells[2] = Cell::Text(&name);
-        cells[3] = match value {
+        let value = match value {
             Value::String(text) => Cell::Text(text),
             _ => Cell::Typed(&shown),
         };
-        write_line(out, cells);
+        write_line(out, [time, command, Cell::Text(&name), value]);
     }
 }
 
@@ -131,11 +128,11 @@ impl Log {
 /// Says which of a log's commands come too late to change the run.
 pub fn warning(entries: &[Entry], plan: &Plan) -> Option<String> {
     let grid = &plan.timing.grid;
-    let is_late = |entry: &&Entry| match **entry {
+    let is_late = |entry: &&Entry| match entry.action {
         // A value is set before a step, and none follows the last point.
-        Entry::Set { time, .. } => grid.index_from(time) >= grid.steps,
-        Entry::Stop(time) => time > grid.stop,
-        Entry::Pause(_) | Entry::Resume(_) => false,
+        Action::Set(..) => grid.index_from(entry.time) >= grid.steps,
+        Action::Stop => entry.time > grid.stop,
+        Action::Pause | Action::Resume => false,
     };
     let late = Vec::from_iter(entries.iter().filter(is_late));
     let first = late.first()?.describe(plan);
@@ -149,59 +146,46 @@ pub fn warning(entries: &[Entry], plan: &Plan) -> Option<String> {
     ))
 }
 
-pub fn read(path: &Path, plan: &Plan) -> Result<Vec<Entry>, Failure> {
+pub fn read(path: &Path, plan: &Plan) -> Result<Vec<Entry>, Diagnostics> {
     let table = Table::read(path)?;
-    let column = |name: &str| {
-        let position = table
-            .header()
-            .iter()
-            .position(|title| title.eq_ignore_ascii_case(name));
-        let missing = || {
-            table
-                .header_location(0)
-                .problem(format!("a command log needs a column `{name}`"))
-                .help(format!("its columns are {}", HEADER.join(", ")))
-        };
-        position.ok_or_else(missing)
-    };
-    let [time, command, name, value] = HEADER.map(column);
-    let read = || {
-        let (time, command, name, value) = (time?, command?, name?, value?);
-        let mut entries = Vec::new();
-        for row in table.rows() {
-            let at = Some(row.number(time)?)
-                .filter(|time| time.is_finite())
-                .ok_or_else(|| row.location(time).problem("this time is not finite"))?;
-            match row.text(command).to_ascii_lowercase().as_str() {
-                "pause" => entries.push(Entry::Pause(at)),
-                "resume" => entries.push(Entry::Resume(at)),
-                "stop" => entries.push(Entry::Stop(at)),
-                "set" => {
-                    let is_text = plan.system.find_all(&row.text(name)).is_ok_and(|ports| {
-                        plan.system.variable(ports[0]).base_type() == fmi_sys::BaseType::String
-                    });
-                    let text = if is_text {
-                        row.text(value)
-                    } else {
-                        row.cell(value)?
-                    };
-                    let changes = parse_changes(plan, &row.text(name), &text)
-                        .map_err(|failure| row.location(name).problem(failure.message))?;
-                    entries.extend(changes.into_iter().map(|(port, value)| Entry::Set {
-                        time: at,
-                        port,
-                        value,
-                    }));
-                }
-                other => {
-                    return Err(row
-                        .location(command)
-                        .problem(format!("`{other}` is no command"))
-                        .help("the commands are set, pause, resume and stop"));
+    let [time, command, name, value] = HEADER.map(|name| {
+        let mut titles = table.header().iter();
+        let position = titles.position(|title| title.eq_ignore_ascii_case(name));
+        position.ok_or_else(|| {
+            let message = format!("a command log needs a column `{name}`");
+            let help = format!("its columns are {}", HEADER.join(", "));
+            table.header_location(0).error(message).help(help)
+        })
+    });
+    let (time_column, command, name, value) = (time?, command?, name?, value?);
+    let mut entries = Vec::new();
+    for row in table.rows() {
+        let time = Some(row.number(time_column)?)
+            .filter(|time| time.is_finite())
+            .ok_or_else(|| row.location(time_column).error("this time is not finite"))?;
+        let mut add = |action| entries.push(Entry { time, action });
+        match row.text(command).to_ascii_lowercase().as_str() {
+            "pause" => add(Action::Pause),
+            "resume" => add(Action::Resume),
+            "stop" => add(Action::Stop),
+            "set" => {
+                let ports = plan.system.find_all(&row.text(name));
+                let text = match ports.map(|ports| plan.system.variable(ports[0]).base_type()) {
+                    Ok(BaseType::String) => row.text(value),
+                    _ => row.cell(value)?,
+                };
+                let changes = parse_changes(plan, &row.text(name), &text)
+                    .map_err(|failure| row.location(name).error(failure.message))?;
+                for (port, value) in changes {
+                    add(Action::Set(port, value));
                 }
             }
+            other => {
+                let (at, message) = (row.location(command), format!("`{other}` is no command"));
+                let help = "the commands are set, pause, resume and stop";
+                return Err(at.error(message).help(help).into());
+            }
         }
-        Ok(entries)
-    };
-    read().map_err(|problem| fmi_system::Problems::from(problem).into())
+    }
+    Ok(entries)
 }

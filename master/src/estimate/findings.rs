@@ -36,12 +36,12 @@ impl Finding {
     fn new(plan: &Plan, column: &Column, comparison: Option<Comparison>) -> Finding {
         let unit = column
             .port
-            .map(|port| plan.system.variable(port).unit.clone());
+            .and_then(|it| plan.system.variable(it).unit.clone());
         let without_number = |class, share, remark: &str| Finding {
             class,
             shown: VariableError {
                 name: column.name.clone(),
-                unit: unit.clone().flatten(),
+                unit: unit.clone(),
                 remark: Some(remark.into()),
                 ..VariableError::default()
             },
@@ -76,25 +76,24 @@ impl Finding {
                 without_number(Class::Unknown, comparison.differing, &remark)
             }
             Verdict::Diverges => {
-                let largest = differences
-                    .successive
-                    .into_iter()
-                    .fold(differences.overall, f64::max);
+                let successive = differences.successive.into_iter();
+                let largest = successive.fold(differences.overall, f64::max);
                 let remark = "no estimate: the runs do not converge";
                 without_number(Class::Unknown, largest / range, remark)
             }
-            Verdict::Converges(errors) => {
-                let mut finding = without_number(Class::Measured, errors.at(1) / range, "");
-                finding.shown = VariableError {
-                    share: Some(finding.share),
+            Verdict::Converges(errors) => Finding {
+                class: Class::Measured,
+                shown: VariableError {
+                    name: column.name.clone(),
+                    unit,
+                    share: Some(errors.at(1) / range),
                     error: Some(errors.at(1)),
                     order: Some(errors.order()),
                     remark: None,
-                    ..finding.shown
-                };
-                finding.errors = Some((errors, range));
-                finding
-            }
+                },
+                share: errors.at(1) / range,
+                errors: Some((errors, range)),
+            },
         }
     }
 }
@@ -114,9 +113,8 @@ pub fn conclude(
     findings.sort_by(|a, b| a.class.cmp(&b.class).then(b.share.total_cmp(&a.share)));
     let of = |class| findings.iter().filter(move |it| it.class == class);
     let names = |class| {
-        of(class)
-            .next()
-            .map(|_| list(of(class).map(|it| it.shown.name.clone()), 4))
+        let names = of(class).map(|it| it.shown.name.clone());
+        of(class).next().map(|_| list(names, 4))
     };
     let worst = of(Class::Measured).next();
     let worst = worst.map(|it| format!("{} of the range of {}", percent(it.share), it.shown.name));

@@ -33,6 +33,10 @@ pub struct Estimate<'a> {
     pub rows: Rows,
 }
 
+fn cannot_estimate(why: &str) -> Failure {
+    Failure::run(format!("the error cannot be estimated: {why}"))
+}
+
 impl<'a> Estimate<'a> {
     /// Refuses, before the run, what could not be repeated. The suggested step is to keep each error
     /// under the share `tolerance` of its variable's range, or else under [`DEFAULT_TOLERANCE`].
@@ -66,14 +70,9 @@ impl<'a> Estimate<'a> {
         hosting: &Hosting,
         replay: Option<&Path>,
     ) -> Result<ErrorEstimate, Failure> {
-        let &end = self
-            .rows
-            .times
-            .last()
-            .filter(|_| self.rows.times.len() > 1)
-            .ok_or_else(|| {
-                Failure::run("the error cannot be estimated: the run has no row after its first")
-            })?;
+        let [_, .., end] = self.rows.times[..] else {
+            return Err(cannot_estimate("the run has no row after its first"));
+        };
         let (system, mut finer) = (&self.plan.system, Vec::new());
         let layout = workspace::survey(system, &named_paths(system), hosting, &|_| false)?;
         let mut unwarned = hosting.clone();
@@ -102,9 +101,7 @@ impl<'a> Estimate<'a> {
             match outcome.ending {
                 Ending::Failed(failure) if failure.is_interruption() => return Err(failure),
                 Ending::Failed(Failure { message, .. }) => {
-                    return Err(Failure::run(format!(
-                        "the error cannot be estimated: with a step {step}, {message}"
-                    )));
+                    return Err(cannot_estimate(&format!("with a step {step}, {message}")));
                 }
                 _ => finer.push(rows),
             }
@@ -113,9 +110,7 @@ impl<'a> Estimate<'a> {
         // A model may ask to terminate sooner in one run than in another.
         let shared = runs.iter().map(|run| run.times.len()).min().unwrap_or(0);
         if shared < 2 {
-            return Err(Failure::run(
-                "the error cannot be estimated: a finer run ended before its second row",
-            ));
+            return Err(cannot_estimate("a finer run ended before its second row"));
         }
         let steps = (self.plan.timing.grid.steps << HALVINGS).max(most_steps) as f64;
         let comparisons = (0..self.rows.width).map(|column| compare(&runs, column, shared, steps));

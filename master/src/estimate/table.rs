@@ -8,21 +8,14 @@ use super::findings::percent;
 
 /// A line for each variable, and a step to take.
 pub fn explain(estimate: &ErrorEstimate) -> String {
-    let ErrorEstimate {
-        step,
-        end,
-        variables,
-        ..
-    } = estimate;
+    let (step, end, variables) = (estimate.step, estimate.end, &estimate.variables);
     let lengths = variables.iter().map(|it| it.name.chars().count());
     let width = lengths.max().unwrap_or(0);
     let line = |it: &VariableError| match (it.share, it.error, it.order) {
         (Some(share), Some(error), Some(order)) => {
             let error = format!("{} {}", rounded(error, 2), it.unit.as_deref().unwrap_or(""));
-            format!(
-                "{:>8} of its range  {error:<12}  order {order:.1}",
-                percent(share)
-            )
+            let share = percent(share);
+            format!("{share:>8} of its range  {error:<12}  order {order:.1}")
         }
         _ => it.remark.clone().unwrap_or_default(),
     };

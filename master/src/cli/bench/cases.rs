@@ -1,6 +1,6 @@
 //! The cases that are timed, and the figures of each.
 
-use fmi_system::{Problems, Table, Transport};
+use fmi_system::{Diagnostics, Table, Transport};
 
 pub const TRANSPORTS: [Transport; 3] = [Transport::Dds, Transport::Hla, Transport::Shm];
 
@@ -11,7 +11,7 @@ pub struct Case {
     pub steps: u32,
 }
 
-/// A hop is a lap of the ring over its nodes.
+/// A hop is the time of one cycle of the ring, divided by its nodes.
 pub const FIGURES: [&str; 6] = [
     "setup_ms",
     "stepping_ms",
@@ -27,14 +27,13 @@ pub const HOP: usize = 3;
 pub type Measured = (Case, [f64; FIGURES.len()]);
 
 pub fn label(transport: Transport) -> String {
-    if transport == Transport::Hla {
-        "hla (mock)".into()
-    } else {
-        transport.to_string()
+    match transport {
+        Transport::Hla => "hla (mock)".into(),
+        _ => transport.to_string(),
     }
 }
 
-pub fn numbers(table: &Table, name: &str) -> Result<Vec<f64>, Problems> {
+pub fn numbers(table: &Table, name: &str) -> Result<Vec<f64>, Diagnostics> {
     let column = table
         .header()
         .iter()

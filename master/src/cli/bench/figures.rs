@@ -40,35 +40,27 @@ pub fn height(result: &Table) -> Result<Vec<u8>, Failure> {
 }
 
 pub fn by_steps(grid: &[Measured]) -> Result<Vec<u8>, Failure> {
-    svg(
-        "Figure 9: time as the number of steps grows",
-        &panels(
-            grid,
-            ("nodes", |case| case.nodes, [2, 5, 7]),
-            ("steps", |case| case.steps),
-        ),
-    )
+    let charts = panels(grid, NODES, [2, 5, 7], STEPS);
+    svg("Figure 9: time as the number of steps grows", &charts)
 }
 
 pub fn by_nodes(grid: &[Measured]) -> Result<Vec<u8>, Failure> {
-    svg(
-        "Figure 10: time as the number of nodes grows",
-        &panels(
-            grid,
-            ("steps", |case| case.steps, [10, 50, 100]),
-            ("nodes", |case| case.nodes),
-        ),
-    )
+    let charts = panels(grid, STEPS, [10, 50, 100], NODES);
+    svg("Figure 10: time as the number of nodes grows", &charts)
 }
 
-type Dimension = fn(&Case) -> u32;
+/// Of the grid, with its name.
+type Dimension = (&'static str, fn(&Case) -> u32);
+const NODES: Dimension = ("nodes", |case| case.nodes);
+const STEPS: Dimension = ("steps", |case| case.steps);
 
 /// A panel for each of the paper's values of the fixed dimension, or for all if the grid has
 /// none of those: first of total time, as in the paper, and then of stepping time alone.
 fn panels(
     grid: &[Measured],
-    (fixed_name, fixed, papers): (&str, Dimension, [u32; 3]),
-    (varied_name, varied): (&str, Dimension),
+    (fixed_name, fixed): Dimension,
+    papers: [u32; 3],
+    (varied_name, varied): Dimension,
 ) -> Vec<Chart> {
     let mut values: BTreeSet<u32> = grid.iter().map(|(case, _)| fixed(case)).collect();
     if papers.iter().any(|value| values.contains(value)) {

@@ -9,9 +9,9 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use fmi_sys::Scratch;
-use fmi_system::{Problems, Table, Transport};
+use fmi_system::{Table, Transport};
 
-use crate::cli::console::say;
+use crate::cli::console::{answer, say};
 use cases::{Case, FIGURES, HOP, Measured, STEPPING, TOTAL, TRANSPORTS, label, numbers};
 use fmi_sim::Failure;
 
@@ -48,35 +48,16 @@ fn at_least_one() -> clap::builder::RangedI64ValueParser<u32> {
     clap::value_parser!(u32).range(1..)
 }
 
-pub fn run(
-    Arguments {
-        output_dir,
-        repeats,
-        nodes,
-        steps,
-        steady_steps,
-    }: Arguments,
-) -> Result<(), Failure> {
-    std::fs::create_dir_all(&output_dir)
-        .map_err(|error| Failure::cannot_write(&output_dir, error))?;
+pub fn run(arguments: Arguments) -> Result<(), Failure> {
+    let (output_dir, repeats) = (&arguments.output_dir, arguments.repeats);
+    std::fs::create_dir_all(output_dir)
+        .map_err(|error| Failure::cannot_write(output_dir, error))?;
     let scratch = Scratch::new()?;
-    let on_each_transport = |(nodes, steps)| {
-        TRANSPORTS.map(|transport| Case {
-            transport,
-            nodes,
-            steps,
-        })
-    };
-    let grid: Vec<Case> = nodes
-        .iter()
-        .flat_map(|&nodes| steps.iter().map(move |&steps| (nodes, steps)))
-        .flat_map(on_each_transport)
-        .collect();
-    let steady = on_each_transport((nodes.iter().copied().max().unwrap_or(1), steady_steps));
-    let (grid, steady) = (
-        measure(&grid, repeats, scratch.path())?,
-        measure(&steady, repeats, scratch.path())?,
-    );
+    let largest = arguments.nodes.iter().copied().max().unwrap_or(1);
+    let grid = cases(&arguments.nodes, &arguments.steps);
+    let grid = measure(&grid, repeats, scratch.path())?;
+    let steady = cases(&[largest], &[arguments.steady_steps]);
+    let steady = measure(&steady, repeats, scratch.path())?;
 
     let write = |name: &str, bytes: &[u8]| {
         let path = output_dir.join(name);
@@ -86,23 +67,34 @@ pub fn run(
     write("steady.csv", table(&steady).as_bytes())?;
     let ratios = ratios(&grid, &steady);
     write("ratio.csv", ratios.as_bytes())?;
-    ring(
-        Case {
-            transport: Transport::Shm,
-            nodes: 1,
-            steps: 100,
-        },
-        scratch.path(),
-    )?;
-    write(
-        "figure-8.svg",
-        &figures::height(&Table::read(&scratch.path().join("result.csv"))?)?,
-    )?;
+    let one_ball = Case {
+        transport: Transport::Shm,
+        nodes: 1,
+        steps: 100,
+    };
+    ring(one_ball, scratch.path())?;
+    let result = Table::read(&scratch.path().join("result.csv"))?;
+    write("figure-8.svg", &figures::height(&result)?)?;
     write("figure-9.svg", &figures::by_steps(&grid)?)?;
     write("figure-10.svg", &figures::by_nodes(&grid)?)?;
-    crate::cli::console::answer(&format!("{}\n{ratios}\n{BESIDE_CERTI}", table(&steady)))?;
+    answer(&format!("{}\n{ratios}\n{BESIDE_CERTI}", table(&steady)))?;
     say!("the CSVs and figures are in {}", output_dir.display());
     Ok(())
+}
+
+/// Each ring size with each step count, on every transport.
+fn cases(sizes: &[u32], step_counts: &[u32]) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for &nodes in sizes {
+        for &steps in step_counts {
+            cases.extend(TRANSPORTS.map(|transport| Case {
+                transport,
+                nodes,
+                steps,
+            }));
+        }
+    }
+    cases
 }
 
 /// Takes the cases in turn, again and again, so that a change in the machine's load hits all alike.
@@ -117,11 +109,8 @@ fn measure(cases: &[Case], repeats: u32, folder: &Path) -> Result<Vec<Measured>,
     let medians = |runs: Vec<[f64; FIGURES.len()]>| {
         std::array::from_fn(|figure| median(runs.iter().map(|run| run[figure]).collect()))
     };
-    Ok(cases
-        .iter()
-        .copied()
-        .zip(runs.into_iter().map(medians))
-        .collect())
+    let medians = runs.into_iter().map(medians);
+    Ok(cases.iter().copied().zip(medians).collect())
 }
 
 fn median(mut values: Vec<f64>) -> f64 {
@@ -130,14 +119,8 @@ fn median(mut values: Vec<f64>) -> f64 {
 }
 
 /// Runs the command that users call, with its result recorded, and one ack for each step.
-fn ring(
-    Case {
-        transport,
-        nodes,
-        steps,
-    }: Case,
-    folder: &Path,
-) -> Result<[f64; FIGURES.len()], Failure> {
+fn ring(case: Case, folder: &Path) -> Result<[f64; FIGURES.len()], Failure> {
+    let (transport, nodes, steps) = (case.transport, case.nodes, case.steps);
     let stop = f64::from(steps) * STEP;
     let flags =
         format!("--transport={transport} --nodes={nodes} --step-size={STEP} --stop-time={stop:.1}");
@@ -156,21 +139,14 @@ fn ring(
         )));
     }
     let timings = Table::read(&folder.join("timings.csv"))?;
-    let of_rank_1 = |name| {
-        Ok::<_, Problems>(
-            numbers(&timings, name)?
-                .first()
-                .copied()
-                .unwrap_or(f64::NAN),
-        )
-    };
+    let of_rank_1 = |name| numbers(&timings, name).map(|all| *all.first().unwrap_or(&f64::NAN));
     let (stepping, per_hop) = (of_rank_1("stepping")?, 1e6 / f64::from(nodes));
-    let mean_lap = stepping / f64::from(steps);
+    let mean_cycle = stepping / f64::from(steps);
     Ok([
         of_rank_1("setup")? * 1e3,
         stepping * 1e3,
         total * 1e3,
-        mean_lap * per_hop,
+        mean_cycle * per_hop,
         of_rank_1("lap_median")? * per_hop,
         of_rank_1("lap_p99")? * per_hop,
     ])
@@ -178,21 +154,10 @@ fn ring(
 
 fn table(measured: &[Measured]) -> String {
     let mut text = format!("transport,nodes,steps,{}\n", FIGURES.join(","));
-    for (
-        Case {
-            transport,
-            nodes,
-            steps,
-        },
-        figures,
-    ) in measured
-    {
-        let _ = writeln!(
-            text,
-            "{},{nodes},{steps},{}",
-            label(*transport),
-            figures.map(|figure| format!("{figure:.3}")).join(",")
-        );
+    for (case, figures) in measured {
+        let (transport, nodes, steps) = (label(case.transport), case.nodes, case.steps);
+        let figures = figures.map(|figure| format!("{figure:.3}")).join(",");
+        let _ = writeln!(text, "{transport},{nodes},{steps},{figures}");
     }
     text
 }
@@ -217,15 +182,12 @@ fn ratios(grid: &[Measured], steady: &[Measured]) -> String {
             .zip(of(Transport::Dds))
             .map(|(hla, dds)| hla / dds)
             .collect();
-        let (least, median) = (
-            ratios.iter().copied().fold(f64::INFINITY, f64::min),
-            median(ratios),
-        );
-        let faster = label(if median >= 1.0 {
-            Transport::Dds
-        } else {
-            Transport::Hla
-        });
+        let least = ratios.iter().copied().fold(f64::INFINITY, f64::min);
+        let median = median(ratios);
+        let faster = match median >= 1.0 {
+            true => label(Transport::Dds),
+            false => label(Transport::Hla),
+        };
         let _ = writeln!(text, "{name},{least:.2},{median:.2},{faster},{PAPER_RATIO}");
     }
     text

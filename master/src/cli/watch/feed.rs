@@ -16,16 +16,15 @@ const KEPT_LINES: usize = 10_000;
 
 /// For each recorded variable, its position among a row's numbers, or among its texts.
 pub fn positions(plan: &Plan) -> HashMap<Port, usize> {
-    let (texts, numbers): (Vec<_>, Vec<_>) = plan
-        .columns
-        .iter()
-        .partition(|column| column.base.is_text());
-    let placed = [texts, numbers]
-        .into_iter()
-        .flat_map(|alike| alike.into_iter().enumerate());
-    placed
-        .filter_map(|(position, column)| Some((column.port?, position)))
-        .collect()
+    let (mut numbers, mut texts) = (0.., 0..);
+    let placed = plan.columns.iter().filter_map(|column| {
+        let position = match column.base.is_text() {
+            true => texts.next()?,
+            false => numbers.next()?,
+        };
+        Some((column.port?, position))
+    });
+    placed.collect()
 }
 
 #[derive(Default)]
@@ -44,10 +43,8 @@ pub struct Feed {
 impl Feed {
     pub fn new(plan: &Plan) -> Feed {
         let whole = plan.timing.grid.stop - plan.timing.grid.start;
-        let window = plan
-            .timing
-            .pacing
-            .map_or(whole, |pacing| whole.min(PACED_WINDOW * pacing.factor));
+        let paced = plan.timing.pacing.map(|it| PACED_WINDOW * it.factor);
+        let window = paced.map_or(whole, |paced| whole.min(paced));
         Feed {
             window,
             ..Feed::default()
@@ -60,27 +57,17 @@ impl Feed {
         texts.clone_into(&mut self.texts);
         self.extents
             .resize(numbers.len(), [f64::INFINITY, f64::NEG_INFINITY]);
-        for ([low, high], &number) in self
-            .extents
-            .iter_mut()
-            .zip(numbers)
-            .filter(|(_, number)| number.is_finite())
-        {
-            (*low, *high) = (low.min(number), high.max(number));
+        for ([low, high], &number) in self.extents.iter_mut().zip(numbers) {
+            if number.is_finite() {
+                (*low, *high) = (low.min(number), high.max(number));
+            }
         }
-        if self
-            .earlier
-            .back()
-            .is_none_or(|(last, _)| time >= last + self.window / KEPT_ROWS as f64)
-        {
-            self.earlier
-                .push_back((time, numbers[..numbers.len().min(TRACED)].into()));
-            while self
-                .earlier
-                .front()
-                .is_some_and(|(first, _)| *first < time - self.window)
-            {
-                self.earlier.pop_front();
+        let (earlier, window) = (&mut self.earlier, self.window);
+        let spacing = window / KEPT_ROWS as f64;
+        if earlier.back().is_none_or(|row| time >= row.0 + spacing) {
+            earlier.push_back((time, numbers[..numbers.len().min(TRACED)].into()));
+            while earlier.front().is_some_and(|row| row.0 < time - window) {
+                earlier.pop_front();
             }
         }
     }

@@ -68,23 +68,15 @@ impl Setting {
         Some(match *value {
             Value::Real(_) | Value::Float32(_) => {
                 let sum = value.number()? + f64::from(direction) * self.nudge;
-                rounded(
-                    if sum.abs() < self.nudge * 1e-9 {
-                        0.0
-                    } else {
-                        sum
-                    },
-                    12,
-                )
+                let is_zero = sum.abs() < self.nudge * 1e-9;
+                rounded(if is_zero { 0.0 } else { sum }, 12)
             }
             Value::Integer(integer) => match self.variable.kind.items() {
                 [] => integer.checked_add(direction)?.to_string(),
                 items => {
                     let current = items.iter().position(|item| item.value == integer)?;
-                    items
-                        .get(current.checked_add_signed(direction as isize)?)?
-                        .value
-                        .to_string()
+                    let next = items.get(current.checked_add_signed(direction as isize)?)?;
+                    next.value.to_string()
                 }
             },
             Value::Boolean(boolean) => (!boolean).to_string(),
@@ -128,16 +120,14 @@ impl Panel {
     pub fn update(&mut self, feed: &Feed) {
         if let Ok(Reply::Status(status)) = self.asked_status.try_recv() {
             if self.asked_change.is_none() {
-                let furthest = status
-                    .nodes
-                    .iter()
-                    .map(|node| node.time + node.step_size.max(self.longest_step));
+                let nodes = status.nodes.iter();
+                let furthest = nodes.map(|node| node.time + node.step_size.max(self.longest_step));
                 let settled = furthest.fold(f64::NEG_INFINITY, f64::max) + self.longest_step;
-                let changed = self
-                    .settings
-                    .iter_mut()
-                    .filter(|setting| setting.stale_until == f64::INFINITY);
-                changed.for_each(|setting| setting.stale_until = settled);
+                for setting in &mut self.settings {
+                    if setting.stale_until == f64::INFINITY {
+                        setting.stale_until = settled;
+                    }
+                }
             }
             self.status = Some(status);
             self.asked_status = self.controller.send(Command::Status);
@@ -153,13 +143,16 @@ impl Panel {
                     (None, self.controller.send(Command::Status));
             }
         }
-        for setting in self
-            .settings
-            .iter_mut()
-            .filter(|setting| feed.time > Some(setting.stale_until))
-        {
-            setting.value = setting.recorded(feed).or(setting.value.take());
+        for setting in &mut self.settings {
+            if feed.time > Some(setting.stale_until) {
+                setting.value = setting.recorded(feed).or(setting.value.take());
+            }
         }
+    }
+
+    /// The one that is picked, unless nothing can be set.
+    pub fn setting(&self) -> Option<&Setting> {
+        self.settings.get(self.picked)
     }
 
     pub fn is_paused(&self) -> bool {
@@ -172,23 +165,19 @@ impl Panel {
             return self.edit(typed, key);
         }
         let last = self.settings.len().saturating_sub(1);
-        let base = self
-            .settings
-            .get(self.picked)
-            .map(|setting| setting.variable.base_type());
+        let base = self.setting().map(|setting| setting.variable.base_type());
         let is_switch = base == Some(BaseType::Boolean);
         match key {
             KeyCode::Char('q') => drop(self.controller.send(Command::Stop)),
             KeyCode::Char('p') => {
                 let pauses = !self.is_paused();
-                self.controller.send(if pauses {
-                    Command::Pause
-                } else {
-                    Command::Resume
+                self.controller.send(match pauses {
+                    true => Command::Pause,
+                    false => Command::Resume,
                 });
-                self.status
-                    .iter_mut()
-                    .for_each(|status| status.is_paused = pauses);
+                if let Some(status) = &mut self.status {
+                    status.is_paused = pauses;
+                }
                 self.asked_status = self.controller.send(Command::Status);
             }
             KeyCode::Tab => self.plot += 1,

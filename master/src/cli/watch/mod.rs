@@ -10,7 +10,7 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -18,6 +18,7 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::console;
 use crate::control::Controller;
+use crate::locking::lock;
 use crate::record::Sink;
 use feed::{Feed, Messages};
 use fmi_sim::Failure;
@@ -49,10 +50,6 @@ pub fn check_terminal(result: Option<&Path>) -> Result<(), Failure> {
 /// Standard output is a terminal, or a pipe that may lead to one.
 pub fn may_share_screen_with_stdout() -> bool {
     fmi_os::file::standard_output_is_pipe() || io::stdout().is_terminal()
-}
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 enum Event {

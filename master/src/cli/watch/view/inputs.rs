@@ -10,65 +10,42 @@ use ratatui::widgets::{Row, Table};
 
 use super::style::{color, frame_with, plain};
 use crate::cli::watch::keys::{Panel, Setting};
+use crate::summary::named_value;
 use fmi_sim::words::rounded;
 
-fn value_text(
-    Setting {
-        value, variable, ..
-    }: &Setting,
-) -> String {
-    let mut items = variable.kind.items().iter();
-    let item = items.find(|item| Some(Value::Integer(item.value)) == *value);
-    let text = match (item, value) {
-        (Some(item), _) => item.name.clone(),
-        (_, Some(Value::Real(real))) => rounded(*real, 6),
-        (_, Some(Value::Boolean(boolean))) => boolean.to_string(),
-        (_, value) => value.as_ref().map_or(String::new(), Value::to_string),
+fn value_text(setting: &Setting) -> String {
+    let text = match &setting.value {
+        None => String::new(),
+        Some(Value::Real(real)) => rounded(*real, 6),
+        Some(value) => named_value(&setting.variable, value),
     };
-    plain(&format!(
-        "{text} {}",
-        variable.unit.as_deref().unwrap_or("")
-    ))
+    let unit = setting.variable.unit.as_deref().unwrap_or("");
+    plain(&format!("{text} {unit}"))
 }
 
 pub fn draw_list(frame: &mut Frame, area: Rect, panel: &Panel) {
-    let (room, all) = (
-        usize::from(area.height.saturating_sub(2)),
-        panel.settings.len(),
-    );
-    let first = panel
-        .picked
-        .saturating_sub(room / 2)
-        .min(all.saturating_sub(room));
-    let rows = panel
-        .settings
-        .iter()
-        .enumerate()
-        .skip(first)
-        .take(room)
-        .map(|(index, setting)| {
-            let is_picked = index == panel.picked;
-            let name = format!(
-                "{} {}",
-                if is_picked { "▶" } else { " " },
-                plain(&setting.name)
-            );
-            let row = Row::new([name, value_text(setting)]).fg(color(setting.port.model));
-            if is_picked { row.reversed() } else { row }
-        });
+    let room = usize::from(area.height.saturating_sub(2));
+    let (all, picked) = (panel.settings.len(), panel.picked);
+    let first = picked.saturating_sub(room / 2);
+    let first = first.min(all.saturating_sub(room));
+    let shown = panel.settings.iter().enumerate().skip(first).take(room);
+    let rows = shown.map(|(index, setting)| {
+        let mark = if index == picked { "▶" } else { " " };
+        let name = format!("{mark} {}", plain(&setting.name));
+        let row = Row::new([name, value_text(setting)]).fg(color(setting.port.model));
+        if index == picked { row.reversed() } else { row }
+    });
     let title = match all {
         0 => " Nothing can be set ".into(),
-        all if all > room => format!(" Inputs: {} of {all} ", panel.picked + 1),
+        all if all > room => format!(" Inputs: {} of {all} ", picked + 1),
         _ => " Inputs ".to_string(),
     };
-    frame.render_widget(
-        Table::new(rows, [Fill(2), Fill(1)]).block(frame_with(title)),
-        area,
-    );
+    let table = Table::new(rows, [Fill(2), Fill(1)]);
+    frame.render_widget(table.block(frame_with(title)), area);
 }
 
 pub fn prompt_line(panel: &Panel) -> Line<'_> {
-    let Some(Setting { name, variable, .. }) = panel.settings.get(panel.picked) else {
+    let Some(Setting { name, variable, .. }) = panel.setting() else {
         return Line::default();
     };
     match (&panel.typed, &panel.complaint, &variable.description) {
@@ -81,11 +58,7 @@ pub fn prompt_line(panel: &Panel) -> Line<'_> {
 
 pub fn key_line(panel: &Panel) -> Line<'static> {
     let pick = ("↑↓", "pick");
-    let mut keys = match panel
-        .settings
-        .get(panel.picked)
-        .map(|setting| setting.variable.base_type())
-    {
+    let mut keys = match panel.setting().map(|it| it.variable.base_type()) {
         None => vec![],
         Some(BaseType::Boolean) => vec![pick, ("Space", "toggle")],
         Some(BaseType::String | BaseType::Binary) => vec![pick, ("Enter", "type")],

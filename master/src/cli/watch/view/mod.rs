@@ -19,7 +19,7 @@ use crate::control::Snapshot;
 use crate::summary::shape;
 use fmi_sim::plan::Plan;
 use fmi_sim::words::rounded;
-use plots::Plots;
+use plots::Plot;
 use scene::Scene;
 use style::{frame_with, plain, seconds};
 
@@ -28,7 +28,7 @@ pub struct View {
     shape: String,
     grid: Grid,
     nodes: Vec<String>,
-    plots: Plots,
+    plots: Vec<Plot>,
     scene: Scene,
 }
 
@@ -38,7 +38,7 @@ impl View {
             shape: shape(plan),
             grid: plan.timing.grid,
             nodes: plan.nodes.iter().map(|node| plain(&node.name)).collect(),
-            plots: Plots::new(plan),
+            plots: plots::plots(plan),
             scene: Scene::new(plan),
         }
     }
@@ -65,13 +65,9 @@ impl View {
         self.draw_nodes(frame, nodes, panel);
         inputs::draw_list(frame, settings, panel);
         self.scene.draw(frame, scene, panel, feed);
-        self.plots.draw(frame, plot, panel, feed);
-        let recent = messages
-            .lines
-            .iter()
-            .rev()
-            .take(log.height.saturating_sub(2).into())
-            .rev();
+        plots::draw(frame, plot, &self.plots, &self.grid, panel, feed);
+        let room = log.height.saturating_sub(2).into();
+        let recent = messages.lines.iter().rev().take(room).rev();
         let recent: Vec<Line> = recent.map(|line| plain(line).into()).collect();
         frame.render_widget(Paragraph::new(recent).block(frame_with(" Messages ")), log);
         frame.render_widget(inputs::prompt_line(panel), prompt);
@@ -84,13 +80,8 @@ impl View {
             Some(status) if status.is_paused => " PAUSED ".black().on_yellow(),
             Some(_) => " RUNNING ".black().on_green(),
         };
-        let time = seconds(
-            &self.grid,
-            panel
-                .status
-                .as_ref()
-                .map_or(self.grid.start, Snapshot::time),
-        );
+        let time = panel.status.as_ref().map(Snapshot::time);
+        let time = seconds(&self.grid, time.unwrap_or(self.grid.start));
         Line::from(vec![
             state,
             format!("  t = {time} s of {} s  ", self.grid.stop).bold(),
@@ -99,11 +90,8 @@ impl View {
     }
 
     fn draw_nodes(&self, frame: &mut Frame, area: Rect, panel: &Panel) {
-        let mut nodes: Vec<_> = self
-            .nodes
-            .iter()
-            .zip(panel.status.iter().flat_map(|status| &status.nodes))
-            .collect();
+        let statuses = panel.status.iter().flat_map(|status| &status.nodes);
+        let mut nodes = Vec::from_iter(self.nodes.iter().zip(statuses));
         let room = usize::from(area.height.saturating_sub(3));
         let mut title = " Nodes ".to_string();
         if nodes.len() > room {
@@ -111,21 +99,12 @@ impl View {
             nodes.sort_by(|(_, a), (_, b)| b.lag.total_cmp(&a.lag));
         }
         let row = |name: &str, figures: [String; 3]| {
-            Row::new(
-                [Line::from(name.to_owned())]
-                    .into_iter()
-                    .chain(figures.map(|text| Line::from(text).right_aligned())),
-            )
+            let figures = figures.map(|text| Line::from(text).right_aligned());
+            Row::new([Line::from(name.to_owned())].into_iter().chain(figures))
         };
         let rows = nodes.into_iter().take(room).map(|(name, node)| {
-            row(
-                name,
-                [
-                    seconds(&self.grid, node.time),
-                    rounded(node.step_size, 3),
-                    format!("{:.4}", node.lag),
-                ],
-            )
+            let (time, step) = (seconds(&self.grid, node.time), rounded(node.step_size, 3));
+            row(name, [time, step, format!("{:.4}", node.lag)])
         });
         let header = row("", ["time/s", "step/s", "lag/s"].map(String::from)).dim();
         let table = Table::new(rows, [Fill(1), Length(9), Length(8), Length(8)]).header(header);

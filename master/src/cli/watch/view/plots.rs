@@ -25,18 +25,13 @@ struct Trace {
 }
 
 /// Variables that have one name in their models.
-struct Plot {
+pub struct Plot {
     variable: String,
     unit: Option<String>,
     traces: Vec<Trace>,
 }
 
-pub struct Plots {
-    grid: Grid,
-    plots: Vec<Plot>,
-}
-
-fn plots(plan: &Plan) -> Vec<Plot> {
+pub fn plots(plan: &Plan) -> Vec<Plot> {
     let mut plots = Vec::<Plot>::new();
     let settable: HashSet<_> = settable(plan).into_iter().collect();
     let numbers = plan.columns.iter().filter(|column| !column.base.is_text());
@@ -70,69 +65,44 @@ fn plots(plan: &Plan) -> Vec<Plot> {
     plots
 }
 
-impl Plots {
-    pub fn new(plan: &Plan) -> Plots {
-        Plots {
-            grid: plan.timing.grid,
-            plots: plots(plan),
-        }
-    }
-
-    pub fn draw(&self, frame: &mut Frame, area: Rect, panel: &Panel, feed: &Feed) {
-        let Some(number) = panel.plot.checked_rem_euclid(self.plots.len() as isize) else {
-            return frame.render_widget(frame_with(" No number is recorded "), area);
-        };
-        let Plot { unit, traces, .. } = &self.plots[number as usize];
-        let points: Vec<_> = traces
-            .iter()
-            .map(|trace| feed.trace(trace.position))
-            .collect();
-        let curves = traces.iter().zip(&points).map(|(trace, points)| {
-            Dataset::default()
-                .marker(Marker::Braille)
-                .graph_type(GraphType::Line)
-                .fg(color(trace.model))
-                .data(points)
-        });
-        let legend = traces.iter().map(|trace| {
-            let value = feed
-                .numbers
-                .get(trace.position)
-                .map_or(String::new(), |&value| rounded(value, 3));
-            format!(" {} {value:<5} ", trace.name).fg(color(trace.model))
-        });
-        let unit = unit
-            .as_ref()
-            .map_or(String::new(), |unit| format!(" in {},", plain(unit)));
-        let block = frame_with(Line::from_iter(legend)).title_bottom(
-            Line::from(format!(
-                "{unit} plot {} of {} ",
-                number + 1,
-                self.plots.len()
-            ))
-            .right_aligned(),
-        );
-        let end = feed
-            .time
-            .unwrap_or(self.grid.start)
-            .max(self.grid.start + feed.window);
-        let (times, values) = (
-            [end - feed.window, end],
-            extent(points.iter().flatten().map(|point| point.1)),
-        );
-        let chart = Chart::new(curves.collect())
-            .x_axis(
-                Axis::default()
-                    .bounds(times)
-                    .labels(times.map(|time| seconds(&self.grid, time) + " s"))
-                    .dim(),
-            )
-            .y_axis(
-                Axis::default()
-                    .bounds(values)
-                    .labels(values.map(|value| format!("{:>6}", rounded(value, 3))))
-                    .dim(),
-            );
-        frame.render_widget(chart.block(block), area);
-    }
+pub fn draw(
+    frame: &mut Frame,
+    area: Rect,
+    plots: &[Plot],
+    grid: &Grid,
+    panel: &Panel,
+    feed: &Feed,
+) {
+    let Some(number) = panel.plot.checked_rem_euclid(plots.len() as isize) else {
+        return frame.render_widget(frame_with(" No number is recorded "), area);
+    };
+    let Plot { unit, traces, .. } = &plots[number as usize];
+    let points = Vec::from_iter(traces.iter().map(|trace| feed.trace(trace.position)));
+    let curves = traces.iter().zip(&points).map(|(trace, points)| {
+        Dataset::default()
+            .marker(Marker::Braille)
+            .graph_type(GraphType::Line)
+            .fg(color(trace.model))
+            .data(points)
+    });
+    let legend = traces.iter().map(|trace| {
+        let value = feed.numbers.get(trace.position);
+        let value = value.map_or(String::new(), |&value| rounded(value, 3));
+        format!(" {} {value:<5} ", trace.name).fg(color(trace.model))
+    });
+    let unit = unit.as_ref().map(|unit| format!(" in {},", plain(unit)));
+    let unit = unit.unwrap_or_default();
+    let footer = Line::from(format!("{unit} plot {} of {} ", number + 1, plots.len()));
+    let block = frame_with(Line::from_iter(legend)).title_bottom(footer.right_aligned());
+    let latest = feed.time.unwrap_or(grid.start);
+    let end = latest.max(grid.start + feed.window);
+    let times = [end - feed.window, end];
+    let values = extent(points.iter().flatten().map(|point| point.1));
+    let axis = |bounds: [f64; 2], label: &dyn Fn(f64) -> String| {
+        Axis::default().bounds(bounds).labels(bounds.map(label))
+    };
+    let chart = Chart::new(curves.collect())
+        .x_axis(axis(times, &|time| seconds(grid, time) + " s").dim())
+        .y_axis(axis(values, &|value| format!("{:>6}", rounded(value, 3))).dim());
+    frame.render_widget(chart.block(block), area);
 }

@@ -51,16 +51,10 @@ impl Scene {
     /// From above, or from the side if the bodies have no y. Those with no x stand side by side.
     pub fn draw(&self, frame: &mut Frame, area: Rect, panel: &Panel, feed: &Feed) {
         let bounds = [0, 1].map(|axis| {
-            let seen = self
-                .bodies
-                .iter()
-                .filter_map(|body| feed.extents.get(body.axes[axis]?));
-            extent(
-                seen.chain(self.ground.iter().map(|ground| &ground[axis]))
-                    .flatten()
-                    .copied()
-                    .chain([0.0]),
-            )
+            let bodies = self.bodies.iter();
+            let seen = bodies.filter_map(|body| feed.extents.get(body.axes[axis]?));
+            let ground = self.ground.iter().map(|ground| &ground[axis]);
+            extent(seen.chain(ground).flatten().copied().chain([0.0]))
         });
         let block = frame_with(" Positions ");
         let inner = block.inner(area);
@@ -68,58 +62,35 @@ impl Scene {
         if inner.is_empty() {
             return;
         }
-        let picked = panel
-            .settings
-            .get(panel.picked)
-            .map(|setting| setting.port.model);
+        let picked = panel.setting().map(|setting| setting.port.model);
         for (lane, body) in self.bodies.iter().enumerate() {
-            let share = |axis: usize, otherwise: f64| match (body.axes[axis], bounds[axis]) {
-                (Some(position), [low, high]) => feed
-                    .numbers
-                    .get(position)
-                    .map(|at| (at - low) / (high - low))
-                    .filter(|share| share.is_finite()),
-                (None, _) => Some(otherwise),
+            let share = |axis: usize, otherwise: f64| {
+                let (Some(position), [low, high]) = (body.axes[axis], bounds[axis]) else {
+                    return Some(otherwise);
+                };
+                Some((feed.numbers.get(position)? - low) / (high - low)).filter(|it| it.is_finite())
             };
-            let Some((across, up)) =
-                share(0, (lane as f64 + 0.5) / self.bodies.len() as f64).zip(share(1, 0.5))
-            else {
+            let own_lane = (lane as f64 + 0.5) / self.bodies.len() as f64;
+            let (Some(across), Some(up)) = (share(0, own_lane), share(1, 0.5)) else {
                 continue;
             };
             let cell = |share: f64, cells: u16| {
                 (share.clamp(0.0, 1.0) * f64::from(cells - 1)).round() as u16
             };
-            let (x, y) = (
-                inner.x + cell(across, inner.width),
-                inner.y + cell(1.0 - up, inner.height),
-            );
+            let x = inner.x + cell(across, inner.width);
+            let y = inner.y + cell(1.0 - up, inner.height);
             let style = Style::new().fg(color(body.model));
-            let name = Span::styled(
-                &body.name,
-                if picked == Some(body.model) {
-                    style.reversed()
-                } else {
-                    style
-                },
-            );
-            let width = u16::try_from(name.width())
-                .unwrap_or(u16::MAX)
-                .min(inner.width);
+            let is_picked = picked == Some(body.model);
+            let name = Span::styled(&body.name, if is_picked { style.reversed() } else { style });
+            let width = name.width().min(inner.width.into()) as u16;
             let has_room = body.axes[0].is_some()
                 || usize::from(width) * self.bodies.len() < inner.width.into();
             if has_room && self.bodies.len() <= MOST_NAMED_BODIES && inner.height > 1 {
                 let left = x
                     .saturating_sub(width / 2)
                     .clamp(inner.x, inner.right() - width);
-                frame.render_widget(
-                    name,
-                    Rect::new(
-                        left,
-                        if y + 1 < inner.bottom() { y + 1 } else { y - 1 },
-                        width,
-                        1,
-                    ),
-                );
+                let row = if y + 1 < inner.bottom() { y + 1 } else { y - 1 };
+                frame.render_widget(name, Rect::new(left, row, width, 1));
             }
             frame.render_widget(Span::styled("●", style), Rect::new(x, y, 1, 1));
         }
