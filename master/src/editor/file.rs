@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fmi_devs::ModelFile;
+use fmi_devs::{Drawing, ModelFile};
 use fmi_sim::Failure;
-use fmi_system::{Context, Diagnostics, Draft, Source, System};
+use fmi_system::{Diagnostics, Draft, Source, System};
 use serde::Serialize;
 
-use super::devs;
-use super::document::{Data, Document};
+use super::document::{Data, Document, disk};
 use super::finding::Finding;
 use super::http::{Answer, Reply};
 use super::kind::Kind;
@@ -69,10 +68,6 @@ impl OpenFile {
         })
     }
 
-    pub fn folder(&self) -> &Path {
-        self.path.parent().unwrap_or(&self.path)
-    }
-
     pub fn document(&mut self) -> Result<&mut Document, String> {
         match &mut self.content {
             Content::Toml(document) => Ok(document),
@@ -128,14 +123,14 @@ impl OpenFile {
                 (serde_json::to_value(view), findings)
             }
             Content::Toml(_) if self.kind == Kind::Devs => {
-                let (view, problems) = devs::describe(&source);
+                let mut view = Drawing::of(&source);
+                let problems = std::mem::take(&mut view.findings);
                 (serde_json::to_value(view), located(problems))
             }
             Content::Toml(_) => {
-                let folder = self.folder().to_owned();
-                let context = hosting.context();
+                let (folder, context) = (disk::folder_of(&self.path), hosting.context());
                 let (view, problems, remarks) =
-                    system::describe(&source, data.as_ref(), &folder, &mut self.library, &context);
+                    system::describe(&source, data.as_ref(), folder, &mut self.library, &context);
                 let findings = [located(problems), remarks].concat();
                 (serde_json::to_value(view), findings)
             }
@@ -179,19 +174,15 @@ impl Snapshot {
     /// Loads it as `run` would, and so compiles its DEVS models.
     pub fn load(&self, hosting: &Hosting) -> Result<System, Failure> {
         let build_devs = &|_: &Path| ModelFile::parse(&self.source)?.cached_fmu();
-        let context = hosting.context();
+        let mut context = hosting.context();
         Ok(match self.kind {
             Kind::System => {
-                let folder = self.path.parent().unwrap_or(&self.path);
-                Draft::from_toml(&self.source, folder)?.resolve(&context)?
+                Draft::from_toml(&self.source, disk::folder_of(&self.path))?.resolve(&context)?
             }
-            Kind::Devs => fmi_system::load(
-                &self.path,
-                &Context {
-                    build_devs,
-                    ..context
-                },
-            )?,
+            Kind::Devs => {
+                context.build_devs = build_devs;
+                fmi_system::load(&self.path, &context)?
+            }
             Kind::Imported => hosting.load(&self.path)?,
         })
     }

@@ -4,12 +4,14 @@
 use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::document::disk;
 use super::file::OpenFile;
 use super::http::Refusal;
 use super::kind::Kind;
+use crate::inputs::file_name;
+use crate::locking::lock;
 use crate::supervise::Hosting;
 
 /// How far the list of files looks, so that a home folder is listed at once.
@@ -25,10 +27,6 @@ pub struct Folder {
     open: Mutex<HashMap<PathBuf, Shared>>,
 }
 
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// The path without links. The file itself need not exist.
 fn real(path: &Path) -> Option<PathBuf> {
     let in_real_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
@@ -41,11 +39,7 @@ impl Folder {
         let file = std::path::absolute(file).map_err(|error| error.to_string())?;
         let root = file.parent().unwrap_or(&file).to_owned();
         let key = real(&file).ok_or(format!("there is no folder {}", root.display()))?;
-        let name = file
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into();
+        let name = file_name(&file).unwrap_or_default();
         let first = Arc::new(Mutex::new(OpenFile::open(file, name, hosting)?));
         Ok(Folder {
             root,
@@ -116,11 +110,8 @@ impl Folder {
             }
         }
         // A new file is not on disk until it is saved.
-        let open = self
-            .open_files()
-            .into_iter()
-            .map(|it| lock(&it).name.clone());
-        let mut others = Vec::from_iter(open.filter(|it| !found.contains(it)));
+        let mut others = Vec::from_iter(self.open_files().iter().map(|it| lock(it).name.clone()));
+        others.retain(|name| !found.contains(name));
         others.sort();
         [others, found].concat()
     }

@@ -1,15 +1,12 @@
 //! What a route is given, and what it answers.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 
 use fmi_sim::Failure;
 use fmi_system::Diagnostics;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use tiny_http::{Header, Request, Response, ResponseBox};
-
-const MAX_JSON_BYTES: u64 = 64 << 20;
 
 /// The page may load nothing but its own files, and no other page may frame or embed them.
 const HEADERS: [(&str, &str); 5] = [
@@ -25,27 +22,23 @@ const HEADERS: [(&str, &str); 5] = [
 
 pub type Answer = Result<Reply, Refusal>;
 
-pub struct Reply {
-    status: u16,
-    header: (&'static str, String),
-    body: ResponseBox,
-}
+pub struct Reply(ResponseBox);
 
 impl Reply {
+    fn with_header(mut self, (name, value): (&str, &str)) -> Reply {
+        if let Ok(header) = Header::from_bytes(name, value) {
+            self.0.add_header(header);
+        }
+        self
+    }
+
     pub fn bytes(mime: &str, body: Vec<u8>) -> Answer {
-        Ok(Reply {
-            status: 200,
-            header: ("Content-Type", mime.into()),
-            body: Response::from_data(body).boxed(),
-        })
+        Ok(Reply(Response::from_data(body).boxed()).with_header(("Content-Type", mime)))
     }
 
     /// It is sent as it is read, so it may be of any size.
     pub fn file(mime: &str, file: File) -> Answer {
-        Ok(Reply {
-            body: Response::from_file(file).boxed(),
-            ..Reply::bytes(mime, Vec::new())?
-        })
+        Ok(Reply(Response::from_file(file).boxed()).with_header(("Content-Type", mime)))
     }
 
     pub fn json(value: &impl Serialize) -> Answer {
@@ -54,11 +47,7 @@ impl Reply {
     }
 
     pub fn redirect(to: String) -> Answer {
-        Ok(Reply {
-            status: 303,
-            header: ("Location", to),
-            body: Response::empty(303).boxed(),
-        })
+        Ok(Reply(Response::empty(303).boxed()).with_header(("Location", &to)))
     }
 }
 
@@ -129,39 +118,12 @@ pub fn query(request: &Request, name: &str) -> Option<String> {
     found.map(|(_, value)| value.into_owned())
 }
 
-pub fn body(request: &mut Request) -> Result<Vec<u8>, Refusal> {
-    let mut bytes = Vec::new();
-    let mut reader = request.as_reader().take(MAX_JSON_BYTES + 1);
-    match reader.read_to_end(&mut bytes)? as u64 {
-        ..=MAX_JSON_BYTES => Ok(bytes),
-        _ => Err("the request is larger than the limit of 64 MiB".into()),
-    }
-}
-
-pub fn json<T: DeserializeOwned>(request: &mut Request) -> Result<T, Refusal> {
-    serde_json::from_slice(&body(request)?).map_err(|error| {
-        let message = error.to_string();
-        let place = format!(" at line {} column {}", error.line(), error.column());
-        message.trim_end_matches(&place).into()
-    })
-}
-
 pub fn respond(request: Request, answer: Answer) {
-    let reply = answer.unwrap_or_else(|refusal| Reply {
-        status: refusal.status,
-        header: ("Content-Type", "text/plain; charset=utf-8".into()),
-        body: Response::from_data(refusal.message).boxed(),
+    let reply = answer.unwrap_or_else(|Refusal { status, message }| {
+        let response = Response::from_data(message).with_status_code(status);
+        Reply(response.boxed()).with_header(("Content-Type", "text/plain; charset=utf-8"))
     });
-    let mut response = reply
-        .body
-        .with_status_code(reply.status)
-        .with_chunked_threshold(usize::MAX);
-    let headers = HEADERS
-        .into_iter()
-        .chain([(reply.header.0, &*reply.header.1)]);
-    for header in headers.flat_map(|(name, value)| Header::from_bytes(name, value)) {
-        response.add_header(header);
-    }
+    let Reply(response) = HEADERS.into_iter().fold(reply, Reply::with_header);
     // A page that has been closed takes no answer, and needs none.
-    let _ = request.respond(response);
+    let _ = request.respond(response.with_chunked_threshold(usize::MAX));
 }

@@ -5,7 +5,6 @@
 
 mod assets;
 mod call;
-mod devs;
 mod document;
 mod file;
 mod finding;
@@ -25,8 +24,9 @@ use std::time::Duration;
 use fmi_os::socket::Socket;
 use fmi_sim::Failure;
 
+use crate::locking::lock;
 use crate::supervise::Hosting;
-use folder::{Folder, lock};
+use folder::Folder;
 use gate::Gate;
 use routes::Routes;
 
@@ -72,9 +72,7 @@ impl Editor {
 
     /// Serves until the hosting is interrupted. Edits that are not saved then go to copies.
     pub fn serve(self) -> Result<(), Failure> {
-        let Routes {
-            folder, hosting, ..
-        } = &*self.routes;
+        let hosting = &self.routes.hosting;
         while !hosting.is_interrupted() {
             if let Some(mut request) = self.server.recv_timeout(PATIENCE)? {
                 let routes = self.routes.clone();
@@ -86,7 +84,7 @@ impl Editor {
         }
         self.routes.runs.end();
         let mut result = Ok(());
-        for file in folder.open_files() {
+        for file in self.routes.folder.open_files() {
             let mut file = lock(&file);
             let unsaved = file.document().ok().filter(|it| !it.is_saved());
             match unsaved.map(|it| it.save_copy("unsaved")) {

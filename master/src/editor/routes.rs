@@ -49,9 +49,7 @@ impl Routes {
     }
 
     fn route(&self, call: &mut Call) -> Answer {
-        let Routes {
-            folder, hosting, ..
-        } = self;
+        let (folder, hosting) = (&self.folder, &self.hosting);
         let is_post = *call.request.method() == Method::Post;
         match call.name.clone().as_str() {
             "state" => self.state(call),

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use indexmap::IndexMap;
 use serde::de::{self, MapAccess, SeqAccess};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use toml_edit::{Item, Key, TableLike, Value};
@@ -27,7 +28,8 @@ impl From<&str> for Step {
     }
 }
 
-#[derive(Clone, Debug)]
+/// In comparisons, the order of a table's keys does not count.
+#[derive(Clone, Debug, PartialEq)]
 pub enum Data {
     Text(String),
     Whole(i64),
@@ -35,7 +37,7 @@ pub enum Data {
     /// Any value, as TOML.
     Raw(String),
     List(Vec<Data>),
-    Table(Vec<(String, Data)>),
+    Table(IndexMap<String, Data>),
 }
 
 impl Data {
@@ -46,7 +48,7 @@ impl Data {
             Item::ArrayOfTables(all) => {
                 Data::List(all.iter().map(|it| Data::of_table(it)).collect())
             }
-            Item::None => Data::Table(Vec::new()),
+            Item::None => Data::Table(IndexMap::new()),
         }
     }
 
@@ -72,10 +74,10 @@ impl Data {
     }
 
     pub fn get(&self, key: &str) -> Option<&Data> {
-        let Data::Table(entries) = self else {
-            return None;
-        };
-        entries.iter().find(|it| it.0 == key).map(|it| &it.1)
+        match self {
+            Data::Table(entries) => entries.get(key),
+            _ => None,
+        }
     }
 
     /// This value on one line.
@@ -103,25 +105,6 @@ impl Data {
     }
 }
 
-/// The order of a table's keys does not count.
-impl PartialEq for Data {
-    fn eq(&self, other: &Data) -> bool {
-        fn sorted(entries: &[(String, Data)]) -> Vec<&(String, Data)> {
-            let mut sorted = Vec::from_iter(entries);
-            sorted.sort_by_key(|it| &it.0);
-            sorted
-        }
-        match (self, other) {
-            (Data::Text(a), Data::Text(b)) | (Data::Raw(a), Data::Raw(b)) => a == b,
-            (Data::Whole(a), Data::Whole(b)) => a == b,
-            (Data::Flag(a), Data::Flag(b)) => a == b,
-            (Data::List(a), Data::List(b)) => a == b,
-            (Data::Table(a), Data::Table(b)) => sorted(a) == sorted(b),
-            _ => false,
-        }
-    }
-}
-
 impl Serialize for Data {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         match self {
@@ -131,7 +114,7 @@ impl Serialize for Data {
             Data::Flag(flag) => flag.serialize(to),
             Data::Raw(text) => to.collect_map([(RAW, text)]),
             Data::List(items) => items.serialize(to),
-            Data::Table(entries) => to.collect_map(entries.iter().map(|(key, it)| (key, it))),
+            Data::Table(entries) => to.collect_map(entries),
         }
     }
 }
@@ -179,10 +162,10 @@ impl<'de> de::Visitor<'de> for InOrder {
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Data, A::Error> {
         let entries = std::iter::from_fn(|| entries.next_entry().transpose());
-        let entries: Vec<(String, Data)> = entries.collect::<Result<_, _>>()?;
-        match &entries[..] {
+        let entries: IndexMap<String, Data> = entries.collect::<Result<_, _>>()?;
+        match entries.get(RAW) {
             // Taking it apart lets a list or a table be merged with the one that it replaces.
-            [(key, Data::Text(text))] if key == RAW => {
+            Some(Data::Text(text)) if entries.len() == 1 => {
                 let value = Data::Raw(text.clone()).to_value();
                 Ok(Data::of_value(&value.map_err(de::Error::custom)?))
             }

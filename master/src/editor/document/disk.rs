@@ -9,6 +9,10 @@ use tempfile::NamedTempFile;
 
 const MAX_BYTES: u64 = 16 << 20;
 
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
 /// The file's bytes, or `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>, String> {
     let failed = |why: &dyn std::fmt::Display| format!("cannot read {}: {why}", path.display());
@@ -56,7 +60,7 @@ pub fn draft(folder: &Path, mut content: impl Read) -> io::Result<NamedTempFile>
 /// Replaces the file, or what it links to, unless its bytes are no longer those `expected`.
 pub fn replace(path: &Path, expected: Option<&[u8]>, bytes: &[u8]) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or(path.into());
-    let file = draft(path.parent().unwrap_or(&path), bytes)?;
+    let file = draft(folder_of(&path), bytes)?;
     let Some(expected) = expected else {
         return Ok(file.persist_noclobber(&path).map(drop)?);
     };

@@ -5,7 +5,7 @@ use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Key, Table, Value
 
 use super::data::{Data, KeyPath, Step};
 use super::rows::{Row, Rows};
-use super::tables::{self, extent, place};
+use super::tables::{self, extent, set_position};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
@@ -114,7 +114,7 @@ fn set(document: &mut DocumentMut, path: &[Step], value: &Data, form: &Form) -> 
             for (key, value) in new {
                 set(document, &child(path, key.as_str().into()), value, inner)?;
             }
-            for (key, _) in old.iter().filter(|(key, _)| value.get(key).is_none()) {
+            for key in old.keys().filter(|&key| !new.contains_key(key)) {
                 remove(document, &child(path, key.as_str().into()))?;
             }
         }
@@ -209,7 +209,7 @@ fn add(document: &mut DocumentMut, path: &[Step], value: &Data, form: &Form) -> 
         if let Some((first, _)) = entries.get_mut(index).and_then(|it| extent(&mut it.1)) {
             position = first;
         }
-        place(&mut item, position);
+        set_position(&mut item, position);
         entries.insert(index, (Key::new(keys[0]), item));
     });
     tidy(document, &path[..depth])
@@ -256,7 +256,7 @@ fn insert_section(array: &mut Item, index: Option<usize>, table: Table) {
         .and_then(extent);
     let position = next.map(|it| it.0).or(extent(array).map(|it| it.1));
     let mut item = Item::Table(table);
-    place(&mut item, position.unwrap_or(0));
+    set_position(&mut item, position.unwrap_or(0));
     if let (Item::ArrayOfTables(array), Item::Table(table)) = (array, item) {
         array.insert(index.unwrap_or(usize::MAX).min(array.len()), table);
     }

@@ -107,7 +107,7 @@ impl Document {
 
     /// Writes the text to a new file beside its own, with `label` in its name.
     pub fn save_copy(&self, label: &str) -> Result<PathBuf, String> {
-        let folder = self.path.parent().unwrap_or(&self.path);
+        let folder = disk::folder_of(&self.path);
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
         let (stem, suffix) = disk::split_name(&name);
         disk::draft(folder, &self.bytes()[..])

@@ -6,7 +6,7 @@ const INDENT: &str = "\n    ";
 
 pub struct Row {
     /// The line break, comments and spaces in front of the value.
-    lead: String,
+    prefix: String,
     value: Value,
     /// What follows its comma on the same line.
     beside: String,
@@ -25,27 +25,27 @@ pub fn text_of(raw: Option<&RawString>) -> &str {
 
 /// The comments in front of an item that a blank line sets apart from it. They are about more
 /// than that item, and outlive it.
-pub fn detached_comments(lead: &str) -> &str {
-    let lines = lead.split_inclusive('\n');
+pub fn detached_comments(prefix: &str) -> &str {
+    let lines = prefix.split_inclusive('\n');
     let (mut end, mut kept) = (0, 0);
     for line in lines.filter(|line| line.ends_with('\n')) {
-        if line.trim().is_empty() && lead[..end].contains('#') {
+        if line.trim().is_empty() && prefix[..end].contains('#') {
             kept = end;
         }
         end += line.len();
     }
-    &lead[..kept]
+    &prefix[..kept]
 }
 
 fn split(gap: &str) -> (String, String) {
-    let (beside, lead) = gap.split_at(gap.find('\n').unwrap_or(0));
-    (beside.into(), lead.into())
+    let (beside, prefix) = gap.split_at(gap.find('\n').unwrap_or(0));
+    (beside.into(), prefix.into())
 }
 
 impl Row {
     pub fn new(value: Value) -> Row {
         Row {
-            lead: String::new(),
+            prefix: String::new(),
             value,
             beside: String::new(),
         }
@@ -67,7 +67,7 @@ impl Rows {
         }
         gaps.push(end);
         let row = |(index, value): (usize, Value)| Row {
-            lead: split(&gaps[index]).1,
+            prefix: split(&gaps[index]).1,
             value,
             beside: split(&gaps[index + 1]).0,
         };
@@ -81,25 +81,25 @@ impl Rows {
 
     /// The line break and indentation of the last item that begins a line.
     fn new_line(&self) -> Option<String> {
-        let mut leads = self.rows.iter().rev().map(|row| &row.lead);
-        leads.find_map(|lead| Some(lead[lead.rfind('\n')?..].to_owned()))
+        let mut prefixes = self.rows.iter().rev().map(|row| &row.prefix);
+        prefixes.find_map(|prefix| Some(prefix[prefix.rfind('\n')?..].to_owned()))
     }
 
     pub fn insert(&mut self, index: usize, mut row: Row) {
         if self.rows.is_empty() && (row.value.is_inline_table() || self.closing.contains('\n')) {
             self.has_last_comma = true;
-            row.lead = INDENT.into();
+            row.prefix = INDENT.into();
         }
-        if !row.lead.contains('\n') {
+        if !row.prefix.contains('\n') {
             let gap = if self.rows.is_empty() { "" } else { " " };
-            row.lead = self.new_line().unwrap_or(gap.into());
+            row.prefix = self.new_line().unwrap_or(gap.into());
         }
         if let (0, Some(first)) = (index, self.rows.first_mut())
-            && !first.lead.contains('\n')
+            && !first.prefix.contains('\n')
         {
-            std::mem::swap(&mut first.lead, &mut row.lead);
+            std::mem::swap(&mut first.prefix, &mut row.prefix);
         }
-        if self.rows.is_empty() && row.lead.contains('\n') && !self.closing.contains('\n') {
+        if self.rows.is_empty() && row.prefix.contains('\n') && !self.closing.contains('\n') {
             self.closing = "\n".into();
         }
         self.rows.insert(index, row);
@@ -107,12 +107,14 @@ impl Rows {
 
     pub fn remove(&mut self, index: usize) -> Row {
         let mut row = self.rows.remove(index);
-        let kept = detached_comments(&row.lead).to_owned();
-        row.lead.drain(..kept.len());
-        let next = self.rows.get_mut(index).map(|next| &mut next.lead);
+        let kept = detached_comments(&row.prefix).to_owned();
+        row.prefix.drain(..kept.len());
+        let next = self.rows.get_mut(index).map(|next| &mut next.prefix);
         match next {
-            Some(lead) if !lead.contains('\n') => *lead = kept + &std::mem::take(&mut row.lead),
-            Some(lead) => lead.insert_str(0, &kept),
+            Some(prefix) if !prefix.contains('\n') => {
+                *prefix = kept + &std::mem::take(&mut row.prefix)
+            }
+            Some(prefix) => prefix.insert_str(0, &kept),
             None => self.closing.insert_str(0, &kept),
         }
         row
@@ -121,14 +123,15 @@ impl Rows {
     pub fn write(self, array: &mut Array) {
         let new_line = self.new_line().unwrap_or(INDENT.into());
         // Nothing may follow a comment on its line.
-        let join = |beside: String, lead: &str| match beside.contains('#') && !lead.contains('\n') {
-            true => beside + &new_line,
-            false => beside + lead,
-        };
+        let join =
+            |beside: String, prefix: &str| match beside.contains('#') && !prefix.contains('\n') {
+                true => beside + &new_line,
+                false => beside + prefix,
+            };
         array.clear();
         let mut beside = self.opening;
         for mut row in self.rows {
-            row.value.decor_mut().set_prefix(join(beside, &row.lead));
+            row.value.decor_mut().set_prefix(join(beside, &row.prefix));
             array.push_formatted(row.value);
             beside = row.beside;
         }

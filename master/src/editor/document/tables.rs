@@ -23,15 +23,15 @@ pub fn each_table(item: &mut Item, visit: impl FnMut(&mut Table)) {
     EachTable(visit).visit_item_mut(item);
 }
 
-/// The places in the file of the first and the last header in an item.
+/// The positions in the file of the first and the last header in an item.
 pub fn extent(item: &mut Item) -> Option<(isize, isize)> {
     let mut positions = Vec::new();
     each_table(item, |table| positions.extend(table.position()));
     Some((*positions.iter().min()?, *positions.iter().max()?))
 }
 
-/// Tables of one place are written in the order of their keys.
-pub fn place(item: &mut Item, position: isize) {
+/// Tables of one position are written in the order of their keys.
+pub fn set_position(item: &mut Item, position: isize) {
     each_table(item, |table| table.set_position(Some(position)));
 }
 
@@ -70,9 +70,9 @@ pub fn tidy(table: &mut InlineTable) {
     let mut end = text_of(Some(table.trailing())).to_owned();
     let mut new_line = None;
     each_pair(table, &mut |key, _| {
-        let lead = text_of(key.prefix());
-        if let Some(start) = lead.rfind('\n') {
-            new_line = Some(lead[start..].to_owned());
+        let prefix = text_of(key.prefix());
+        if let Some(start) = prefix.rfind('\n') {
+            new_line = Some(prefix[start..].to_owned());
         }
     });
     each_pair(table, &mut |key, item| {
@@ -99,8 +99,8 @@ pub fn tidy(table: &mut InlineTable) {
 
 /// The comments in an entry that is about to be removed which are not about it alone.
 pub fn comments_to_keep(key: Option<&Key>, item: &mut Item) -> String {
-    let lead = key.map_or("", |key| text_of(key.leaf_decor().prefix()));
-    let mut kept = detached_comments(lead).to_owned();
+    let prefix = key.map_or("", |key| text_of(key.leaf_decor().prefix()));
+    let mut kept = detached_comments(prefix).to_owned();
     if let Some(dotted) = item.as_table_mut().filter(|it| it.is_dotted()) {
         each_pair(dotted, &mut |key, _| {
             kept += detached_comments(text_of(key.prefix()));
@@ -112,8 +112,11 @@ pub fn comments_to_keep(key: Option<&Key>, item: &mut Item) -> String {
     kept
 }
 
-fn in_front_of(lead: &str, comments: &str) -> String {
-    format!("{comments}\n{}", lead.strip_prefix('\n').unwrap_or(lead))
+fn in_front_of(prefix: &str, comments: &str) -> String {
+    format!(
+        "{comments}\n{}",
+        prefix.strip_prefix('\n').unwrap_or(prefix)
+    )
 }
 
 /// Puts comments in front of a table's pair with this index, if it has so many.
@@ -121,24 +124,19 @@ pub fn comment_pair(table: &mut Table, index: usize, comments: &mut String) {
     let mut count = 0;
     each_pair(table, &mut |key, _| {
         if count == index {
-            key.set_prefix(in_front_of(
-                text_of(key.prefix()),
-                &std::mem::take(comments),
-            ));
+            let prefix = in_front_of(text_of(key.prefix()), &std::mem::take(comments));
+            key.set_prefix(prefix);
         }
         count += 1;
     });
 }
 
-/// Puts comments in front of the first header after a place, or else at the end of the file.
+/// Puts comments in front of the first header after a position, or else at the end of the file.
 pub fn comment_after(document: &mut DocumentMut, position: isize, comments: &str) {
     let mut later = Vec::new();
     each_table(document.as_item_mut(), |table| {
-        later.extend(
-            table
-                .position()
-                .filter(|it| *it > position && !table.is_implicit()),
-        );
+        let header = table.position().filter(|_| !table.is_implicit());
+        later.extend(header.filter(|it| *it > position));
     });
     let Some(next) = later.into_iter().min() else {
         let end = text_of(Some(document.trailing()));
@@ -148,8 +146,8 @@ pub fn comment_after(document: &mut DocumentMut, position: isize, comments: &str
     each_table(document.as_item_mut(), |table| {
         let is_next = table.position() == Some(next) && !table.is_implicit();
         if let Some(comments) = comments.take_if(|_| is_next) {
-            let lead = in_front_of(text_of(table.decor().prefix()), comments);
-            table.decor_mut().set_prefix(lead);
+            let prefix = in_front_of(text_of(table.decor().prefix()), comments);
+            table.decor_mut().set_prefix(prefix);
         }
     });
 }

@@ -18,7 +18,7 @@ use super::messages::Messages;
 use super::setup::{Options, Setup};
 use crate::control::log::Log;
 use crate::control::{Command, Controller, Reply};
-use crate::editor::folder::lock;
+use crate::locking::lock;
 use crate::messages::Listener;
 use crate::record::{Csv, Sink};
 use crate::run::Run;
@@ -107,14 +107,10 @@ impl Live {
         // A failure is told as the page's outcome.
         let _ = summary::tell(plan, &outcome, None, began.elapsed(), &hosting.listener);
         let page = report::describe(plan, &outcome);
-        for page::Node {
-            name, real_time, ..
-        } in &page.nodes
-        {
+        for node in &page.nodes {
             // Without real-time scheduling, a few deadlines are always missed.
-            if let Some(it) = real_time
-                .as_ref()
-                .filter(|it| it.missed_deadlines > it.steps / 10)
+            if let (name, Some(it)) = (&node.name, &node.real_time)
+                && it.missed_deadlines > it.steps / 10
             {
                 let (missed, all) = (it.missed_deadlines, count(it.steps, "deadline"));
                 hosting.listener.warn(format_args!(

@@ -18,8 +18,8 @@ use serde_json::json;
 use tiny_http::Method;
 
 use super::call::Call;
-use super::folder::lock;
 use super::http::{Answer, Refusal, Reply};
+use crate::locking::lock;
 use crate::supervise::Hosting;
 use live::{COMMANDS, Live, RESULT};
 
@@ -55,16 +55,19 @@ impl Runs {
         let is_post = *call.request.method() == Method::Post;
         let runs = |it: &History| (it.latest.clone(), it.previous.clone());
         let runs = lock(&self.by_file).get(&path).map(runs);
-        match (name.trim_start_matches("run/"), is_post, runs) {
-            ("start", true, _) => self.start(call, hosting),
-            ("status" | "curves", true, None) => Reply::json(&()),
-            (.., None) => Err("this file has not been run".into()),
-            ("status", true, Some((latest, previous))) => {
+        let route = (name.trim_start_matches("run/"), is_post);
+        let (latest, previous) = match (route, runs) {
+            (("start", true), _) => return self.start(call, hosting),
+            (("status" | "curves", true), None) => return Reply::json(&()),
+            (_, runs) => runs.ok_or("this file has not been run")?,
+        };
+        match route {
+            ("status", true) => {
                 let mut status = latest.status(&call.json()?);
                 status["has_previous"] = previous.is_some().into();
                 Reply::json(&status)
             }
-            ("curves", true, Some((latest, previous))) => {
+            ("curves", true) => {
                 let view: View = call.json()?;
                 let excerpt = |run: &Live| run.excerpt(&view.names, view.range);
                 let previous = previous.filter(|_| view.with_previous);
@@ -74,23 +77,17 @@ impl Runs {
                     "previous": previous.as_deref().map(excerpt),
                 }))
             }
-            ("pause", true, Some((latest, _))) => {
-                latest.pause(call.json()?)?;
-                Reply::json(&())
-            }
-            ("stop", true, Some((latest, _))) => {
+            ("pause", true) => Reply::json(&latest.pause(call.json()?)?),
+            ("stop", true) => {
                 latest.stop();
                 Reply::json(&())
             }
-            ("set", true, Some((latest, _))) => {
+            ("set", true) => {
                 let Change { name, value } = call.json()?;
-                latest.set(&name, value)?;
-                Reply::json(&())
+                Reply::json(&latest.set(&name, value)?)
             }
-            ("report.html", false, Some((latest, _))) => {
-                Reply::bytes("application/octet-stream", latest.report()?)
-            }
-            (file @ (RESULT | COMMANDS), false, Some((latest, _))) => {
+            ("report.html", false) => Reply::bytes("application/octet-stream", latest.report()?),
+            (file @ (RESULT | COMMANDS), false) => {
                 Reply::file("text/csv; charset=utf-8", File::open(latest.path(file))?)
             }
             _ => Err(Refusal::unknown(&name)),

@@ -85,8 +85,8 @@ impl Options {
         let plan = Plan::new(system, &settings)?;
         let is_input = |port: &Port| plan.system.variable(*port).causality == Causality::Input;
         let inputs = settable(&plan).into_iter().filter(is_input);
-        let positions = report::bodies(&plan.system).flat_map(|(_, axes)| axes);
-        let shown = Vec::from_iter(positions.flatten().chain(inputs.take(RECORDED_INPUTS)));
+        let positions = report::position_variables(&plan.system);
+        let shown = Vec::from_iter(positions.chain(inputs.take(RECORDED_INPUTS)));
         plan.also_recording(&settings, shown)
     }
 }
@@ -99,7 +99,7 @@ impl Setup {
             let items = variable.kind.items().iter();
             Input {
                 name: system.name(port),
-                value: (system.start_value(port)).map_or(String::new(), typed),
+                value: (system.start_value(port)).map_or(String::new(), Value::to_string),
                 unit: variable.unit.clone(),
                 description: variable.description.clone(),
                 min: variable.min,
@@ -119,12 +119,5 @@ impl Setup {
             pace: plan.timing.pacing.map(|pacing| pacing.factor),
             can_trace: can_trace(system),
         }
-    }
-}
-
-fn typed(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
     }
 }

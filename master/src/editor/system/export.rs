@@ -17,7 +17,7 @@ pub fn export(
     path: &Path,
     outlines: &[(String, Outline)],
     hosting: &Hosting,
-) -> Result<(Vec<u8>, Vec<String>), Refusal> {
+) -> Result<(Vec<u8>, Vec<&'static str>), Refusal> {
     // Other tools have other defaults, so the times that a run here would have are spelled out.
     let grid = Plan::new(system.clone(), &Settings::default())?.timing.grid;
     let mut system = system.clone();
@@ -35,28 +35,20 @@ pub fn export(
         return Err(format!("SSP cannot hold {loss}, so the results would change").into());
     }
     let (own, models) = (&system.experiment, || system.models.iter());
+    let is_not_jacobi = own.algorithm.is_some_and(|it| it != Algorithm::Jacobi);
+    let has_positions = models().any(|it| it.position.is_some());
     let has_events = system.connections.iter().any(|it| !it.messages.is_empty());
     let left_out = [
-        (
-            own.algorithm.is_some_and(|it| it != Algorithm::Jacobi),
-            "the algorithm",
-        ),
-        (own.output_interval.is_some(), "the output interval"),
-        (own.tolerance.is_some(), "the tolerance"),
-        (own.extrapolation.is_some(), "the extrapolation"),
-        (own.coupling_tolerance.is_some(), "the coupling tolerance"),
-        (own.solver.is_some(), "the solver"),
-        (own.real_time.is_some(), "real time"),
-        (models().any(|it| it.node.is_some()), "the nodes"),
-        (
-            models().any(|it| it.position.is_some()),
-            "the bodies' positions",
-        ),
-        (
-            has_events,
-            "the delays of events, which other tools pass on as text",
-        ),
+        is_not_jacobi.then_some("the algorithm"),
+        own.output_interval.map(|_| "the output interval"),
+        own.tolerance.map(|_| "the tolerance"),
+        own.extrapolation.map(|_| "the extrapolation"),
+        own.coupling_tolerance.map(|_| "the coupling tolerance"),
+        own.solver.map(|_| "the solver"),
+        own.real_time.map(|_| "real time"),
+        models().any(|it| it.node.is_some()).then_some("the nodes"),
+        has_positions.then_some("the bodies' positions"),
+        has_events.then_some("the delays of events, which other tools pass on as text"),
     ];
-    let notes = left_out.into_iter().filter(|it| it.0).map(|it| it.1.into());
-    Ok((archive, notes.collect()))
+    Ok((archive, left_out.into_iter().flatten().collect()))
 }

@@ -1,6 +1,7 @@
 //! An SSP or OSP system, shown as the system file that means the same, which it can become.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
@@ -24,7 +25,7 @@ pub struct Import {
     system: Option<System>,
     problems: Diagnostics,
     /// Where each FMU is to be, seen from the file's folder.
-    places: HashMap<PathBuf, String>,
+    targets: HashMap<PathBuf, String>,
     stamps: Vec<(PathBuf, Stamp)>,
 }
 
@@ -33,28 +34,23 @@ impl Import {
         let own = (path.to_owned(), stamp(path));
         let (system, problems) = fmi_system::load_despite_mistakes(path, &hosting.context());
         let files = system.iter().flat_map(|it| &it.files);
+        let stamps = files.map(|it| (it.clone(), stamp(it)));
         let mut import = Import {
             path: path.into(),
             text: String::new(),
-            stamps: files
-                .map(|it| (it.clone(), stamp(it)))
-                .chain([own])
-                .collect(),
-            places: HashMap::new(),
+            stamps: stamps.chain([own]).collect(),
+            targets: HashMap::new(),
             system: None,
             problems,
         };
         if let Some(system) = system {
-            system
-                .models
-                .iter()
-                .for_each(|it| import.place(&it.fmu.path, hosting));
+            for model in &system.models {
+                import.locate(&model.fmu.path, hosting);
+            }
             // Only where a plain connection would carry another value is the factor spelled out.
             let plain = import.toml(&system, |_| true);
-            let plain = import
-                .resolve(&plain, &system, hosting)
-                .0
-                .unwrap_or_default();
+            let (plain, _) = import.resolve(&plain, &system, hosting);
+            let plain = plain.unwrap_or_default();
             import.text = import.toml(&system, |it| has_connection(&plain, it));
             import.system = Some(system);
         }
@@ -66,31 +62,27 @@ impl Import {
     }
 
     fn folder(&self) -> &Path {
-        self.path.parent().unwrap_or(&self.path)
+        disk::folder_of(&self.path)
     }
 
-    fn stem(&self) -> String {
-        self.path
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into()
+    fn stem(&self) -> impl Display {
+        self.path.file_stem().unwrap_or_default().display()
     }
 
-    fn place(&mut self, fmu: &Path, hosting: &Hosting) {
-        if self.places.contains_key(fmu) {
+    fn locate(&mut self, fmu: &Path, hosting: &Hosting) {
+        if self.targets.contains_key(fmu) {
             return;
         }
         let within = fmu.strip_prefix(self.folder()).unwrap_or(fmu);
-        let mut place = within.to_string_lossy().replace('\\', "/");
+        let mut target = within.to_string_lossy().replace('\\', "/");
         if fmu.starts_with(hosting.scratch.path()) {
             let name = fmu.file_name().unwrap_or_default().display();
-            place = format!("{}-fmus/{name}", self.stem());
-            if self.places.values().any(|it| *it == place) {
-                place = format!("{}-fmus/{}/{name}", self.stem(), self.places.len());
+            target = format!("{}-fmus/{name}", self.stem());
+            if self.targets.values().any(|it| *it == target) {
+                target = format!("{}-fmus/{}/{name}", self.stem(), self.targets.len());
             }
         }
-        self.places.insert(fmu.into(), place);
+        self.targets.insert(fmu.into(), target);
     }
 
     fn resolve(
@@ -145,13 +137,11 @@ impl Import {
     fn model(&self, model: &Model) -> Data {
         let is_chosen = model.interface_type == InterfaceType::ModelExchange
             && model.fmu.description.co_simulation.is_some();
+        let interface = is_chosen.then(|| text(model.interface_type));
         table([
-            ("fmu", self.places.get(&model.fmu.path).map(text)),
+            ("fmu", self.targets.get(&model.fmu.path).map(text)),
             ("step-size", model.step_size.map(Data::number)),
-            (
-                "interface-type",
-                is_chosen.then(|| text(model.interface_type)),
-            ),
+            ("interface-type", interface),
         ])
     }
 
@@ -178,36 +168,29 @@ impl Import {
         let system = self.system.as_ref().filter(|_| self.problems.is_empty());
         let system = system.ok_or("this system has mistakes, so correct those first")?;
         let (copy, problems) = self.resolve(&self.text, system, hosting);
-        let sum = system
-            .connections
-            .iter()
-            .any(|it| it.messages.is_empty() && it.terms.len() > 1);
-        let loss = (sum.then(|| "a sum of signals".to_owned()))
-            .or(system
-                .experiment
-                .ecco
-                .map(|_| "the settings of ECCO".into()))
-            .or(problems
-                .iter()
-                .next()
-                .map(|it| format!("this: {}", it.message)))
-            .or(first_loss(system, &copy.unwrap_or_default()));
+        let is_sum = |it: &Connection| it.messages.is_empty() && it.terms.len() > 1;
+        let loss = if system.connections.iter().any(is_sum) {
+            Some("a sum of signals".into())
+        } else if system.experiment.ecco.is_some() {
+            Some("the settings of ECCO".into())
+        } else if let Some(problem) = problems.iter().next() {
+            Some(format!("this: {}", problem.message))
+        } else {
+            first_loss(system, &copy.unwrap_or_default())
+        };
         if let Some(loss) = loss {
             return Err(format!("a TOML system cannot hold {loss}"));
         }
         let write = || {
-            for (fmu, place) in self
-                .places
-                .iter()
-                .filter(|it| it.0.starts_with(hosting.scratch.path()))
-            {
-                let place = self.folder().join(place);
-                let folder = place.parent().unwrap_or(&place);
+            let scratch = hosting.scratch.path();
+            for (fmu, target) in self.targets.iter().filter(|it| it.0.starts_with(scratch)) {
+                let target = self.folder().join(target);
+                let folder = disk::folder_of(&target);
                 fs::create_dir_all(folder)?;
-                if !place.exists() {
-                    disk::draft(folder, File::open(fmu)?)?.persist_noclobber(&place)?;
-                } else if fs::read(&place)? != fs::read(fmu)? {
-                    let why = format!("another FMU is at {} already", place.display());
+                if !target.exists() {
+                    disk::draft(folder, File::open(fmu)?)?.persist_noclobber(&target)?;
+                } else if fs::read(&target)? != fs::read(fmu)? {
+                    let why = format!("another FMU is at {} already", target.display());
                     return Err(std::io::Error::other(why));
                 }
             }
@@ -250,14 +233,12 @@ fn terms(system: &System, connection: &Connection, is_plain: bool) -> Vec<Data> 
     };
     let unusual = |number: f64, usual| (!is_plain && number != usual).then(|| Data::number(number));
     let term = |(index, term): (usize, &fmi_system::Term)| {
+        let offset = unusual(connection.offset, 0.0).filter(|_| index == 0);
         table([
             ("from", name(term.from)),
             ("to", name(connection.to)),
             ("gain", unusual(term.factor, 1.0)),
-            (
-                "offset",
-                unusual(connection.offset, 0.0).filter(|_| index == 0),
-            ),
+            ("offset", offset),
             ("convert-units", (!is_plain).then_some(Data::Flag(false))),
         ])
     };

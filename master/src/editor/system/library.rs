@@ -50,10 +50,8 @@ fn read_fmu(path: &Path) -> (Option<Arc<Fmu>>, Diagnostics) {
         Some((cause, remedy)) => Diagnostic::new(cause).help(remedy),
         None => Diagnostic::new(text),
     });
-    (
-        fmu.ok().as_ref().map(stand_in),
-        problem.into_iter().collect(),
-    )
+    let stand_in = fmu.ok().as_ref().map(stand_in);
+    (stand_in, problem.into_iter().collect())
 }
 
 fn read_devs(path: &Path) -> (Option<Arc<Fmu>>, Diagnostics) {

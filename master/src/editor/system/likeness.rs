@@ -7,13 +7,11 @@ use fmi_system::{Connection, Model, System};
 /// Conversions of units do not count, since their factors do.
 pub fn has_connection(system: &System, wanted: &Connection) -> bool {
     let is_same = |it: &Connection| {
-        let conversion = wanted.conversion.clone();
-        it.to == wanted.to
-            && *wanted
-                == Connection {
-                    conversion,
-                    ..it.clone()
-                }
+        let alike = || Connection {
+            conversion: wanted.conversion.clone(),
+            ..it.clone()
+        };
+        it.to == wanted.to && *wanted == alike()
     };
     system.connections.iter().any(is_same)
 }

@@ -7,7 +7,6 @@ mod likeness;
 mod ports;
 mod remarks;
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -38,7 +37,6 @@ pub fn describe(
         Err(problems) => return (view, problems, Vec::new()),
     };
     let mut problems = Diagnostics::default();
-    let mut types = HashMap::new();
     draft.open_models(|name, file, at| {
         let entry = library.open(file);
         for problem in entry.problems.iter() {
@@ -48,10 +46,9 @@ pub fn describe(
                 ..problem.clone()
             });
         }
-        types.insert(name.to_owned(), entry.id);
+        view.types.insert(name.to_owned(), entry.id);
         entry.fmu.clone()
     });
-    view.types = types;
     let (system, mistakes) = draft.resolve_despite_mistakes(context);
     problems.merge(mistakes);
     let remarks = system.map_or(Vec::new(), |system| view.plan(system, data));

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
-use fmi_sys::{Causality, ModelDescription, Value, Variable};
+use fmi_sys::{Causality, ModelDescription, Variable};
 use fmi_system::{EventPort, can_have_start_value, is_driven_while_stepping};
 use serde::Serialize;
+
+use crate::summary::named_value;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -46,13 +48,6 @@ struct Member {
     items: Vec<String>,
 }
 
-fn start(variable: &Variable) -> Option<String> {
-    let value = variable.start.as_ref()?;
-    let mut items = variable.kind.items().iter();
-    let item = items.find(|item| *value == Value::Integer(item.value));
-    Some(item.map_or(value.to_string(), |item| item.name.clone()))
-}
-
 impl Member {
     fn of(variable: &Variable) -> Member {
         // Exporters write the limits of a type where a variable has none of its own.
@@ -68,7 +63,7 @@ impl Member {
             shape: Vec::new(),
             unit: variable.unit.clone(),
             description: variable.description.clone(),
-            start: start(variable),
+            start: variable.start.as_ref().map(|it| named_value(variable, it)),
             min: limit(variable.min),
             max: limit(variable.max),
             items: items.map(|item| item.name.clone()).collect(),
