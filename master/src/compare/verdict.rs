@@ -123,7 +123,7 @@ impl Variable {
                 match (result, reference) {
                     (&Sample::Number(result), &Sample::Number(reference)) => {
                         let size = result.abs().max(reference.abs());
-                        let digits = ((size / deviation).log10() as usize + 3).clamp(6, 17);
+                        let digits = ((size / deviation).log10() as usize).clamp(3, 14) + 3;
                         format!(
                             "differs by {} at t = {time} s: {} instead of {}, where {allowed} is allowed{extent}",
                             rounded((result - reference).abs().max(*deviation), 3),

@@ -75,6 +75,17 @@ fn the_finding_says_where_and_by_how_much() {
 }
 
 #[test]
+fn a_jump_to_infinity_is_described() {
+    let values = ColumnValues::Numbers(vec![0.0, 15.0, f64::INFINITY]);
+    let result = Recording::new(vec![0.0, 10.0, 10.0], vec![("x".into(), values)]).unwrap();
+    let comparison = within(1e-3, 0.0, &result, &sampled(1, |time| time));
+    assert_eq!(
+        comparison.variables[0].describe(),
+        "differs by inf at t = 10 s: inf instead of 10, where 0.01 is allowed"
+    );
+}
+
+#[test]
 fn a_late_event_passes_only_within_the_tolerance_in_time() {
     for height in [1.0, 2.5] {
         let step_at =
