@@ -63,5 +63,6 @@ fn sweeping_never_takes_a_folder_that_is_being_made() {
 #[test]
 fn a_missing_parent_is_named() {
     let error = Scratch::new_in("/no/such/folder".as_ref()).unwrap_err();
-    assert_mentions(&error.to_string(), &["/no/such/folder", "set TMP"]);
+    let path = ["no", "such", "folder"].join(std::path::MAIN_SEPARATOR_STR);
+    assert_mentions(&error.to_string(), &[&path, "set TMP"]);
 }

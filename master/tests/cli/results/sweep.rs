@@ -207,7 +207,7 @@ fn a_changed_file_that_a_text_names_runs_its_cases_again() {
     std::fs::create_dir(folder.path("maps")).unwrap();
     let whole = folder.path("b.txt");
     let sweep = format!(
-        "sweep mixer.fmu --vary string1=a.txt,{},maps --output-dir out",
+        "sweep mixer.fmu --vary 'string1=a.txt,{},maps' --output-dir out",
         whole.display()
     );
     folder.write("a.txt", "1");
