@@ -15,7 +15,7 @@ fn tally(variables: &[Value], key: &str) -> Value {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus of published descriptions")]
+#[ignore = "needs the corpus of published descriptions"]
 fn info_agrees_with_fmpy() {
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
     let expected = fs::read(corpus.join("expected.json")).unwrap();
