@@ -1,6 +1,7 @@
 //! Turns the arrays and aliases that FMI 3.0 declares into one variable for each value.
 
 use crate::{Element, Value, Variable};
+use std::{collections::HashMap, fmt::Write, ops::Range};
 
 /// The most elements that the arrays of one FMU may have together.
 pub const MAX_ELEMENTS: usize = 2_000_000;
@@ -14,7 +15,7 @@ const MAX_DEPENDENCIES: usize = 4_000_000;
 pub struct Array {
     pub name: String,
     pub shape: Vec<usize>,
-    pub variables: std::ops::Range<usize>,
+    pub variables: Range<usize>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -117,33 +118,24 @@ impl Declarations {
 
     fn extents(&self) -> Result<Vec<Extent>, String> {
         let sizes = self.variables.iter().filter_map(|declared| {
-            let size = declared
-                .starts
-                .first()?
-                .number()
-                .filter(|&size| size >= 0.0)?;
-            Some((declared.variable.reference, size as u64))
+            let size = declared.starts.first()?.number()?;
+            (size >= 0.0).then_some((declared.variable.reference, size as usize))
         });
-        let sizes = std::collections::HashMap::<u32, u64>::from_iter(sizes);
+        let sizes = HashMap::<u32, usize>::from_iter(sizes);
         let (mut extents, mut first, mut repeated) = (Vec::new(), 0usize, 0usize);
         for declaration in &self.variables {
             let name = &declaration.variable.name;
-            let size = |dimension: &Dimension| {
-                match *dimension {
+            let size = |dimension: &Dimension| match *dimension {
                 Dimension::Fixed(size) => Ok(size as usize),
-                Dimension::Of(reference) => sizes.get(&reference).map(|&size| size as usize).ok_or_else(|| {
-                    format!("a dimension of {name} is value reference {reference}, which has no size as its start value")
+                Dimension::Of(reference) => sizes.get(&reference).copied().ok_or_else(|| {
+                    format!(
+                        "a dimension of {name} is value reference {reference}, which has no size \
+                         as its start value"
+                    )
                 }),
-            }
             };
-            let shape = declaration
-                .dimensions
-                .iter()
-                .map(size)
-                .collect::<Result<Vec<_>, _>>()?;
-            let length = shape
-                .iter()
-                .fold(1usize, |product, &size| product.saturating_mul(size));
+            let shape: Vec<usize> = Result::from_iter(declaration.dimensions.iter().map(size))?;
+            let length = shape.iter().copied().fold(1, usize::saturating_mul);
             let names = 1 + declaration.aliases.len();
             let count = length.saturating_mul(names);
             repeated = repeated.saturating_add(count.saturating_mul(declaration.repeated_bytes()));
@@ -178,33 +170,21 @@ impl Declaration {
     }
 
     fn repeated_bytes(&self) -> usize {
-        let Variable {
-            name,
-            description,
-            unit,
-            ..
-        } = &self.variable;
-        let aliases = self
-            .aliases
-            .iter()
-            .map(|(name, about)| name.len() + about.as_ref().map_or(0, String::len));
-        let texts = [description, unit].into_iter().flatten().map(String::len);
-        let start = self
-            .starts
-            .first()
-            .and_then(Value::bytes)
-            .map_or(0, <[u8]>::len);
-        name.len()
+        let length = |text: &Option<String>| text.as_ref().map_or(0, String::len);
+        let aliases = self.aliases.iter();
+        let aliases = aliases.map(|(name, about)| name.len() + length(about));
+        let start = self.starts.first().and_then(Value::bytes);
+        self.variable.name.len()
+            + length(&self.variable.description)
+            + length(&self.variable.unit)
             + aliases.max().unwrap_or(0)
-            + texts.sum::<usize>()
-            + start
+            + start.map_or(0, <[u8]>::len)
             + 2 * self.dimensions.len()
     }
 }
 
 /// `A[2,1]`, counted from 1.
 fn element_name(array: &str, shape: &[usize], index: usize) -> String {
-    use std::fmt::Write;
     let mut name = String::from(array);
     let mut stride: usize = shape.iter().product();
     for (axis, size) in shape.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use crate::arrays::{Array, Declarations};
 use crate::{Capabilities, Causality, Clock, Interface, Terminal, Value, Variable, Version};
+use itertools::Itertools;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
@@ -87,16 +88,10 @@ impl ModelDescription {
         let mut declarations = Declarations::clone(&self.declarations);
         let mut has_changed = false;
         for declared in &mut declarations.variables {
-            let Variable {
-                causality,
-                reference,
-                ..
-            } = declared.variable;
-            let is_size =
-                causality == Causality::StructuralParameter && declared.dimensions.is_empty();
-            if let Some((_, value)) = values
-                .iter()
-                .rfind(|(named, _)| is_size && *named == reference)
+            let variable = &declared.variable;
+            if variable.causality == Causality::StructuralParameter
+                && declared.dimensions.is_empty()
+                && let Some((_, value)) = values.iter().rfind(|it| it.0 == variable.reference)
             {
                 declared.starts = vec![value.clone()];
                 has_changed = true;
@@ -145,10 +140,7 @@ impl ModelDescription {
 
     /// The indices of the continuous states, ascending.
     pub fn states(&self) -> Vec<usize> {
-        let derivatives = self.variables.iter();
-        let mut states: Vec<usize> = derivatives.filter_map(|v| v.derivative_of).collect();
-        states.sort_unstable();
-        states.dedup();
-        states
+        let states = self.variables.iter().filter_map(|v| v.derivative_of);
+        states.sorted_unstable().dedup().collect()
     }
 }

@@ -1,6 +1,7 @@
 //! An FMU's description, for people and as JSON.
 
 use crate::{Capabilities, Fmu, Value, Variable};
+use itertools::Itertools;
 use serde::Serialize;
 use serde_json::json;
 use std::{collections::HashMap, iter};
@@ -22,10 +23,7 @@ struct Entry<'a> {
 impl Fmu {
     fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
         let model = &self.description;
-        let filled = model
-            .arrays
-            .iter()
-            .filter(|array| !array.variables.is_empty());
+        let filled = model.arrays.iter().filter(|it| !it.variables.is_empty());
         let arrays = HashMap::<_, _>::from_iter(filled.map(|array| (array.variables.start, array)));
         let mut next = 0;
         iter::from_fn(move || {
@@ -44,11 +42,8 @@ impl Fmu {
 
     /// A summary and a table of the variables.
     pub fn info_text(&self) -> String {
-        let facts = self
-            .facts()
-            .into_iter()
-            .filter(|(_, fact)| !fact.is_empty());
-        let facts: Vec<_> = facts.map(|(label, fact)| [label.into(), fact]).collect();
+        let facts = self.facts().map(|(label, fact)| [label.into(), fact]);
+        let facts = Vec::from_iter(facts.into_iter().filter(|[_, fact]| !fact.is_empty()));
         let header = [
             "Name",
             "Type",
@@ -100,36 +95,29 @@ impl Fmu {
 
     fn facts(&self) -> [(&'static str, String); 14] {
         let model = &self.description;
-        let co_simulation = model.co_simulation.as_ref();
-        let interfaces = [
-            co_simulation.map(|_| "Co-Simulation"),
-            model.model_exchange.as_ref().map(|_| "Model Exchange"),
-            model
-                .has_scheduled_execution
-                .then_some("Scheduled Execution"),
-        ];
         let declared = self.capabilities().ok();
-        let (states, indicators) = (model.state_count, model.event_indicator_count);
-        let equations = model
-            .model_exchange
-            .as_ref()
-            .map(|_| format!("{states} continuous, with {indicators} event indicator(s)"));
-        let terminals = Vec::from_iter(model.terminals.iter().map(|it| it.name.as_str()));
-        let limits = declared.map_or([None; 3], |c| {
-            [
-                (co_simulation.is_some() && !c.can_vary_step).then_some("fixed step size"),
-                c.once_per_process.then_some("one instance per process"),
-                c.needs_execution_tool.then_some("needs its tool installed"),
-            ]
+        let (has_solver, has_equations) = (
+            model.co_simulation.is_some(),
+            model.model_exchange.is_some(),
+        );
+        let interfaces = those_that_hold([
+            (has_solver, "Co-Simulation"),
+            (has_equations, "Model Exchange"),
+            (model.has_scheduled_execution, "Scheduled Execution"),
+        ]);
+        let limits = declared.map_or(Vec::new(), |c| {
+            those_that_hold([
+                (has_solver && !c.can_vary_step, "fixed step size"),
+                (c.once_per_process, "one instance per process"),
+                (c.needs_execution_tool, "needs its tool installed"),
+            ])
         });
-        let list = |words: &[Option<&str>]| {
-            words
-                .iter()
-                .flatten()
-                .copied()
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
+        let (states, indicators) = (model.state_count, model.event_indicator_count);
+        let equations = has_equations
+            .then(|| format!("{states} continuous, with {indicators} event indicator(s)"));
+        let mut terminals = model.terminals.iter().map(|terminal| &terminal.name);
+        let sources = if self.has_sources { "included" } else { "" };
+        let tool = model.generation_tool.clone();
         let experiment = model.default_experiment;
         let settings = [
             ("start", experiment.start_time),
@@ -142,23 +130,14 @@ impl Fmu {
             ("Model", model.model_name.clone()),
             ("Description", model.description.clone().unwrap_or_default()),
             ("FMI version", model.fmi_version.clone()),
-            ("Interfaces", list(&interfaces)),
-            ("Limits", list(&limits)),
+            ("Interfaces", interfaces.join(", ")),
+            ("Limits", limits.join(", ")),
             ("Can", declared.map_or(Vec::new(), abilities).join(", ")),
             ("Platforms", self.platform_list()),
-            (
-                "Sources",
-                if self.has_sources { "included" } else { "" }.into(),
-            ),
-            (
-                "Exported by",
-                model.generation_tool.clone().unwrap_or_default(),
-            ),
+            ("Sources", sources.into()),
+            ("Exported by", tool.unwrap_or_default()),
             ("GUID", model.guid.clone()),
-            (
-                "Experiment",
-                list(&settings.each_ref().map(Option::as_deref)),
-            ),
+            ("Experiment", settings.iter().flatten().join(", ")),
             ("States", equations.unwrap_or_default()),
             ("Terminals", terminals.join(", ")),
             ("Variables", self.entries().count().to_string()),
@@ -166,8 +145,13 @@ impl Fmu {
     }
 }
 
+fn those_that_hold<const N: usize>(claims: [(bool, &str); N]) -> Vec<&str> {
+    let holding = claims.into_iter().filter(|(holds, _)| *holds);
+    holding.map(|(_, words)| words).collect()
+}
+
 fn abilities(declared: &Capabilities) -> Vec<&'static str> {
-    let all = [
+    those_that_hold([
         (declared.can_save_state, "save its state"),
         (declared.can_serialize_state, "serialize its state"),
         (declared.can_interpolate_inputs, "interpolate inputs"),
@@ -180,10 +164,7 @@ fn abilities(declared: &Capabilities) -> Vec<&'static str> {
             "give directional derivatives",
         ),
         (declared.has_event_mode, "use event mode"),
-    ];
-    all.into_iter()
-        .filter_map(|(can, words)| can.then_some(words))
-        .collect()
+    ])
 }
 
 #[derive(Serialize)]
@@ -212,29 +193,21 @@ struct JsonVariable<'a> {
 }
 
 impl<'a> From<Entry<'a>> for JsonVariable<'a> {
-    fn from(
-        Entry {
-            name,
-            shape,
-            elements,
-        }: Entry<'a>,
-    ) -> Self {
-        let variable = &elements[0];
-        let mut starts = elements
-            .iter()
-            .map(|element| element.start.as_ref().map(to_json));
+    fn from(entry: Entry<'a>) -> Self {
+        let variable = &entry.elements[0];
+        let to_start = |element: &Variable| element.start.as_ref().map(to_json);
         let items = variable.kind.items().iter();
         JsonVariable {
-            name,
-            shape,
+            name: entry.name,
+            shape: entry.shape,
             r#type: variable.type_name(),
-            causality: variable.causality.name(),
-            variability: variable.variability.name(),
-            initial: variable.initial.map(|initial| initial.name()),
+            causality: variable.causality.into(),
+            variability: variable.variability.into(),
+            initial: variable.initial.map(Into::into),
             value_reference: variable.reference,
-            start: match shape {
-                [] => starts.next().flatten(),
-                _ => starts.collect(),
+            start: match entry.shape {
+                [] => to_start(variable),
+                _ => entry.elements.iter().map(to_start).collect(),
             },
             unit: variable.unit.as_deref(),
             description: variable.description.as_deref(),
@@ -253,14 +226,8 @@ fn to_json(value: &Value) -> serde_json::Value {
     }
 }
 
-fn row(
-    Entry {
-        name,
-        shape,
-        elements,
-    }: Entry,
-) -> [String; 7] {
-    let variable = &elements[0];
+fn row(entry: Entry) -> [String; 7] {
+    let (variable, elements) = (&entry.elements[0], entry.elements);
     let start = |element: &Variable| {
         let mut items = element.kind.items().iter();
         let item = items.find(|item| element.start == Some(Value::Integer(item.value)));
@@ -271,13 +238,12 @@ fn row(
     if starts.len() == MOST_STARTS && elements.len() > MOST_STARTS {
         starts.push("...".into());
     }
-    let shape = if shape.is_empty() {
-        String::new()
-    } else {
-        format!("{shape:?}").replace(' ', "")
+    let shape = match entry.shape {
+        [] => String::new(),
+        sizes => format!("[{}]", sizes.iter().format(",")),
     };
     [
-        name.into(),
+        entry.name.into(),
         variable.type_name() + &shape,
         variable.causality.to_string(),
         variable.variability.to_string(),
@@ -293,11 +259,8 @@ fn table<const N: usize>(rows: &[[String; N]]) -> String {
         widest.unwrap_or(0).min(MAX_PADDING)
     });
     let line = |row: &[String; N]| {
-        let cells = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{cell:width$}"));
-        let line = cells.collect::<Vec<_>>().join("  ");
+        let padded = |(cell, width)| format!("{cell:width$}");
+        let line = row.iter().zip(widths).map(padded).join("  ");
         // An FMU's text must not break the table or command the terminal.
         line.trim_end().replace(char::is_control, " ") + "\n"
     };

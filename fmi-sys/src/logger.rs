@@ -6,13 +6,10 @@ use crate::{BaseType, ModelDescription, Status, Unpacked, Version};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::{
-    borrow::Cow,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{borrow::Cow, fs};
 
 pub(crate) type Text = *const c_char;
 
@@ -85,6 +82,9 @@ fn sinks() -> MutexGuard<'static, BTreeMap<usize, Arc<Sink>>> {
     SINKS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// The names of variables by their references, which before FMI 3.0 count within each type.
+type Names = HashMap<(Option<BaseType>, u32), String>;
+
 struct Sink {
     instance: String,
     log: Log,
@@ -92,7 +92,7 @@ struct Sink {
     debug_categories: Option<Vec<String>>,
     has_warned: AtomicBool,
     description: PathBuf,
-    names: OnceLock<HashMap<(Option<BaseType>, u32), String>>,
+    names: OnceLock<Option<Names>>,
 }
 
 /// Everything that a new instance is given pointers to. FMUs keep them, so it must not move.
@@ -306,21 +306,16 @@ impl Sink {
             _ => (None, marker),
         };
         let key = (base, reference.parse().ok()?);
-        let names = self
-            .names
-            .get_or_init(|| self.read_names().unwrap_or_default());
+        let names = self.names.get_or_init(|| self.read_names()).as_ref()?;
         names.get(&key).map(String::as_str)
     }
 
     /// Of several aliases, the first names them all.
-    fn read_names(&self) -> Option<HashMap<(Option<BaseType>, u32), String>> {
+    fn read_names(&self) -> Option<Names> {
         let description = ModelDescription::parse(&fs::read(&self.description).ok()?).ok()?;
         let is_typed = description.version != Version::Three;
         let last_first = description.variables.into_iter().rev();
-        Some(
-            last_first
-                .map(|v| ((is_typed.then(|| v.base_type()), v.reference), v.name))
-                .collect(),
-        )
+        let named = last_first.map(|v| ((is_typed.then(|| v.base_type()), v.reference), v.name));
+        Some(named.collect())
     }
 }

@@ -5,13 +5,30 @@
 
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use strum::{Display, EnumString};
 
 /// The types that FMI gets and sets. Versions 1.0 and 2.0 have the first four.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+/// Each is parsed from the name of its XML element.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    Display,
+    EnumString,
+)]
 pub enum BaseType {
     /// FMI 3.0 calls it Float64.
+    #[strum(to_string = "Real", serialize = "Float64")]
     Real,
     /// FMI 3.0 calls it Int32. The enumerations of earlier versions travel as this.
+    #[strum(to_string = "Integer", serialize = "Int32")]
     Integer,
     Boolean,
     String,
@@ -120,12 +137,6 @@ impl BaseType {
             BaseType::UInt64 => word.to_bits() as f64,
             _ => word,
         }
-    }
-}
-
-impl fmt::Display for BaseType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
     }
 }
 

@@ -2,63 +2,46 @@
 
 use crate::{BaseType, Value};
 use serde::{Deserialize, Serialize};
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
+use strum::{Display, IntoStaticStr, VariantArray};
 
-/// Declares an enum whose variants are spelt as in `modelDescription.xml`.
-macro_rules! keywords {
-    ($(#[$meta:meta])* $name:ident { $($(#[$mark:meta])* $variant:ident = $word:literal),+ }) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        $(#[$meta])*
-        pub enum $name { $($(#[$mark])* $variant),+ }
-
-        impl $name {
-            pub(crate) const ALL: &[Self] = &[$(Self::$variant),+];
-
-            /// The word that a model description uses.
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $word),+ }
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(self.name())
-            }
-        }
-    };
+/// Which way a variable's value flows. It displays as the word that a model description uses.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "camelCase")]
+pub enum Causality {
+    Parameter,
+    CalculatedParameter,
+    StructuralParameter,
+    Input,
+    Output,
+    #[default]
+    Local,
+    Independent,
 }
 
-keywords! {
-    /// Which way a variable's value flows.
-    #[derive(Default)]
-    Causality {
-        Parameter = "parameter",
-        CalculatedParameter = "calculatedParameter",
-        StructuralParameter = "structuralParameter",
-        Input = "input",
-        Output = "output",
-        #[default]
-        Local = "local",
-        Independent = "independent"
-    }
+/// When a variable's value may change.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "camelCase")]
+pub enum Variability {
+    Constant,
+    Fixed,
+    Tunable,
+    Discrete,
+    #[default]
+    Continuous,
 }
 
-keywords! {
-    /// When a variable's value may change.
-    #[derive(Default)]
-    Variability {
-        Constant = "constant",
-        Fixed = "fixed",
-        Tunable = "tunable",
-        Discrete = "discrete",
-        #[default]
-        Continuous = "continuous"
-    }
-}
-
-keywords! {
-    /// How a variable gets its first value.
-    Initial { Exact = "exact", Approx = "approx", Calculated = "calculated" }
+/// How a variable gets its first value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "camelCase")]
+pub enum Initial {
+    Exact,
+    Approx,
+    Calculated,
 }
 
 impl Initial {
@@ -89,7 +72,7 @@ pub struct Enumeration {
 
 /// The family of a variable's type. [`Variable::base_type`] tells its members apart: a Float32 is
 /// `Real`, every whole number and a clock are `Integer`, and a Binary is `String`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, IntoStaticStr)]
 pub enum Kind {
     #[default]
     Real,
@@ -102,13 +85,7 @@ pub enum Kind {
 impl Kind {
     /// The name of the type's XML element.
     pub fn name(&self) -> &'static str {
-        match self {
-            Kind::Real => "Real",
-            Kind::Integer => "Integer",
-            Kind::Boolean => "Boolean",
-            Kind::String => "String",
-            Kind::Enumeration(_) => "Enumeration",
-        }
+        self.into()
     }
 
     pub fn base_type(&self) -> BaseType {

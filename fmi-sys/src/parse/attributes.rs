@@ -1,9 +1,11 @@
 //! Typed access to the attributes of one XML element.
 
 use crate::{BaseType, Value};
+use itertools::Itertools;
 use quick_xml::events::attributes::AttrError;
 use quick_xml::{XmlVersion, events::BytesStart};
 use std::{borrow::Cow, str::FromStr};
+use strum::VariantArray;
 
 pub(super) type Parsed<T = ()> = Result<T, String>;
 
@@ -52,27 +54,20 @@ impl<'a> Attributes<'a> {
         self.word(key).map(parse).transpose()
     }
 
-    pub fn keyword<T: Copy>(
+    pub fn keyword<T: Copy + VariantArray + Into<&'static str>>(
         &self,
         key: &str,
-        all: &[T],
-        name: fn(T) -> &'static str,
     ) -> Parsed<Option<T>> {
         let Some(word) = self.word(key) else {
             return Ok(None);
         };
-        match all
-            .iter()
-            .find(|&&known| name(known).eq_ignore_ascii_case(word))
-        {
-            Some(&known) => Ok(Some(known)),
-            None => {
-                let names: Vec<_> = all.iter().map(|&known| name(known)).collect();
-                Err(format!(
-                    "{key}=\"{word}\" is not one of {}",
-                    names.join(", ")
-                ))
-            }
+        let mut names = T::VARIANTS.iter().map(|&known| known.into());
+        match names.clone().position(|it| it.eq_ignore_ascii_case(word)) {
+            Some(position) => Ok(Some(T::VARIANTS[position])),
+            None => Err(format!(
+                "{key}=\"{word}\" is not one of {}",
+                names.join(", ")
+            )),
         }
     }
 
@@ -95,10 +90,9 @@ pub(super) fn parse_value(base: BaseType, text: &str) -> Option<Value> {
         BaseType::Real => word.parse().ok().map(Value::Real),
         BaseType::Float32 => word.parse().ok().map(Value::Float32),
         BaseType::Boolean => (!word.is_empty()).then(|| Value::Boolean(is_true(word))),
-        _ => base.whole(
-            word.parse()
-                .ok()
-                .or_else(|| Some(word.parse::<f64>().ok()? as i128))?,
-        ),
+        _ => {
+            let truncated = || Some(word.parse::<f64>().ok()? as i128);
+            base.whole(word.parse().ok().or_else(truncated)?)
+        }
     }
 }

@@ -5,7 +5,8 @@ use super::structure::Structure;
 use super::variables::Variables;
 use super::xml::{Visitor, walk};
 use crate::{
-    BaseUnit, Capabilities, DefaultExperiment, DescriptionError, ModelDescription, Version,
+    BaseUnit, Capabilities, DefaultExperiment, DescriptionError, MAX_ELEMENTS, ModelDescription,
+    Version,
 };
 
 pub(crate) const DESCRIPTION: &str = "modelDescription.xml";
@@ -110,20 +111,15 @@ impl Reader {
     /// An FMU of version 1.0 is for Model Exchange unless it has this element.
     fn implementation(&mut self, path: &[String], tag: &Attributes) {
         let model = &mut self.model;
-        if let Some(Capabilities {
-            model_identifier, ..
-        }) = model.model_exchange.take()
-        {
+        if let Some(assumed) = model.model_exchange.take() {
             model.co_simulation = Some(Capabilities {
-                model_identifier,
+                model_identifier: assumed.model_identifier,
                 ..Capabilities::default()
             });
         }
         if let (Some(declared), "Capabilities") = (&mut model.co_simulation, tag.element) {
             *declared = Capabilities {
-                needs_execution_tool: path
-                    .last()
-                    .is_some_and(|parent| parent == "CoSimulation_Tool"),
+                needs_execution_tool: path.last().is_some_and(|it| it == "CoSimulation_Tool"),
                 ..capabilities(&declared.model_identifier, tag)
             };
         }
@@ -132,10 +128,7 @@ impl Reader {
 
 fn count(tag: &Attributes, key: &str) -> Parsed<usize> {
     match tag.number::<usize>(key)?.unwrap_or(0) {
-        count if count > crate::MAX_ELEMENTS => Err(format!(
-            "{key} is over the limit of {}",
-            crate::MAX_ELEMENTS
-        )),
+        count if count > MAX_ELEMENTS => Err(format!("{key} is over the limit of {MAX_ELEMENTS}")),
         count => Ok(count),
     }
 }

@@ -4,6 +4,7 @@ use super::attributes::{Attributes, Parsed};
 use super::variables::Variables;
 use crate::arrays::Declarations;
 use crate::{ModelDescription, Variable, Version};
+use itertools::Itertools;
 use std::{collections::HashMap, mem};
 
 #[derive(Default)]
@@ -44,10 +45,8 @@ impl Structure {
 
     fn index(&mut self, variables: &Variables) {
         if variables.version == Version::Three && self.positions.is_empty() {
-            let references = variables
-                .declared
-                .iter()
-                .map(|it| it.variable.reference as usize);
+            let declared = variables.declared.iter();
+            let references = declared.map(|it| it.variable.reference as usize);
             self.positions = references.zip(0..).collect();
         }
     }
@@ -56,9 +55,9 @@ impl Structure {
     fn position(&self, written: usize, variables: &Variables) -> Option<usize> {
         match variables.version {
             Version::Three => self.positions.get(&written).copied(),
-            _ => written
-                .checked_sub(1)
-                .filter(|&index| index < variables.declared.len()),
+            _ => (1..=variables.declared.len())
+                .contains(&written)
+                .then(|| written - 1),
         }
     }
 
@@ -70,17 +69,11 @@ impl Structure {
             variables.declared[index].variable.derivative_of = state;
         }
         let declared = mem::take(&mut variables.declared);
-        let [derivatives, event_indicators] = [&mut self.derivatives, &mut self.event_indicators]
-            .map(|list| {
-                let mut is_listed = vec![false; declared.len()];
-                list.retain(|&index| !mem::replace(&mut is_listed[index], true));
-                mem::take(list)
-            });
+        let derivatives = self.derivatives.drain(..).unique().collect_vec();
         if model.version == Version::Three {
             model.clocks = mem::take(&mut variables.clocks);
-            let positions = HashMap::<_, _>::from_iter(
-                model.clocks.iter().map(|it| it.reference).zip(0usize..),
-            );
+            let references = model.clocks.iter().map(|clock| clock.reference);
+            let positions: HashMap<u32, usize> = references.zip(0..).collect();
             for (clock, variable) in &variables.clocked {
                 if let Some(&position) = positions.get(clock) {
                     model.clocks[position].variables.push(*variable);
@@ -89,7 +82,7 @@ impl Structure {
             return model.declare(Declarations {
                 variables: declared,
                 derivatives,
-                event_indicators,
+                event_indicators: self.event_indicators.drain(..).unique().collect(),
             });
         }
         let scalars = declared.into_iter().map(|mut it| Variable {
@@ -110,19 +103,15 @@ impl Structure {
 /// In FMI 1.0 they hold during initialization too.
 fn add_direct_dependencies(model: &mut ModelDescription, named: &[(usize, String)]) {
     for (output, input) in named {
-        match (
-            model.find(input),
-            &mut model.variables[*output].dependencies,
-        ) {
+        let input = model.find(input);
+        match (input, &mut model.variables[*output].dependencies) {
             (Some(input), Some(inputs)) => inputs.push(input),
             (_, all) => *all = None,
         }
     }
     for variable in &mut model.variables {
         if variable.causality == crate::Causality::Output {
-            variable
-                .initial_dependencies
-                .clone_from(&variable.dependencies);
+            variable.initial_dependencies = variable.dependencies.clone();
         }
     }
 }

@@ -28,11 +28,8 @@ impl Visitor for Reader {
     const ROOT: &str = "fmiTerminalsAndIcons";
 
     fn open(&mut self, _path: &[String], tag: &Attributes) -> Parsed {
-        let within = self
-            .open
-            .last()
-            .map(|&last| format!("{}.", self.terminals[last].name));
-        let within = within.unwrap_or_default();
+        let parent = self.open.last().map(|&last| &self.terminals[last]);
+        let within = parent.map_or(String::new(), |parent| format!("{}.", parent.name));
         match tag.element {
             "Terminal" if self.open.len() == MAX_DEPTH => {
                 return Err(format!("terminals are nested over {MAX_DEPTH} deep"));

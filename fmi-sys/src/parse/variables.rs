@@ -6,7 +6,7 @@ use crate::{
     BaseType, Causality, Clock, Enumeration, Initial, Item, Kind, Ticks, Variability, Variable,
     Version,
 };
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, str::FromStr, sync::Arc};
 
 /// The attributes that a variable takes from its declared type, unless it has its own.
 #[derive(Clone, Default)]
@@ -24,7 +24,10 @@ struct Inherited {
 
 impl Inherited {
     fn overridden_by(self, tag: &Attributes) -> Inherited {
-        let fraction = |counter| Some(tag.hint(counter)? / tag.hint("resolution")?);
+        let time = |decimal, counter| {
+            let fraction = || Some(tag.hint(counter)? / tag.hint("resolution")?);
+            tag.hint(decimal).or_else(fraction)
+        };
         Inherited {
             unit: tag.text("unit").or(self.unit),
             relative_quantity: tag.flag("relativeQuantity").or(self.relative_quantity),
@@ -34,14 +37,8 @@ impl Inherited {
             interval_variability: tag
                 .text("intervalVariability")
                 .or(self.interval_variability),
-            interval: tag
-                .hint("intervalDecimal")
-                .or_else(|| fraction("intervalCounter"))
-                .or(self.interval),
-            shift: tag
-                .hint("shiftDecimal")
-                .or_else(|| fraction("shiftCounter"))
-                .or(self.shift),
+            interval: time("intervalDecimal", "intervalCounter").or(self.interval),
+            shift: time("shiftDecimal", "shiftCounter").or(self.shift),
             enumeration: self.enumeration,
         }
     }
@@ -77,7 +74,7 @@ impl Variables {
                 name: tag.required("name")?.into(),
                 value: tag.number("value")?.unwrap_or(position),
             });
-        } else if type_of(tag.element.trim_end_matches("Type")).is_some() {
+        } else if BaseType::from_str(tag.element.trim_end_matches("Type")).is_ok() {
             *defined = std::mem::take(defined).overridden_by(tag);
         }
         Ok(())
@@ -85,7 +82,7 @@ impl Variables {
 
     /// Before FMI 3.0 a variable's type is an element within it. Since then it is the element.
     pub fn open(&mut self, depth: usize, tag: &Attributes) -> Parsed {
-        let base = type_of(tag.element);
+        let base = BaseType::from_str(tag.element).ok();
         match (self.version, depth, tag.element, base) {
             (Version::Three, 2, _, Some(base)) => {
                 self.declare(variable(tag, self.version)?, base, tag)
@@ -128,13 +125,10 @@ impl Variables {
         if base == BaseType::Clock {
             self.clocks.push(clock(&variable, &attributes));
         } else {
-            let clocks = tag
-                .raw("clocks")
-                .into_iter()
-                .flat_map(str::split_whitespace);
-            let clocks = clocks.filter_map(|word| word.parse().ok());
-            self.clocked
-                .extend(clocks.map(|clock| (clock, variable.reference)));
+            for word in tag.raw("clocks").unwrap_or_default().split_whitespace() {
+                self.clocked
+                    .extend(word.parse().map(|clock| (clock, variable.reference)));
+            }
         }
         variable.kind = match base {
             BaseType::Enumeration => Kind::Enumeration(attributes.enumeration),
@@ -180,15 +174,12 @@ impl Variables {
             return Ok(());
         };
         match tag.element {
-            "Dimension" => last.dimensions.push(
-                match (tag.number("start")?, tag.number("valueReference")?) {
-                    (Some(size), _) => Dimension::Fixed(size),
-                    (None, Some(reference)) => Dimension::Of(reference),
-                    (None, None) => {
-                        return Err("<Dimension> has no start and no valueReference".into());
-                    }
-                },
-            ),
+            "Dimension" => {
+                let fixed = tag.number("start")?.map(Dimension::Fixed);
+                let named = tag.number("valueReference")?.map(Dimension::Of);
+                let why = "<Dimension> has no start and no valueReference";
+                last.dimensions.push(fixed.or(named).ok_or(why)?);
+            }
             "Start" => {
                 let parse = |text| parse_value(last.variable.base_type(), text);
                 last.starts.extend(tag.raw("value").and_then(parse));
@@ -202,27 +193,6 @@ impl Variables {
     }
 }
 
-fn type_of(element: &str) -> Option<BaseType> {
-    Some(match element {
-        "Real" | "Float64" => BaseType::Real,
-        "Integer" | "Int32" => BaseType::Integer,
-        "Boolean" => BaseType::Boolean,
-        "String" => BaseType::String,
-        "Enumeration" => BaseType::Enumeration,
-        "Float32" => BaseType::Float32,
-        "Int8" => BaseType::Int8,
-        "UInt8" => BaseType::UInt8,
-        "Int16" => BaseType::Int16,
-        "UInt16" => BaseType::UInt16,
-        "UInt32" => BaseType::UInt32,
-        "Int64" => BaseType::Int64,
-        "UInt64" => BaseType::UInt64,
-        "Binary" => BaseType::Binary,
-        "Clock" => BaseType::Clock,
-        _ => return None,
-    })
-}
-
 fn variable(tag: &Attributes, version: Version) -> Parsed<Variable> {
     let name = tag.required("name")?;
     let Some(reference) = tag.number("valueReference")? else {
@@ -233,13 +203,11 @@ fn variable(tag: &Attributes, version: Version) -> Parsed<Variable> {
     };
     let causality = match is_one("causality", &["internal", "none"]) {
         true => Causality::Local,
-        false => tag
-            .keyword("causality", Causality::ALL, Causality::name)?
-            .unwrap_or_default(),
+        false => tag.keyword("causality")?.unwrap_or_default(),
     };
     let stated = match is_one("variability", &["parameter"]) {
         true => Some(Variability::Fixed),
-        false => tag.keyword("variability", Variability::ALL, Variability::name)?,
+        false => tag.keyword("variability")?,
     };
     let is_parameter = matches!(
         causality,
@@ -247,7 +215,7 @@ fn variable(tag: &Attributes, version: Version) -> Parsed<Variable> {
     );
     let usual = (version == Version::Three && is_parameter).then_some(Variability::Fixed);
     let variability = stated.or(usual).unwrap_or_default();
-    let stated = tag.keyword("initial", Initial::ALL, Initial::name)?;
+    let stated = tag.keyword("initial")?;
     Ok(Variable {
         name: name.into(),
         reference,
@@ -267,29 +235,23 @@ fn settle_version_one(variable: &mut Variable, tag: &Attributes) {
         (Some(_), Some(false)) => Initial::Approx,
         (Some(_), _) => Initial::Exact,
     };
-    (variable.causality, variable.initial) =
-        match (variable.causality, variable.variability, initial) {
-            (Causality::Input, Variability::Fixed, _)
-            | (Causality::Local, Variability::Fixed, Initial::Exact) => {
-                (Causality::Parameter, Some(Initial::Exact))
-            }
-            (Causality::Local, Variability::Fixed, _) => (Causality::Parameter, Some(initial)),
-            (Causality::Input, ..) => (Causality::Input, None),
-            (causality, ..) => (causality, Some(initial)),
-        };
+    let is_fixed = variable.variability == Variability::Fixed;
+    (variable.causality, variable.initial) = match variable.causality {
+        Causality::Input if is_fixed => (Causality::Parameter, Some(Initial::Exact)),
+        Causality::Local if is_fixed => (Causality::Parameter, Some(initial)),
+        Causality::Input => (Causality::Input, None),
+        causality => (causality, Some(initial)),
+    };
 }
 
 fn clock(variable: &Variable, attributes: &Inherited) -> Clock {
-    let ticks = match (
-        variable.causality,
-        attributes.interval_variability.as_deref(),
-    ) {
-        (Causality::Input, Some("constant")) => Ticks::Constantly,
-        (Causality::Input, Some("fixed" | "tunable")) => Ticks::Periodically,
-        (Causality::Input, Some("changing")) => Ticks::Aperiodically,
-        (Causality::Input, Some("countdown")) => Ticks::OnCountdown,
-        (Causality::Input, _) => Ticks::ByConnection,
-        _ => Ticks::ByModel,
+    let ticks = match attributes.interval_variability.as_deref() {
+        _ if variable.causality != Causality::Input => Ticks::ByModel,
+        Some("constant") => Ticks::Constantly,
+        Some("fixed" | "tunable") => Ticks::Periodically,
+        Some("changing") => Ticks::Aperiodically,
+        Some("countdown") => Ticks::OnCountdown,
+        _ => Ticks::ByConnection,
     };
     Clock {
         reference: variable.reference,

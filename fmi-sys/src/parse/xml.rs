@@ -4,7 +4,7 @@ use quick_xml::encoding::DecodingReader;
 use quick_xml::{Reader, events::Event};
 use std::{fmt::Display, io::Read};
 
-use super::attributes::Attributes;
+use super::attributes::{Attributes, Parsed};
 use crate::DescriptionError;
 
 /// Elements nested deeper than this are refused. The standard's own go five deep.
@@ -15,9 +15,9 @@ pub(super) trait Visitor {
     const FILE: &str;
     const ROOT: &str;
 
-    fn open(&mut self, path: &[String], tag: &Attributes) -> Result<(), String>;
+    fn open(&mut self, path: &[String], tag: &Attributes) -> Parsed;
 
-    fn close(&mut self, _path: &[String], _element: &str) -> Result<(), String> {
+    fn close(&mut self, _path: &[String], _element: &str) -> Parsed {
         Ok(())
     }
 
@@ -40,10 +40,7 @@ pub(super) fn walk<V: Visitor>(xml: &[u8], visitor: &mut V) -> Result<(), Descri
     })
 }
 
-fn read<V: Visitor>(
-    reader: &mut Reader<DecodingReader<&[u8]>>,
-    visitor: &mut V,
-) -> Result<(), String> {
+fn read<V: Visitor>(reader: &mut Reader<DecodingReader<&[u8]>>, visitor: &mut V) -> Parsed {
     reader.config_mut().expand_empty_elements = true;
     let mut buffer = Vec::new();
     let mut path: Vec<String> = Vec::new();

@@ -5,7 +5,7 @@ use crate::parse::{self, BUILD_DESCRIPTION, Build, FileSet};
 use crate::{Capabilities, Error, Scratch, cache};
 use sha2::{Digest, Sha256};
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{env, fs, io, thread};
 
@@ -40,18 +40,14 @@ pub(crate) fn is_source(file: &str) -> bool {
 }
 
 fn is_cpp(file: &str) -> bool {
-    [".cpp", ".cc", ".cxx"]
-        .iter()
-        .any(|ending| file.ends_with(ending))
+    matches!(file.rsplit_once('.'), Some((_, "cpp" | "cc" | "cxx")))
 }
 
 fn compiler(for_cpp: bool) -> OsString {
-    let (variable, usual) = if for_cpp {
-        ("CXX", "c++")
-    } else {
-        ("CC", "cc")
-    };
-    env::var_os(variable).unwrap_or(usual.into())
+    match for_cpp {
+        true => env::var_os("CXX").unwrap_or("c++".into()),
+        false => env::var_os("CC").unwrap_or("cc".into()),
+    }
 }
 
 /// The FMU's library, from the cache or else compiled into it.
@@ -62,32 +58,19 @@ pub(crate) fn library(
 ) -> Result<Vec<u8>, Error> {
     let no_cache = |error: io::Error| {
         let cause = format!("cannot keep its compiled library in the cache: {error}");
-        Error::unusable(
-            archive,
-            cause,
-            "set XDG_CACHE_HOME to a folder that you can write to",
-        )
+        let remedy = "set XDG_CACHE_HOME to a folder that you can write to";
+        Error::unusable(archive, cause, remedy)
     };
-    let recipe = (
-        HEADERS,
-        FLAGS,
-        [false, true].map(compiler),
-        platform,
-        &interface.model_identifier,
-    );
+    let (compilers, identifier) = ([false, true].map(compiler), &interface.model_identifier);
+    let recipe = (HEADERS, FLAGS, compilers, platform, identifier);
     let mut digest = Sha256::new_with_prefix(format!("{recipe:?}"));
     fs::File::open(archive)
         .and_then(|mut file| io::copy(&mut file, &mut digest))
         .map_err(no_cache)?;
     let name = format!("{:x}.so", digest.finalize());
     let folder = cache::folder("sources").map_err(no_cache)?;
-    let path = cache::entry(
-        &folder,
-        &name,
-        || compile(archive, interface, platform),
-        no_cache,
-    )?;
-    fs::read(path).map_err(no_cache)
+    let make = || compile(archive, interface, platform);
+    fs::read(cache::entry(&folder, &name, make, no_cache)?).map_err(no_cache)
 }
 
 fn compile(path: &Path, interface: &Capabilities, platform: &str) -> Result<Vec<u8>, Error> {
@@ -98,50 +81,38 @@ fn compile(path: &Path, interface: &Capabilities, platform: &str) -> Result<Vec<
     let folder = scratch.path();
     archive.extract(folder, |name| name.starts_with("sources/"))?;
     for (names, text) in HEADERS {
-        names
-            .split(' ')
-            .try_for_each(|name| fs::write(folder.join(name), text))
-            .map_err(no_room)?;
+        for name in names.split(' ') {
+            fs::write(folder.join(name), text).map_err(no_room)?;
+        }
     }
-    let files = build
-        .sets
-        .iter()
-        .flat_map(|set| set.files.iter().map(move |file| (set, file)));
-    let files = Vec::from_iter(files.filter(|(_, file)| is_source(file)));
-    let object = |index: usize| PathBuf::from(format!("{index}.o"));
-    let commands = files.iter().enumerate().map(|(index, (set, file))| {
-        let mut command = Command::new(compiler(is_cpp(file)));
-        command.args(FLAGS).args(["-Isources", "-idirafter", "."]);
-        command.args(
-            set.include_folders
-                .iter()
-                .map(|folder| format!("-Isources/{folder}")),
-        );
-        command.args(
-            set.definitions
-                .iter()
-                .map(|definition| format!("-D{definition}")),
-        );
-        command
-            .args(["-c", &format!("sources/{file}"), "-o"])
-            .arg(object(index));
-        command
-    });
-    let mut link = Command::new(compiler(files.iter().any(|(_, file)| is_cpp(file))));
+    let (mut commands, mut objects, mut has_cpp) = (Vec::new(), Vec::new(), false);
+    for set in &build.sets {
+        for file in set.files.iter().filter(|file| is_source(file)) {
+            let object = format!("{}.o", objects.len());
+            let mut command = Command::new(compiler(is_cpp(file)));
+            command
+                .args(FLAGS)
+                .args(["-Isources", "-idirafter", "."])
+                .args(prefixed("-Isources/", &set.include_folders))
+                .args(prefixed("-D", &set.definitions))
+                .args(["-c", &format!("sources/{file}"), "-o", &object]);
+            commands.push(command);
+            objects.push(object);
+            has_cpp |= is_cpp(file);
+        }
+    }
+    let mut link = Command::new(compiler(has_cpp));
     // Its own functions must win over those of the C library that have the same names.
-    link.args([
-        "-shared",
-        "-Wl,-Bsymbolic",
-        "-Wl,--no-undefined",
-        "-o",
-        "library.so",
-    ]);
-    link.args((0..files.len()).map(object));
-    link.args(build.libraries.iter().map(|name| format!("-l{name}")))
-        .arg("-lm");
-    let built = run_all(commands.collect(), folder).and_then(|()| run(&mut link, folder));
+    link.args(["-shared", "-Wl,-Bsymbolic", "-Wl,--no-undefined"]);
+    link.args(["-o", "library.so"]).args(objects);
+    link.args(prefixed("-l", &build.libraries)).arg("-lm");
+    let built = run_all(commands, folder).and_then(|()| run(&mut link, folder));
     built.map_err(|(cause, remedy)| Error::unusable(path, cause, remedy))?;
     fs::read(folder.join("library.so")).map_err(no_room)
+}
+
+fn prefixed(flag: &str, values: &[String]) -> impl Iterator<Item = String> {
+    values.iter().map(move |value| format!("{flag}{value}"))
 }
 
 /// What the build description says, else the model description's list, else `all.c` or every file.
@@ -161,14 +132,11 @@ fn plan(
             return Ok(build);
         }
     }
-    let present = || {
-        archive
-            .files()
-            .filter_map(|name| name.strip_prefix("sources/"))
-    };
+    let present = archive.files().filter_map(|it| it.strip_prefix("sources/"));
+    let present = Vec::from_iter(present.map(String::from));
     let files = match &interface.source_files[..] {
-        [] if present().any(|name| name == "all.c") => vec!["all.c".into()],
-        [] => present().map(String::from).collect(),
+        [] if present.iter().any(|name| name == "all.c") => vec!["all.c".into()],
+        [] => present,
         listed => listed.iter().map(|name| name.replace('\\', "/")).collect(),
     };
     Ok(Build {
@@ -206,16 +174,11 @@ fn run(command: &mut Command, folder: &Path) -> Result<(), Refusal> {
         return Ok(());
     }
     let messages = String::from_utf8_lossy(&output.stderr);
-    let shown = messages
-        .lines()
-        .take(MOST_LINES_SHOWN)
-        .map(|line| format!("\n    {line}"));
-    let cause = format!(
-        "it has no binary for this machine, and its sources do not compile:{}",
-        String::from_iter(shown)
-    );
-    Err((
-        cause,
-        "export it again with a binary for this machine, or ask its supplier for that build",
-    ))
+    let shown = messages.lines().take(MOST_LINES_SHOWN);
+    let shown = String::from_iter(shown.map(|line| format!("\n    {line}")));
+    let cause =
+        format!("it has no binary for this machine, and its sources do not compile:{shown}");
+    let remedy =
+        "export it again with a binary for this machine, or ask its supplier for that build";
+    Err((cause, remedy))
 }
