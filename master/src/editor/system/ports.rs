@@ -61,7 +61,7 @@ impl Member {
         Member {
             name: variable.name.clone(),
             r#type: variable.type_name(),
-            causality: variable.causality.name(),
+            causality: variable.causality.into(),
             is_port: matches!(variable.causality, Causality::Input | Causality::Output),
             is_target: is_driven_while_stepping(variable),
             is_settable: can_have_start_value(variable),
