@@ -20,31 +20,16 @@ struct Ball {
 pub fn define(model: &mut Description) -> Box<dyn Model> {
     model.about = "A ball that bounces on the floor".into();
     model.capabilities.output_derivatives = 2;
+    let h = Variable::output("h", 1.0).unit(METRE);
+    let v = Variable::local("v", 0.0).unit(METRE_PER_SECOND);
+    let e = Variable::parameter("e", 0.7).tunable();
     Box::new(Ball {
-        h: model.add(
-            Variable::output("h", 1.0)
-                .overwritable()
-                .unit(METRE)
-                .about("Height"),
-        ),
+        h: model.add(h.overwritable().about("Height")),
         der_h: model.add(Variable::derivative("h").unit(METRE_PER_SECOND)),
-        v: model.add(
-            Variable::local("v", 0.0)
-                .overwritable()
-                .unit(METRE_PER_SECOND)
-                .about("Velocity"),
-        ),
+        v: model.add(v.overwritable().about("Velocity")),
         der_v: model.add(Variable::derivative("v").unit(METRE_PER_SECOND_SQUARED)),
-        g: model.add(
-            Variable::parameter("g", 9.81)
-                .unit(METRE_PER_SECOND_SQUARED)
-                .about("Gravity"),
-        ),
-        e: model.add(
-            Variable::parameter("e", 0.7)
-                .tunable()
-                .about("Share of its speed that a bounce keeps"),
-        ),
+        g: model.parameter("g", 9.81, METRE_PER_SECOND_SQUARED, "Gravity"),
+        e: model.add(e.about("Share of its speed that a bounce keeps")),
     })
 }
 

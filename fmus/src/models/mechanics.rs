@@ -1,6 +1,6 @@
-//! Units and integration for the mechanical models.
+//! What the mechanical models share: units, and a body on a spring.
 
-use crate::kit::{Context, Outcome, Trend, Unit};
+use crate::kit::{Context, Description, Model, Outcome, Trend, Unit, Variable};
 
 pub const METRE: Unit = unit("m", [0, 1, 0]);
 pub const METRE_PER_SECOND: Unit = unit("m/s", [0, 1, -1]);
@@ -15,6 +15,21 @@ pub const NEWTON_PER_METRE_SECOND: Unit = unit("N/(m.s)", [1, 0, -3]);
 
 const fn unit(name: &'static str, exponents: [i32; 3]) -> Unit {
     Unit { name, exponents }
+}
+
+/// Each of these adds a real with its unit, and returns its reference.
+impl Description {
+    pub(super) fn input(&mut self, name: &str, start: f64, unit: Unit, about: &str) -> usize {
+        self.add(Variable::input(name, start).unit(unit).about(about))
+    }
+
+    pub(super) fn output(&mut self, name: &str, start: f64, unit: Unit, about: &str) -> usize {
+        self.add(Variable::output(name, start).unit(unit).about(about))
+    }
+
+    pub(super) fn parameter(&mut self, name: &str, start: f64, unit: Unit, about: &str) -> usize {
+        self.add(Variable::parameter(name, start).unit(unit).about(about))
+    }
 }
 
 /// The most radians of the fastest motion that one Runge-Kutta substep covers.
@@ -55,20 +70,6 @@ impl Oscillator {
         (force - self.stiffness * x - self.damping * v) / self.mass
     }
 
-    /// The trends of the position and the velocity at the references of `body`.
-    pub fn trends(&self, context: &Context, body: [usize; 2]) -> [Trend; 2] {
-        let [x, v] = body.map(|i| context.reals[i]);
-        let a = self.acceleration(self.force.0[0], x, v);
-        let jerk = self.acceleration(self.force.0[1], v, a);
-        [Trend([x, v, a]), Trend([v, a, jerk])]
-    }
-
-    /// One of those two, if `reference` is part of `body`.
-    pub fn trend(&self, context: &Context, body: [usize; 2], reference: usize) -> Option<Trend> {
-        let at = body.iter().position(|&own| own == reference)?;
-        Some(self.trends(context, body)[at])
-    }
-
     fn substeps(&self, step: f64) -> Option<u32> {
         let powers_of_two =
             core::iter::successors(Some(1), |&n| (n < MAX_SUBSTEPS).then_some(2 * n));
@@ -79,25 +80,77 @@ impl Oscillator {
     }
 }
 
-/// Moves the position and velocity at the references `x` and `v` on by `step`.
-pub fn integrate(
-    context: &mut Context,
-    oscillator: &Oscillator,
-    [x, v]: [usize; 2],
-    step: f64,
-) -> Outcome {
-    let reals = &mut context.reals;
-    let Some(next) = oscillator.advance(reals[x], reals[v], step) else {
-        return context.fail("the mass must be positive, and not vanishingly small for its spring");
-    };
-    (reals[x], reals[v]) = next;
-    Outcome::Done
+/// A body that moves along a line. The numbers here are references of reals.
+pub struct Body<F> {
+    /// Its position and its velocity.
+    pub state: [usize; 2],
+    /// Gives its equation of motion for the present parameters and inputs.
+    pub oscillator: F,
+    pub link: Option<Link>,
+    /// A longer step is discarded.
+    pub max_step: Option<usize>,
 }
 
-/// The force of a spring and a damper between two bodies, each given as position and velocity.
-pub fn link_force(stiffness: f64, damping: f64, own: [Trend; 2], other: [Trend; 2]) -> Trend {
-    let gap = |at: usize, order: usize| own[at].0[order] - other[at].0[order];
-    Trend(core::array::from_fn(|n| {
-        stiffness * gap(0, n) + damping * gap(1, n)
-    }))
+/// A spring and a damper to another body.
+pub struct Link {
+    pub stiffness: usize,
+    pub damping: usize,
+    /// The inputs for the other body's position and velocity.
+    pub other: [usize; 2],
+    /// The output for the force on the other body.
+    pub force: usize,
+}
+
+impl<F: Fn(&Context) -> Oscillator> Body<F> {
+    /// The trends of the position and the velocity.
+    fn trends(&self, context: &Context) -> [Trend; 2] {
+        let oscillator = (self.oscillator)(context);
+        let [x, v] = self.state.map(|i| context.reals[i]);
+        let a = oscillator.acceleration(oscillator.force.0[0], x, v);
+        let jerk = oscillator.acceleration(oscillator.force.0[1], v, a);
+        [Trend([x, v, a]), Trend([v, a, jerk])]
+    }
+
+    /// The force on the other body, `later` than the context's inputs.
+    fn link_force(&self, link: &Link, context: &Context, later: f64) -> Trend {
+        let [stiffness, damping] = [link.stiffness, link.damping].map(|i| context.reals[i]);
+        let own = self.trends(context);
+        let other = link.other.map(|i| context.input(i).after(later));
+        let gap = |at: usize, order: usize| own[at].0[order] - other[at].0[order];
+        Trend([0, 1, 2].map(|order| stiffness * gap(0, order) + damping * gap(1, order)))
+    }
+}
+
+impl<F: Fn(&Context) -> Oscillator> Model for Body<F> {
+    fn initialize(&mut self, context: &mut Context, time: f64) -> Outcome {
+        match self.link {
+            Some(_) => self.step(context, time, 0.0),
+            None => Outcome::Done,
+        }
+    }
+
+    fn step(&mut self, context: &mut Context, _: f64, step: f64) -> Outcome {
+        if self.max_step.is_some_and(|max| step > context.reals[max]) {
+            return Outcome::Discard;
+        }
+        let [x, v] = self.state;
+        let oscillator = (self.oscillator)(context);
+        let Some(next) = oscillator.advance(context.reals[x], context.reals[v], step) else {
+            let why = "the mass must be positive, and not vanishingly small for its spring";
+            return context.fail(why);
+        };
+        (context.reals[x], context.reals[v]) = next;
+        if let Some(link) = &self.link {
+            context.reals[link.force] = self.link_force(link, context, step).0[0];
+        }
+        Outcome::Done
+    }
+
+    fn output_trend(&self, context: &Context, reference: usize) -> Option<Trend> {
+        if let Some(link) = self.link.as_ref().filter(|link| link.force == reference) {
+            return Some(self.link_force(link, context, 0.0));
+        }
+        let at = self.state.iter().position(|&own| own == reference)?;
+        Some(self.trends(context)[at])
+    }
 }

@@ -32,16 +32,12 @@ fn ports(model: &mut Description, output: Variable) -> Ports {
 
 pub fn define(model: &mut Description) -> Box<dyn Model> {
     model.about = "Mixes two inputs of each type into one output of that type".into();
+    let integer = Variable::output("integer", 0).feedthrough(&["integer1"]);
+    let boolean = Variable::output("boolean", false).feedthrough(&["boolean1"]);
     Box::new(Mixer {
         real: ports(model, Variable::output("real", 0.0)),
-        integer: ports(
-            model,
-            Variable::output("integer", 0).feedthrough(&["integer1"]),
-        ),
-        boolean: ports(
-            model,
-            Variable::output("boolean", false).feedthrough(&["boolean1"]),
-        ),
+        integer: ports(model, integer),
+        boolean: ports(model, boolean),
         string: ports(model, Variable::output("string", "")),
         level: ports(model, Variable::output("level", 1).items(&LEVELS)),
         gain: model.add(Variable::parameter("gain", 0.25).tunable()),
@@ -52,12 +48,8 @@ pub fn define(model: &mut Description) -> Box<dyn Model> {
 }
 
 impl Mixer {
-    fn feed_through(
-        &self,
-        Context {
-            integers, booleans, ..
-        }: &mut Context,
-    ) -> Outcome {
+    fn feed_through(&self, context: &mut Context) -> Outcome {
+        let (integers, booleans) = (&mut context.integers, &mut context.booleans);
         let [first, _, output] = self.integer;
         integers[output] = (self.sum + i64::from(integers[first])).rem_euclid(MODULUS) as i32;
         let [first, _, output] = self.boolean;

@@ -11,7 +11,7 @@ mod quarter_car;
 mod signals;
 mod table;
 
-use crate::kit::{Description, Model};
+use crate::kit::{Description, Model, Variable};
 use alloc::{boxed::Box, format};
 
 const GUID_PREFIX: &str = "fmi-master/";
@@ -46,10 +46,8 @@ pub fn define(name: &str) -> Option<(Description, Box<dyn Model>)> {
         Some((_, define)) => define(&mut description),
         None => {
             let width = name.strip_prefix("wide")?.parse().ok();
-            signals::wide(
-                &mut description,
-                width.filter(|n| (1..=MAX_WIDTH).contains(n))?,
-            )
+            let width = width.filter(|n| (1..=MAX_WIDTH).contains(n))?;
+            signals::wide(&mut description, width)
         }
     };
     Some((description, model))
@@ -58,9 +56,6 @@ pub fn define(name: &str) -> Option<(Description, Box<dyn Model>)> {
 #[allow(dead_code, reason = "only the models' own library calls it")]
 pub fn instantiate(guid: &str) -> Option<crate::kit::Definition> {
     let (description, model) = define(guid.strip_prefix(GUID_PREFIX)?)?;
-    let slots = description
-        .variables()
-        .iter()
-        .map(|variable| variable.slot());
+    let slots = description.variables().iter().map(Variable::slot);
     Some((slots.collect(), description.capabilities, model))
 }

@@ -4,66 +4,27 @@ use super::mechanics::*;
 use crate::kit::{Context, Description, Model, Outcome, Trend, Variable};
 use alloc::boxed::Box;
 
-struct Plant {
-    force: usize,
-    x: usize,
-    v: usize,
-    m: usize,
-    c: usize,
-    d: usize,
-}
-
 pub fn plant(model: &mut Description) -> Box<dyn Model> {
     model.about = "A mass on a spring and a damper: m x'' = F - c x - d x'".into();
     model.suggest(10.0, 0.01);
     model.offer_derivatives();
-    Box::new(Plant {
-        force: model.add(
-            Variable::input("F", 0.0)
-                .unit(NEWTON)
-                .about("Force on the mass"),
-        ),
-        x: model.add(Variable::output("x", 0.0).unit(METRE).about("Position")),
-        v: model.add(
-            Variable::output("v", 0.0)
-                .unit(METRE_PER_SECOND)
-                .about("Velocity"),
-        ),
-        m: model.add(Variable::parameter("m", 1.0).unit(KILOGRAM).about("Mass")),
-        c: model.add(
-            Variable::parameter("c", 10.0)
-                .unit(NEWTON_PER_METRE)
-                .about("Stiffness"),
-        ),
-        d: model.add(
-            Variable::parameter("d", 4.0)
-                .unit(NEWTON_SECOND_PER_METRE)
-                .about("Damping"),
-        ),
+    let force = model.input("F", 0.0, NEWTON, "Force on the mass");
+    let x = model.output("x", 0.0, METRE, "Position");
+    let v = model.output("v", 0.0, METRE_PER_SECOND, "Velocity");
+    let m = model.parameter("m", 1.0, KILOGRAM, "Mass");
+    let c = model.parameter("c", 10.0, NEWTON_PER_METRE, "Stiffness");
+    let d = model.parameter("d", 4.0, NEWTON_SECOND_PER_METRE, "Damping");
+    Box::new(Body {
+        state: [x, v],
+        oscillator: move |context: &Context| Oscillator {
+            mass: context.reals[m],
+            stiffness: context.reals[c],
+            damping: context.reals[d],
+            force: context.input(force),
+        },
+        link: None,
+        max_step: None,
     })
-}
-
-impl Plant {
-    fn oscillator(&self, context: &Context) -> Oscillator {
-        let [mass, stiffness, damping] = [self.m, self.c, self.d].map(|i| context.reals[i]);
-        Oscillator {
-            mass,
-            stiffness,
-            damping,
-            force: context.input(self.force),
-        }
-    }
-}
-
-impl Model for Plant {
-    fn step(&mut self, context: &mut Context, _: f64, step: f64) -> Outcome {
-        integrate(context, &self.oscillator(context), [self.x, self.v], step)
-    }
-
-    fn output_trend(&self, context: &Context, reference: usize) -> Option<Trend> {
-        self.oscillator(context)
-            .trend(context, [self.x, self.v], reference)
-    }
 }
 
 struct Controller {
@@ -80,23 +41,12 @@ pub fn controller(model: &mut Description) -> Box<dyn Model> {
     model.suggest(10.0, 0.01);
     model.offer_derivatives();
     let setting = |name, start, unit| Variable::parameter(name, start).tunable().unit(unit);
+    let force = Variable::output("F", 0.0).feedthrough(&["x"]);
+    let integral = Variable::local("i", 0.0).about("Integral of the error");
     Box::new(Controller {
-        x: model.add(
-            Variable::input("x", 0.0)
-                .unit(METRE)
-                .about("Measured position"),
-        ),
-        force: model.add(
-            Variable::output("F", 0.0)
-                .feedthrough(&["x"])
-                .unit(NEWTON)
-                .about("Force"),
-        ),
-        integral: model.add(
-            Variable::local("i", 0.0)
-                .unit(METRE_SECOND)
-                .about("Integral of the error"),
-        ),
+        x: model.input("x", 0.0, METRE, "Measured position"),
+        force: model.add(force.unit(NEWTON).about("Force")),
+        integral: model.add(integral.unit(METRE_SECOND)),
         r: model.add(setting("r", 1.0, METRE).about("Set point")),
         kp: model.add(setting("kp", 10.0, NEWTON_PER_METRE).about("Proportional gain")),
         ki: model.add(setting("ki", 20.0, NEWTON_PER_METRE_SECOND).about("Integral gain")),

@@ -21,27 +21,16 @@ struct Ball {
 pub fn ball(model: &mut Description) -> Box<dyn Model> {
     model.about = "A ball that rolls along a table at a steady speed".into();
     model.suggest(60.0, 0.02);
-    let x = model.add(
-        Variable::output("x", 5.0)
-            .unit(METRE)
-            .about("Position along the table"),
-    );
-    model.add(
-        Variable::output("y", 0.0)
-            .unit(METRE)
-            .about("Position across the table"),
-    );
+    let x = model.output("x", 5.0, METRE, "Position along the table");
+    model.output("y", 0.0, METRE, "Position across the table");
+    let reverse = Variable::input("reverse", false).about("Each change reverses the ball");
+    let speed = Variable::parameter("speed", 1.0).tunable();
     Box::new(Ball {
         x,
         direction: model.add(Variable::output("direction", 1).about("1 is right, -1 is left")),
         command: model.add(Variable::input("command", 0).about(COMMAND)),
-        reverse: model
-            .add(Variable::input("reverse", false).about("Each change reverses the ball")),
-        speed: model.add(
-            Variable::parameter("speed", 1.0)
-                .tunable()
-                .unit(METRE_PER_SECOND),
-        ),
+        reverse: model.add(reverse),
+        speed: model.add(speed.unit(METRE_PER_SECOND)),
         last_reverse: false,
     })
 }
@@ -92,43 +81,23 @@ pub fn table(model: &mut Description) -> Box<dyn Model> {
         let [x, direction, command] =
             ["x", "direction", "command"].map(|name| format!("{name}{ball}"));
         Lane {
-            x: model.add(
-                Variable::input(&x, 5.0)
-                    .unit(METRE)
-                    .about("Position of the ball"),
-            ),
+            x: model.input(&x, 5.0, METRE, "Position of the ball"),
             direction: model.add(Variable::input(&direction, 1).about("Direction of the ball")),
             command: model.add(Variable::output(&command, 0).about(COMMAND)),
         }
     });
     Box::new(Table {
         lanes,
-        length: model.add(
-            Variable::parameter("length", 10.0)
-                .unit(METRE)
-                .about("From wall to wall"),
-        ),
-        cushion: model.add(
-            Variable::parameter("cushion", 0.25)
-                .unit(METRE)
-                .about("How near a wall a ball may come"),
-        ),
+        length: model.parameter("length", 10.0, METRE, "From wall to wall"),
+        cushion: model.parameter("cushion", 0.25, METRE, "How near a wall a ball may come"),
     })
 }
 
 impl Model for Table {
-    fn step(
-        &mut self,
-        Context {
-            reals, integers, ..
-        }: &mut Context,
-        _: f64,
-        _: f64,
-    ) -> Outcome {
-        let (left, right) = (
-            reals[self.cushion],
-            reals[self.length] - reals[self.cushion],
-        );
+    fn step(&mut self, context: &mut Context, _: f64, _: f64) -> Outcome {
+        let (reals, integers) = (&context.reals, &mut context.integers);
+        let left = reals[self.cushion];
+        let right = reals[self.length] - left;
         for lane in &self.lanes {
             integers[lane.command] = match integers[lane.direction] {
                 ..=-1 if reals[lane.x] <= left => 1,
