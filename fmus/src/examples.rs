@@ -58,14 +58,9 @@ pub const EXAMPLES: &[Example] = &[
 impl Example {
     /// The name and contents of each file to write. The last is the one to run.
     pub fn files(&self) -> Vec<(String, Vec<u8>)> {
-        let fmus = self
-            .models
-            .iter()
-            .map(|model| (format!("{model}.fmu"), crate::archive(model)));
-        let texts = self
-            .texts
-            .iter()
-            .map(|&(name, text)| (name.into(), text.into()));
-        fmus.chain(texts).collect()
+        let fmu = |model: &&str| (format!("{model}.fmu"), crate::archive(model));
+        let text = |&(name, text): &(&str, &str)| (name.into(), text.into());
+        let fmus = self.models.iter().map(fmu);
+        fmus.chain(self.texts.iter().map(text)).collect()
     }
 }

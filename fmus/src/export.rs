@@ -3,7 +3,8 @@
 use crate::kit::{Description, Start, Variable};
 use crate::parts::Parts;
 use crate::platform::Platform;
-use std::{collections::HashSet, env, fs, io, process::Command};
+use crate::rustc::{self, FREESTANDING};
+use std::{collections::HashSet, env, fs, io, path::Path, process::Command};
 
 /// The files, by path, that a model is compiled with.
 const KIT_SOURCE: &[(&str, &str)] = &[
@@ -56,13 +57,7 @@ pub fn build_without_std(
     platforms: &[Platform],
 ) -> io::Result<Vec<u8>> {
     let preamble = "#![no_std]\nmod freestanding;\n";
-    build_crate(
-        description,
-        source,
-        platforms,
-        preamble,
-        &crate::rustc::FREESTANDING,
-    )
+    build_crate(description, source, platforms, preamble, &FREESTANDING)
 }
 
 fn build_crate(
@@ -75,52 +70,44 @@ fn build_crate(
     check_names(description.variables())?;
     let folder = tempfile::Builder::new().prefix("fmi-build-").tempdir()?;
     let root = preamble.to_owned() + &crate_root(description);
-    for (name, text) in KIT_SOURCE
-        .iter()
-        .copied()
-        .chain([("model.rs", source), ("lib.rs", &root)])
-    {
+    let own = [("model.rs", source), ("lib.rs", &root)];
+    for (name, text) in KIT_SOURCE.iter().chain(&own) {
         let path = folder.path().join(name);
         fs::create_dir_all(path.parent().unwrap_or(&path))?;
         fs::write(path, text)?;
     }
-    let compile = |platform: Platform| {
-        let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
-        rustc.args(flags);
-        // The folder's random name would make two builds of one model differ.
-        rustc.arg(format!("--remap-path-prefix={}=", folder.path().display()));
-        let (is_foreign, library) = (
-            platform != Platform::host(),
-            folder.path().join(format!("model{}", platform.suffix)),
-        );
-        if platform.suffix == ".dll" {
-            // So would the time, and an address that the linker derives from that name.
-            rustc.arg("-Clink-arg=-Wl,--no-insert-timestamp,--disable-auto-image-base");
+    let mut libraries = Vec::new();
+    for platform in Platform::ALL {
+        if platforms.contains(&platform) {
+            libraries.push((platform, compile(folder.path(), platform, flags)?));
         }
-        if is_foreign {
-            rustc.args([
-                "--target",
-                platform.target,
-                &format!("-Clinker={}", platform.linker),
-            ]);
-        }
-        let remedy = |error: io::Error| match is_foreign {
-            true => io::Error::other(format!(
-                "{}\n  building for {} needs `rustup target add {}`, and the C compiler {}",
-                error.to_string().trim_end(),
-                platform.name,
-                platform.target,
-                platform.linker
-            )),
-            false => error,
-        };
-        crate::rustc::compile(rustc, &folder.path().join("lib.rs"), &library).map_err(remedy)?;
-        Ok((platform, fs::read(library)?))
-    };
-    let wanted = Platform::ALL
-        .into_iter()
-        .filter(|it| platforms.contains(it));
-    Ok(Parts::new(description, wanted.map(compile).collect::<io::Result<_>>()?).zip())
+    }
+    Ok(Parts::new(description, libraries).zip())
+}
+
+/// The library of the crate in `folder`.
+fn compile(folder: &Path, platform: Platform, flags: &[&str]) -> io::Result<Vec<u8>> {
+    let (name, target, linker) = (platform.name, platform.target, platform.linker);
+    let mut command = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
+    command.args(flags);
+    // The folder's random name would make two builds of one model differ.
+    command.arg(format!("--remap-path-prefix={}=", folder.display()));
+    if platform.suffix == ".dll" {
+        // So would the time, and an address that the linker derives from that name.
+        command.arg("-Clink-arg=-Wl,--no-insert-timestamp,--disable-auto-image-base");
+    }
+    let is_foreign = platform != Platform::host();
+    if is_foreign {
+        command.args(["--target", target, &format!("-Clinker={linker}")]);
+    }
+    let library = folder.join(format!("model{}", platform.suffix));
+    match rustc::compile(command, &folder.join("lib.rs"), &library) {
+        Err(error) if is_foreign => Err(io::Error::other(format!(
+            "{}\n  building for {name} needs `rustup target add {target}`, and the C compiler {linker}",
+            error.to_string().trim_end()
+        ))),
+        compiled => compiled.and_then(|()| fs::read(library)),
+    }
 }
 
 fn check_names(variables: &[Variable]) -> io::Result<()> {
@@ -133,10 +120,8 @@ fn check_names(variables: &[Variable]) -> io::Result<()> {
         let named = variable.feedthrough.iter().chain(&variable.derivative_of);
         let mut named = named.chain(variable.calculated_from.iter().flatten());
         if let Some(absent) = named.find(|name| !names.contains(name)) {
-            return refuse(format!(
-                "{} refers to {absent}, which is no variable",
-                variable.name
-            ));
+            let name = &variable.name;
+            return refuse(format!("{name} refers to {absent}, which is no variable"));
         }
     }
     Ok(())

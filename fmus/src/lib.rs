@@ -22,14 +22,10 @@ use models::instantiate;
 pub use parts::Parts;
 pub use platform::Platform;
 pub use rig::Rig;
+pub use xml::description_xml;
 
 /// Holds every built-in model, and tells them apart by guid.
 static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/models.so"));
-
-/// The text of a model's `modelDescription.xml`.
-pub fn description_xml(description: &kit::Description) -> String {
-    xml::Xml(description).to_string()
-}
 
 /// The names of the built-in models.
 pub fn names() -> impl Iterator<Item = &'static str> {

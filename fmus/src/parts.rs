@@ -2,7 +2,7 @@
 
 use crate::kit::Description;
 use crate::platform::Platform;
-use crate::xml::{Xml, identifier};
+use crate::xml::{description_xml, identifier};
 use std::io::{Cursor, Write};
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
@@ -22,7 +22,7 @@ impl Parts {
             (format!("binaries/{name}/{identifier}{suffix}"), library)
         };
         Parts {
-            description: Xml(description).to_string(),
+            description: description_xml(description),
             files: libraries.into_iter().map(entry).collect(),
         }
     }
@@ -64,13 +64,10 @@ impl Parts {
     /// # Panics
     /// If two entries have one name.
     pub fn zip(&self) -> Vec<u8> {
-        let files = self
-            .files
-            .iter()
-            .map(|(name, bytes)| (name.as_str(), &bytes[..]));
-        let description = ("modelDescription.xml", self.description.as_bytes());
         let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
         let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+        let description = ("modelDescription.xml", self.description.as_bytes());
+        let files = self.files.iter().map(|(name, it)| (&name[..], &it[..]));
         for (name, bytes) in [description].into_iter().chain(files) {
             zip.start_file(name, options)
                 .expect("entry names are distinct");

@@ -1,29 +1,40 @@
 //! Writes a kit [`Description`] as `modelDescription.xml`.
 
-use crate::kit::{Causality, Description, Experiment, Start, Variable};
+use crate::kit::{Causality, Description, Start, Variable};
+use itertools::Itertools;
 use std::collections::{BTreeMap, HashMap};
-use std::fmt::{self, Display, Formatter};
 
-/// Text that stays text inside an XML attribute.
-struct Escaped<'a>(&'a str);
-
-impl Display for Escaped<'_> {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        self.0.chars().try_for_each(|c| match c {
-            '&' | '<' | '>' | '"' | '\t' | '\n' | '\r' => write!(f, "&#{};", u32::from(c)),
-            // XML 1.0 has no way to write these.
-            '\0'..' ' | '\u{fffe}' | '\u{ffff}' => f.write_str("\u{fffd}"),
-            _ => write!(f, "{c}"),
-        })
-    }
+/// The text of a model's `modelDescription.xml`.
+pub fn description_xml(model: &Description) -> String {
+    let variables = model.variables();
+    let tables = Tables::new(variables);
+    let (name, guid) = (escaped(&model.name), escaped(&model.guid));
+    let (about, version) = (
+        optional("description", &model.about),
+        env!("CARGO_PKG_VERSION"),
+    );
+    let (identifier, capabilities) = (identifier(model), capabilities(model));
+    let units = section("  ", "UnitDefinitions", units(variables));
+    let types = tables.enumerations.iter().map(simple_type);
+    let types = section("  ", "TypeDefinitions", types);
+    let experiment = experiment(model);
+    let (variables, structure) = (tables.variables(), tables.structure());
+    format!(
+        r#"<?xml version="1.0" encoding="UTF-8"?>
+<fmiModelDescription fmiVersion="2.0" modelName="{name}" guid="{guid}"{about} generationTool="fmi-master {version}">
+  <CoSimulation modelIdentifier="{identifier}"{capabilities}/>
+{units}{types}{experiment}  <ModelVariables>
+{variables}  </ModelVariables>
+  <ModelStructure>
+{structure}  </ModelStructure>
+</fmiModelDescription>
+"#
+    )
 }
 
-/// Displays as the whole document.
-pub(crate) struct Xml<'a>(pub &'a Description);
-
 /// The model's name as a C identifier, which names its library.
-pub(crate) fn identifier(description: &Description) -> String {
-    let name = description
+pub(crate) fn identifier(model: &Description) -> String {
+    let name = model
         .name
         .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     match name.starts_with(|c: char| !c.is_ascii_digit()) {
@@ -32,267 +43,168 @@ pub(crate) fn identifier(description: &Description) -> String {
     }
 }
 
-impl Display for Xml<'_> {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let model = self.0;
-        let variables = model.variables();
-        writeln!(f, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
-        write!(
-            f,
-            r#"<fmiModelDescription fmiVersion="2.0" modelName="{}" guid="{}""#,
-            Escaped(&model.name),
-            Escaped(&model.guid)
-        )?;
-        optional(f, "description", &model.about)?;
-        writeln!(
-            f,
-            r#" generationTool="fmi-master {}">"#,
-            env!("CARGO_PKG_VERSION")
-        )?;
-        write!(
-            f,
-            r#"  <CoSimulation modelIdentifier="{}""#,
-            identifier(model)
-        )?;
-        write!(f, r#" canHandleVariableCommunicationStepSize="true""#)?;
-        let can = model.capabilities;
-        if can.interpolates_inputs {
-            write!(f, r#" canInterpolateInputs="true""#)?;
+/// Text that stays text inside an XML attribute.
+fn escaped(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '&' | '<' | '>' | '"' | '\t' | '\n' | '\r' => escaped += &format!("&#{};", c as u32),
+            // XML 1.0 has no way to write these.
+            '\0'..' ' | '\u{fffe}' | '\u{ffff}' => escaped.push(char::REPLACEMENT_CHARACTER),
+            _ => escaped.push(c),
         }
-        if can.output_derivatives > 0 {
-            write!(
-                f,
-                r#" maxOutputDerivativeOrder="{}""#,
-                can.output_derivatives
-            )?;
-        }
-        if can.saves_state {
-            write!(
-                f,
-                r#" canGetAndSetFMUstate="true" canSerializeFMUstate="true""#
-            )?;
-        }
-        writeln!(f, r#" canNotUseMemoryManagementFunctions="true"/>"#)?;
-        section(f, "  ", "UnitDefinitions", units(variables))?;
-        let enumerations = enumerations(variables);
-        section(
-            f,
-            "  ",
-            "TypeDefinitions",
-            enumerations.iter().map(simple_type),
-        )?;
-        let Experiment {
-            stop_time,
-            step_size,
-        } = model.experiment;
-        if stop_time.or(step_size).is_some() {
-            f.write_str(r#"  <DefaultExperiment startTime="0""#)?;
-            for (key, time) in [("stopTime", stop_time), ("stepSize", step_size)] {
-                optional(
-                    f,
-                    key,
-                    &time.map(|time| time.to_string()).unwrap_or_default(),
-                )?;
-            }
-            writeln!(f, "/>")?;
-        }
-        let numbered = variables.iter().zip(1..);
-        let indices = numbered
-            .map(|(v, index)| (v.name.as_str(), index))
-            .collect();
-        let tables = Tables {
-            variables,
-            indices,
-            enumerations,
-        };
-        tables.variables(f)?;
-        tables.structure(f)?;
-        writeln!(f, "</fmiModelDescription>")
     }
+    escaped
 }
 
-fn optional(f: &mut Formatter, key: &str, text: &str) -> fmt::Result {
-    if text.is_empty() {
-        Ok(())
-    } else {
-        write!(f, r#" {key}="{}""#, Escaped(text))
+/// An attribute, unless its text is empty.
+fn optional(key: &str, text: &str) -> String {
+    match text {
+        "" => String::new(),
+        _ => format!(r#" {key}="{}""#, escaped(text)),
     }
 }
 
 /// The schema forbids empty lists, so they are left out.
-fn section(
-    f: &mut Formatter,
-    indent: &str,
-    name: &str,
-    lines: impl IntoIterator<Item = String>,
-) -> fmt::Result {
-    let mut lines = lines.into_iter().peekable();
-    if lines.peek().is_none() {
-        return Ok(());
+fn section(indent: &str, name: &str, mut lines: impl Iterator<Item = String>) -> String {
+    match lines.join(&format!("\n{indent}  ")).as_str() {
+        "" => String::new(),
+        lines => format!("{indent}<{name}>\n{indent}  {lines}\n{indent}</{name}>\n"),
     }
-    writeln!(f, "{indent}<{name}>")?;
-    lines.try_for_each(|line| writeln!(f, "{indent}  {line}"))?;
-    writeln!(f, "{indent}</{name}>")
+}
+
+fn capabilities(model: &Description) -> String {
+    let mut attributes = String::from(r#" canHandleVariableCommunicationStepSize="true""#);
+    if model.capabilities.interpolates_inputs {
+        attributes += r#" canInterpolateInputs="true""#;
+    }
+    if let order @ 1.. = model.capabilities.output_derivatives {
+        attributes += &format!(r#" maxOutputDerivativeOrder="{order}""#);
+    }
+    if model.capabilities.saves_state {
+        attributes += r#" canGetAndSetFMUstate="true" canSerializeFMUstate="true""#;
+    }
+    attributes + r#" canNotUseMemoryManagementFunctions="true""#
+}
+
+fn experiment(Description { experiment, .. }: &Description) -> String {
+    let time = |key, time: Option<f64>| time.map_or(String::new(), |t| format!(r#" {key}="{t}""#));
+    let times = time("stopTime", experiment.stop_time) + &time("stepSize", experiment.step_size);
+    match times.is_empty() {
+        true => times,
+        false => format!("  <DefaultExperiment startTime=\"0\"{times}/>\n"),
+    }
 }
 
 fn units(variables: &[Variable]) -> impl Iterator<Item = String> {
     let units = variables.iter().filter_map(|variable| variable.unit);
     let units: BTreeMap<_, _> = units.map(|unit| (unit.name, unit.exponents)).collect();
     units.into_iter().map(|(name, [kg, m, s])| {
-        format!(
-            r#"<Unit name="{}"><BaseUnit kg="{kg}" m="{m}" s="{s}"/></Unit>"#,
-            Escaped(name)
-        )
+        let name = escaped(name);
+        format!(r#"<Unit name="{name}"><BaseUnit kg="{kg}" m="{m}" s="{s}"/></Unit>"#)
     })
-}
-
-/// Each distinct list of items, with a type name that no variable has.
-fn enumerations(variables: &[Variable]) -> BTreeMap<&[String], String> {
-    let mut types = BTreeMap::new();
-    for variable in variables
-        .iter()
-        .filter(|variable| !variable.items.is_empty())
-    {
-        types
-            .entry(&variable.items[..])
-            .or_insert_with(|| format!("type of {}", variable.name));
-    }
-    types
 }
 
 fn simple_type((items, name): (&&[String], &String)) -> String {
     let item = |(name, value): (&String, i32)| {
-        format!(r#"<Item name="{}" value="{value}"/>"#, Escaped(name))
+        format!(r#"<Item name="{}" value="{value}"/>"#, escaped(name))
     };
-    let items: String = items.iter().zip(1..).map(item).collect();
-    format!(
-        r#"<SimpleType name="{}"><Enumeration>{items}</Enumeration></SimpleType>"#,
-        Escaped(name)
-    )
+    let (name, items) = (escaped(name), items.iter().zip(1..).map(item).join(""));
+    format!(r#"<SimpleType name="{name}"><Enumeration>{items}</Enumeration></SimpleType>"#)
 }
 
 struct Tables<'a> {
     variables: &'a [Variable],
     /// By name, counting from 1.
-    indices: HashMap<&'a str, usize>,
+    indices: HashMap<&'a String, usize>,
+    /// Each distinct list of items, with a type name that no variable has.
     enumerations: BTreeMap<&'a [String], String>,
 }
 
-impl Tables<'_> {
-    fn variables(&self, f: &mut Formatter) -> fmt::Result {
-        writeln!(f, "  <ModelVariables>")?;
-        let mut references = [0; 4];
-        for variable in self.variables {
-            let reference = &mut references[variable.start.type_index()];
-            write!(
-                f,
-                r#"    <ScalarVariable name="{}" valueReference="{reference}""#,
-                Escaped(&variable.name)
-            )?;
-            *reference += 1;
-            optional(
-                f,
-                "causality",
-                &format!("{:?}", variable.causality).to_lowercase(),
-            )?;
-            optional(
-                f,
-                "variability",
-                &format!("{:?}", variable.variability).to_lowercase(),
-            )?;
-            if variable.causality != Causality::Input {
-                optional(
-                    f,
-                    "initial",
-                    if variable.calculated {
-                        "calculated"
-                    } else {
-                        "exact"
-                    },
-                )?;
-            }
-            optional(f, "description", &variable.about)?;
-            f.write_str(">")?;
-            self.type_element(f, variable)?;
-            writeln!(f, "</ScalarVariable>")?;
+impl<'a> Tables<'a> {
+    fn new(variables: &'a [Variable]) -> Self {
+        let mut enumerations = BTreeMap::new();
+        for Variable { name, items, .. } in variables.iter().filter(|v| !v.items.is_empty()) {
+            let first = enumerations.entry(&items[..]);
+            first.or_insert_with(|| format!("type of {name}"));
         }
-        writeln!(f, "  </ModelVariables>")
+        Tables {
+            variables,
+            indices: variables.iter().map(|v| &v.name).zip(1..).collect(),
+            enumerations,
+        }
     }
 
-    fn type_element(&self, f: &mut Formatter, variable: &Variable) -> fmt::Result {
+    fn variables(&self) -> String {
+        let (mut xml, mut references) = (String::new(), [0; 4]);
+        for variable in self.variables {
+            let (name, about) = (
+                escaped(&variable.name),
+                optional("description", &variable.about),
+            );
+            let reference = &mut references[variable.start.type_index()];
+            let causality = format!("{:?}", variable.causality).to_lowercase();
+            let variability = format!("{:?}", variable.variability).to_lowercase();
+            let initial = match variable.calculated {
+                _ if variable.causality == Causality::Input => "",
+                true => r#" initial="calculated""#,
+                false => r#" initial="exact""#,
+            };
+            let element = self.type_element(variable);
+            xml += &format!(
+                "    <ScalarVariable name=\"{name}\" valueReference=\"{reference}\" \
+                 causality=\"{causality}\" variability=\"{variability}\"{initial}{about}>\
+                 {element}</ScalarVariable>\n"
+            );
+            *reference += 1;
+        }
+        xml
+    }
+
+    fn type_element(&self, variable: &Variable) -> String {
         let declared = self.enumerations.get(&variable.items[..]);
         let (element, start) = match &variable.start {
             Start::Real(x) => ("Real", format!("{x:?}").replace("inf", "INF")),
             Start::Integer(n) if declared.is_some() => ("Enumeration", n.to_string()),
             Start::Integer(n) => ("Integer", n.to_string()),
             Start::Boolean(flag) => ("Boolean", flag.to_string()),
-            Start::String(text) => ("String", text.clone()),
+            Start::String(text) => ("String", escaped(text)),
         };
-        write!(f, "<{element}")?;
-        optional(f, "declaredType", declared.map_or("", String::as_str))?;
-        optional(f, "unit", variable.unit.map_or("", |unit| unit.name))?;
+        let mut attributes = optional("declaredType", declared.map_or("", String::as_str));
+        attributes += &optional("unit", variable.unit.map_or("", |unit| unit.name));
         if !variable.calculated {
-            write!(f, r#" start="{}""#, Escaped(&start))?;
+            attributes += &format!(r#" start="{start}""#);
         }
         if let Some(state) = &variable.derivative_of {
-            write!(f, r#" derivative="{}""#, self.indices[state.as_str()])?;
+            attributes += &format!(r#" derivative="{}""#, self.indices[state]);
         }
-        f.write_str("/>")
+        format!("<{element}{attributes}/>")
     }
 
-    fn indices_of(&self, names: &[String]) -> Vec<usize> {
-        Vec::from_iter(names.iter().map(|name| self.indices[name.as_str()]))
-    }
-
-    fn structure(&self, f: &mut Formatter) -> fmt::Result {
+    fn structure(&self) -> String {
         let all = || self.variables.iter().zip(1..);
-        let is_output = |variable: &Variable| variable.causality == Causality::Output;
-        let on_inputs = |(variable, index): (&Variable, usize)| {
-            unknown(index, Some(self.indices_of(&variable.feedthrough)))
+        let is_output = |v: &Variable| v.causality == Causality::Output;
+        let has_start = |v: &&Variable| !v.calculated && v.causality != Causality::Input;
+        let given = self.variables.iter().filter(has_start);
+        let given = Vec::from_iter(given.map(|v| v.name.clone()));
+        let on_all = |index: usize| format!(r#"<Unknown index="{index}"/>"#);
+        let on_inputs_and = |others: &[String], variable: &Variable, index: usize| {
+            let names = others.iter().chain(&variable.feedthrough);
+            let indices = names.map(|name| self.indices[name]).sorted_unstable();
+            let indices = indices.dedup().format(" ");
+            format!(r#"<Unknown index="{index}" dependencies="{indices}"/>"#)
         };
-        writeln!(f, "  <ModelStructure>")?;
-        section(
-            f,
-            "    ",
-            "Outputs",
-            all().filter(|(v, _)| is_output(v)).map(on_inputs),
-        )?;
+        let outputs = all().filter(|(v, _)| is_output(v));
+        let outputs = outputs.map(|(v, index)| on_inputs_and(&[], v, index));
         let derivatives = all().filter(|(v, _)| v.derivative_of.is_some());
-        section(
-            f,
-            "    ",
-            "Derivatives",
-            derivatives.map(|(_, index)| unknown(index, None)),
-        )?;
-        let has_start = |v: &Variable| !v.calculated && v.causality != Causality::Input;
-        let given = Vec::from_iter(all().filter(|(v, _)| has_start(v)).map(|(_, index)| index));
-        let on_start_values = |variable: &Variable| {
-            let mut known = match &variable.calculated_from {
-                Some(names) => self.indices_of(names),
-                None => given.clone(),
-            };
-            known.extend(self.indices_of(&variable.feedthrough));
-            known
-        };
-        let initial = all().filter_map(|(variable, index)| match variable.derivative_of {
-            Some(_) => Some(unknown(index, None)),
-            None => (is_output(variable) && variable.calculated)
-                .then(|| unknown(index, Some(on_start_values(variable)))),
+        let derivatives = derivatives.map(|(_, index)| on_all(index));
+        let initial = all().filter_map(|(v, index)| match v.derivative_of {
+            Some(_) => Some(on_all(index)),
+            None => (is_output(v) && v.calculated)
+                .then(|| on_inputs_and(v.calculated_from.as_ref().unwrap_or(&given), v, index)),
         });
-        section(f, "    ", "InitialUnknowns", initial)?;
-        writeln!(f, "  </ModelStructure>")
+        section("    ", "Outputs", outputs)
+            + &section("    ", "Derivatives", derivatives)
+            + &section("    ", "InitialUnknowns", initial)
     }
-}
-
-fn unknown(index: usize, dependencies: Option<Vec<usize>>) -> String {
-    let Some(mut dependencies) = dependencies else {
-        return format!(r#"<Unknown index="{index}"/>"#);
-    };
-    dependencies.sort_unstable();
-    dependencies.dedup();
-    let words: Vec<_> = dependencies.iter().map(usize::to_string).collect();
-    format!(
-        r#"<Unknown index="{index}" dependencies="{}"/>"#,
-        words.join(" ")
-    )
 }

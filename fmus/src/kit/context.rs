@@ -2,7 +2,7 @@
 
 use super::description::{Slot, Start};
 use super::snapshot::{Saved, Snapshot};
-use alloc::{boxed::Box, string::String, vec::Vec};
+use alloc::{rc::Rc, string::String, vec::Vec};
 
 /// How a call to a model ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,7 +28,8 @@ pub enum Severity {
     Error = 3,
 }
 
-type Logger = Box<dyn Fn(Severity, &str)>;
+/// Takes each message of a model.
+pub type Logger = Rc<dyn Fn(Severity, &str)>;
 
 /// A model's values, each at the reference that `Description::add` returned, and its log.
 pub struct Context {
@@ -41,7 +42,7 @@ pub struct Context {
     derivatives: Vec<[f64; 2]>,
     /// The length of the step that they served, or 0 if that is still to come.
     derivatives_age: f64,
-    logger: Logger,
+    pub(crate) logger: Logger,
 }
 
 #[allow(dead_code, reason = "only an FMU's library calls some of these")]

@@ -8,7 +8,7 @@ mod description;
 pub mod prelude;
 mod snapshot;
 
-pub use context::{Context, Outcome, Severity, Trend};
+pub use context::{Context, Logger, Outcome, Severity, Trend};
 pub use description::{
     Capabilities, Causality, Description, Experiment, Settable, Slot, Start, Unit, Variability,
     Variable,

@@ -151,11 +151,9 @@ extern "C" fn fmi2EnterInitializationMode(handle: Handle) -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn fmi2ExitInitializationMode(handle: Handle) -> Status {
-    serve(
-        handle,
-        Call::ExitInitializationMode,
-        Component::exit_initialization,
-    )
+    serve(handle, Call::ExitInitializationMode, |c| {
+        c.exit_initialization()
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -251,19 +249,14 @@ unsafe extern "C" fn fmi2SetRealInputDerivatives(
     orders: *const c_int,
     values: *const f64,
 ) -> Status {
-    // SAFETY: the three arrays have `count` elements.
-    let (references, orders, values) = unsafe {
-        (
-            array(references, count),
-            array(orders, count),
-            array(values, count),
-        )
-    };
+    // SAFETY: both arrays have `count` elements.
+    let (references, orders) = unsafe { (array(references, count), array(orders, count)) };
+    // SAFETY: there are `count` values.
+    let values = unsafe { array(values, count) };
     serve(handle, Call::Set, |c| {
-        let mut each =
-            (0..count).map(|i| c.set_input_derivative(references[i], orders[i], values[i]));
-        each.find(|status| *status != Status::Ok)
-            .unwrap_or(Status::Ok)
+        let set = |i| c.set_input_derivative(references[i], orders[i], values[i]);
+        let failure = (0..count).map(set).find(|status| *status != Status::Ok);
+        failure.unwrap_or(Status::Ok)
     })
 }
 

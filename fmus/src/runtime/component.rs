@@ -1,7 +1,7 @@
 //! One instance of the FMU, and the calls that each of its states allows.
 
-use crate::kit::{Capabilities, Context, Model, Outcome, Settable, Severity, Slot, Start};
-use alloc::{boxed::Box, ffi::CString, format, rc::Rc, string::String, vec::Vec};
+use crate::kit::{Capabilities, Context, Logger, Model, Outcome, Settable, Severity, Start};
+use alloc::{boxed::Box, ffi::CString, format, string::String, vec::Vec};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
@@ -63,8 +63,6 @@ impl Call {
 /// the stop time, for importers that round their times.
 const TIME_SLACK: f64 = 1e-3;
 
-type Log = dyn Fn(Severity, &str);
-
 pub struct Component {
     pub state: State,
     pub time: f64,
@@ -82,32 +80,21 @@ pub struct Component {
     /// What the last `fmi2GetString` returned pointers into.
     pub returned_strings: Vec<CString>,
     pub guid: String,
-    log: Rc<Log>,
 }
 
 impl Component {
-    pub fn new(guid: String, log: Rc<Log>) -> Option<Component> {
+    pub fn new(guid: String, log: Logger) -> Option<Component> {
         let Some((slots, capabilities, model)) = crate::instantiate(&guid) else {
-            log(
-                Severity::Error,
-                &format!("this library has no model with guid {guid}"),
-            );
+            let why = format!("this library has no model with guid {guid}");
+            log(Severity::Error, &why);
             return None;
         };
-        let of_type = |index| {
-            slots
-                .iter()
-                .filter(move |slot: &&Slot| slot.start.type_index() == index)
-        };
-        let model_log = log.clone();
+        let of_type = |at| slots.iter().filter(move |it| it.start.type_index() == at);
         Some(Component {
             state: State::Instantiated,
             time: 0.0,
             stop_time: f64::INFINITY,
-            context: Context::new(
-                &slots,
-                Box::new(move |severity, text| model_log(severity, text)),
-            ),
+            context: Context::new(&slots, log),
             model,
             capabilities,
             settable: core::array::from_fn(|at| of_type(at).map(|slot| slot.settable).collect()),
@@ -118,7 +105,6 @@ impl Component {
             asked_to_terminate: false,
             returned_strings: Vec::new(),
             guid,
-            log,
         })
     }
 
@@ -133,10 +119,8 @@ impl Component {
 
     #[cold]
     fn refuse_call(&mut self, call: Call) -> Status {
-        self.fail(&format!(
-            "{call:?} is not allowed in state {:?}",
-            self.state
-        ))
+        let state = self.state;
+        self.fail(&format!("{call:?} is not allowed in state {state:?}"))
     }
 
     #[cold]
@@ -280,7 +264,7 @@ impl Component {
     }
 
     pub fn reset(&mut self) -> Status {
-        let Some(fresh) = Component::new(self.guid.clone(), self.log.clone()) else {
+        let Some(fresh) = Component::new(self.guid.clone(), self.context.logger.clone()) else {
             return Status::Error;
         };
         *self = fresh;
