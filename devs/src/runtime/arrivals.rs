@@ -26,7 +26,7 @@ pub struct Arrival {
 
 impl Arrival {
     /// Orders the events of one instant.
-    fn place(&self) -> (u64, u64, u64, usize) {
+    fn priority(&self) -> (u64, u64, u64, usize) {
         (self.rank, self.stamp.transition, self.stamp.part, self.port)
     }
 
@@ -135,11 +135,7 @@ impl Arrivals {
             delay: 0.0,
             fields: (1..=inputs.len()).map(Field::Sent).collect(),
         };
-        for item in text
-            .split(';')
-            .map(str::trim)
-            .filter(|item| !item.is_empty())
-        {
+        for item in text.split(';').map(str::trim).filter(|it| !it.is_empty()) {
             let unreadable = || {
                 format!(
                     "events({name}) holds `{item}`, which is not `TIME NUMBER` and the {} value(s) \
@@ -175,7 +171,7 @@ impl Arrivals {
         let all = self.0.make_contiguous();
         sort(all, |a, b| a.stamp.time.total_cmp(&b.stamp.time));
         for instant in all.chunk_by_mut(|a, b| b.stamp.time <= instant_of(a.stamp.time)) {
-            sort(instant, |a, b| a.place().cmp(&b.place()));
+            sort(instant, |a, b| a.priority().cmp(&b.priority()));
         }
     }
 }

@@ -56,6 +56,9 @@ pub fn progress(axis: &[f64], at: f64) -> f64 {
     1.0 + position + ripple(position) / 4.0
 }
 
+/// Stops a runaway model before it takes the machine's memory.
+const MAX_QUEUE_LENGTH: usize = 10_000_000;
+
 #[derive(Clone)]
 pub struct Queue<T>(VecDeque<T>);
 
@@ -66,9 +69,6 @@ impl<T: Saved + Default> Saved for Queue<T> {
 }
 
 impl<T: Copy> Queue<T> {
-    /// Stops a runaway model before it takes the machine's memory.
-    const MAX_LENGTH: usize = 10_000_000;
-
     pub fn of(items: &[T]) -> Self {
         Self(items.iter().copied().collect())
     }
@@ -78,12 +78,9 @@ impl<T: Copy> Queue<T> {
     }
 
     pub fn push(&mut self, item: T) -> Result<()> {
-        if self.0.len() == Self::MAX_LENGTH {
-            return Err(format!(
-                "a queue has reached its limit of {} items",
-                Self::MAX_LENGTH
-            )
-            .into());
+        if self.0.len() == MAX_QUEUE_LENGTH {
+            let why = format!("a queue has reached its limit of {MAX_QUEUE_LENGTH} items");
+            return Err(why.into());
         }
         self.0.push_back(item);
         Ok(())

@@ -25,6 +25,7 @@ pub struct Instance {
 }
 
 pub struct Engine {
+    pub network: Network,
     pub now: f64,
     /// The length of the communication step, which gives "no time at all" a scale.
     pub span: f64,
@@ -44,23 +45,22 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(network: &Network, now: f64, seed: i32) -> Self {
+    pub fn new(network: Network, now: f64, seed: i32) -> Self {
         let instances = network.members.iter().map(|member| {
-            let place = member.place;
-            let variables =
-                (0..place.model.variables.len()).map(|v| (v, place.pin(Pin::Variable(v))));
-            let wires: Box<[_]> = variables
-                .filter(|&(v, pin)| {
-                    !matches!(place.model.variables[v], Variable::Signal(_))
-                        && !network.targets(pin).is_empty()
-                })
-                .collect();
+            let component = member.component;
+            let wire = |(index, variable): (usize, &Variable)| {
+                let pin = component.pin(Pin::Variable(index));
+                let is_input = matches!(variable, Variable::Signal(_));
+                (!is_input && !network.routes(pin).is_empty()).then_some((index, pin))
+            };
+            let variables = component.model.variables.iter().enumerate();
+            let wires: Box<[_]> = variables.filter_map(wire).collect();
             Instance {
                 model: (member.create)(member.index),
                 cx: Context::new(now, member.index, seed, &member.name),
                 due: f64::INFINITY,
-                first_output: place.pin(Pin::Output(0)),
-                is_hybrid: place.model.flow.is_some() || !wires.is_empty(),
+                first_output: component.pin(Pin::Output(0)),
+                is_hybrid: component.model.flow.is_some() || !wires.is_empty(),
                 is_looping: false,
                 wires,
             }
@@ -69,11 +69,7 @@ impl Engine {
             now,
             span: 0.0,
             agenda: Agenda::new(network.members.len()),
-            sent: network
-                .outputs
-                .iter()
-                .map(|_| Departures::default())
-                .collect(),
+            sent: Vec::from_iter(network.outputs.iter().map(|_| Departures::default())),
             transitions: 0,
             latest: Stamp::default(),
             trends: Vec::new(),
@@ -81,19 +77,20 @@ impl Engine {
             instances: instances.collect(),
             instant: now,
             standstill: (now, 0),
+            network,
         }
     }
 
     /// Enters the initial phases, once the parameters and inputs are set.
-    pub fn start(&mut self, network: &Network) -> Result<()> {
+    pub fn start(&mut self) -> Result<()> {
         let all = 0..self.instances.len();
         for id in all.clone() {
-            self.with(network, id, |model, cx| model.start(cx))?;
-            self.feed_signals(network, id)?;
+            self.with(id, |model, cx| model.start(cx))?;
+            self.feed_signals(id)?;
         }
         for id in all {
-            self.instances[id].due = self.with(network, id, |model, cx| model.enter(cx, 0.0))?;
-            self.reconsider(network, id)?;
+            self.instances[id].due = self.with(id, |model, cx| model.enter(cx, 0.0))?;
+            self.reconsider(id)?;
         }
         Ok(())
     }
@@ -102,77 +99,71 @@ impl Engine {
     #[inline(always)]
     pub fn with<T>(
         &mut self,
-        network: &Network,
         id: usize,
         call: impl FnOnce(&mut dyn Atomic, &mut Context) -> Result<T>,
     ) -> Result<T> {
         let Instance { model, cx, .. } = &mut self.instances[id];
         cx.now = self.now;
-        call(&mut **model, cx).map_err(|why| blame(&network.members[id].name, cx, &why))
+        call(&mut **model, cx).map_err(|why| blame(&self.network.members[id].name, cx, &why))
     }
 
-    pub fn get(&mut self, network: &Network, at: Target) -> Result<Value> {
-        self.with(network, at.instance as usize, |model, cx| {
+    pub fn get(&mut self, at: Target) -> Result<Value> {
+        self.with(at.instance as usize, |model, cx| {
             model.get(cx, at.index as usize)
         })
     }
 
     pub fn set(&mut self, at: Target, value: Value) {
-        self.instances[at.instance as usize]
-            .model
-            .set(at.index as usize, value);
+        let model = &mut self.instances[at.instance as usize].model;
+        model.set(at.index as usize, value);
     }
 
     /// Sets the clock, and the signals that follow it.
     #[inline]
-    pub fn move_to(&mut self, network: &Network, time: f64) {
+    pub fn move_to(&mut self, time: f64) {
         self.now = time;
         for at in 0..self.trends.len() {
             let (pin, trend) = self.trends[at];
-            self.feed(
-                network,
-                pin,
-                Value::Real(trend.value_after(time - self.step_start)),
-            );
+            let value = trend.value_after(time - self.step_start);
+            self.feed(pin, Value::Real(value));
         }
     }
 
-    pub fn feed(&mut self, network: &Network, pin: usize, value: Value) {
-        for target in network.targets(pin) {
-            self.set(*target, value);
+    pub fn feed(&mut self, pin: usize, value: Value) {
+        for route in self.network.routes(pin) {
+            self.set(self.network.targets[route], value);
         }
     }
 
-    pub fn feed_signals(&mut self, network: &Network, id: usize) -> Result<()> {
+    pub fn feed_signals(&mut self, id: usize) -> Result<()> {
         for wire in 0..self.instances[id].wires.len() {
             let (variable, pin) = self.instances[id].wires[wire];
-            let value = self.with(network, id, |model, cx| model.get(cx, variable))?;
-            self.feed(network, pin, value);
+            let value = self.with(id, |model, cx| model.get(cx, variable))?;
+            self.feed(pin, value);
         }
         Ok(())
     }
 
     /// Schedules an instance now if a state event holds, and otherwise for its timeout.
-    pub fn reconsider(&mut self, network: &Network, id: usize) -> Result<()> {
-        let holds = self.with(network, id, |model, cx| model.has_state_event(cx))?;
-        let time = if holds {
-            self.now
-        } else {
-            self.instances[id].due
-        };
+    pub fn reconsider(&mut self, id: usize) -> Result<()> {
+        let holds = self.with(id, |model, cx| model.has_state_event(cx))?;
+        let due = self.instances[id].due;
+        let time = if holds { self.now } else { due };
         self.agenda.schedule(id, time, self.instant);
         Ok(())
     }
 
+    /// Reconsiders each instance that the signal at `pin` feeds.
+    pub fn reconsider_readers(&mut self, pin: usize) -> Result<()> {
+        let mut routes = self.network.routes(pin);
+        routes.try_for_each(|route| self.reconsider(self.network.targets[route].instance as usize))
+    }
+
     /// Makes the state events due that `instances` have at a time just located. Locating one is
     /// as much work as many transitions, so an endless run of them is given up sooner.
-    pub fn located(
-        &mut self,
-        network: &Network,
-        mut instances: impl Iterator<Item = usize>,
-    ) -> Result<()> {
+    pub fn located(&mut self, mut instances: impl Iterator<Item = usize>) -> Result<()> {
         self.standstill.1 += 100;
-        instances.try_for_each(|id| self.reconsider(network, id))
+        instances.try_for_each(|id| self.reconsider(id))
     }
 
     /// Forgets the transitions so far, which were no loop.
@@ -181,13 +172,7 @@ impl Engine {
     }
 
     /// Fires, at the present time, everything that is due up to `instant`.
-    pub fn settle(
-        &mut self,
-        network: &Network,
-        instant: f64,
-        outbox: &mut Outbox,
-        trace: Trace,
-    ) -> Result<()> {
+    pub fn settle(&mut self, instant: f64, outbox: &mut Outbox, trace: Trace) -> Result<()> {
         // Events that crowd ever closer together never get past a point either.
         if self.now - self.standstill.0 > (1e-9 * self.span).max(1e-12 * self.now.abs()) {
             self.excuse_standstill();
@@ -201,48 +186,34 @@ impl Engine {
             if self.standstill.1 > limit {
                 self.instances[id].is_looping = true;
             }
-            self.fire(network, id, outbox, trace)?;
+            self.fire(id, outbox, trace)?;
             if self.standstill.1 > limit + watched {
-                return Err(self.zero_time_loop(network));
+                return Err(self.zero_time_loop());
             }
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn fire(
-        &mut self,
-        network: &Network,
-        id: usize,
-        outbox: &mut Outbox,
-        trace: Trace,
-    ) -> Result<()> {
+    fn fire(&mut self, id: usize, outbox: &mut Outbox, trace: Trace) -> Result<()> {
         outbox.sent.clear();
         outbox.values.clear();
-        let Instance {
-            due, first_output, ..
-        } = self.instances[id];
+        let (due, first_output) = (self.instances[id].due, self.instances[id].first_output);
         let timed_out = due <= self.instant;
         let lost = match timed_out {
             true => due - self.now + self.instances[id].cx.lost,
             false => 0.0,
         };
-        let due = self.with(network, id, |model, cx| {
-            model.fire(cx, lost, timed_out, outbox)
-        })?;
+        let due = self.with(id, |model, cx| model.fire(cx, lost, timed_out, outbox))?;
         self.transitions += 1;
         if let Some(log) = trace {
-            trace::internal(log, &network.members[id], &self.instances[id].cx, outbox);
+            let (member, cx) = (&self.network.members[id], &self.instances[id].cx);
+            trace::internal(log, member, cx, outbox);
         }
-        self.conclude(network, id, due)?;
+        self.conclude(id, due)?;
         for (port, values) in &outbox.sent {
-            self.deliver(
-                network,
-                first_output + port,
-                &outbox.values[values.clone()],
-                lost,
-                trace,
-            )?;
+            let message = &outbox.values[values.clone()];
+            self.deliver(first_output + port, message, lost, trace)?;
         }
         Ok(())
     }
@@ -251,28 +222,26 @@ impl Engine {
     #[inline(always)]
     pub fn deliver(
         &mut self,
-        network: &Network,
         pin: usize,
         message: &[Value],
         lost: f64,
         trace: Trace,
     ) -> Result<()> {
-        for target in network.targets(pin) {
+        for route in self.network.routes(pin) {
+            let target = self.network.targets[route];
             let (id, port) = (target.instance as usize, target.index as usize);
             if target.instance == Target::OUTSIDE {
-                self.depart(port, &message[..network.outputs[port].scalars.len()], lost);
+                self.depart(port, message, lost);
                 continue;
             }
             let due = self.instances[id].due;
-            let due = self.with(network, id, |model, cx| {
-                model.receive(cx, lost, due, port, message)
-            })?;
+            let due = self.with(id, |model, cx| model.receive(cx, lost, due, port, message))?;
             if let Some(log) = trace {
-                let (member, cx) = (&network.members[id], &self.instances[id].cx);
+                let (member, cx) = (&self.network.members[id], &self.instances[id].cx);
                 trace::external(log, member, cx, (port, message), due.is_none());
             }
             if let Some(due) = due {
-                self.conclude(network, id, due)?;
+                self.conclude(id, due)?;
             }
         }
         Ok(())
@@ -287,48 +256,41 @@ impl Engine {
             transition: self.transitions,
             part: if is_further { self.latest.part + 1 } else { 0 },
         };
-        self.sent[port].add(self.latest, message);
+        let width = self.network.outputs[port].scalars.len();
+        self.sent[port].add(self.latest, &message[..width]);
     }
 
     #[inline(always)]
-    fn conclude(&mut self, network: &Network, id: usize, due: f64) -> Result<()> {
+    fn conclude(&mut self, id: usize, due: f64) -> Result<()> {
         let instance = &mut self.instances[id];
         instance.due = due;
         if instance.is_hybrid {
-            return self.conclude_hybrid(network, id);
+            return self.conclude_hybrid(id);
         }
         self.agenda.schedule(id, due, self.instant);
         Ok(())
     }
 
     #[inline(never)]
-    fn conclude_hybrid(&mut self, network: &Network, id: usize) -> Result<()> {
-        self.feed_signals(network, id)?;
+    fn conclude_hybrid(&mut self, id: usize) -> Result<()> {
+        self.feed_signals(id)?;
         for wire in 0..self.instances[id].wires.len() {
-            for target in network.targets(self.instances[id].wires[wire].1) {
-                self.reconsider(network, target.instance as usize)?;
-            }
+            self.reconsider_readers(self.instances[id].wires[wire].1)?;
         }
-        self.reconsider(network, id)
+        self.reconsider(id)
     }
 
     #[cold]
-    fn zero_time_loop(&self, network: &Network) -> Box<str> {
+    fn zero_time_loop(&self) -> Box<str> {
         const NAMED: usize = 10;
         let looping = (0..self.instances.len()).filter(|id| self.instances[*id].is_looping);
         let mut names = String::new();
         for id in looping.clone().take(NAMED) {
-            names += &format!(
-                "{} ({}), ",
-                network.members[id].name,
-                self.instances[id].cx.fired.get()
-            );
+            let (name, cx) = (&self.network.members[id].name, &self.instances[id].cx);
+            names += &format!("{name} ({}), ", cx.fired.get());
         }
-        let more = if looping.count() > NAMED {
-            " and others"
-        } else {
-            ""
-        };
+        let has_more = looping.count() > NAMED;
+        let more = if has_more { " and others" } else { "" };
         format!(
             "zero-time loop at t = {}: {}{more} fired over and over while time stood still; give \
              one phase a positive advance, or make the action end the `when` condition",

@@ -19,22 +19,24 @@ struct System {
 }
 
 impl System {
-    fn load(&self, engine: &mut Engine, network: &Network, time: f64, state: &[f64]) -> Result<()> {
-        engine.move_to(network, time);
+    fn instances(&self) -> impl Iterator<Item = usize> {
+        self.members.iter().map(|member| member.0)
+    }
+
+    fn load(&self, engine: &mut Engine, time: f64, state: &[f64]) -> Result<()> {
+        engine.move_to(time);
         for (target, value) in self.states.iter().zip(state) {
             engine.set(*target, Value::Real(*value));
         }
-        self.members
-            .iter()
-            .try_for_each(|(id, _)| engine.feed_signals(network, *id))
+        self.instances().try_for_each(|id| engine.feed_signals(id))
     }
 
     /// Writes the rates of the loaded state, followed by its crossing functions.
-    fn rates(&self, engine: &mut Engine, network: &Network, out: &mut [f64]) -> Result<()> {
+    fn rates(&self, engine: &mut Engine, out: &mut [f64]) -> Result<()> {
         out.fill(0.0);
         let (mut state, mut crossing) = (0, self.states.len());
         for (id, flow) in &self.members {
-            engine.with(network, *id, |model, cx| {
+            engine.with(*id, |model, cx| {
                 model.crossings(cx, &mut out[crossing..]);
                 model.rates(cx, &mut out[state..])
             })?;
@@ -81,14 +83,11 @@ impl Integrator {
         };
         let (mut crossings, mut switches) = (0, Vec::new());
         for (id, member) in network.members.iter().enumerate() {
-            let Some(flow) = member.place.model.flow else {
+            let Some(flow) = member.component.model.flow else {
                 continue;
             };
             system.members.push((id, flow));
-            let target = |index: &usize| Target {
-                instance: id as u32,
-                index: *index as u32,
-            };
+            let target = |&index: &usize| Target::new(id as u32, index);
             system.states.extend(flow.states.iter().map(target));
             switches.extend(crossings..crossings + flow.switches);
             crossings += flow.crossings;
@@ -109,23 +108,23 @@ impl Integrator {
     }
 
     /// Moves the engine to `until`, or to an earlier state event, which it makes due.
-    pub fn advance(&mut self, engine: &mut Engine, network: &Network, until: f64) -> Result<()> {
+    pub fn advance(&mut self, engine: &mut Engine, until: f64) -> Result<()> {
         const PATIENCE: usize = 1_000_000;
         let (mut steps, mut milestone) = (0, engine.now);
         while engine.now < until {
-            self.begin(engine, network)?;
-            self.take_step(engine, network, until)?;
-            let mut found = self.search(engine, network, self.tolerance.is_some())?;
+            self.begin(engine)?;
+            self.take_step(engine, until)?;
+            let mut found = self.search(engine, self.tolerance.is_some())?;
             // Only once: a rate that switches back and forth would shrink the step to nothing.
             if let Found::Switch(time) = found {
-                self.take_step(engine, network, time)?;
-                found = self.search(engine, network, false)?;
+                self.take_step(engine, time)?;
+                found = self.search(engine, false)?;
             }
             if found == Found::Event {
                 return Ok(());
             }
-            for (id, _) in &self.system.members {
-                engine.with(network, *id, |model, cx| model.invariant(cx))?;
+            for id in self.system.instances() {
+                engine.with(id, |model, cx| model.invariant(cx))?;
             }
             steps += 1;
             if steps % PATIENCE == 0
@@ -144,40 +143,35 @@ impl Integrator {
 
     /// Moves on to a state event if there is one before `until`, which is a mere rounding error
     /// away. Otherwise nothing moves.
-    pub fn peek(&mut self, engine: &mut Engine, network: &Network, until: f64) -> Result<bool> {
-        self.begin(engine, network)?;
+    pub fn peek(&mut self, engine: &mut Engine, until: f64) -> Result<bool> {
+        self.begin(engine)?;
         self.stepper.euler(until);
-        if self.observe(engine, network, until)? {
-            return Ok(self.search(engine, network, false)? == Found::Event);
+        if self.observe(engine, until)? {
+            return Ok(self.search(engine, false)? == Found::Event);
         }
         self.system
-            .load(engine, network, self.stepper.start, &self.stepper.origin)?;
+            .load(engine, self.stepper.start, &self.stepper.origin)?;
         Ok(false)
     }
 
     /// Moves on to the last state event that begins to hold before `until`, and makes it due.
     /// Without one, nothing moves.
-    pub fn reach_state_events(
-        &mut self,
-        engine: &mut Engine,
-        network: &Network,
-        until: f64,
-    ) -> Result<()> {
+    pub fn reach_state_events(&mut self, engine: &mut Engine, until: f64) -> Result<()> {
         let mut before = engine.now;
         // The phase may be about to end because its rates do.
-        if self.crossings.is_empty() || until <= before || self.begin(engine, network).is_err() {
+        if self.crossings.is_empty() || until <= before || self.begin(engine).is_err() {
             return Ok(());
         }
-        let due = self.count_state_events(engine, network);
+        let due = self.count_state_events(engine);
         self.stepper.euler(until);
         let mut count_at = |time: f64| {
             self.stepper.state_at(time, &mut self.state);
-            let loaded = self.system.load(engine, network, time, &self.state);
-            loaded.map_or(0, |()| self.count_state_events(engine, network))
+            let loaded = self.system.load(engine, time, &self.state);
+            loaded.map_or(0, |()| self.count_state_events(engine))
         };
         let (all, mut after) = (count_at(until), until);
         if all <= due {
-            return (self.system).load(engine, network, before, &self.stepper.origin);
+            return (self.system).load(engine, before, &self.stepper.origin);
         }
         while before.next_up() < after {
             let middle = before.midpoint(after);
@@ -187,34 +181,33 @@ impl Integrator {
             }
         }
         count_at(after);
-        engine.located(network, self.system.members.iter().map(|member| member.0))
+        engine.located(self.system.instances())
     }
 
-    fn count_state_events(&self, engine: &mut Engine, network: &Network) -> usize {
-        let holds = |(id, _): &&(usize, Flow)| {
-            engine.with(network, *id, |model, cx| model.has_state_event(cx)) == Ok(true)
-        };
-        self.system.members.iter().filter(holds).count()
+    fn count_state_events(&self, engine: &mut Engine) -> usize {
+        let holds =
+            |&id: &usize| engine.with(id, |model, cx| model.has_state_event(cx)) == Ok(true);
+        self.system.instances().filter(holds).count()
     }
 
-    fn begin(&mut self, engine: &mut Engine, network: &Network) -> Result<()> {
+    fn begin(&mut self, engine: &mut Engine) -> Result<()> {
         let stepper = &mut self.stepper;
         stepper.start = engine.now;
-        self.system.rates(engine, network, &mut stepper.stages[0])?;
+        self.system.rates(engine, &mut stepper.stages[0])?;
         for (i, target) in self.system.states.iter().enumerate() {
-            let (value, rate) = (engine.get(network, *target)?.real(), stepper.stages[0][i]);
+            let (value, rate) = (engine.get(*target)?.real(), stepper.stages[0][i]);
             stepper.origin[i] = value;
             if !(value + rate).is_finite() {
                 let why = format!(
                     "a state variable is {value:e} and its rate is {rate:e}; both must be finite"
                 );
-                return engine.with(network, target.instance as usize, |_, _| Err(why.into()));
+                return engine.with(target.instance as usize, |_, _| Err(why.into()));
             }
         }
         Ok(())
     }
 
-    fn take_step(&mut self, engine: &mut Engine, network: &Network, until: f64) -> Result<()> {
+    fn take_step(&mut self, engine: &mut Engine, until: f64) -> Result<()> {
         let Some(tolerance) = self.tolerance else {
             self.stepper.euler(until);
             return Ok(());
@@ -227,8 +220,8 @@ impl Integrator {
             self.step = fine_enough;
         }
         let mut rates = |time: f64, state: &[f64], out: &mut [f64]| {
-            self.system.load(engine, network, time, state)?;
-            self.system.rates(engine, network, out)
+            self.system.load(engine, time, state)?;
+            self.system.rates(engine, out)
         };
         loop {
             let end = until.min(start + self.step.max(shortest));
@@ -239,10 +232,9 @@ impl Integrator {
             if error <= 1.0
                 && (roughness <= 1.0 || self.step.min(step) <= fine_enough.max(shortest))
             {
-                self.step = if end == until {
-                    self.step.max(next)
-                } else {
-                    next
+                self.step = match end == until {
+                    true => self.step.max(next),
+                    false => next,
                 };
                 return Ok(());
             }
@@ -257,13 +249,13 @@ impl Integrator {
     }
 
     /// Loads a point of the step, notes its crossing functions, and says if a state event holds.
-    fn observe(&mut self, engine: &mut Engine, network: &Network, time: f64) -> Result<bool> {
+    fn observe(&mut self, engine: &mut Engine, time: f64) -> Result<bool> {
         self.stepper.state_at(time, &mut self.state);
-        self.system.load(engine, network, time, &self.state)?;
+        self.system.load(engine, time, &self.state)?;
         self.crossings.fill(0.0);
         let (mut holds, mut first) = (false, 0);
         for (id, flow) in &self.system.members {
-            holds |= engine.with(network, *id, |model, cx| {
+            holds |= engine.with(*id, |model, cx| {
                 model.crossings(cx, &mut self.crossings[first..]);
                 model.has_state_event(cx)
             })?;
@@ -273,13 +265,8 @@ impl Integrator {
     }
 
     /// Leaves the engine at the step's first state event or switch, or else at its end.
-    fn search(
-        &mut self,
-        engine: &mut Engine,
-        network: &Network,
-        heed_switches: bool,
-    ) -> Result<Found> {
-        self.list_suspects(engine, network)?;
+    fn search(&mut self, engine: &mut Engine, heed_switches: bool) -> Result<Found> {
+        self.list_suspects(engine)?;
         let mut clear = self.stepper.start;
         self.reference
             .copy_from_slice(&self.stepper.stages[0][self.state.len()..]);
@@ -287,20 +274,20 @@ impl Integrator {
             let suspect = self.suspects[suspect];
             // Past this many crossings it is noise about zero, and only the condition counts.
             let mut crossings_left = 4 * self.crossings.len();
-            while self.has_changed(engine, network, suspect, crossings_left > 0)? {
+            while self.has_changed(engine, suspect, crossings_left > 0)? {
                 let mut changed = suspect;
                 for _ in 0..64 {
                     let middle = clear.midpoint(changed);
                     if middle <= clear || middle >= changed {
                         break;
                     }
-                    match self.has_changed(engine, network, middle, crossings_left > 0)? {
+                    match self.has_changed(engine, middle, crossings_left > 0)? {
                         true => changed = middle,
                         false => clear = middle,
                     }
                 }
-                if self.observe(engine, network, changed)? {
-                    engine.located(network, self.system.members.iter().map(|member| member.0))?;
+                if self.observe(engine, changed)? {
+                    engine.located(self.system.instances())?;
                     return Ok(Found::Event);
                 }
                 if heed_switches && self.has_switched(changed) {
@@ -326,20 +313,14 @@ impl Integrator {
         self.crossings[at].partial_cmp(&0.0) != self.reference[at].partial_cmp(&0.0)
     }
 
-    fn has_changed(
-        &mut self,
-        engine: &mut Engine,
-        network: &Network,
-        time: f64,
-        signs_count: bool,
-    ) -> Result<bool> {
-        let holds = self.observe(engine, network, time)?;
+    fn has_changed(&mut self, engine: &mut Engine, time: f64, signs_count: bool) -> Result<bool> {
+        let holds = self.observe(engine, time)?;
         Ok(holds || (signs_count && (0..self.crossings.len()).any(|at| self.has_crossed(at))))
     }
 
     /// Lists the samples at which something has changed, and the points between samples at which
     /// a crossing function turns close to zero: it may cross there and come back unseen.
-    fn list_suspects(&mut self, engine: &mut Engine, network: &Network) -> Result<()> {
+    fn list_suspects(&mut self, engine: &mut Engine) -> Result<()> {
         let (start, end, count) = (self.stepper.start, self.stepper.end, self.crossings.len());
         let time = |k: usize| end.min(start + (end - start) * k as f64 / SAMPLES as f64);
         self.suspects.clear();
@@ -348,7 +329,7 @@ impl Integrator {
             .copy_from_slice(&self.stepper.stages[0][self.state.len()..]);
         self.samples.extend_from_slice(&self.reference);
         for k in (1..=SAMPLES).filter(|_| count > 0) {
-            if self.has_changed(engine, network, time(k), true)? {
+            if self.has_changed(engine, time(k), true)? {
                 self.suspects.push(time(k));
             }
             self.reference.copy_from_slice(&self.crossings);
@@ -362,9 +343,9 @@ impl Integrator {
                 let (mut low, mut high) = (time(k - 1), time(k + 1));
                 for _ in 0..40 {
                     let thirds = [low + (high - low) / 3.0, high - (high - low) / 3.0];
-                    self.observe(engine, network, thirds[0])?;
+                    self.observe(engine, thirds[0])?;
                     let first = side * self.crossings[j];
-                    self.observe(engine, network, thirds[1])?;
+                    self.observe(engine, thirds[1])?;
                     match first < side * self.crossings[j] {
                         true => high = thirds[1],
                         false => low = thirds[0],

@@ -5,10 +5,11 @@
 use super::arrivals::Arrivals;
 use super::builtins::Result;
 use super::context::instant_of;
+use super::departures::Departures;
 use super::engine::Engine;
 use super::flow::Integrator;
 use super::model::{Outbox, Part, Pin, Scalar, Value, Variable};
-use super::network::{Network, Place, Target};
+use super::network::{Component, Network, Target};
 use super::slots::{Slot, Slots};
 use super::trace::Trace;
 use crate::kit::prelude::*;
@@ -50,8 +51,7 @@ struct Settings {
 }
 
 struct Simulation {
-    network: Network,
-    top: Place,
+    top: Component,
     start_time: f64,
     engine: Engine,
     integrator: Option<Integrator>,
@@ -81,9 +81,8 @@ impl Simulation {
             tolerance: slots.next(Scalar::Real),
         };
         let mut simulation = Self {
-            engine: Engine::new(&network, time, settings.seed.read(host)?.int() as i32),
             integrator: Integrator::new(&network),
-            network,
+            engine: Engine::new(network, time, settings.seed.read(host)?.int() as i32),
             top,
             start_time: time,
             arrivals: Arrivals::default(),
@@ -97,7 +96,7 @@ impl Simulation {
             outbox: Outbox::default(),
             message: Vec::new(),
         };
-        for exposed in &simulation.network.variables {
+        for exposed in &simulation.engine.network.variables {
             let home = exposed.home;
             match exposed.variable {
                 Variable::Parameter(scalar) => simulation.given.push((slots.next(scalar), home)),
@@ -128,14 +127,13 @@ impl Simulation {
                 message: slots.message(port),
             });
         }
-        let observed = simulation.network.variables.iter();
+        let observed = simulation.engine.network.variables.iter();
         let observed = observed.filter(|exposed| matches!(exposed.variable, Variable::Observed));
         // An FMU at its limit of variables lacks the last of these.
         let room = slots.integers_left(host);
         for exposed in observed.take(room) {
-            simulation
-                .observed
-                .push((slots.next(Scalar::Int), exposed.home));
+            let slot = slots.next(Scalar::Int);
+            simulation.observed.push((slot, exposed.home));
         }
         Ok(simulation)
     }
@@ -151,7 +149,7 @@ impl Simulation {
             self.engine.set(*home, slot.read(host)?);
         }
         self.read_signals(host)?;
-        self.engine.start(&self.network)?;
+        self.engine.start()?;
         self.write_outputs(host)
     }
 
@@ -169,25 +167,18 @@ impl Simulation {
     fn step(&mut self, host: &mut Context, time: f64, step: f64) -> Result<()> {
         self.read_signals(host)?;
         for (_, pin) in &self.signals {
-            for target in self.network.targets(*pin) {
-                self.engine
-                    .reconsider(&self.network, target.instance as usize)?;
-            }
+            self.engine.reconsider_readers(*pin)?;
         }
         (self.engine.span, self.engine.step_start) = (step, time);
         let trend = |&(slot, pin): &(Slot, usize)| Some((pin, slot.trend(host)?));
         self.engine.trends.clear();
-        self.engine
-            .trends
-            .extend(self.signals.iter().filter_map(trend));
+        let trends = self.signals.iter().filter_map(trend);
+        self.engine.trends.extend(trends);
         if let Some(integrator) = &mut self.integrator {
             let tolerance = self.settings.tolerance.read(host)?.real();
             integrator.tolerance = (!self.settings.euler.read(host)?.bool()).then_some(tolerance);
         }
-        self.engine
-            .sent
-            .iter_mut()
-            .for_each(|port| port.begin_step());
+        self.engine.sent.iter_mut().for_each(Departures::begin_step);
         self.read_events(host)?;
         let log = |line: &str| host.log(Severity::Info, line);
         let trace: Trace = self.settings.trace.read(host)?.bool().then_some(&log);
@@ -198,10 +189,7 @@ impl Simulation {
     }
 
     fn next_time(&self) -> f64 {
-        self.engine
-            .agenda
-            .next_time()
-            .min(self.arrivals.next_time())
+        f64::min(self.engine.agenda.next_time(), self.arrivals.next_time())
     }
 
     /// By how much an event may miss a communication point through rounding.
@@ -215,16 +203,12 @@ impl Simulation {
         loop {
             let next = self.next_time();
             let goal = if next <= horizon { next } else { end };
-            let Self {
-                engine, network, ..
-            } = self;
+            let engine = &mut self.engine;
             match &mut self.integrator {
-                Some(integrator) if engine.now < goal => {
-                    integrator.advance(engine, network, goal)?
-                }
-                None if engine.now < goal => engine.move_to(network, goal),
+                Some(integrator) if engine.now < goal => integrator.advance(engine, goal)?,
+                None if engine.now < goal => engine.move_to(goal),
                 Some(integrator) if engine.now < horizon => {
-                    if !integrator.peek(engine, network, horizon)? {
+                    if !integrator.peek(engine, horizon)? {
                         return Ok(());
                     }
                 }
@@ -238,10 +222,8 @@ impl Simulation {
     fn settle(&mut self, trace: Trace) -> Result<()> {
         let instant = instant_of(self.join_ties()?);
         let earliest = self.engine.now - self.slack(self.engine.now);
-        let Self {
-            engine, network, ..
-        } = self;
-        engine.settle(network, instant, &mut self.outbox, trace)?;
+        let engine = &mut self.engine;
+        engine.settle(instant, &mut self.outbox, trace)?;
         while self.arrivals.next_time() <= instant {
             let Some(event) = self.arrivals.0.pop_front() else {
                 break;
@@ -251,10 +233,10 @@ impl Simulation {
                 false => event.stamp.time - engine.now + event.stamp.lost,
             };
             let pin = self.top.pin(Pin::Input(event.port));
-            engine.deliver(network, pin, &event.message, lost, trace)?;
+            engine.deliver(pin, &event.message, lost, trace)?;
             if !(self.arrivals.0.front()).is_some_and(|next| next.is_sent_with(&event)) {
                 engine.excuse_standstill();
-                engine.settle(network, instant, &mut self.outbox, trace)?;
+                engine.settle(instant, &mut self.outbox, trace)?;
             }
         }
         Ok(())
@@ -273,7 +255,7 @@ impl Simulation {
         }
         let window = (TIE * (now - self.start_time)).min(1e-3 * self.engine.span);
         let until = instant_of(now + window);
-        integrator.reach_state_events(&mut self.engine, &self.network, until)?;
+        integrator.reach_state_events(&mut self.engine, until)?;
         Ok(match is_any_due(&self.engine) && next <= until {
             true => next.max(self.engine.now),
             false => self.engine.now,
@@ -282,7 +264,7 @@ impl Simulation {
 
     fn read_signals(&mut self, host: &Context) -> Result<()> {
         for (slot, pin) in &self.signals {
-            self.engine.feed(&self.network, *pin, slot.read(host)?);
+            self.engine.feed(*pin, slot.read(host)?);
         }
         Ok(())
     }
@@ -326,14 +308,9 @@ impl Simulation {
             for _ in before..count {
                 port.read_message(host, &mut self.message)?;
                 let (engine, pin) = (&mut self.engine, self.top.pin(Pin::Input(index)));
-                engine.deliver(&self.network, pin, &self.message, 0.0, trace)?;
+                engine.deliver(pin, &self.message, 0.0, trace)?;
                 engine.excuse_standstill();
-                engine.settle(
-                    &self.network,
-                    instant_of(engine.now),
-                    &mut self.outbox,
-                    trace,
-                )?;
+                engine.settle(instant_of(engine.now), &mut self.outbox, trace)?;
             }
         }
         Ok(())
@@ -342,11 +319,9 @@ impl Simulation {
     fn write_on_demand(&mut self, host: &mut Context, like: &Start) {
         match like {
             Start::Real(_) => {
-                let is_due = self.engine.agenda.first_due().is_some();
-                let next = if is_due {
-                    self.engine.now
-                } else {
-                    self.next_time()
+                let next = match self.engine.agenda.first_due() {
+                    Some(_) => self.engine.now,
+                    None => self.next_time(),
                 };
                 *host.reals.last_mut().expect("it is devs.next_event") = next.min(f64::MAX);
             }
@@ -359,7 +334,7 @@ impl Simulation {
             }
             _ => {
                 for (slot, home) in &self.observed {
-                    let value = self.engine.get(&self.network, *home).ok();
+                    let value = self.engine.get(*home).ok();
                     let written = value.and_then(|value| slot.write(host, value));
                     written.expect("a phase or a length is a small integer");
                 }
@@ -369,19 +344,15 @@ impl Simulation {
 
     fn write_outputs(&mut self, host: &mut Context) -> Result<()> {
         let too_large = |owner: &str, value: Value| -> Box<str> {
-            format!(
-                "{owner} has reached {}, beyond FMI's 32-bit integers; make it a real",
-                value.int()
-            )
-            .into()
+            let value = value.int();
+            format!("{owner} has reached {value}, beyond FMI's 32-bit integers; make it a real")
+                .into()
         };
         for (slot, home) in &self.results {
-            let value = self.engine.get(&self.network, *home)?;
+            let value = self.engine.get(*home)?;
             if slot.write(host, value).is_none() {
                 let fault = Err(too_large("a variable", value));
-                return self
-                    .engine
-                    .with(&self.network, home.instance as usize, |_, _| fault);
+                return self.engine.with(home.instance as usize, |_, _| fault);
             }
         }
         for (port, sent) in self.outputs.iter().zip(&self.engine.sent) {
@@ -389,11 +360,8 @@ impl Simulation {
                 (port.count, Value::Int(sent.count)),
                 (port.time, Value::Real(sent.time)),
             ];
-            let message = port
-                .message
-                .iter()
-                .copied()
-                .zip(sent.message.iter().copied());
+            let slots = port.message.iter().copied();
+            let message = slots.zip(sent.message.iter().copied());
             for (slot, value) in header.into_iter().chain(message) {
                 slot.write(host, value)
                     .ok_or_else(|| too_large("a value on an output port", value))?;

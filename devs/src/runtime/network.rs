@@ -1,5 +1,7 @@
 //! Flattens the hierarchy once, so that an event goes straight from one atomic model to another.
 
+use core::ops::Range;
+
 use super::builtins::Result;
 use super::model::{Create, End, Model, Part, Pin, Port, Variable};
 use crate::kit::prelude::*;
@@ -16,23 +18,28 @@ pub struct Target {
 
 impl Target {
     pub const OUTSIDE: u32 = u32::MAX;
+
+    pub fn new(instance: u32, index: usize) -> Self {
+        let index = index as u32;
+        Self { instance, index }
+    }
 }
 
 pub struct Member {
     pub name: String,
     pub index: usize,
     pub create: Create,
-    pub place: Place,
+    pub component: Component,
 }
 
 /// An instance of a model, whose pins are numbered from `first_pin`.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct Component {
     pub model: &'static Model,
     first_pin: usize,
 }
 
-impl Place {
+impl Component {
     pub fn pin(self, pin: Pin) -> usize {
         self.first_pin
             + match pin {
@@ -62,7 +69,7 @@ pub struct Network {
     pub outputs: &'static [Port],
     /// Where each pin's targets begin.
     offsets: Vec<u32>,
-    targets: Vec<Target>,
+    pub targets: Vec<Target>,
 }
 
 #[derive(Clone, Default)]
@@ -73,20 +80,14 @@ struct Junction {
 }
 
 impl Network {
-    pub fn new(top: &'static Part) -> Result<(Self, Place)> {
+    pub fn new(top: &'static Part) -> Result<(Self, Component)> {
         let (mut network, mut pins) = (Self::default(), Vec::new());
-        let (place, variables) = network.expand(top, "", 0, &mut pins);
+        let (component, mut variables) = network.expand(top, "", 0, &mut pins);
         for index in 0..top.model.outputs.len() {
-            let end = Target {
-                instance: Target::OUTSIDE,
-                index: index as u32,
-            };
-            pins[place.pin(Pin::Output(index))].end = Some(end);
+            pins[component.pin(Pin::Output(index))].end = Some(Target::new(Target::OUTSIDE, index));
         }
+        variables.retain(|variable| !pins[variable.pin].is_fed);
         (network.variables, network.outputs) = (variables, top.model.outputs);
-        network
-            .variables
-            .retain(|variable| !pins[variable.pin].is_fed);
 
         let (mut pending, mut hops) = (Vec::new(), 0);
         for (pin, junction) in pins.iter().enumerate() {
@@ -102,12 +103,13 @@ impl Network {
             }
         }
         network.offsets.push(network.targets.len() as u32);
-        Ok((network, place))
+        Ok((network, component))
     }
 
+    /// The positions in `targets` of all that a pin leads to.
     #[inline]
-    pub fn targets(&self, pin: usize) -> &[Target] {
-        &self.targets[self.offsets[pin] as usize..self.offsets[pin + 1] as usize]
+    pub fn routes(&self, pin: usize) -> Range<usize> {
+        self.offsets[pin] as usize..self.offsets[pin + 1] as usize
     }
 
     fn expand(
@@ -116,24 +118,19 @@ impl Network {
         name: &str,
         index: usize,
         pins: &mut Vec<Junction>,
-    ) -> (Place, Vec<Exposed>) {
+    ) -> (Component, Vec<Exposed>) {
         let model = part.model;
-        let place = Place {
+        let component = Component {
             model,
             first_pin: pins.len(),
         };
-        pins.resize(
-            place.pin(Pin::Variable(model.variables.len())),
-            Junction::default(),
-        );
+        let end = component.pin(Pin::Variable(model.variables.len()));
+        pins.resize(end, Junction::default());
         let instance = self.members.len() as u32;
-        let target = |index: usize| Target {
-            instance,
-            index: index as u32,
-        };
+        let target = |index| Target::new(instance, index);
         let mut variables = Vec::new();
         for (at, &variable) in model.variables.iter().enumerate() {
-            let pin = place.pin(Pin::Variable(at));
+            let pin = component.pin(Pin::Variable(at));
             variables.push(Exposed {
                 variable,
                 pin,
@@ -145,21 +142,15 @@ impl Network {
         }
         if let Some(create) = part.create {
             for at in 0..model.inputs.len() {
-                pins[place.pin(Pin::Input(at))].end = Some(target(at));
+                pins[component.pin(Pin::Input(at))].end = Some(target(at));
             }
-            let name = if name.is_empty() {
-                part.name
-            } else {
-                &name[1..]
-            }
-            .to_owned();
             self.members.push(Member {
-                name,
+                name: name.strip_prefix('.').unwrap_or(part.name).to_owned(),
                 index,
                 create,
-                place,
+                component,
             });
-            return (place, variables);
+            return (component, variables);
         }
 
         let mut inner = vec![Vec::new(); model.parts.len()];
@@ -175,7 +166,7 @@ impl Network {
         }
         for (from, to) in model.couplings {
             let [from, to] = [from, to].map(|end| match end {
-                End::Own(pin) => vec![place.pin(*pin)],
+                End::Own(pin) => vec![component.pin(*pin)],
                 End::Of(part, some, pin) => inner[*part][some.clone()]
                     .iter()
                     .map(|i| i.0.pin(*pin))
@@ -190,6 +181,6 @@ impl Network {
         for (_, theirs) in inner.iter().flatten() {
             variables.extend_from_slice(theirs);
         }
-        (place, variables)
+        (component, variables)
     }
 }

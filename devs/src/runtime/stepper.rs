@@ -80,11 +80,8 @@ impl Stepper {
                 let slope = self.stages[0][i] * NODES[stage] + self.blend(WEIGHTS[stage], i);
                 self.trial[i] = self.origin[i] + step * slope;
             }
-            rates(
-                self.start + NODES[stage] * step,
-                &self.trial,
-                &mut self.stages[stage],
-            )?;
+            let time = self.start + NODES[stage] * step;
+            rates(time, &self.trial, &mut self.stages[stage])?;
         }
         let (mut error, mut roughness) = (0.0_f64, 0.0_f64);
         for i in 0..states {

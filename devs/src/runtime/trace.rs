@@ -12,7 +12,7 @@ pub type Trace<'a> = Option<&'a dyn Fn(&str)>;
 pub fn internal(log: &dyn Fn(&str), member: &Member, cx: &Context, outbox: &Outbox) {
     let mut line = format!("trace {} {} {}", cx.now, member.name, cx.fired.get());
     for (port, values) in &outbox.sent {
-        let port = &member.place.model.outputs[*port];
+        let port = &member.component.model.outputs[*port];
         line += &event(port, '!', &outbox.values[values.clone()]);
     }
     log(&line);
@@ -31,7 +31,7 @@ pub fn external(
         true => (cx.element.get(), " dropped"),
         false => (cx.fired.get(), ""),
     };
-    let event = event(&member.place.model.inputs[port], '?', message);
+    let event = event(&member.component.model.inputs[port], '?', message);
     log(&format!(
         "trace {} {} {id}{event}{fate}",
         cx.now, member.name
