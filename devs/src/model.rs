@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use fmi_system::Location;
+use itertools::Itertools;
 
 use crate::language::{Expr, Library, Statement, Type, Variable, Written};
 
@@ -72,6 +73,12 @@ impl Atomic {
         self.transitions.iter().filter(move |t| t.from == phase)
     }
 
+    /// A phase's transitions on one event.
+    pub fn taking(&self, phase: usize, event: &Trigger) -> Vec<&Transition> {
+        let leaving = self.leaving(phase);
+        leaving.filter(|t| t.trigger == *event).collect()
+    }
+
     /// A phase's transitions on a `when`, each with that condition.
     pub fn state_events(&self, phase: usize) -> impl Iterator<Item = (&Transition, &Expr)> {
         self.leaving(phase)
@@ -84,10 +91,7 @@ impl Atomic {
     /// The variables that have a rate in some phase.
     pub fn continuous(&self) -> Vec<usize> {
         let rates = self.phases.iter().flat_map(|phase| &phase.rates);
-        let mut variables: Vec<usize> = rates.map(|(variable, _)| *variable).collect();
-        variables.sort_unstable();
-        variables.dedup();
-        variables
+        rates.map(|rate| rate.0).sorted_unstable().dedup().collect()
     }
 }
 
@@ -104,6 +108,14 @@ pub struct Phase {
     pub ignored: Vec<usize>,
 }
 
+impl Phase {
+    pub fn finite_advances(&self) -> impl Iterator<Item = &Advance> {
+        self.advances
+            .iter()
+            .filter(|it| !it.time.tree.is_infinite())
+    }
+}
+
 #[derive(Debug)]
 pub struct Advance {
     pub id: String,
@@ -111,24 +123,13 @@ pub struct Advance {
     pub time: Written<Expr>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub enum Trigger {
     Input(usize),
     /// The phase's time advance has run out.
     Timeout,
     /// A state event.
     When(Written<Expr>),
-}
-
-impl Trigger {
-    pub fn is_same_event(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Input(a), Self::Input(b)) => a == b,
-            (Self::Timeout, Self::Timeout) => true,
-            (Self::When(a), Self::When(b)) => a.tree == b.tree,
-            _ => false,
-        }
-    }
 }
 
 #[derive(Debug)]

@@ -2,7 +2,7 @@
 //!
 //! A diagnostic without a rule means that the file is not a model, so no rule could be applied.
 
-use fmi_system::{Diagnostic, Location, Severity, Suggester};
+use fmi_system::{Diagnostic, Location, Severity, Suggester, Text};
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Rule(pub &'static str);
@@ -28,6 +28,17 @@ impl Rule {
 
     pub fn warning(self, at: &Location, message: impl Into<String>) -> Diagnostic {
         self.error(at, message).severity(Severity::Warning)
+    }
+
+    /// The position of `name` among the `known` names of a `what`. Any other breaks this rule.
+    pub fn find<'a>(
+        self,
+        what: &str,
+        name: &Text,
+        known: impl Iterator<Item = &'a str> + Clone,
+    ) -> Result<usize, Diagnostic> {
+        let position = known.clone().position(|known| known == name.text.trim());
+        position.ok_or_else(|| self.error(&name.at, unknown(what, &name.text, known)))
     }
 }
 

@@ -1,9 +1,10 @@
 //! The tabular DEVS model: one row for each element, under its trace ID.
 
+use itertools::Itertools;
 use serde::Serialize;
 
-use crate::language::Library;
-use crate::sketch::{Atomic, Body, Coupled, Element, Member, MemberKind, Model, Sketch, typed};
+use crate::language::{Library, MessageField};
+use crate::sketch::{Atomic, Body, Coupled, Element, Member, Model, Sketch, typed};
 
 #[derive(Serialize)]
 pub struct Section {
@@ -58,14 +59,13 @@ fn section<const N: usize>(
 pub fn sections(model: &Model) -> Vec<Section> {
     let members = |title, members: Vec<&Member>| {
         let rows = members.into_iter().map(|Member { element, kind, .. }| {
-            let kind = match kind {
-                MemberKind::Events => "events",
-                MemberKind::Continuous => "continuous",
-                MemberKind::Parameter => "parameter",
-                MemberKind::State => "state",
-            };
             let about = prose(&element.description);
-            [id(element), code(&element.notation), prose(kind), about]
+            [
+                id(element),
+                code(&element.notation),
+                prose(kind.into()),
+                about,
+            ]
         });
         section(title, ["ID", "Name:Type", "Kind", "Description"], rows)
     };
@@ -161,17 +161,19 @@ fn coupled(model: &Coupled) -> [Section; 3] {
 /// What the models of a file share.
 fn shared(library: &Library) -> [Section; 2] {
     let tables = library.tables.iter().map(|table| {
-        let axes = [&table.x, &table.y].into_iter().filter_map(|axis| {
+        let mut axes = [&table.x, &table.y].into_iter().filter_map(|axis| {
             let (count, first, last) = (axis.len(), axis.first()?, axis.last()?);
             Some(format!("{count} points from {first} to {last}"))
         });
-        let axes = Vec::from_iter(axes).join(", by ");
-        [prose(&table.id), code(&table.name), prose(&axes)]
+        [
+            prose(&table.id),
+            code(&table.name),
+            prose(&axes.join(", by ")),
+        ]
     });
     let messages = library.messages.iter().map(|message| {
-        let fields = message.fields.iter();
-        let fields = fields.map(|it| typed(&it.name, &library.type_name(&it.start.ty)));
-        let fields = Vec::from_iter(fields).join(", ");
+        let field = |it: &MessageField| typed(&it.name, &library.type_name(&it.start.ty));
+        let fields = message.fields.iter().map(field).join(", ");
         [code(&message.name), code(&fields)]
     });
     let enums = (library.enums.iter()).map(|it| [code(&it.name), code(&it.variants.join(" | "))]);
@@ -223,7 +225,7 @@ impl Section {
             "" => escaped(prose),
             code => format!("`{}`{}", code.replace('|', "\\|"), escaped(prose)),
         };
-        let row = |row: &Vec<Cell>| Vec::from_iter(row.iter().map(cell)).join(" | ");
+        let row = |row: &Vec<Cell>| row.iter().map(cell).join(" | ");
         let rows = String::from_iter(self.rows.iter().map(|it| format!("| {} |\n", row(it))));
         let (head, rule) = (self.head.join(" | "), "|---".repeat(self.head.len()));
         format!("\n{heading}{}\n\n| {head} |\n{rule}|\n{rows}", self.title)

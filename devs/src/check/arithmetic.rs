@@ -46,10 +46,8 @@ impl Prover<'_> {
             Function::Ceil => -self.floor(-a),
             Function::Round => {
                 let half = Linear::from(Number::new(1.into(), 2.into()));
-                let (up, down) = (
-                    self.floor(a.clone() + half.clone()),
-                    -self.floor(half - a.clone()),
-                );
+                let up = self.floor(a.clone() + half.clone());
+                let down = -self.floor(half - a.clone());
                 self.choose(&not_negative(&a), up, down, ty)
             }
             Function::Math(name) => self.opaque(name, operands, ty, |x| match name {
@@ -70,27 +68,28 @@ impl Prover<'_> {
         if let Some(constant) = a.as_constant() {
             return constant.floor().into();
         }
-        self.define(&Type::Int, |x| is_floor(x, &a))
+        self.define(&Type::Int, |x| {
+            Formula::at_most(x, &a) & is_below_next(&a, x)
+        })
     }
 
     fn truncate(&mut self, a: Linear) -> Linear {
-        match a.as_constant() {
-            Some(constant) => constant.trunc().into(),
-            None => self.define(&Type::Int, |x| {
-                let one = Linear::integer(1);
-                // What holds for either sign settles most questions without a case split.
-                let is_near = Formula::below(&(a.clone() - one.clone()), x)
-                    & Formula::below(x, &(a.clone() + one));
-                is_near
-                    & ((not_negative(&a) & Formula::at_most(x, &a))
-                        | (!not_negative(&a) & Formula::at_most(&a, x)))
-            }),
+        if let Some(constant) = a.as_constant() {
+            return constant.trunc().into();
         }
+        self.define(&Type::Int, |x| {
+            // What holds for either sign settles most questions without a case split.
+            let is_near = is_below_next(&a, x) & is_below_next(x, &a);
+            is_near
+                & ((not_negative(&a) & Formula::at_most(x, &a))
+                    | (!not_negative(&a) & Formula::at_most(&a, x)))
+        })
     }
 }
 
-fn is_floor(x: &Linear, of: &Linear) -> Formula {
-    Formula::at_most(x, of) & Formula::below(of, &(x.clone() + Linear::integer(1)))
+/// `a < b + 1`
+fn is_below_next(a: &Linear, b: &Linear) -> Formula {
+    Formula::below(a, &(b.clone() + Linear::integer(1)))
 }
 
 fn within(x: &Linear, low: &Linear, high: &Linear) -> Formula {

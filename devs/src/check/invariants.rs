@@ -18,43 +18,32 @@ impl<'a> Inspection<'a> {
         let initial = &model.phases[model.initial];
         if let Some(invariant) = &initial.invariant {
             let fault = format!("the start values break the invariant of {}", initial.name);
-            let finding = Rule::CONSISTENT.error(&invariant.at, fault);
+            let finding = Rule::CONSISTENT.error(&invariant.at, fault).of(&initial.id);
             let verdict = self.can_break(None, &invariant.tree, &facts);
-            self.report(
-                &verdict,
-                finding.of(&initial.id),
-                "change them, or `initial`",
-            );
+            self.report(&verdict, finding, "change them, or `initial`");
         }
         for transition in &model.transitions {
             let target = &model.phases[transition.target()];
             let Some(invariant) = &target.invariant else {
                 continue;
             };
-            let fault = format!(
-                "it lands outside `{}`, the invariant of {},",
-                invariant.text, target.name
-            );
-            let at = transition
-                .action
-                .as_ref()
-                .map_or(&transition.at, |action| &action.at);
             let verdict = self.can_break(Some(transition), &invariant.tree, &facts);
-            let fault = match &verdict {
+            let comma = match &verdict {
                 Verdict::Impossible => continue,
                 _ if self.is_safe_after_every_entry(transition, &invariant.tree, &facts) => {
                     continue;
                 }
-                Verdict::Possible(witness) if !witness.is_empty() => &fault,
-                _ => fault.trim_end_matches(','),
+                Verdict::Possible(witness) if !witness.is_empty() => ",",
+                _ => "",
             };
+            let (from, to) = (&model.phases[transition.from].name, &target.name);
+            let claim = &invariant.text;
+            let fault = format!("it lands outside `{claim}`, the invariant of {to}{comma}");
+            let action = transition.action.as_ref();
             let finding = Rule::CONSISTENT
-                .error(at, fault)
+                .error(action.map_or(&transition.at, |action| &action.at), fault)
                 .related(invariant.at.clone());
-            let advice = format!(
-                "add a guard, or say more in the invariant of {}",
-                model.phases[transition.from].name
-            );
+            let advice = format!("add a guard, or say more in the invariant of {from}");
             self.report(&verdict, finding.of(&transition.id), &advice);
         }
     }
@@ -64,17 +53,10 @@ impl<'a> Inspection<'a> {
     fn facts(&self) -> Facts<'a> {
         let model = self.model;
         let mut candidates: Vec<&Expr> = Vec::new();
-        for invariant in model
-            .phases
-            .iter()
-            .filter_map(|phase| phase.invariant.as_ref())
-        {
-            let new = invariant
-                .tree
-                .conjuncts()
-                .into_iter()
-                .filter(|part| !candidates.contains(part));
-            candidates.extend(new.collect::<Vec<_>>());
+        for invariant in model.phases.iter().flat_map(|phase| &phase.invariant) {
+            let mut parts = invariant.tree.conjuncts();
+            parts.retain(|part| !candidates.contains(part));
+            candidates.extend(parts);
         }
         let mut facts: Facts = (model.phases.iter().enumerate())
             .map(|(index, phase)| match &phase.invariant {
@@ -105,7 +87,7 @@ impl<'a> Inspection<'a> {
 
     /// Whether `claim` can be false after a transition, or at the start if there is none.
     fn can_break(&self, way: Option<&Transition>, claim: &Expr, facts: &Facts) -> Verdict {
-        let mut machine = self.machine();
+        let mut machine = self.machine.clone();
         let taken = self.take(&mut machine, way, facts);
         let broken = !machine.condition(claim);
         machine.decide(taken & broken)
@@ -120,27 +102,20 @@ impl<'a> Inspection<'a> {
         facts: &Facts,
     ) -> bool {
         let (model, from) = (self.model, transition.from);
-        let entries = model
-            .transitions
-            .iter()
-            .filter(|entry| entry.target() == from)
-            .map(Some);
+        let entries = model.transitions.iter().filter(|t| t.target() == from);
+        let start = (from == model.initial).then_some(None);
         let is_safe = |entry| {
-            let mut machine = self.machine();
+            let mut machine = self.machine.clone();
             let entered = self.take(&mut machine, entry, facts);
             machine.wait();
             let taken = self.take(&mut machine, Some(transition), facts);
             let broken = !machine.condition(claim);
-            matches!(
-                machine.decide(entered & taken & broken),
-                Verdict::Impossible
-            )
+            let verdict = machine.decide(entered & taken & broken);
+            matches!(verdict, Verdict::Impossible)
         };
         model.phases[from].invariant.is_none()
             && model.phases[from].rates.is_empty()
-            && entries
-                .chain((from == model.initial).then_some(None))
-                .all(is_safe)
+            && entries.map(Some).chain(start).all(is_safe)
     }
 
     /// Runs a transition or the start, and returns what must have held for it to happen.
@@ -149,10 +124,8 @@ impl<'a> Inspection<'a> {
             machine.start();
             return Formula::constant(true);
         };
-        let known = facts[transition.from]
-            .iter()
-            .map(|fact| machine.condition(fact));
-        let known = Formula::All(known.collect());
+        let known = facts[transition.from].iter();
+        let known = Formula::All(known.map(|fact| machine.condition(fact)).collect());
         let enabled =
             self.triggered(machine, known, transition) & machine.optional(&transition.guard);
         if let Some(action) = &transition.action {

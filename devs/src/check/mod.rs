@@ -11,8 +11,9 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use fmi_system::{Diagnostic, Severity};
+use itertools::Itertools;
 
-use crate::language::{Expr, Kind, Library, Role};
+use crate::language::{Expr, Kind, Role};
 use crate::model::{Atomic, Design, ModelRef, Phase, Settings, Transition, Trigger};
 use crate::rule::Rule;
 use crate::solver::Formula;
@@ -28,12 +29,9 @@ pub fn atomic(design: &Design, index: usize) -> Vec<Diagnostic> {
     let mut uses: Vec<(&Settings, Range<usize>)> = Vec::new();
     for part in parts.filter(|part| part.model == ModelRef::Atomic(index)) {
         let each = part.instances() / part.settings.len();
-        uses.extend(
-            part.settings
-                .iter()
-                .zip(0..)
-                .map(|(settings, at)| (settings, at..at + each)),
-        );
+        for (at, settings) in part.settings.iter().enumerate() {
+            uses.push((settings, at..at + each));
+        }
     }
     let defaults = Settings::new();
     if uses.is_empty() || design.top == ModelRef::Atomic(index) {
@@ -41,12 +39,8 @@ pub fn atomic(design: &Design, index: usize) -> Vec<Diagnostic> {
     }
     let mut seen = HashSet::new();
     uses.retain(|(settings, indices)| {
-        let values = Vec::from_iter(
-            settings
-                .iter()
-                .map(|(variable, value)| (*variable, &value.text)),
-        );
-        seen.insert((values, indices.clone()))
+        let values = settings.iter().map(|(at, value)| (*at, &value.text));
+        seen.insert((values.collect_vec(), indices.clone()))
             || settings.iter().any(|(_, value)| !value.tree.ty.is_scalar())
     });
 
@@ -59,10 +53,8 @@ pub fn atomic(design: &Design, index: usize) -> Vec<Diagnostic> {
     let mut findings = unreachable_phases(model);
     for (settings, indices) in uses {
         let mut inspection = Inspection {
-            library: &design.library,
             model,
-            settings,
-            indices,
+            machine: Machine::new(&design.library, &model.interface, settings, indices),
             findings: &mut findings,
         };
         for phase in 0..model.phases.len() {
@@ -78,12 +70,8 @@ pub fn atomic(design: &Design, index: usize) -> Vec<Diagnostic> {
 /// Roughly how often the solver is asked about one instance.
 fn questions(model: &Atomic) -> usize {
     let pairs = |count: usize| count * (count + 1) / 2;
-    let invariants = model
-        .phases
-        .iter()
-        .filter_map(|phase| phase.invariant.as_ref());
-    let claims =
-        HashSet::<&str>::from_iter(invariants.map(|invariant| invariant.text.as_str())).len();
+    let invariants = model.phases.iter().flat_map(|phase| &phase.invariant);
+    let claims = invariants.unique_by(|invariant| &invariant.text).count();
     let of_phase = |(index, phase): (usize, &Phase)| {
         pairs(model.leaving(index).count())
             + pairs(phase.advances.len())
@@ -93,41 +81,28 @@ fn questions(model: &Atomic) -> usize {
 }
 
 struct Inspection<'a> {
-    library: &'a Library,
     model: &'a Atomic,
-    settings: &'a Settings,
-    /// Where the instances with these settings are in their array.
-    indices: Range<usize>,
+    /// An instance with the settings under inspection. Each question starts from a copy.
+    machine: Machine<'a>,
     findings: &'a mut Vec<Diagnostic>,
 }
 
-impl<'a> Inspection<'a> {
-    fn machine(&self) -> Machine<'a> {
-        Machine::new(
-            self.library,
-            &self.model.interface,
-            self.settings,
-            self.indices.clone(),
-        )
-    }
-
+impl Inspection<'_> {
     /// The states in which a transition's event finds its phase, of which `known` holds.
     fn triggered(&self, machine: &mut Machine, known: Formula, transition: &Transition) -> Formula {
         match &transition.trigger {
             Trigger::Input(_) => known,
             Trigger::Timeout => {
-                let advances = self.model.phases[transition.from].advances.iter();
-                let finite = advances.filter(|advance| !advance.time.tree.is_infinite());
+                let finite = self.model.phases[transition.from].finite_advances();
                 let guards = Vec::from_iter(finite.map(|advance| match &advance.guard {
                     Some(guard) if self.lasts(&guard.tree, transition.from) => {
                         machine.condition(&guard.tree)
                     }
                     _ => Formula::constant(true),
                 }));
-                if guards.is_empty() {
-                    known
-                } else {
-                    known & Formula::Any(guards)
+                match guards.is_empty() {
+                    true => known,
+                    false => known & Formula::Any(guards),
                 }
             }
             Trigger::When(when) => {
@@ -150,12 +125,8 @@ impl<'a> Inspection<'a> {
     /// Whether a value can change in a phase with no transition at all.
     fn drifts(&self, expr: &Expr, phase: usize) -> bool {
         let variables = &self.model.interface.variables;
-        let has_rate = |index| {
-            self.model.phases[phase]
-                .rates
-                .iter()
-                .any(|rate| rate.0 == index)
-        };
+        let rates = &self.model.phases[phase].rates;
+        let has_rate = |index| rates.iter().any(|rate| rate.0 == index);
         expr.any(variables, |node| match node.kind {
             Kind::Variable(index) => variables[index].role == Role::Signal || has_rate(index),
             Kind::Now | Kind::Elapsed => true,
@@ -191,17 +162,13 @@ fn unreachable_phases(model: &Atomic) -> Vec<Diagnostic> {
         }
     }
     let initial = &model.phases[model.initial].name;
-    (model
-        .phases
-        .iter()
-        .zip(reached)
-        .filter(|(_, reached)| !reached))
-    .map(|(phase, _)| {
-        let message = format!(
-            "phase {} is unreachable: no transitions lead to it from {initial}",
-            phase.name
-        );
-        Rule::UNREACHABLE.warning(&phase.at, message).of(&phase.id)
-    })
-    .collect()
+    let warning = |(Phase { id, name, at, .. }, _): (&Phase, bool)| {
+        let why = format!("phase {name} is unreachable: no transitions lead to it from {initial}");
+        Rule::UNREACHABLE.warning(at, why).of(id)
+    };
+    let phases = model.phases.iter().zip(reached);
+    phases
+        .filter(|(_, reached)| !reached)
+        .map(warning)
+        .collect()
 }

@@ -16,22 +16,29 @@ pub enum Verdict {
     Undecided(String),
 }
 
+#[derive(Clone)]
 struct Meaning {
     ty: Type,
-    /// Its name in a witness.
-    name: Option<String>,
+    label: Option<Label>,
     /// What is known about it, in terms of earlier unknowns.
     facts: Vec<Formula>,
-    /// What it stands for, if the facts say less than the truth.
-    approximates: Option<String>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Label {
+    /// Its name in a witness.
+    Name(String),
+    /// The operation that it stands for, of which the facts say less than the truth.
+    Opaque(String, Vec<Linear>),
 }
 
 /// Booleans and enums are integers here, within their range.
+#[derive(Clone)]
 pub struct Prover<'a> {
     library: &'a Library,
     meanings: Vec<Meaning>,
     /// Equal operations on equal operands share an unknown.
-    applications: HashMap<(String, Vec<Linear>), Linear>,
+    labelled: HashMap<Label, Linear>,
 }
 
 impl<'a> Prover<'a> {
@@ -39,7 +46,7 @@ impl<'a> Prover<'a> {
         Self {
             library,
             meanings: Vec::new(),
-            applications: HashMap::new(),
+            labelled: HashMap::new(),
         }
     }
 
@@ -58,9 +65,8 @@ impl<'a> Prover<'a> {
             variants.map(|count| not_negative(&x) & Formula::below(&x, &Linear::integer(count)));
         self.meanings.push(Meaning {
             ty: ty.clone(),
-            name: None,
+            label: None,
             facts: range.into_iter().chain([fact(&x)]).collect(),
-            approximates: None,
         });
         x
     }
@@ -72,9 +78,7 @@ impl<'a> Prover<'a> {
         ty: &Type,
         fact: impl FnOnce(&Linear) -> Formula,
     ) -> Linear {
-        self.shared(name, &[], ty, fact, |meaning| {
-            meaning.name = Some(name.into())
-        })
+        self.shared(Label::Name(name.into()), ty, fact)
     }
 
     /// The result of an operation that is beyond linear arithmetic.
@@ -85,9 +89,7 @@ impl<'a> Prover<'a> {
         ty: &Type,
         fact: impl FnOnce(&Linear) -> Formula,
     ) -> Linear {
-        self.shared(operation, operands, ty, fact, |m| {
-            m.approximates = Some(operation.into())
-        })
+        self.shared(Label::Opaque(operation.into(), operands.to_vec()), ty, fact)
     }
 
     /// A number that no other call returns, to keep unrelated unknowns apart.
@@ -95,21 +97,13 @@ impl<'a> Prover<'a> {
         self.define(&Type::Int, anything)
     }
 
-    fn shared(
-        &mut self,
-        label: &str,
-        operands: &[Linear],
-        ty: &Type,
-        fact: impl FnOnce(&Linear) -> Formula,
-        describe: impl FnOnce(&mut Meaning),
-    ) -> Linear {
-        let key = (label.to_owned(), operands.to_vec());
-        if let Some(x) = self.applications.get(&key) {
+    fn shared(&mut self, label: Label, ty: &Type, fact: impl FnOnce(&Linear) -> Formula) -> Linear {
+        if let Some(x) = self.labelled.get(&label) {
             return x.clone();
         }
-        let x = self.define(ty, fact);
-        self.meanings.last_mut().map(describe);
-        self.applications.insert(key, x.clone());
+        let (index, x) = (self.meanings.len(), self.define(ty, fact));
+        self.meanings[index].label = Some(label.clone());
+        self.labelled.insert(label, x.clone());
         x
     }
 
@@ -153,10 +147,10 @@ impl<'a> Prover<'a> {
         let mut witness = Vec::new();
         for x in relevant {
             let meaning = &self.meanings[x.index];
-            if let Some(operation) = &meaning.approximates {
+            if let Some(Label::Opaque(operation, _)) = &meaning.label {
                 return Verdict::Undecided(format!("{operation} is beyond linear arithmetic"));
             }
-            if let Some(name) = &meaning.name {
+            if let Some(Label::Name(name)) = &meaning.label {
                 let value = values.get(&x).cloned().unwrap_or_default();
                 witness.push(format!("{name} = {}", self.show(&value, &meaning.ty)));
             }

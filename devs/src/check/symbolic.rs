@@ -22,6 +22,7 @@ enum Place {
 type Changes = BTreeMap<Place, (Value, Type)>;
 
 /// An instance in any state at all, with the parameter values that the file gives it.
+#[derive(Clone)]
 pub struct Machine<'a> {
     library: &'a Library,
     model: &'a Interface,
@@ -82,25 +83,13 @@ impl<'a> Machine<'a> {
     pub fn condition(&mut self, expr: &Expr) -> Formula {
         match &expr.kind {
             Kind::Not(operand) => !self.condition(operand),
-            Kind::Binary(operator @ (Operator::And | Operator::Or), both) => {
+            Kind::Binary(Operator::And, both) => {
                 let first = self.condition(&both[0]);
-                let is_and = *operator == Operator::And;
-                // The second operand may pop, and is not always reached.
-                let before = self.changes.clone();
-                let second = self.condition(&both[1]);
-                self.merge(
-                    &if is_and {
-                        first.clone()
-                    } else {
-                        !first.clone()
-                    },
-                    before,
-                );
-                if is_and {
-                    first & second
-                } else {
-                    first | second
-                }
+                first.clone() & self.condition_if(&first, &both[1])
+            }
+            Kind::Binary(Operator::Or, both) => {
+                let first = self.condition(&both[0]);
+                first.clone() | self.condition_if(&!first, &both[1])
             }
             Kind::Binary(operator, both) => {
                 let (a, b) = (self.scalar(&both[0]), self.scalar(&both[1]));
@@ -117,6 +106,14 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// The second operand of `&&` or `||`, which may pop, and is not always reached.
+    fn condition_if(&mut self, is_reached: &Formula, expr: &Expr) -> Formula {
+        let before = self.changes.clone();
+        let condition = self.condition(expr);
+        self.merge(is_reached, before);
+        condition
+    }
+
     fn scalar(&mut self, expr: &Expr) -> Linear {
         self.value(expr).swap_remove(0)
     }
@@ -126,11 +123,11 @@ impl<'a> Machine<'a> {
     }
 
     fn value(&mut self, expr: &Expr) -> Value {
-        let ty = &expr.ty;
+        let (ty, moment) = (&expr.ty, self.moment);
         let scalar = match &expr.kind {
             Kind::Variable(index) => return self.variable(*index),
             Kind::Local(name) => return self.changes[&Place::Local(name.clone())].0.clone(),
-            Kind::Msg => return self.named(&format!("msg{}", self.moment), ty),
+            Kind::Msg => return self.named(&format!("msg{moment}"), ty),
             Kind::Item(queue, position) => {
                 let position = self.scalar(position);
                 return self.item(*queue, position, ty);
@@ -156,16 +153,13 @@ impl<'a> Machine<'a> {
                 Some(number) => number.into(),
                 None => self.prover.opaque(&value.to_string(), &[], ty, anything),
             },
-            Kind::Now => self
+            Kind::Now => self.prover.named(&format!("now{moment}"), ty, anything),
+            Kind::Elapsed => self
                 .prover
-                .named(&format!("now{}", self.moment), ty, anything),
-            Kind::Elapsed => {
-                self.prover
-                    .named(&format!("elapsed{}", self.moment), ty, not_negative)
-            }
+                .named(&format!("elapsed{moment}"), ty, not_negative),
             Kind::Index => self.prover.named("index", ty, |index| {
-                let [first, end] =
-                    [self.indices.start, self.indices.end].map(|i| Linear::integer(i as i64));
+                let first = Linear::integer(self.indices.start as i64);
+                let end = Linear::integer(self.indices.end as i64);
                 Formula::at_most(&first, index) & Formula::below(index, &end)
             }),
             Kind::Field(message, field) => self.value(message).swap_remove(*field),
@@ -195,9 +189,8 @@ impl<'a> Machine<'a> {
 
     fn named(&mut self, name: &str, ty: &Type) -> Value {
         if let Type::Queue(_) = ty {
-            let length = self
-                .prover
-                .named(&format!("{name}.len()"), &Type::Int, not_negative);
+            let name = format!("{name}.len()");
+            let length = self.prover.named(&name, &Type::Int, not_negative);
             return vec![length, Linear::default()];
         }
         let scalars = self.library.scalars(name, ty).into_iter();
@@ -232,10 +225,8 @@ impl<'a> Machine<'a> {
         let start = start_of(self.model, self.settings, index);
         match (variable.role, variable.ty()) {
             (Role::Parameter, Type::Queue(_)) => {
-                vec![
-                    Linear::integer(start.operands().len() as i64),
-                    Linear::integer(1),
-                ]
+                let length = start.operands().len() as i64;
+                vec![Linear::integer(length), Linear::integer(1)]
             }
             (Role::Parameter | Role::Formula, _) => self.value(start),
             (Role::Signal, ty) => self.named(&format!("{}{}", variable.name, self.moment), ty),
@@ -253,10 +244,8 @@ impl<'a> Machine<'a> {
     }
 
     fn resize(&mut self, queue: usize, length: impl FnOnce(Linear) -> Linear) {
-        let value = vec![
-            length(self.variable(queue).swap_remove(0)),
-            self.prover.serial(),
-        ];
+        let length = length(self.variable(queue).swap_remove(0));
+        let value = vec![length, self.prover.serial()];
         let ty = self.model.variables[queue].ty().clone();
         self.changes.insert(Place::Variable(queue), (value, ty));
     }

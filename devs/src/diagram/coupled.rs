@@ -1,5 +1,7 @@
 //! The coupling diagram, which runs from the model's inputs on the left to its outputs.
 
+use itertools::Itertools;
+
 use super::canvas::{Canvas, LINE, Label, PADDING, Shape, Stroke, points, rounded, width};
 use super::frame::{Body, Footnote, PITCH, stroke};
 use crate::layout::{Border, Direction, Edge, Graph, Node, Rectangle, layout};
@@ -62,10 +64,8 @@ impl<'a> Block<'a> {
         canvas.line(&[(left, top + PITCH), (right, top + PITCH)], Stroke::Rule);
         for (side, members) in self.sides.iter().enumerate() {
             for (row, member) in members.iter().enumerate() {
-                let (label, y) = (
-                    Label::new("", &member.element.name, usize::MAX),
-                    row_height(row),
-                );
+                let label = Label::new("", &member.element.name, usize::MAX);
+                let y = row_height(row);
                 let (tip, text) = match side {
                     0 => (left + 9, left + 13),
                     _ => (right, right - 13 - label.width()),
@@ -133,7 +133,7 @@ pub fn body<'a>(model: &Model, body: &'a Coupled, sketch: &Sketch) -> Result<Bod
     let (mut wires, mut edges) = (Vec::new(), Vec::new());
     for coupling in &body.couplings {
         let (sources, targets) = (anchors(&coupling.from, 1), anchors(&coupling.to, 0));
-        let pairs = (sources.iter()).flat_map(|from| targets.iter().map(move |to| (from, to)));
+        let pairs = sources.iter().cartesian_product(&targets);
         // A port and a variable may share a name: then the other end says which is meant.
         let unlike = |(from, to): &(&Anchor, &Anchor)| stroke(from.member) != stroke(to.member);
         if let Some((from, to)) = pairs.min_by_key(unlike) {

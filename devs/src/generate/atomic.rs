@@ -5,7 +5,7 @@ use super::crossings::Crossings;
 use super::expression::{Translator, pack, unpack};
 use super::structure;
 use crate::language::{Expr, Kind, Role, Type, Variable, Written};
-use crate::model::{Atomic, Design, Phase, Transition, Trigger};
+use crate::model::{Advance, Atomic, Design, Phase, Transition, Trigger};
 
 pub fn module(code: &mut Code, design: &Design, index: usize) {
     let model = &design.atomics[index];
@@ -15,24 +15,22 @@ pub fn module(code: &mut Code, design: &Design, index: usize) {
         rust,
         crossings: Crossings::new(design, index, rust),
     };
-    code.mark(&model.interface.id);
-    code.block(
-        format!("mod {}", structure::module_name(&model.interface)),
-        |code| {
-            code.line("use super::*;");
-            code.line("");
-            writer.structure(code);
-            writer.state(code);
-            code.block("impl rt::Atomic for State", |code| {
-                writer.access(code);
-                writer.snapshot(code);
-                writer.phase_functions(code);
-                writer.external(code);
-                writer.internal(code);
-                writer.continuous(code);
-            });
-        },
-    );
+    structure::module(code, &model.interface, |code| {
+        writer.structure(code);
+        writer.state(code);
+        code.item("impl rt::Atomic for State", |code| {
+            writer.access(code);
+            writer.snapshot(code);
+            writer.phase_functions(code);
+            writer.external(code);
+            writer.internal(code);
+            writer.continuous(code);
+        });
+    });
+}
+
+fn is_stored(variable: &Variable) -> bool {
+    variable.role != Role::Formula
 }
 
 struct Writer<'a> {
@@ -42,8 +40,10 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn variables(&self) -> impl Iterator<Item = (usize, &'a Variable)> {
-        self.model.interface.variables.iter().enumerate()
+    /// The variables that pass a test, with their positions.
+    fn variables(&self, test: fn(&Variable) -> bool) -> Vec<(usize, &'a Variable)> {
+        let all = self.model.interface.variables.iter().enumerate();
+        all.filter(|(_, variable)| test(variable)).collect()
     }
 
     fn phase(&self, index: usize) -> String {
@@ -58,8 +58,7 @@ impl<'a> Writer<'a> {
         last: &str,
         arm: impl Fn(&mut Code, usize, &Phase),
     ) {
-        code.line("");
-        code.block(signature, |code| {
+        code.item(signature, |code| {
             code.block("match self.phase", |code| {
                 for (index, phase) in self.model.phases.iter().enumerate() {
                     code.block(format!("{} =>", self.phase(index)), |code| {
@@ -77,38 +76,28 @@ impl<'a> Writer<'a> {
         let states = self.model.continuous();
         let variables = self.rust.variables;
         let is_clock = |node: &Expr| matches!(node.kind, Kind::Now | Kind::Elapsed);
+        let reads_clock = |variable: &Variable| variable.value.tree.any(variables, is_clock);
         let flows = !states.is_empty()
             || (0..self.model.phases.len()).any(|p| self.model.state_events(p).next().is_some())
-            || variables
-                .iter()
-                .any(|v| v.value.tree.any(variables, is_clock));
+            || variables.iter().any(reads_clock);
         let Crossings { room, switches, .. } = self.crossings;
-        structure::model(
-            code,
-            &self.model.interface,
-            self.rust.library,
-            self.model.phases.len() > 1,
-            |code| {
-                code.line(match flows {
-                true => format!(
-                    "flow: Some(rt::Flow {{ states: &{states:?}, crossings: {room}, switches: {switches} }}),"
-                ),
-                false => "flow: None,".into(),
-            });
-                for field in ["parts", "couplings", "select"] {
-                    code.line(format!("{field}: &[],"));
-                }
-            },
-        );
-        code.line("");
+        let has_phases = self.model.phases.len() > 1;
+        structure::begin_model(code, &self.model.interface, self.rust.library, has_phases);
+        code.line(match flows {
+            true => format!(
+                "flow: Some(rt::Flow {{ states: &{states:?}, crossings: {room}, switches: {switches} }}),"
+            ),
+            false => "flow: None,".into(),
+        });
+        for field in ["parts", "couplings", "select"] {
+            code.line(format!("{field}: &[],"));
+        }
+        code.line("};");
     }
 
     fn state(&self, code: &mut Code) {
-        let stored = || {
-            self.variables()
-                .map(|(_, v)| v)
-                .filter(|v| v.role != Role::Formula)
-        };
+        let (rust, stored) = (self.rust, self.variables(is_stored));
+        code.line("");
         code.line("#[derive(Clone, Copy)]");
         code.block("pub enum Phase", |code| {
             for phase in &self.model.phases {
@@ -116,100 +105,69 @@ impl<'a> Writer<'a> {
                 code.line(format!("{},", identifier(&phase.name)));
             }
         });
-        code.line("");
-        code.block("pub struct State", |code| {
+        code.item("pub struct State", |code| {
             code.line("pub phase: Phase,");
-            for variable in stored() {
-                code.line(format!(
-                    "pub {}: {},",
-                    identifier(&variable.name),
-                    self.rust.ty(variable.ty())
-                ));
+            for (_, variable) in &stored {
+                let (name, ty) = (identifier(&variable.name), rust.ty(variable.ty()));
+                code.line(format!("pub {name}: {ty},"));
             }
         });
-        code.line("");
-        code.block("impl Default for State", |code| {
+        code.item("impl Default for State", |code| {
             code.block("fn default() -> Self", |code| {
                 code.block("Self", |code| {
                     code.line(format!("phase: {},", self.phase(self.model.initial)));
-                    for variable in stored() {
+                    for (_, variable) in &stored {
                         let start = match variable.is_computed() {
-                            true => &Expr::default_of(variable.ty(), self.rust.library),
-                            false => &variable.value.tree,
+                            true => rust.expression(&Expr::default_of(variable.ty(), rust.library)),
+                            false => rust.expression(&variable.value.tree),
                         };
-                        code.line(format!(
-                            "{}: {},",
-                            identifier(&variable.name),
-                            self.rust.expression(start)
-                        ));
+                        code.line(format!("{}: {start},", identifier(&variable.name)));
                     }
                 });
             });
         });
-        code.line("");
-        for (_, formula) in self.variables().filter(|(_, v)| v.role == Role::Formula) {
-            let (name, ty) = (&formula.name, self.rust.ty(formula.ty()));
-            code.block("impl State", |code| {
+        for (_, formula) in self.variables(|v| v.role == Role::Formula) {
+            let (name, ty) = (&formula.name, rust.ty(formula.ty()));
+            let signature = format!("fn formula_{name}(&self, cx: &Context) -> Result<{ty}>");
+            code.item("impl State", |code| {
                 code.mark(&formula.id);
-                code.block(
-                    format!("fn formula_{name}(&self, cx: &Context) -> Result<{ty}>"),
-                    |code| {
-                        code.line(format!("Ok({})", self.rust.expression(&formula.value.tree)));
-                    },
-                );
+                code.block(signature, |code| {
+                    code.line(format!("Ok({})", rust.expression(&formula.value.tree)));
+                });
             });
-            code.line("");
         }
     }
 
     fn access(&self, code: &mut Code) {
-        let scalars = || self.variables().filter(|(_, v)| v.ty().is_scalar());
+        let rust = self.rust;
         code.block("fn start(&mut self, cx: &Context) -> Result<()>", |code| {
-            for (index, variable) in self
-                .variables()
-                .filter(|(_, v)| v.role == Role::State && v.is_computed())
-            {
-                code.line(format!("cx.at({:?});", variable.id));
-                code.line(format!(
-                    "{} = {};",
-                    self.rust.variable(index),
-                    self.rust.expression(&variable.value.tree)
-                ));
+            for (index, variable) in self.variables(|v| v.role == Role::State && v.is_computed()) {
+                let value = rust.expression(&variable.value.tree);
+                code.at(&variable.id);
+                code.line(format!("{} = {value};", rust.variable(index)));
             }
             code.line("Ok(())");
         });
-        code.line("");
-        code.block(
-            "fn get(&self, cx: &Context, variable: usize) -> Result<Value>",
-            |code| {
-                code.block("match variable", |code| {
-                    for (index, variable) in scalars() {
-                        let value = self
-                            .rust
-                            .expression(&Expr::new(Kind::Variable(index), variable.ty().clone()));
-                        code.line(format!(
-                            "{index} => {{ cx.at({:?}); Ok({}) }}",
-                            variable.id,
-                            pack(variable.ty(), &value)
-                        ));
-                    }
-                    for (index, _) in self.variables().filter(|(_, v)| v.is_changing_queue()) {
-                        let queue = self.rust.variable(index);
-                        code.line(format!("{index} => Ok(Value::Int({queue}.length())),"));
-                    }
-                    code.line("_ => Ok(Value::Int(self.phase as i64 + 1)),");
-                });
-            },
-        );
-        code.line("");
-        code.block("fn set(&mut self, variable: usize, value: Value)", |code| {
+        let signature = "fn get(&self, cx: &Context, variable: usize) -> Result<Value>";
+        code.item(signature, |code| {
             code.block("match variable", |code| {
-                for (index, variable) in scalars().filter(|(_, v)| v.role != Role::Formula) {
-                    code.line(format!(
-                        "{index} => {} = {},",
-                        self.rust.variable(index),
-                        unpack(variable.ty(), "value")
-                    ));
+                for (index, variable) in self.variables(|v| v.ty().is_scalar()) {
+                    let read = Expr::new(Kind::Variable(index), variable.ty().clone());
+                    let (id, value) = (&variable.id, pack(&read.ty, &rust.expression(&read)));
+                    code.line(format!("{index} => {{ cx.at({id:?}); Ok({value}) }}"));
+                }
+                for (index, _) in self.variables(Variable::is_changing_queue) {
+                    let queue = rust.variable(index);
+                    code.line(format!("{index} => Ok(Value::Int({queue}.length())),"));
+                }
+                code.line("_ => Ok(Value::Int(self.phase as i64 + 1)),");
+            });
+        });
+        code.item("fn set(&mut self, variable: usize, value: Value)", |code| {
+            code.block("match variable", |code| {
+                for (index, variable) in self.variables(|v| is_stored(v) && v.ty().is_scalar()) {
+                    let value = unpack(variable.ty(), "value");
+                    code.line(format!("{index} => {} = {value},", rust.variable(index)));
                 }
                 code.line("_ => unreachable!(),");
             });
@@ -217,23 +175,16 @@ impl<'a> Writer<'a> {
     }
 
     fn snapshot(&self, code: &mut Code) {
-        code.line("");
-        code.block(
-            "fn visit_state(&mut self, snapshot: &mut Snapshot)",
-            |code| {
-                let phases = (0..self.model.phases.len()).map(|index| self.phase(index));
-                code.line(format!("let phases = [{}];", list(phases)));
-                code.line(
-                    "self.phase = phases[snapshot.choice(self.phase as usize, phases.len())];",
-                );
-                for (index, _) in self.variables().filter(|(_, v)| v.role != Role::Formula) {
-                    code.line(format!(
-                        "snapshot.visit(&mut {});",
-                        self.rust.variable(index)
-                    ));
-                }
-            },
-        );
+        let signature = "fn visit_state(&mut self, snapshot: &mut Snapshot)";
+        code.item(signature, |code| {
+            let phases = (0..self.model.phases.len()).map(|index| self.phase(index));
+            code.line(format!("let phases = [{}];", list(phases)));
+            code.line("self.phase = phases[snapshot.choice(self.phase as usize, phases.len())];");
+            for (index, _) in self.variables(is_stored) {
+                let variable = self.rust.variable(index);
+                code.line(format!("snapshot.visit(&mut {variable});"));
+            }
+        });
     }
 
     /// Runs the body of the one alternative whose guard holds, if any does.
@@ -250,10 +201,8 @@ impl<'a> Writer<'a> {
             _ => {
                 code.line("let guards = [");
                 for (id, guard) in guards {
-                    code.line(format!(
-                        "({id:?}, {{ cx.at({id:?}); {} }}),",
-                        self.guard(guard)
-                    ));
+                    let guard = self.guard(guard);
+                    code.line(format!("({id:?}, {{ cx.at({id:?}); {guard} }}),"));
                 }
                 code.line("];");
                 code.block(format!("match cx.only({rule:?}, &guards)?"), |code| {
@@ -273,52 +222,30 @@ impl<'a> Writer<'a> {
     }
 
     fn phase_functions(&self, code: &mut Code) {
-        self.by_phase(
-            code,
-            "fn invariant(&self, cx: &Context) -> Result<()>",
-            "Ok(())",
-            |code, _, phase| {
-                if let Some(invariant) = &phase.invariant {
-                    code.line(format!("cx.at({:?});", phase.id));
-                    code.block(
-                        format!("if !{}", self.rust.lenient(&invariant.tree)),
-                        |code| {
-                            code.line(format!("return Err(cx.broken({:?}));", invariant.text));
-                        },
-                    );
-                }
-            },
-        );
-        self.by_phase(
-            code,
-            "fn advance(&self, cx: &Context) -> Result<f64>",
-            "Ok(f64::INFINITY)",
-            |code, _, phase| {
-                let guards: Vec<_> = phase
-                    .advances
-                    .iter()
-                    .map(|a| (a.id.as_str(), &a.guard))
-                    .collect();
-                self.alternatives(code, "CIR2", &guards, |code, at| {
-                    let advance = &phase.advances[at];
-                    code.mark(&advance.id);
-                    code.line(format!("cx.at({:?});", advance.id));
-                    code.line(format!(
-                        "return Ok({});",
-                        self.rust.expression(&advance.time.tree)
-                    ));
+        let signature = "fn invariant(&self, cx: &Context) -> Result<()>";
+        self.by_phase(code, signature, "Ok(())", |code, _, phase| {
+            if let Some(Written { tree, text, .. }) = &phase.invariant {
+                code.at(&phase.id);
+                code.block(format!("if !{}", self.rust.lenient(tree)), |code| {
+                    code.line(format!("return Err(cx.broken({text:?}));"));
                 });
-            },
-        );
+            }
+        });
+        let signature = "fn advance(&self, cx: &Context) -> Result<f64>";
+        self.by_phase(code, signature, "Ok(f64::INFINITY)", |code, _, phase| {
+            let guards = Vec::from_iter(phase.advances.iter().map(|a| (a.id.as_str(), &a.guard)));
+            self.alternatives(code, "CIR2", &guards, |code, at| {
+                let Advance { id, time, .. } = &phase.advances[at];
+                code.mark(id);
+                code.at(id);
+                code.line(format!("return Ok({});", self.rust.expression(&time.tree)));
+            });
+        });
     }
 
     /// The transitions of a phase on one event.
     fn event(&self, code: &mut Code, phase: usize, event: &Trigger) {
-        let taking: Vec<_> = self
-            .model
-            .leaving(phase)
-            .filter(|t| t.trigger.is_same_event(event))
-            .collect();
+        let taking = self.model.taking(phase, event);
         let guards: Vec<_> = taking.iter().map(|t| (t.id.as_str(), &t.guard)).collect();
         self.alternatives(code, "CIR1", &guards, |code, at| {
             self.transition(code, taking[at])
@@ -355,10 +282,7 @@ impl<'a> Writer<'a> {
     fn events(&self, phase: usize) -> Vec<&'a Transition> {
         let mut firsts: Vec<&Transition> = Vec::new();
         for transition in self.model.leaving(phase) {
-            if !firsts
-                .iter()
-                .any(|first| first.trigger.is_same_event(&transition.trigger))
-            {
+            if firsts.iter().all(|t| t.trigger != transition.trigger) {
                 firsts.push(transition);
             }
         }
@@ -367,30 +291,25 @@ impl<'a> Writer<'a> {
 
     fn external(&self, code: &mut Code) {
         let signature = "#[inline(always)] fn external(&mut self, cx: &Context, port: usize, message: &[Value]) -> Result<Reaction>";
-        self.by_phase(
-            code,
-            signature,
-            "Ok(Reaction::Ignored)",
-            |code, phase, Phase { id, .. }| {
-                for first in self.events(phase) {
-                    let Trigger::Input(port) = first.trigger else {
-                        continue;
-                    };
-                    code.block(format!("if port == {port}"), |code| {
-                        match &self.model.interface.inputs[port].ty {
-                            Type::Event => {}
-                            ty if ty.is_scalar() => {
-                                code.line(format!("let msg = {};", unpack(ty, "message[0]")))
-                            }
-                            ty => code
-                                .line(format!("let msg = {}::unpack(message);", self.rust.ty(ty))),
+        let ignored = "Ok(Reaction::Ignored)";
+        self.by_phase(code, signature, ignored, |code, index, phase| {
+            for first in self.events(index) {
+                let Trigger::Input(port) = first.trigger else {
+                    continue;
+                };
+                code.block(format!("if port == {port}"), |code| {
+                    match &self.model.interface.inputs[port].ty {
+                        Type::Event => {}
+                        ty @ Type::Message(_) => {
+                            code.line(format!("let msg = {}::unpack(message);", self.rust.ty(ty)))
                         }
-                        self.event(code, phase, &first.trigger);
-                    });
-                }
-                code.line(format!("cx.at({id:?});"));
-            },
-        );
+                        ty => code.line(format!("let msg = {};", unpack(ty, "message[0]"))),
+                    }
+                    self.event(code, index, &first.trigger);
+                });
+            }
+            code.at(&phase.id);
+        });
     }
 
     fn internal(&self, code: &mut Code) {
@@ -403,13 +322,13 @@ impl<'a> Writer<'a> {
             });
             for first in self.events(index) {
                 if let Trigger::When(when) = &first.trigger {
-                    code.line(format!("cx.at({:?});", first.id));
+                    code.at(&first.id);
                     code.block(format!("if {}", self.rust.expression(&when.tree)), |code| {
                         self.event(code, index, &first.trigger);
                     });
                 }
             }
-            code.line(format!("cx.at({:?});", phase.id));
+            code.at(&phase.id);
         });
     }
 
@@ -417,7 +336,7 @@ impl<'a> Writer<'a> {
         let signature = "fn has_state_event(&self, cx: &Context) -> Result<bool>";
         self.by_phase(code, signature, "Ok(false)", |code, phase, _| {
             for (transition, when) in self.model.state_events(phase) {
-                code.line(format!("cx.at({:?});", transition.id));
+                code.at(&transition.id);
                 let (when, guard) = (self.rust.operand(when), self.guard(&transition.guard));
                 code.line(format!("if {when} && {guard} {{ return Ok(true); }}"));
             }
@@ -426,29 +345,21 @@ impl<'a> Writer<'a> {
         let signature = "fn rates(&self, cx: &Context, rates: &mut [f64]) -> Result<()>";
         self.by_phase(code, signature, "Ok(())", |code, _, phase| {
             for (variable, rate) in &phase.rates {
-                code.mark_as(
-                    &phase.id,
-                    format!("{}' = {}", self.rust.variables[*variable].name, rate.text),
-                );
-                code.line(format!("cx.at({:?});", phase.id));
+                let name = &self.rust.variables[*variable].name;
+                code.mark_as(&phase.id, format!("{name}' = {}", rate.text));
+                code.at(&phase.id);
                 let at = states.partition_point(|state| state < variable);
+                let rate = self.rust.expression(&rate.tree);
+                code.line(format!("rates[{at}] = {rate};"));
+            }
+        });
+        let signature = "fn crossings(&self, cx: &Context, crossings: &mut [f64])";
+        self.by_phase(code, signature, "", |code, phase, _| {
+            for (at, function) in &self.crossings.of_phase[phase] {
                 code.line(format!(
-                    "rates[{at}] = {};",
-                    self.rust.expression(&rate.tree)
+                    "crossings[{at}] = rt::crossing(|| Ok({function}));"
                 ));
             }
         });
-        self.by_phase(
-            code,
-            "fn crossings(&self, cx: &Context, crossings: &mut [f64])",
-            "",
-            |code, phase, _| {
-                for (at, function) in &self.crossings.of_phase[phase] {
-                    code.line(format!(
-                        "crossings[{at}] = rt::crossing(|| Ok({function}));"
-                    ));
-                }
-            },
-        );
     }
 }

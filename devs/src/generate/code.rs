@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use crate::sketch::{Model, Sketch};
 
 /// Begins the comment that marks an element with its trace ID.
@@ -53,6 +55,17 @@ impl Code {
         }
     }
 
+    /// A block after an empty line.
+    pub fn item(&mut self, head: impl AsRef<str>, body: impl FnOnce(&mut Self)) {
+        self.line("");
+        self.block(head, body);
+    }
+
+    /// Names the element to blame for a fault in what follows.
+    pub fn at(&mut self, id: &str) {
+        self.line(format!("cx.at({id:?});"));
+    }
+
     fn write(&mut self, line: &str) {
         if !line.is_empty() {
             self.text += &"    ".repeat(self.depth);
@@ -82,6 +95,6 @@ pub fn identifier(name: &str) -> String {
     }
 }
 
-pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
-    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(", ")
+pub fn list(items: impl IntoIterator<Item = String>) -> String {
+    items.into_iter().join(", ")
 }

@@ -20,13 +20,8 @@ pub struct Crossings {
 impl Crossings {
     pub fn new(design: &Design, index: usize, rust: Translator) -> Self {
         let model = &design.atomics[index];
-        let signals = feeding_signals(design, index).into_iter().map(|variable| {
-            Expr::new(
-                Kind::Variable(variable),
-                rust.variables[variable].ty().clone(),
-            )
-        });
-        let signals = Vec::from_iter(signals);
+        let read = |at: usize| Expr::new(Kind::Variable(at), rust.variables[at].ty().clone());
+        let signals = Vec::from_iter(feeding_signals(design, index).into_iter().map(read));
         let of_rates = Vec::from_iter(model.phases.iter().map(|phase| {
             let rates = phase.rates.iter().map(|(_, rate)| &rate.tree);
             functions(rates.chain(&signals), false, rust)
@@ -79,14 +74,11 @@ fn functions<'a>(
 }
 
 fn of_node(node: &Expr, exact: bool, rust: Translator) -> Vec<String> {
-    if node
-        .operands()
-        .first()
-        .is_none_or(|first| first.ty != Type::Real)
-    {
+    let operands = node.operands();
+    if operands.first().is_none_or(|first| first.ty != Type::Real) {
         return Vec::new();
     }
-    let operand = |at: usize| rust.operand(&node.operands()[at]);
+    let operand = |at: usize| rust.operand(&operands[at]);
     let gap = || vec![format!("rt::gap({}, {})", operand(0), operand(1))];
     match node.kind {
         Kind::Binary(operator, _) if operator.is_comparison() => match exact {
@@ -100,7 +92,7 @@ fn of_node(node: &Expr, exact: bool, rust: Translator) -> Vec<String> {
         Kind::Call(Function::Round, _) => vec![format!("rt::ripple({} + 0.5)", operand(0))],
         Kind::Lookup(table, _) => {
             let table = &rust.library.tables[table].id;
-            let axes = (0..node.operands().len()).zip(["x", "y"]);
+            let axes = (0..operands.len()).zip(["x", "y"]);
             axes.map(|(at, axis)| format!("rt::progress({table}.{axis}, {})", operand(at)))
                 .collect()
         }

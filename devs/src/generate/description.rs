@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use fmus::kit::{self, Description, Start};
-
 use fmi_system::Diagnostic;
+use fmus::kit::{Description, Start, Variable};
+use itertools::Itertools;
 
 use crate::language::{Expr, Function, Kind, Role, Type};
-use crate::model::{Coupled, Design, ModelRef, Part, Pin, Settings, start_of};
+use crate::model::{Coupled, Coupling, Design, ModelRef, Part, Pin, Settings, start_of};
 
 /// Keeps a build to seconds: rustc has to compile the FMU's table of start values.
 const MAX_VARIABLES: usize = 50_000;
@@ -33,20 +33,16 @@ pub fn describe(design: &Design) -> Result<Description, Diagnostic> {
         reads: HashMap::new(),
     };
     builder.variables.extend([
-        kit::Variable::parameter("devs.seed", experiment.seed).about("Selects the random streams"),
-        kit::Variable::parameter("devs.trace", false)
+        Variable::parameter("devs.seed", experiment.seed).about("Selects the random streams"),
+        Variable::parameter("devs.trace", false)
             .about("Logs each transition's time, model and trace ID"),
-        kit::Variable::parameter("devs.euler", experiment.euler)
+        Variable::parameter("devs.euler", experiment.euler)
             .about("Integrates by forward Euler, at the communication step"),
-        kit::Variable::parameter("devs.tolerance", experiment.tolerance)
+        Variable::parameter("devs.tolerance", experiment.tolerance)
             .about("The relative error allowed in each step of the default integrator"),
     ]);
-    builder.instance(
-        "",
-        design.top,
-        &Settings::new(),
-        vec![Source::Own; top.variables.len()],
-    );
+    let sources = vec![Source::Own; top.variables.len()];
+    builder.instance("", design.top, &Settings::new(), sources);
     builder.ports();
 
     let refuse = |why: String| Err(top.at.error(why).of(&top.id));
@@ -56,34 +52,27 @@ pub fn describe(design: &Design) -> Result<Description, Diagnostic> {
             "its FMU would have more than {MAX_VARIABLES} variables"
         ));
     }
-    let mut names = HashSet::new();
-    match variables
-        .iter()
-        .find(|variable| !names.insert(&variable.name))
-    {
-        Some(twice) => refuse(format!(
-            "its FMU would have two variables called `{}`; rename a port or a model",
-            twice.name
-        )),
-        None => {
-            let mut description = Description::new(&top.name, "");
-            description.about.clone_from(&top.description);
-            description.experiment = experiment.times;
-            description.capabilities.saves_state = true;
-            description.capabilities.interpolates_inputs = true;
-            for variable in builder.finish() {
-                description.add(variable);
-            }
-            Ok(description)
-        }
+    if let Some(twice) = variables.iter().map(|v| &v.name).duplicates().next() {
+        return refuse(format!(
+            "its FMU would have two variables called `{twice}`; rename a port or a model"
+        ));
     }
+    let mut description = Description::new(&top.name, "");
+    description.about.clone_from(&top.description);
+    description.experiment = experiment.times;
+    description.capabilities.saves_state = true;
+    description.capabilities.interpolates_inputs = true;
+    for variable in builder.finish() {
+        description.add(variable);
+    }
+    Ok(description)
 }
 
 struct Builder<'a> {
     design: &'a Design,
-    variables: Vec<kit::Variable>,
+    variables: Vec<Variable>,
     /// Phases and the lengths of queues.
-    observed: Vec<kit::Variable>,
+    observed: Vec<Variable>,
     /// The names that each computed variable reads at the start, inputs aside.
     reads: HashMap<String, Vec<String>>,
 }
@@ -98,7 +87,7 @@ fn instance_prefix(outer: &str, part: &Part, instance: usize) -> String {
 impl Builder<'_> {
     /// Says which start values each computed variable follows from, and adds the variables whose
     /// names are never the user's.
-    fn finish(mut self) -> Vec<kit::Variable> {
+    fn finish(mut self) -> Vec<Variable> {
         let mut names = HashSet::<_>::from_iter(self.variables.iter().map(|v| v.name.clone()));
         for variable in self.variables.iter_mut().filter(|v| v.calculated) {
             let (mut given, mut seen) = (Vec::new(), HashSet::new());
@@ -113,7 +102,7 @@ impl Builder<'_> {
             variable.calculated_from = Some(given);
         }
         self.observed.truncate(MAX_VARIABLES - self.variables.len());
-        let next_event = kit::Variable::local("devs.next_event", 0.0).discrete();
+        let next_event = Variable::local("devs.next_event", 0.0).discrete();
         let about =
             "The time of the next timeout or waiting input; the largest real if there is none";
         for mut variable in self.observed.into_iter().chain([next_event.about(about)]) {
@@ -124,32 +113,27 @@ impl Builder<'_> {
         }
         let top = self.design.interface(self.design.top);
         for port in &top.inputs {
-            let events = kit::Variable::input(&format!("events({})", port.name), "");
-            self.variables
-                .push(events.about("Events to deliver, with their times"));
+            let events = Variable::input(&format!("events({})", port.name), "")
+                .about("Events to deliver, with their times");
+            self.variables.push(events);
         }
         for port in &top.outputs {
-            let events = kit::Variable::output(&format!("events({})", port.name), "");
-            let events = events.about("The events of the last step, with their times");
-            self.variables
-                .push(events.calculated_from(&[""; 0]).on_demand());
+            let events = Variable::output(&format!("events({})", port.name), "")
+                .about("The events of the last step, with their times")
+                .calculated_from(&[""; 0]);
+            self.variables.push(events.on_demand());
         }
         self.variables
     }
 
     fn observe(&mut self, name: String, items: &[&str], about: &str) {
         if self.observed.len() < MAX_VARIABLES {
-            let variable = kit::Variable::local(&name, i32::from(!items.is_empty()));
+            let variable = Variable::local(&name, i32::from(!items.is_empty()));
             self.observed.push(variable.items(items).about(about));
         }
     }
 
-    fn scalar(
-        &self,
-        make: fn(&str, Start) -> kit::Variable,
-        name: &str,
-        start: &Expr,
-    ) -> kit::Variable {
+    fn scalar(&self, make: fn(&str, Start) -> Variable, name: &str, start: &Expr) -> Variable {
         match (&start.kind, &start.ty) {
             (Kind::Int(at), Type::Enum(index)) => make(name, Start::Integer(*at as i32 + 1))
                 .items(&self.design.library.enums[*index].variants),
@@ -199,21 +183,18 @@ impl Builder<'_> {
                 self.reads.insert(name.clone(), reads);
             }
             if variable.is_changing_queue() {
-                self.observe(
-                    format!("{name}.len"),
-                    &[],
-                    "The number of items in the queue",
-                );
+                let about = "The number of items in the queue";
+                self.observe(format!("{name}.len"), &[], about);
             }
             if !variable.ty().is_scalar() {
                 continue;
             }
-            let output = || self.scalar(kit::Variable::output, &name, start);
+            let output = || self.scalar(Variable::output, &name, start);
             let exposed = match variable.role {
-                Role::Parameter => self.scalar(kit::Variable::parameter, &name, start),
+                Role::Parameter => self.scalar(Variable::parameter, &name, start),
                 Role::Signal => {
                     sources[index] = Source::Input(name.clone());
-                    self.scalar(kit::Variable::input, &name, start)
+                    self.scalar(Variable::input, &name, start)
                 }
                 Role::State if continuous.contains(&index) => output(),
                 Role::State => output().discrete(),
@@ -237,26 +218,20 @@ impl Builder<'_> {
         for (position, part) in coupled.parts.iter().enumerate() {
             let variables = self.design.interface(part.model).variables.len();
             let mut sources = vec![vec![Source::Own; variables]; part.instances()];
-            for coupling in coupled
-                .couplings
-                .iter()
-                .filter(|c| c.to.part == Some(position))
-            {
-                if let (Pin::Variable(from), Pin::Variable(to)) =
-                    (coupling.from.pin, coupling.to.pin)
+            for Coupling { from, to, .. } in &coupled.couplings {
+                if let (Pin::Variable(sent), Pin::Variable(taken)) = (from.pin, to.pin)
+                    && to.part == Some(position)
                 {
-                    let senders = coupling.from.instances.clone().cycle();
-                    for (instance, sender) in coupling.to.instances.clone().zip(senders) {
-                        sources[instance][to] = match coupling.from.part {
-                            None => outer[from].clone(),
-                            Some(owner) => {
-                                let owner = &coupled.parts[owner];
-                                let variable = &self.design.interface(owner.model).variables[from];
-                                Source::Inner(
-                                    instance_prefix(prefix, owner, sender) + &variable.name,
-                                )
-                            }
-                        };
+                    let source = |sender| match from.part.map(|owner| &coupled.parts[owner]) {
+                        None => outer[sent].clone(),
+                        Some(owner) => {
+                            let name = &self.design.interface(owner.model).variables[sent].name;
+                            Source::Inner(instance_prefix(prefix, owner, sender) + name)
+                        }
+                    };
+                    let senders = from.instances.clone().cycle();
+                    for (instance, sender) in to.instances.clone().zip(senders) {
+                        sources[instance][taken] = source(sender);
                     }
                 }
             }
@@ -269,29 +244,25 @@ impl Builder<'_> {
 
     fn ports(&mut self) {
         let top = self.design.interface(self.design.top);
-        let mut variables = Vec::new();
-        let message = |make: fn(&str, Start) -> kit::Variable, port: &str, ty: &Type| {
-            let scalars = self
-                .design
-                .library
-                .scalars(&format!("{port}.msg"), ty)
-                .into_iter();
+        let (library, mut variables) = (&self.design.library, Vec::new());
+        let message = |make: fn(&str, Start) -> Variable, port: &str, ty: &Type| {
+            let scalars = library.scalars(&format!("{port}.msg"), ty).into_iter();
             Vec::from_iter(scalars.map(|(name, start)| self.scalar(make, &name, &start)))
         };
         for port in &top.inputs {
             let about = "Each rise by one is an event, at the start of the next step";
-            variables.push(kit::Variable::input(&format!("{}.count", port.name), 0).about(about));
-            variables.extend(message(kit::Variable::input, &port.name, &port.ty));
+            variables.push(Variable::input(&format!("{}.count", port.name), 0).about(about));
+            variables.extend(message(Variable::input, &port.name, &port.ty));
         }
         for port in &top.outputs {
             let name = &port.name;
-            let count = kit::Variable::output(&format!("{name}.count"), 0);
+            let count = Variable::output(&format!("{name}.count"), 0);
             variables.push(count.calculated().about("Events so far"));
-            let time = kit::Variable::output(&format!("{name}.time"), 0.0);
+            let time = Variable::output(&format!("{name}.time"), 0.0);
             variables.push(time.calculated().about("The time of the latest event"));
-            variables.extend(message(kit::Variable::output, name, &port.ty));
+            variables.extend(message(Variable::output, name, &port.ty));
         }
         self.variables
-            .extend(variables.into_iter().map(kit::Variable::discrete));
+            .extend(variables.into_iter().map(Variable::discrete));
     }
 }

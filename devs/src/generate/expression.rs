@@ -1,7 +1,9 @@
 //! Expressions and actions as Rust.
 
 use super::code::{Code, identifier, list};
-use crate::language::{Expr, Function, Kind, Library, Operator, Role, Statement, Type, Variable};
+use crate::language::{
+    Expr, Function, Kind, Library, Operator, Role, Statement, Table, Type, Variable,
+};
 
 #[derive(Clone, Copy)]
 pub struct Translator<'a> {
@@ -50,19 +52,13 @@ impl<'a> Translator<'a> {
             (Kind::Elapsed, _) => "cx.elapsed()".into(),
             (Kind::Index, _) => "cx.index".into(),
             (Kind::Field(message, field), _) => {
-                format!(
-                    "{}.{}",
-                    self.operand(message),
-                    self.field(&message.ty, *field)
-                )
+                let field = self.field(&message.ty, *field);
+                format!("{}.{field}", self.operand(message))
             }
             // The position may pop from this same queue, so it is found before the borrow.
             (Kind::Item(queue, at), _) => {
-                format!(
-                    "({{ let at = {}; {}.item(at)? }})",
-                    self.expression(at),
-                    self.variable(*queue)
-                )
+                let (queue, at) = (self.variable(*queue), self.expression(at));
+                format!("({{ let at = {at}; {queue}.item(at)? }})")
             }
             (Kind::Length(queue), _) => format!("{}.length()", self.variable(*queue)),
             (Kind::Pop(queue), _) => format!("{}.pop()?", self.variable(*queue)),
@@ -90,12 +86,8 @@ impl<'a> Translator<'a> {
                 format!("rt::int(i64::checked_{method}({}))?", all(&both[..]))
             }
             (Kind::Binary(operator, both), _) => {
-                format!(
-                    "{} {} {}",
-                    self.operand(&both[0]),
-                    operator.symbol(),
-                    self.operand(&both[1])
-                )
+                let [a, b] = both.each_ref().map(|side| self.operand(side));
+                format!("{a} {} {b}", operator.symbol())
             }
             (Kind::If(parts), _) => {
                 let [condition, then, otherwise] =
@@ -104,16 +96,9 @@ impl<'a> Translator<'a> {
             }
             (Kind::Call(function, arguments), ty) => call(*function, &self.ty(ty), &all(arguments)),
             (Kind::Lookup(table, arguments), _) => {
-                let method = if arguments.len() == 1 {
-                    "curve"
-                } else {
-                    "surface"
-                };
-                format!(
-                    "{}.{method}({})",
-                    self.library.tables[*table].id,
-                    all(arguments)
-                )
+                let Table { id, y, .. } = &self.library.tables[*table];
+                let method = if y.is_empty() { "curve" } else { "surface" };
+                format!("{id}.{method}({})", all(arguments))
             }
         }
     }
@@ -132,12 +117,8 @@ impl<'a> Translator<'a> {
             return self.expression(expr);
         };
         if let Operator::And | Operator::Or = operator {
-            return format!(
-                "({} {} {})",
-                self.lenient(&both[0]),
-                operator.symbol(),
-                self.lenient(&both[1])
-            );
+            let [a, b] = both.each_ref().map(|side| self.lenient(side));
+            return format!("({a} {} {b})", operator.symbol());
         }
         let [a, b] = both.each_ref().map(|side| self.expression(side));
         match (operator, &both[0].ty) {
@@ -158,17 +139,13 @@ impl<'a> Translator<'a> {
     fn place(&self, expr: &Expr) -> String {
         match &expr.kind {
             Kind::Variable(index) => self.variable(*index),
-            Kind::Field(message, field) => format!(
-                "{}.{}",
-                self.place(message),
-                self.field(&message.ty, *field)
-            ),
+            Kind::Field(message, field) => {
+                let field = self.field(&message.ty, *field);
+                format!("{}.{field}", self.place(message))
+            }
             Kind::Item(queue, at) => {
-                format!(
-                    "(*{{ let at = {}; {}.item_mut(at)? }})",
-                    self.expression(at),
-                    self.variable(*queue)
-                )
+                let (queue, at) = (self.variable(*queue), self.expression(at));
+                format!("(*{{ let at = {at}; {queue}.item_mut(at)? }})")
             }
             _ => self.expression(expr),
         }
@@ -177,15 +154,14 @@ impl<'a> Translator<'a> {
     pub fn statements(&self, code: &mut Code, statements: &[Statement]) {
         for statement in statements {
             match statement {
-                Statement::Let(name, value) => code.line(format!(
-                    "let mut local_{name} = {};",
-                    self.expression(value)
-                )),
-                Statement::Assign(place, value) => code.line(format!(
-                    "{} = {};",
-                    self.place(place),
-                    self.expression(value)
-                )),
+                Statement::Let(name, value) => {
+                    let value = self.expression(value);
+                    code.line(format!("let mut local_{name} = {value};"));
+                }
+                Statement::Assign(place, value) => {
+                    let value = self.expression(value);
+                    code.line(format!("{} = {value};", self.place(place)));
+                }
                 Statement::Push(queue, item) => {
                     code.line(format!("let item = {};", self.expression(item)));
                     code.line(format!("{}.push(item)?;", self.variable(*queue)));
@@ -202,11 +178,8 @@ impl<'a> Translator<'a> {
                     });
                 }
                 Statement::For(counter, [from, to], body) => {
-                    let head = format!(
-                        "for mut local_{counter} in {}..{}",
-                        self.operand(from),
-                        self.operand(to)
-                    );
+                    let (from, to) = (self.operand(from), self.operand(to));
+                    let head = format!("for mut local_{counter} in {from}..{to}");
                     code.block(head, |code| self.statements(code, body));
                 }
             }

@@ -5,8 +5,19 @@ use super::expression::Translator;
 use crate::language::{Library, Role, Type};
 use crate::model::{Coupled, Design, End, Interface, ModelRef, Settings};
 
-pub fn module_name(model: &Interface) -> String {
+fn module_name(model: &Interface) -> String {
     format!("{}_{}", model.id, model.name).to_lowercase()
+}
+
+/// The module that holds all of one model.
+pub fn module(code: &mut Code, model: &Interface, body: impl FnOnce(&mut Code)) {
+    code.line("");
+    code.mark(&model.id);
+    code.block(format!("mod {}", module_name(model)), |code| {
+        code.line("use super::*;");
+        code.line("");
+        body(code);
+    });
 }
 
 fn scalar(ty: &Type) -> String {
@@ -16,34 +27,22 @@ fn scalar(ty: &Type) -> String {
     }
 }
 
-/// The static `MODEL`, with its last fields written by `rest`.
-pub fn model(
-    code: &mut Code,
-    model: &Interface,
-    library: &Library,
-    has_phases: bool,
-    rest: impl FnOnce(&mut Code),
-) {
+/// Opens the static `MODEL`, with the fields that atomic and coupled models have in common.
+pub fn begin_model(code: &mut Code, model: &Interface, library: &Library, has_phases: bool) {
     code.line("pub static MODEL: rt::Model = rt::Model {");
     for (field, ports) in [("inputs", &model.inputs), ("outputs", &model.outputs)] {
         code.line(format!("{field}: &["));
         for port in ports {
             code.mark(&port.id);
-            let scalars = library
-                .scalars("", &port.ty)
-                .into_iter()
-                .map(|(field, start)| {
-                    format!(
-                        "({:?}, {})",
-                        field.trim_start_matches('.'),
-                        scalar(&start.ty)
-                    )
-                });
+            let scalars = library.scalars("", &port.ty).into_iter();
+            let scalars = list(scalars.map(|(field, start)| {
+                let field = field.trim_start_matches('.');
+                format!("({field:?}, {})", scalar(&start.ty))
+            }));
             let message = matches!(port.ty, Type::Message(_)).then(|| library.type_name(&port.ty));
             code.line(format!(
-                "rt::Port {{ name: {:?}, message: {message:?}, scalars: &[{}] }},",
-                port.name,
-                list(scalars)
+                "rt::Port {{ name: {:?}, message: {message:?}, scalars: &[{scalars}] }},",
+                port.name
             ));
         }
         code.line("],");
@@ -67,8 +66,6 @@ pub fn model(
         code.line("Variable::Observed, // the phase");
     }
     code.line("],");
-    rest(code);
-    code.line("};");
 }
 
 /// The fields of an `rt::Part`.
@@ -94,17 +91,13 @@ pub fn part(
     let rust = Translator::new(&design.library, &[]);
     code.line("create: Some(|index| Box::new(match index {");
     for (index, values) in settings.iter().enumerate() {
-        let pattern = if index + 1 == settings.len() {
-            "_".into()
-        } else {
-            index.to_string()
+        let pattern = match index + 1 == settings.len() {
+            true => "_".into(),
+            false => index.to_string(),
         };
         let fields = values.iter().map(|(variable, value)| {
-            format!(
-                "{}: {}",
-                identifier(&interface.variables[*variable].name),
-                rust.expression(&value.tree)
-            )
+            let name = identifier(&interface.variables[*variable].name);
+            format!("{name}: {}", rust.expression(&value.tree))
         });
         let fields = list(fields.chain(["..Default::default()".into()]));
         code.line(format!("{pattern} => {module}::State {{ {fields} }},"));
@@ -117,20 +110,15 @@ pub fn coupled(code: &mut Code, coupled: &Coupled, design: &Design) {
         None => format!("End::Own(Pin::{:?})", end.pin),
         Some(part) => format!("End::Of({part}, {:?}, Pin::{:?})", end.instances, end.pin),
     };
-    let contents = |code: &mut Code| {
+    module(code, &coupled.interface, |code| {
+        begin_model(code, &coupled.interface, &design.library, false);
         code.line("flow: None,");
         code.line("parts: &[");
         for inner in &coupled.parts {
             code.mark(&inner.id);
             code.line("rt::Part {");
-            part(
-                code,
-                design,
-                &inner.name,
-                inner.model,
-                inner.count,
-                &inner.settings,
-            );
+            let (name, settings) = (&inner.name, &inner.settings);
+            part(code, design, name, inner.model, inner.count, settings);
             code.line("},");
         }
         code.line("],");
@@ -142,11 +130,6 @@ pub fn coupled(code: &mut Code, coupled: &Coupled, design: &Design) {
         code.line("],");
         code.mark(&coupled.select_id);
         code.line(format!("select: &{:?},", coupled.select));
-    };
-    code.mark(&coupled.interface.id);
-    code.block(format!("mod {}", module_name(&coupled.interface)), |code| {
-        code.line("use super::*;");
-        code.line("");
-        model(code, &coupled.interface, &design.library, false, contents);
+        code.line("};");
     });
 }

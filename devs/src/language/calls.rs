@@ -3,7 +3,6 @@
 use super::lexer::Token;
 use super::parser::{Parsed, Parser, Usage};
 use super::tree::{Expr, Function, Kind, Operator, Type};
-use super::typing;
 use crate::rule::unknown;
 
 /// Each function's name and number of arguments.
@@ -84,17 +83,13 @@ impl Parser<'_> {
 
     fn arguments(&self, name: Token, all: Vec<Expr>, count: usize, ty: &Type) -> Parsed<Vec<Expr>> {
         if all.len() != count {
-            let why = format!(
-                "`{}` takes {count} argument(s), not {}",
-                name.text,
-                all.len()
-            );
+            let (function, given) = (name.text, all.len());
+            let why = format!("`{function}` takes {count} argument(s), not {given}");
             return Err(self.mistake(name, why));
         }
-        (all.into_iter()
-            .map(|one| typing::coerce(one, ty, self.scope.library)))
-        .collect::<Result<_, _>>()
-        .map_err(|why| self.mistake(name, why))
+        all.into_iter()
+            .map(|one| self.coerce(name, one, ty))
+            .collect()
     }
 
     fn queue_method(&self, name: Token, arguments: &[Expr]) -> Parsed<Expr> {

@@ -109,10 +109,13 @@ impl<'a> Parser<'a> {
     /// A typing error in what has been read since `first`.
     pub(super) fn mistake(&self, first: Token, message: impl Into<String>) -> Diagnostic {
         let end = self.tokens[self.position.saturating_sub(1)].span().end;
-        Rule::TYPED.error(
-            &self.string.at_part(first.start..end.max(first.start)),
-            message,
-        )
+        let at = self.string.at_part(first.start..end.max(first.start));
+        Rule::TYPED.error(&at, message)
+    }
+
+    /// `expr`, which has been read since `first`, as a value of type `ty`.
+    pub(super) fn coerce(&self, first: Token, expr: Expr, ty: &Type) -> Parsed<Expr> {
+        typing::coerce(expr, ty, self.scope.library).map_err(|why| self.mistake(first, why))
     }
 
     fn descend(&mut self) -> Parsed<()> {
@@ -139,7 +142,7 @@ impl<'a> Parser<'a> {
     pub(super) fn expression_of(&mut self, ty: &Type) -> Parsed<Expr> {
         let first = self.peek();
         let expr = self.expression()?;
-        typing::coerce(expr, ty, self.scope.library).map_err(|why| self.mistake(first, why))
+        self.coerce(first, expr, ty)
     }
 
     fn operators_above(&mut self, precedence: u8) -> Parsed<Expr> {
@@ -258,16 +261,12 @@ impl<'a> Parser<'a> {
         let [then, otherwise] = typing::unify(then, otherwise, self.scope.library)
             .map_err(|why| self.mistake(first, why))?;
         let ty = then.ty.clone();
-        Ok(Expr::new(
-            Kind::If(Box::new([condition, then, otherwise])),
-            ty,
-        ))
+        let parts = Box::new([condition, then, otherwise]);
+        Ok(Expr::new(Kind::If(parts), ty))
     }
 
     fn name(&mut self, name: Token<'a>) -> Parsed<Expr> {
-        let Scope {
-            library, variables, ..
-        } = self.scope;
+        let (library, variables) = (self.scope.library, self.scope.variables);
         if self.eat("::") {
             let variant = self.word()?;
             return self.variant(Some(name), variant);
@@ -309,10 +308,8 @@ impl<'a> Parser<'a> {
             Usage::Invariant => "an invariant",
             _ => return Ok(expr),
         };
-        let why = format!(
-            "{place} reads parameters and state only, not `{}`",
-            name.text
-        );
+        let read = name.text;
+        let why = format!("{place} reads parameters and state only, not `{read}`");
         Err(self.mistake(name, why))
     }
 

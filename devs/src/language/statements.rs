@@ -1,7 +1,6 @@
 //! Parses actions.
 
-use super::lexer::RESERVED;
-use super::lexer::{Class, Token};
+use super::lexer::{Class, RESERVED, Token};
 use super::parser::{Parsed, Parser};
 use super::tree::{Expr, Function, Kind, Operator, Role, Statement, Type};
 use super::typing;
@@ -67,11 +66,8 @@ impl<'a> Parser<'a> {
             let from = self.expression_of(&Type::Int)?;
             self.expect("..")?;
             let range = [from, self.expression_of(&Type::Int)?];
-            Ok(Statement::For(
-                name.text.into(),
-                range,
-                self.block(Some(name.text))?,
-            ))
+            let body = self.block(Some(name.text))?;
+            Ok(Statement::For(name.text.into(), range, body))
         } else if let [_, ".", "push" | "clear", "("] = self.ahead().take(4).collect::<Vec<_>>()[..]
         {
             self.queue_statement()
@@ -108,7 +104,7 @@ impl<'a> Parser<'a> {
     }
 
     fn assignment(&mut self) -> Parsed<Statement> {
-        let (first, library) = (self.peek(), self.scope.library);
+        let first = self.peek();
         let place = self.postfix()?;
         if let Kind::Pop(_) = place.kind {
             return Ok(Statement::Discard(place));
@@ -120,13 +116,12 @@ impl<'a> Parser<'a> {
             _ => return Err(self.unexpected("`=`, `+=` or `-=`")),
         };
         self.advance();
-        let value = self.expression()?;
-        let value = match operator {
-            Some(operator) => typing::binary(operator, place.clone(), value, library),
-            None => Ok(value),
-        };
-        let value = (value.and_then(|value| typing::coerce(value, &place.ty, library)))
-            .map_err(|why| self.mistake(first, why))?;
+        let mut value = self.expression()?;
+        if let Some(operator) = operator {
+            value = typing::binary(operator, place.clone(), value, self.scope.library)
+                .map_err(|why| self.mistake(first, why))?;
+        }
+        let value = self.coerce(first, value, &place.ty)?;
         Ok(Statement::Assign(place, value))
     }
 

@@ -107,6 +107,13 @@ pub struct Written<T> {
     pub at: Location,
 }
 
+/// Two are equal if they mean the same, however and wherever they are written.
+impl<T: PartialEq> PartialEq for Written<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.tree == other.tree
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Type {
     /// The type of a port whose events carry nothing.

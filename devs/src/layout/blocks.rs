@@ -25,12 +25,10 @@ pub fn loop_size(label: Point) -> Point {
 
 /// The width of a wire's track, in which a loop also has its label.
 pub fn track_width(edge: &Edge, label: Point) -> f64 {
-    PITCH
-        + if edge.from == edge.to {
-            label[ACROSS] + LABEL_GAP
-        } else {
-            0.0
-        }
+    match edge.from == edge.to {
+        true => PITCH + (label[ACROSS] + LABEL_GAP),
+        false => PITCH,
+    }
 }
 
 pub fn blocks(graph: &Graph, is_backward: &[bool]) -> Vec<Block> {
@@ -77,6 +75,11 @@ impl Block {
             self.size[ACROSS] + 2.0 * self.tracks + self.loops,
             self.size[ALONG].max(self.longest_label),
         ]
+    }
+
+    /// Where its room begins and ends, given the middle.
+    pub fn extent(&self, middle: f64) -> [f64; 2] {
+        [-0.5, 0.5].map(|side| middle + side * self.room()[ACROSS])
     }
 
     /// Where the node begins, given the middle of its room.

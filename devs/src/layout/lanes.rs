@@ -60,11 +60,7 @@ impl Gap {
     /// Gives each net its lane, and returns the length of the gap.
     pub fn settle(&mut self) -> f64 {
         let mut lanes = Vec::from_iter(self.lanes.values_mut());
-        lanes.sort_by(|a, b| {
-            a.order()
-                .partial_cmp(&b.order())
-                .expect("places are finite")
-        });
+        lanes.sort_by(|a, b| a.order().partial_cmp(&b.order()).expect("they are finite"));
         let mut placed: Vec<([f64; 2], usize)> = Vec::new();
         for lane in lanes {
             let [low, high] = lane.extent();

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 
 use dugong::graphlib::{self, GraphOptions};
 use dugong::{EdgeLabel, GraphLabel, LabelPos, NodeLabel};
+use itertools::Itertools;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::graph::{ACROSS, ALONG, Border, Direction, Graph, Point};
+use super::graph::{ACROSS, ALONG, Border, Direction, Edge, Graph, Point};
 
 /// Between an edge and its label.
 pub const LABEL_GAP: f64 = 5.0;
@@ -36,14 +37,12 @@ pub fn backward_edges(graph: &Graph) -> Vec<bool> {
     linked.extend_with_edges(graph.edges.iter().rev().map(|edge| (edge.from, edge.to)));
     let mut cycle_of = vec![0; count];
     for (cycle, members) in petgraph::algo::kosaraju_scc(&linked).iter().enumerate() {
-        members
-            .iter()
-            .for_each(|node| cycle_of[node.index()] = cycle);
+        for node in members {
+            cycle_of[node.index()] = cycle;
+        }
     }
-    let entries = graph
-        .edges
-        .iter()
-        .filter(|edge| cycle_of[edge.from] != cycle_of[edge.to]);
+    let is_within_cycle = |edge: &Edge| cycle_of[edge.from] == cycle_of[edge.to];
+    let entries = graph.edges.iter().filter(|edge| !is_within_cycle(edge));
     let (mut turn, mut turns) = (vec![None; count], 0..);
     for start in entries.map(|edge| edge.to).chain(0..count) {
         let mut pending = VecDeque::from([start]);
@@ -55,14 +54,8 @@ pub fn backward_edges(graph: &Graph) -> Vec<bool> {
             }
         }
     }
-    let is_backward =
-        |from: usize, to: usize| cycle_of[from] == cycle_of[to] && turn[to] <= turn[from];
-    Vec::from_iter(
-        graph
-            .edges
-            .iter()
-            .map(|edge| is_backward(edge.from, edge.to)),
-    )
+    let is_backward = |edge: &Edge| is_within_cycle(edge) && turn[edge.to] <= turn[edge.from];
+    graph.edges.iter().map(is_backward).collect()
 }
 
 type Dagre = graphlib::Graph<NodeLabel, EdgeLabel, GraphLabel>;
@@ -87,19 +80,11 @@ pub fn arrange(graph: &Graph, rooms: &[Point], is_backward: &[bool]) -> Layers {
         };
         dagre.set_node(index.to_string(), label);
     }
-    let ends = Vec::from_iter(
-        graph
-            .edges
-            .iter()
-            .zip(is_backward)
-            .map(|(edge, &is_backward)| {
-                if is_backward {
-                    [edge.to, edge.from]
-                } else {
-                    [edge.from, edge.to]
-                }
-            }),
-    );
+    let downward = |(edge, is_backward): (&Edge, &bool)| match is_backward {
+        true => [edge.to, edge.from],
+        false => [edge.from, edge.to],
+    };
+    let ends = Vec::from_iter(graph.edges.iter().zip(is_backward).map(downward));
     let mut links = Vec::from_iter((0..ends.len()).filter(|&at| ends[at][0] != ends[at][1]));
     // Ties keep this order, so wires that run side by side do not cross.
     let port = |at: usize| graph.edges[at].ports.map_or(0.0, |ports| ports[0]);
@@ -125,11 +110,8 @@ pub fn arrange(graph: &Graph, rooms: &[Point], is_backward: &[bool]) -> Layers {
         let [from, to] = ends[at].map(|node| node.to_string());
         dagre.set_edge_named(from, to, Some(at.to_string()), Some(label));
     }
-    hold_borders(
-        &mut dagre,
-        graph,
-        &Vec::from_iter(links.iter().map(|&at| ends[at])),
-    );
+    let linked = Vec::from_iter(links.iter().map(|&at| ends[at]));
+    hold_borders(&mut dagre, graph, &linked);
     dugong::layout_dagreish(&mut dagre);
 
     let centre = |node: usize| {
@@ -154,9 +136,8 @@ pub fn arrange(graph: &Graph, rooms: &[Point], is_backward: &[bool]) -> Layers {
     }
     // All that is in one layer has the same place along the graph.
     let all = centres.iter().chain(passes.iter().flatten());
-    let mut places = Vec::from_iter(all.map(|point| point[ALONG].round() as i64));
-    places.sort_unstable();
-    places.dedup();
+    let places = all.map(|point| point[ALONG].round() as i64);
+    let places = places.sorted_unstable().dedup().collect_vec();
     let layer = |along: f64| places.partition_point(|&place| place < along.round() as i64);
     let stations = |points: &Vec<Point>| {
         let station = |point: &Point| Station {
@@ -181,29 +162,22 @@ fn hold_borders(dagre: &mut Dagre, graph: &Graph, links: &[[usize; 2]]) {
         }
         dagre.set_node(anchor, NodeLabel::default());
         let mut is_outermost = vec![true; graph.nodes.len()];
-        links
-            .iter()
-            .for_each(|ends| is_outermost[ends[1 - outer_end]] = false);
-        for (index, node) in graph
-            .nodes
-            .iter()
-            .enumerate()
-            .filter(|(at, _)| is_outermost[*at])
+        for ends in links {
+            is_outermost[ends[1 - outer_end]] = false;
+        }
+        for index in is_outermost
+            .into_iter()
+            .positions(|is_outermost| is_outermost)
         {
-            let (minlen, weight) = match node.border == Some(border) {
+            let mut label = EdgeLabel::default();
+            (label.minlen, label.weight) = match graph.nodes[index].border == Some(border) {
                 true => (1, 1.0 + links.len() as f64),
                 false => (2, 0.0),
             };
-            let mut ends = [anchor.to_owned(), index.to_string()];
-            ends.rotate_left(outer_end);
-            let ([from, to], label) = (
-                ends,
-                EdgeLabel {
-                    minlen,
-                    weight,
-                    ..EdgeLabel::default()
-                },
-            );
+            let (from, to) = match border {
+                Border::First => (anchor.to_owned(), index.to_string()),
+                Border::Last => (index.to_string(), anchor.to_owned()),
+            };
             dagre.set_edge_named(from, to, None::<String>, Some(label));
         }
     }

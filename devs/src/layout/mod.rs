@@ -17,6 +17,8 @@ mod layers;
 mod routes;
 mod stations;
 
+use itertools::Itertools;
+
 use graph::ACROSS;
 pub use graph::{Border, Direction, Edge, Graph, Layout, Node, Point, Rectangle, Route};
 
@@ -36,31 +38,22 @@ pub fn layout(graph: &Graph) -> Result<Layout, String> {
 
     let turn = |pair| graph.direction.turn(pair);
     let nodes = layout.nodes.iter().map(|node| (node.corner, node.size));
-    let routes = layout
-        .edges
-        .iter()
-        .zip(&graph.edges)
-        .flat_map(|(route, edge)| {
-            let points = route.points.iter().map(|point| (*point, [0.0; 2]));
-            points.chain([(route.label, turn(edge.label))])
-        });
-    let extents = nodes
-        .chain(routes)
-        .map(|(corner, size)| [corner[ACROSS], corner[ACROSS] + size[ACROSS]]);
-    let [low, high] = extents
-        .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
-        .unwrap_or_default();
+    let routes = layout.edges.iter().zip(&graph.edges);
+    let routes = routes.flat_map(|(route, edge)| {
+        let points = route.points.iter().map(|point| (*point, [0.0; 2]));
+        points.chain([(route.label, turn(edge.label))])
+    });
+    let sides = |(corner, size): (Point, Point)| [corner[ACROSS], corner[ACROSS] + size[ACROSS]];
+    let extent = nodes.chain(routes).flat_map(sides).minmax();
+    let (low, high) = extent.into_option().unwrap_or_default();
     let place = |point: &mut Point| *point = turn([point[0] + MARGIN - low.floor(), point[1]]);
     for node in &mut layout.nodes {
         place(&mut node.corner);
         node.size = turn(node.size);
     }
     for route in &mut layout.edges {
-        route
-            .points
-            .iter_mut()
-            .chain([&mut route.label])
-            .for_each(place);
+        route.points.iter_mut().for_each(place);
+        place(&mut route.label);
     }
     layout.junctions.iter_mut().for_each(place);
     layout.size = turn([high.ceil() - low.floor() + 2.0 * MARGIN, layout.size[1]]);
@@ -73,15 +66,9 @@ fn check(Graph { nodes, edges, .. }: &Graph) -> Result<(), String> {
             "a diagram has at most {MAX_NODES} boxes and {MAX_EDGES} arrows"
         ));
     }
-    let is_allowed = |node: usize, barred| {
-        nodes
-            .get(node)
-            .is_some_and(|node| node.border != Some(barred))
-    };
-    if !edges
-        .iter()
-        .all(|edge| is_allowed(edge.from, Border::Last) && is_allowed(edge.to, Border::First))
-    {
+    let is_allowed = |at: usize, barred| at < nodes.len() && nodes[at].border != Some(barred);
+    let fits = |it: &Edge| is_allowed(it.from, Border::Last) && is_allowed(it.to, Border::First);
+    if !edges.iter().all(fits) {
         return Err("an edge ends at a node that is missing, or on the wrong border".into());
     }
     let of_edges = edges

@@ -74,11 +74,8 @@ impl Stations<'_> {
                 _ if index + 2 == stations.len() => Net::Input(edge.to, to.across as i64),
                 _ => Net::Edge(at),
             };
-            (
-                [from, to],
-                from.layer.max(to.layer) + usize::from(leaves_output),
-                net,
-            )
+            let gap = from.layer.max(to.layer) + usize::from(leaves_output);
+            ([from, to], gap, net)
         })
     }
 
@@ -126,10 +123,8 @@ impl Stations<'_> {
 
     fn free_loop(&self, at: usize, node: Rectangle, stacked: &mut f64) -> Route {
         let [reach, length] = loop_size(self.label(at));
-        let (side, start) = (
-            node.corner[ACROSS] + node.size[ACROSS],
-            node.corner[ALONG] + *stacked,
-        );
+        let side = node.corner[ACROSS] + node.size[ACROSS];
+        let start = node.corner[ALONG] + *stacked;
         let (turn, end) = (side + reach, start + length - PITCH);
         *stacked += length;
         Route {

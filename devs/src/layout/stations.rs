@@ -46,15 +46,10 @@ impl<'a> Stations<'a> {
 
     /// Moves a node so that a wire from the layer before comes in straight, if there is room.
     fn align_ports(&mut self) {
-        let mut wires = Vec::from_iter(self.graph.edges.iter().zip(&self.layers.edges).filter_map(
-            |(edge, stations)| {
-                Some((
-                    edge.from,
-                    edge.to,
-                    edge.ports.filter(|_| stations.len() == 1)?,
-                ))
-            },
-        ));
+        let edges = self.graph.edges.iter().zip(&self.layers.edges);
+        let short = edges.filter(|(_, stations)| stations.len() == 1);
+        let mut wires =
+            Vec::from_iter(short.filter_map(|(it, _)| Some((it.from, it.to, it.ports?))));
         wires.retain(|&(from, to, _)| self.layers.nodes[from].layer < self.layers.nodes[to].layer);
         wires.sort_by_key(|&(_, to, _)| (self.layers.nodes[to].layer, to));
         wires.dedup_by_key(|&mut (_, to, _)| to);
@@ -76,15 +71,11 @@ impl<'a> Stations<'a> {
         let nodes = self.layers.nodes.iter().zip(&self.blocks);
         let nodes = nodes
             .filter(|(node, _)| node.layer == layer)
-            .map(|(node, block)| [-0.5, 0.5].map(|side| node.across + side * block.room()[ACROSS]));
-        let edges = self
-            .layers
-            .edges
-            .iter()
-            .enumerate()
-            .filter_map(|(at, stations)| {
-                Some(self.extent(at, *stations.iter().find(|station| station.layer == layer)?))
-            });
+            .map(|(node, block)| block.extent(node.across));
+        let edges = self.layers.edges.iter().enumerate();
+        let edges = edges.filter_map(|(at, stations)| {
+            Some(self.extent(at, *stations.iter().find(|station| station.layer == layer)?))
+        });
         nodes.chain(edges).collect()
     }
 
@@ -128,8 +119,7 @@ impl<'a> Stations<'a> {
     fn straighten_wires(&mut self) {
         let mut taken = vec![Vec::new(); self.layers.count];
         for (node, block) in self.layers.nodes.iter().zip(&self.blocks) {
-            let half = block.room()[ACROSS] / 2.0;
-            taken[node.layer].push([node.across - half, node.across + half]);
+            taken[node.layer].push(block.extent(node.across));
         }
         let mut movable = Vec::new();
         for (at, edge) in self.graph.edges.iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use fmi_system::{Diagnostic, Field};
 
-use super::document::{Read, choice, declarations, elements, fields, key_choice, prose};
+use super::document::{Read, declarations, elements, fields, key, prose};
 use super::interface::{self, Ids};
 use super::values;
 use crate::language::{Expr, Kind, Library, Operator, Role, Scope, Type, Usage, Written};
@@ -81,24 +81,17 @@ impl Reader<'_> {
     }
 
     fn phase_named(&self, node: Field) -> Read<usize> {
-        choice(
-            node,
-            Rule::DECLARED,
-            "phase",
-            self.phase_names.iter().copied(),
-        )
+        Rule::DECLARED.find("phase", &node.string()?, self.phase_names.iter().copied())
     }
 
     fn input_named(&self, node: Field) -> Read<usize> {
         let names = self.interface.inputs.iter().map(|port| port.name.as_str());
-        choice(node, Rule::DECLARED, "input port", names)
+        Rule::DECLARED.find("input port", &node.string()?, names)
     }
 
     fn phase(&self, node: Field, id: &str, ids: &mut Ids) -> Read<Phase> {
-        let [invariant, advance, rates, ignore, description] = fields(
-            node,
-            ["invariant", "advance", "rates", "ignore", "description"],
-        )?;
+        let keys = ["invariant", "advance", "rates", "ignore", "description"];
+        let [invariant, advance, rates, ignore, description] = fields(node, keys)?;
         let entries = match advance {
             Some(list) if list.is_array() => elements(advance)?,
             one => one.into_iter().collect(),
@@ -120,9 +113,7 @@ impl Reader<'_> {
                 time,
             });
         }
-        let ignored = elements(ignore)?
-            .into_iter()
-            .map(|port| self.input_named(port));
+        let ignored = elements(ignore)?.into_iter().map(|it| self.input_named(it));
         let rates = declarations(rates)?.into_iter().map(|rate| self.rate(rate));
         prose(description)?;
         Ok(Phase {
@@ -157,15 +148,13 @@ impl Reader<'_> {
     fn rate(&self, node: Field) -> Read<(usize, Written<Expr>)> {
         let variables = &self.interface.variables;
         let names = variables.iter().map(|variable| variable.name.as_str());
-        let index = key_choice(node, Rule::TYPED, "state variable", names)?;
+        let index = Rule::TYPED.find("state variable", &key(node), names)?;
         if variables[index].role != Role::State || *variables[index].ty() != Type::Real {
             let why = "wrong type: only a real state variable has a rate; start it at 0.0, not 0";
             return Err(Rule::TYPED.error(&node.key_at(), why));
         }
-        Ok((
-            index,
-            values::value(node, Some(&Type::Real), self.scope(Usage::Pure))?,
-        ))
+        let rate = values::value(node, Some(&Type::Real), self.scope(Usage::Pure))?;
+        Ok((index, rate))
     }
 
     fn external(&self, node: Field) -> Read<Transition> {
@@ -175,10 +164,8 @@ impl Reader<'_> {
     }
 
     fn internal(&self, node: Field) -> Read<Transition> {
-        let [when, send, common @ ..] = fields(
-            node,
-            ["when", "send", "from", "guard", "do", "to", "description"],
-        )?;
+        let keys = ["when", "send", "from", "guard", "do", "to", "description"];
+        let [when, send, common @ ..] = fields(node, keys)?;
         let trigger = match condition(when, self.scope(Usage::Pure))? {
             Some(when) => Trigger::When(self.locatable(when)?),
             None => Trigger::Timeout,
@@ -196,26 +183,22 @@ impl Reader<'_> {
     /// Refuses `when = "level == 10"`: a flowing value passes 10 without ever being it.
     fn locatable(&self, when: Written<Expr>) -> Read<Written<Expr>> {
         let is_equality = |node: &Expr| matches!(&node.kind, Kind::Binary(Operator::Equal, both) if both[0].ty == Type::Real);
-        match when.tree.any(&self.interface.variables, is_equality) {
-            true => {
-                let why = "a state event cannot wait for two reals to be equal; use >= or <=";
-                Err(Rule::TYPED.error(&when.at, why))
-            }
-            false => Ok(when),
+        if when.tree.any(&self.interface.variables, is_equality) {
+            let why = "a state event cannot wait for two reals to be equal; use >= or <=";
+            return Err(Rule::TYPED.error(&when.at, why));
         }
+        Ok(when)
     }
 
     fn output(&self, node: Field) -> Read<Output> {
         let ports = &self.interface.outputs;
         let names = ports.iter().map(|port| port.name.as_str());
-        let port = key_choice(node, Rule::DECLARED, "output port", names)?;
+        let port = Rule::DECLARED.find("output port", &key(node), names)?;
         let message = match &ports[port].ty {
             Type::Event if node.value.get_ref().as_str().is_some_and(str::is_empty) => None,
             Type::Event => {
-                let why = format!(
-                    "a port of type event carries nothing; write {} = \"\"",
-                    node.key()
-                );
+                let name = node.key();
+                let why = format!("a port of type event carries nothing; write {name} = \"\"");
                 return Err(Rule::DECLARED.error(&node.at(), why));
             }
             ty => Some(

@@ -1,8 +1,9 @@
 //! Reads a coupled model: its parts and their priorities.
 
-use fmi_system::{Diagnostic, Field};
+use fmi_system::{Diagnostic, Field, Text};
+use itertools::Itertools;
 
-use super::document::{Read, choice, declarations, elements, fields, key_choice, must_be};
+use super::document::{Read, declarations, elements, fields, must_be};
 use super::interface::{self, Ids};
 use super::{couplings, values};
 use crate::language::{Library, Role};
@@ -33,16 +34,13 @@ pub fn outline<'a>(
         select: Vec::new(),
         select_id: ids.next("PL"),
     };
-    let models = node.require(models, "models")?;
-    Ok((
-        coupled,
-        Contents {
-            ids,
-            models,
-            couplings,
-            select,
-        },
-    ))
+    let contents = Contents {
+        ids,
+        models: node.require(models, "models")?,
+        couplings,
+        select,
+    };
+    Ok((coupled, contents))
 }
 
 pub fn fill(
@@ -69,7 +67,7 @@ pub fn fill(
 pub fn model_named(node: Field, design: &Design) -> Read<ModelRef> {
     let atomics = design.atomics.iter().map(|m| m.interface.name.as_str());
     let coupleds = design.coupleds.iter().map(|m| m.interface.name.as_str());
-    let index = choice(node, Rule::DECLARED, "model", atomics.chain(coupleds))?;
+    let index = Rule::DECLARED.find("model", &node.string()?, atomics.chain(coupleds))?;
     Ok(match index.checked_sub(design.atomics.len()) {
         Some(index) => ModelRef::Coupled(index),
         None => ModelRef::Atomic(index),
@@ -113,53 +111,40 @@ fn part(node: Field, id: &str, design: &Design) -> Read<Part> {
 }
 
 fn settings(table: Field, model: &Interface, library: &Library) -> Read<Settings> {
-    let setting = |node: Field| {
+    let setting = |(name, node): (Text, Field)| {
         let names = model.variables.iter().map(|v| v.name.as_str());
-        let index = key_choice(node, Rule::TYPED, "variable", names)?;
+        let index = Rule::TYPED.find("variable", &name, names)?;
         let variable = &model.variables[index];
         if variable.is_computed() {
-            let why = format!("`{}` is computed; set what it is computed from", node.key());
-            return Err(Rule::TYPED.error(&node.key_at(), why));
+            let why = format!("`{name}` is computed; set what it is computed from");
+            return Err(Rule::TYPED.error(&name.at, why));
         }
         let value = values::value(node, Some(variable.ty()), values::constant_scope(library))?;
         values::require_constant(&value).map(|()| (index, value))
     };
-    table
-        .entries()?
-        .into_iter()
-        .map(|(_, node)| setting(node))
-        .collect()
+    table.entries()?.into_iter().map(setting).collect()
 }
 
 /// Every part by priority, and a warning if the list left some out.
 fn select(contents: &Contents, parts: &[Part]) -> Read<(Vec<usize>, Option<Diagnostic>)> {
     let mut order = Vec::new();
     for node in elements(contents.select)? {
-        let part = choice(
-            node,
-            Rule::SELECT,
-            "model",
-            parts.iter().map(|p| p.name.as_str()),
-        )?;
+        let names = parts.iter().map(|part| part.name.as_str());
+        let part = Rule::SELECT.find("model", &node.string()?, names)?;
         if order.contains(&part) {
-            return Err(Rule::SELECT.error(
-                &node.at(),
-                format!("`{}` is listed twice", parts[part].name),
-            ));
+            let why = format!("`{}` is listed twice", parts[part].name);
+            return Err(Rule::SELECT.error(&node.at(), why));
         }
         order.push(part);
     }
     let missing: Vec<usize> = (0..parts.len()).filter(|p| !order.contains(p)).collect();
     let warning = (!missing.is_empty() && parts.len() > 1).then(|| {
-        let names: Vec<&str> = missing.iter().map(|p| parts[*p].name.as_str()).collect();
+        let names = missing.iter().map(|p| &parts[*p].name).join(", ");
         let message = format!(
-            "`select` is incomplete: it leaves out {}, so ties follow the order of `models`",
-            names.join(", ")
+            "`select` is incomplete: it leaves out {names}, so ties follow the order of `models`"
         );
-        Rule::SELECT.warning(
-            &contents.select.unwrap_or(contents.models).key_at(),
-            message,
-        )
+        let at = contents.select.unwrap_or(contents.models).key_at();
+        Rule::SELECT.warning(&at, message)
     });
     order.extend(missing);
     Ok((order, warning))

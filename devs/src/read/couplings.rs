@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use fmi_system::{Diagnostic, Field, Location};
+use fmi_system::{Diagnostic, Field, Location, Text};
 
-use super::document::{Read, one_line, position};
+use super::document::{Read, one_line};
 use super::interface::Ids;
 use crate::language::{Expr, Kind, Role, Type, fits};
 use crate::model::{Coupling, Design, End, Interface, Part, Pin};
@@ -103,16 +103,17 @@ impl Reader<'_> {
     }
 
     /// Reads `port`, `model.port` or `model[range].port`. A variable goes first `as_signal`.
-    fn end(&self, text: &str, is_source: bool, as_signal: bool, place: &Location) -> Read<End> {
+    fn end(&self, text: &str, is_source: bool, as_signal: bool, at: &Location) -> Read<End> {
+        let written = |name: &str| Text::new(name, at.clone());
         let (part, instances, name) = match split_end(text) {
             (None, name) => (None, 0..1, name),
             (Some((owner, range)), name) => {
                 let names = self.parts.iter().map(|part| part.name.as_str());
-                let part = position(owner, place, Rule::DECLARED, "model", names)?;
+                let part = Rule::DECLARED.find("model", &written(owner), names)?;
                 let count = self.parts[part].instances();
                 let instances = instance_range(range, count).ok_or_else(|| {
                     let why = format!("`{text}` needs an index or a range within 0..{count}");
-                    Rule::DECLARED.error(place, why)
+                    Rule::DECLARED.error(at, why)
                 })?;
                 (Some(part), instances, name)
             }
@@ -137,21 +138,15 @@ impl Reader<'_> {
         let is_part = self.parts.iter().any(|part| part.name == text);
         if is_part && pins.iter().all(|pin| pin.0 != name) {
             let why = format!("`{text}` is a model; name its port too, as in {text}.PORT");
-            return Err(Rule::DECLARED.error(place, why));
+            return Err(Rule::DECLARED.error(at, why));
         }
         let what = format!("{side} port of {}", interface.name);
-        let at = position(
-            name,
-            place,
-            Rule::DECLARED,
-            &what,
-            pins.iter().map(|pin| pin.0),
-        )?;
+        let found = Rule::DECLARED.find(&what, &written(name), pins.iter().map(|pin| pin.0))?;
         Ok(End {
             text: one_line(text),
             part,
             instances,
-            pin: pins[at].1,
+            pin: pins[found].1,
         })
     }
 
@@ -192,10 +187,8 @@ impl Reader<'_> {
             let overlaps = theirs.start < to.instances.end && to.instances.start < theirs.end;
             let key = |end: &End| (end.part, end.pin, end.instances.clone());
             if (is_signal && overlaps) || (key(&other.from), theirs) == (key(from), &to.instances) {
-                let why = format!(
-                    "{} already couples `{}` to `{target}`",
-                    other.id, other.from.text
-                );
+                let (id, source) = (&other.id, &other.from.text);
+                let why = format!("{id} already couples `{source}` to `{target}`");
                 return Err((Rule::DECLARED, why));
             }
         }
@@ -233,10 +226,10 @@ fn instance_range(text: &str, count: usize) -> Option<Range<usize>> {
     let range = match text.split_once("..") {
         Some((start, end)) => bound(start, 0)?..bound(end, count)?,
         None if text == "*" => 0..count,
-        None => text
-            .parse()
-            .ok()
-            .map(|one: usize| one..one.saturating_add(1))?,
+        None => {
+            let only: usize = text.parse().ok()?;
+            only..only.saturating_add(1)
+        }
     };
     (!range.is_empty() && range.end <= count).then_some(range)
 }

@@ -1,9 +1,9 @@
 //! What a model file asks of its TOML beyond types: names, known keys and bounded lists.
 
-use fmi_system::{Diagnostic, Diagnostics, Field, Location};
+use fmi_system::{Diagnostic, Diagnostics, Field, Text};
+use itertools::Itertools;
 
 use crate::language::is_identifier;
-use crate::rule::{Rule, unknown};
 
 pub type Read<T> = Result<T, Diagnostic>;
 
@@ -37,38 +37,12 @@ pub fn must_be(node: Field, what: &str) -> Diagnostic {
     node.at().error(format!("`{}` must be {what}", node.key()))
 }
 
-/// The position of this string among `names`.
-pub fn choice<'n>(
-    node: Field,
-    rule: Rule,
-    what: &str,
-    names: impl Iterator<Item = &'n str> + Clone,
-) -> Read<usize> {
-    position(&node.string()?.text, &node.at(), rule, what, names)
+/// The name that an entry stands under.
+pub fn key(node: Field) -> Text {
+    Text::new(node.key(), node.key_at())
 }
 
-/// The position of this entry's key among `names`.
-pub fn key_choice<'n>(
-    node: Field,
-    rule: Rule,
-    what: &str,
-    names: impl Iterator<Item = &'n str> + Clone,
-) -> Read<usize> {
-    position(node.key(), &node.key_at(), rule, what, names)
-}
-
-pub fn position<'n>(
-    name: &str,
-    at: &Location,
-    rule: Rule,
-    what: &str,
-    names: impl Iterator<Item = &'n str> + Clone,
-) -> Read<usize> {
-    (names.clone().position(|known| known == name.trim()))
-        .ok_or_else(|| rule.error(at, unknown(what, name, names)))
-}
-
-pub fn require_identifier(name: &str, at: &Location) -> Read<()> {
+pub fn require_identifier(Text { text: name, at }: &Text) -> Read<()> {
     const MAX_LENGTH: usize = 100;
     if is_identifier(name) && name.len() <= MAX_LENGTH {
         return Ok(());
@@ -94,7 +68,7 @@ fn bounded<T>(owner: Field, nodes: Vec<T>) -> Read<Vec<T>> {
 pub fn declarations(table: Option<Field<'_>>) -> Read<Vec<Field<'_>>> {
     let entries = table.map_or(Ok(Vec::new()), |table| bounded(table, table.entries()?))?;
     (entries.into_iter())
-        .map(|(name, node)| require_identifier(&name.text, &name.at).map(|()| node))
+        .map(|(name, node)| require_identifier(&name).map(|()| node))
         .collect()
 }
 
@@ -110,8 +84,5 @@ pub fn prose(node: Option<Field>) -> Read<String> {
 
 pub fn one_line(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    words
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join(" ")
+    words.filter(|word| !word.is_empty()).join(" ")
 }

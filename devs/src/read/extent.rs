@@ -44,10 +44,8 @@ fn extent(
         let refuse = |why: String| Err(part.at.error(why).of(&part.id));
         let too_deep = || refuse(format!("models are nested more than {MAX_DEPTH} deep"));
         if path.contains(&part.model) {
-            return refuse(format!(
-                "`{}` contains itself",
-                design.interface(part.model).name
-            ));
+            let name = &design.interface(part.model).name;
+            return refuse(format!("`{name}` contains itself"));
         }
         if path.len() > MAX_DEPTH {
             return too_deep();

@@ -32,12 +32,12 @@ pub fn read(shared: [Option<Field>; 3], faults: &mut Vec<Diagnostic>) -> Library
 fn enumeration(node: Field) -> Read<Enum> {
     let mut variants: Vec<String> = Vec::new();
     for item in elements(Some(node))? {
-        let name = &item.string()?.text;
-        require_identifier(name, &item.at())?;
-        if variants.iter().any(|variant| variant == name) {
-            return Err(item.at().error(format!("`{name}` is listed twice")));
+        let name = item.string()?;
+        require_identifier(&name)?;
+        if variants.contains(&name.text) {
+            return Err(name.at.error(format!("`{name}` is listed twice")));
         }
-        variants.push(name.into());
+        variants.push(name.text);
     }
     match variants.is_empty() {
         true => Err(must_be(node, "a list of at least one name")),
@@ -60,12 +60,10 @@ fn message(node: Field, library: &Library) -> Read<Message> {
             start: field.value.tree,
         })
     };
+    let fields = declarations(Some(node))?.into_iter().map(field);
     Ok(Message {
         name: node.key().into(),
-        fields: declarations(Some(node))?
-            .into_iter()
-            .map(field)
-            .collect::<Read<_>>()?,
+        fields: fields.collect::<Read<_>>()?,
     })
 }
 
@@ -74,25 +72,20 @@ fn table(node: Field, id: &str) -> Read<Table> {
     let x = axis(node.require(x, "x")?)?;
     let y = y.map_or(Ok(Vec::new()), axis)?;
     let values = node.require(values, "values")?;
-    let rows = if y.is_empty() {
-        vec![values]
-    } else {
-        values.items("a list")?
+    let rows = match y.is_empty() {
+        true => vec![values],
+        false => values.items("a list")?,
     };
     if rows.len() != y.len().max(1) {
-        return Err(must_be(
-            values,
-            &format!("{} rows, one for each y", y.len()),
-        ));
+        let wanted = format!("{} rows, one for each y", y.len());
+        return Err(must_be(values, &wanted));
     }
     let mut values = Vec::new();
     for row in rows {
         let numbers = numbers(row)?;
         if numbers.len() != x.len() {
-            return Err(must_be(
-                row,
-                &format!("{} numbers, one for each x", x.len()),
-            ));
+            let wanted = format!("{} numbers, one for each x", x.len());
+            return Err(must_be(row, &wanted));
         }
         values.extend(numbers);
     }
@@ -106,10 +99,8 @@ fn table(node: Field, id: &str) -> Read<Table> {
 }
 
 fn numbers(node: Field) -> Read<Vec<f64>> {
-    node.items("a list")?
-        .into_iter()
-        .map(Field::number)
-        .collect()
+    let items = node.items("a list")?;
+    items.into_iter().map(Field::number).collect()
 }
 
 fn axis(node: Field) -> Read<Vec<f64>> {

@@ -42,11 +42,8 @@ pub fn read(root: Field, findings: &mut Vec<Diagnostic>) -> Read<Design> {
     }
     let mut contents = Vec::new();
     for (position, node) in declarations(coupleds)?.into_iter().enumerate() {
-        if design
-            .atomics
-            .iter()
-            .any(|m| m.interface.name == node.key())
-        {
+        let mut atomics = design.atomics.iter();
+        if atomics.any(|model| model.interface.name == node.key()) {
             let message = format!("`{}` is an atomic model already", node.key());
             return Err(node.key_at().error(message));
         }
@@ -65,9 +62,8 @@ pub fn read(root: Field, findings: &mut Vec<Diagnostic>) -> Read<Design> {
         (None, 1, 0) => ModelRef::Atomic(0),
         (None, 0, _) => return Err(root.at().error("the file has no [atomic.NAME] model")),
         _ => {
-            return Err(root
-                .at()
-                .error("say which model to run: start the file with top = \"NAME\""));
+            let why = "say which model to run: start the file with top = \"NAME\"";
+            return Err(root.at().error(why));
         }
     };
     extent::check(&design)?;

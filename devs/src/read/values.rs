@@ -4,7 +4,7 @@ use toml::de::DeValue;
 
 use fmi_system::Field;
 
-use super::document::{Read, key_choice, must_be, one_line};
+use super::document::{Read, must_be, one_line};
 use crate::language::{
     Expr, Kind, Library, Parser, Scope, Statement, Type, Usage, Written, coerce,
 };
@@ -45,42 +45,25 @@ pub fn value(node: Field, ty: Option<&Type>, scope: Scope) -> Read<Written<Expr>
         (DeValue::Array(_), Some(ty @ Type::Queue(item))) => {
             let items = node.items("a list")?.into_iter();
             let items = items.map(|node| Ok(value(node, Some(item), scope)?.tree));
-            let queue = Expr::new(Kind::Compound(items.collect::<Read<_>>()?), ty.clone());
-            let text = format!("[{} items]", queue.operands().len());
-            return Ok(Written {
-                tree: queue,
-                text,
-                at: node.at(),
-            });
+            Expr::new(Kind::Compound(items.collect::<Read<_>>()?), ty.clone())
         }
         (DeValue::Table(_), Some(ty @ Type::Message(index))) => {
-            let names = library.messages[*index]
-                .fields
-                .iter()
-                .map(|f| f.name.as_str());
+            let declared = &library.messages[*index].fields;
             let mut fields = Expr::default_of(ty, library).operands().to_vec();
-            let mut texts = Vec::new();
-            for (_, entry) in node.entries()? {
-                let at = key_choice(entry, Rule::TYPED, "field", names.clone())?;
-                let field = value(entry, Some(&fields[at].ty), scope)?;
-                texts.push(format!("{}: {}", entry.key(), field.text));
-                fields[at] = field.tree;
+            for (name, entry) in node.entries()? {
+                let at =
+                    Rule::TYPED.find("field", &name, declared.iter().map(|it| &it.name[..]))?;
+                fields[at] = value(entry, Some(&fields[at].ty), scope)?.tree;
             }
-            return Ok(Written {
-                tree: Expr::new(Kind::Compound(fields), ty.clone()),
-                text: format!("{{ {} }}", texts.join(", ")),
-                at: node.at(),
-            });
+            Expr::new(Kind::Compound(fields), ty.clone())
         }
         (found, _) => {
             let expected = match ty {
                 Some(ty) => library.type_name(ty),
                 None => "a number, a boolean or { type = \"...\", start = ... }".into(),
             };
-            let message = format!(
-                "wrong type: expected {expected}, found {}",
-                found.type_str()
-            );
+            let found = found.type_str();
+            let message = format!("wrong type: expected {expected}, found {found}");
             return Err(Rule::TYPED.error(&node.at(), message));
         }
     };

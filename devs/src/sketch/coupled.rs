@@ -8,9 +8,8 @@ pub fn sketch(model: &Node, ids: &mut Ids) -> Coupled {
     let (parts, select) = (model.get("models").entries(), model.get("select"));
     let mut priorities = select.texts();
     let unlisted = parts.iter().map(Node::name);
-    priorities.extend(Vec::from_iter(
-        unlisted.filter(|name| !priorities.contains(name)),
-    ));
+    let unlisted = Vec::from_iter(unlisted.filter(|name| !priorities.contains(name)));
+    priorities.extend(unlisted);
     let couplings = model.get("couplings").items();
     Coupled {
         parts: parts.iter().map(|node| part(node, ids)).collect(),

@@ -1,8 +1,10 @@
 //! Decides a conjunction of linear constraints: Fourier-Motzkin elimination for the reals,
 //! then Pugh's Omega test for the integers. Both are exact, and yield a solution.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Signed, Zero};
@@ -58,12 +60,9 @@ pub fn solve(constraints: Vec<Constraint>, budget: &mut Budget) -> Search {
 /// cheaper than an inexact elimination, whose coefficients multiply.
 fn narrowest_strip(constraints: &[Constraint]) -> Option<(&Linear, Number)> {
     const WIDEST: i32 = 32;
-    let constants = BTreeMap::from_iter(
-        constraints
-            .iter()
-            .map(|c| (&c.term.terms, &c.term.constant)),
-    );
-    let strips = constraints.iter().filter_map(|Constraint { term, .. }| {
+    let terms = constraints.iter().map(|constraint| &constraint.term);
+    let constants = BTreeMap::from_iter(terms.clone().map(|it| (&it.terms, &it.constant)));
+    let strips = terms.filter_map(|term| {
         let opposite = constants.get(&(-term.clone()).terms)?;
         Some((term, &term.constant + *opposite))
     });
@@ -170,12 +169,11 @@ fn substitute(
         let factor = term.take(x);
         *term = std::mem::take(term) + by.clone() * &factor;
     }
-    Ok(budget
-        .deeper(|budget| solve(constraints, budget))?
-        .map(|mut values| {
-            values.insert(x, by.value(&values));
-            values
-        }))
+    let Some(mut values) = budget.deeper(|budget| solve(constraints, budget))? else {
+        return Ok(None);
+    };
+    values.insert(x, by.value(&values));
+    Ok(Some(values))
 }
 
 /// Reals first, then whatever is eliminated exactly, then whatever makes the fewest pairs.
@@ -201,32 +199,24 @@ struct Bound {
 
 fn eliminate(constraints: Vec<Constraint>, x: Unknown, budget: &mut Budget) -> Search {
     let (mut lower, mut upper, mut others) = (Vec::new(), Vec::new(), Vec::new());
-    for Constraint {
-        term: mut rest,
-        sign,
-    } in constraints.iter().cloned()
-    {
-        let factor = rest.take(x);
-        if factor.is_zero() {
-            others.push(Constraint { term: rest, sign });
-        } else {
-            let side = if factor.is_positive() {
-                &mut lower
-            } else {
-                &mut upper
-            };
-            side.push(Bound {
-                factor: factor.abs(),
-                rest,
-                sign,
-            });
-        }
+    for Constraint { mut term, sign } in constraints.iter().cloned() {
+        let factor = term.take(x);
+        let side = match factor.cmp(&Number::zero()) {
+            Ordering::Greater => &mut lower,
+            Ordering::Less => &mut upper,
+            Ordering::Equal => {
+                others.push(Constraint { term, sign });
+                continue;
+            }
+        };
+        let (factor, rest) = (factor.abs(), term);
+        side.push(Bound { factor, rest, sign });
     }
     // In the dark shadow, every pair of bounds is far enough apart to have an integer between.
     let shadow = |dark: bool, budget: &mut Budget| {
         budget.spend(lower.len() * upper.len())?;
         let mut shadow = others.clone();
-        for (low, high) in lower.iter().flat_map(|l| upper.iter().map(move |u| (l, u))) {
+        for (low, high) in lower.iter().cartesian_product(&upper) {
             let mut term = low.rest.clone() * &high.factor + high.rest.clone() * &low.factor;
             if dark {
                 term.constant -= (&low.factor - Number::one()) * (&high.factor - Number::one());
@@ -247,11 +237,8 @@ fn eliminate(constraints: Vec<Constraint>, x: Unknown, budget: &mut Budget) -> S
         return Ok(None);
     }
     // A solution outside the dark shadow lies on one of a few planes close to a lower bound.
-    let widest = upper
-        .iter()
-        .map(|bound| &bound.factor)
-        .max()
-        .expect("it has a scaled bound");
+    let factors = upper.iter().map(|bound| &bound.factor);
+    let widest = factors.max().expect("it has a scaled bound");
     for low in &lower {
         let last = ((widest * &low.factor - widest - &low.factor) / widest).floor();
         let term = Linear::from(x) * &low.factor + low.rest.clone();
@@ -265,12 +252,8 @@ fn eliminate(constraints: Vec<Constraint>, x: Unknown, budget: &mut Budget) -> S
 /// The integer nearest zero that is within the bounds, or else their midpoint.
 fn plainest_value(lower: &[Bound], upper: &[Bound], values: &Assignment) -> Number {
     // The tightest bound on x for the lower side, and on -x for the upper.
-    let [low, high] = [lower, upper].map(|side| {
-        let bounds = side
-            .iter()
-            .map(|b| (-b.rest.value(values) / &b.factor, b.sign));
-        bounds.max()
-    });
+    let limit = |bound: &Bound| (-bound.rest.value(values) / &bound.factor, bound.sign);
+    let [low, high] = [lower, upper].map(|side| side.iter().map(limit).max());
     let first_integer = |(bound, sign): &(Number, Sign)| match sign {
         Sign::Positive => bound.floor() + Number::one(),
         _ => bound.ceil(),
@@ -280,13 +263,9 @@ fn plainest_value(lower: &[Bound], upper: &[Bound], values: &Assignment) -> Numb
             (&low.0 - &high.0) / BigInt::from(2)
         }
         _ => {
-            let raised = low
-                .iter()
-                .map(first_integer)
-                .fold(Number::zero(), Number::max);
-            high.iter()
-                .map(|high| -first_integer(high))
-                .fold(raised, Number::min)
+            let least = low.iter().map(first_integer);
+            let greatest = high.iter().map(|high| -first_integer(high));
+            greatest.fold(least.fold(Number::zero(), Number::max), Number::min)
         }
     }
 }
