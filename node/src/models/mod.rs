@@ -6,6 +6,7 @@ mod co_simulation;
 mod event_mode;
 mod exchange;
 mod hosted;
+mod lanes;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
