@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::clock::Ticker;
 use super::hosted::Hosted;
+use super::lanes::{Subset, positions};
 use crate::encoding::{decode, encode};
 
 /// After so many rounds of events without time going on, the model is taken to be stuck.
@@ -21,12 +22,12 @@ pub struct WithEvents {
     /// The inputs that are set in Step Mode, and the outputs that belong to no clock.
     continuous: Selection,
     outputs: Selection,
-    /// The inputs that are set in Event Mode when they change, and their places in the two lanes.
+    /// The inputs that are set in Event Mode when they change, and their positions in the two lanes.
     discrete: Selection,
-    discrete_places: [Vec<usize>; 2],
+    discrete_positions: Subset,
     clocks: Vec<ClockPorts>,
-    /// The place in its lane of each output that has a value only when a clock ticks.
-    clocked_places: HashMap<Key, usize>,
+    /// The position in its lane of each output that has a value only when a clock ticks.
+    clocked_positions: HashMap<Key, usize>,
     can_vary_step: bool,
     time_scale: f64,
     memory: Memory,
@@ -36,7 +37,7 @@ pub struct WithEvents {
 
 struct ClockPorts {
     clock: Clock,
-    /// Its own places among the words of the inputs and of the outputs.
+    /// Its own positions among the words of the inputs and of the outputs.
     input: Option<usize>,
     output: Vec<usize>,
     /// The variables that belong to it.
@@ -58,16 +59,6 @@ struct Memory {
     held: Values,
 }
 
-/// Each key, with its place in its lane.
-fn placed(keys: &[Key]) -> impl Iterator<Item = (Key, usize)> {
-    let mut lengths = [0, 0];
-    keys.iter().map(move |key| {
-        let length = &mut lengths[usize::from(key.is_text())];
-        *length += 1;
-        (*key, *length - 1)
-    })
-}
-
 fn copy(key: Key, from: &Values, source: usize, to: &mut Values, target: usize) {
     match key.is_text() {
         true => to.texts[target].clone_from(&from.texts[source]),
@@ -87,32 +78,27 @@ impl WithEvents {
         let is_plain = |key: &Key| !is_clock(key) && !is_clocked(key);
         let is_discrete = |key: &Key| is_plain(key) && fmu.discrete.contains(&key.reference);
         let ports = |clock: &Clock| {
-            let places = |keys| {
-                placed(keys)
-                    .filter(|(key, _)| key.reference == clock.reference)
-                    .map(|(_, place)| place)
-            };
+            let is_own = |(key, _): &(Key, usize)| key.reference == clock.reference;
             let variables = BTreeSet::from_iter(&clock.variables);
             ClockPorts {
                 clock: clock.clone(),
-                input: places(&inputs).next(),
-                output: places(&outputs).collect(),
+                input: positions(&inputs).find(is_own).map(|it| it.1),
+                output: positions(&outputs).filter(is_own).map(|it| it.1).collect(),
                 inputs: hosted.select(&inputs, |key| variables.contains(&key.reference)),
                 outputs: hosted.select(&outputs, |key| variables.contains(&key.reference)),
             }
         };
-        let discrete_places = [false, true].map(|is_text| {
-            let chosen =
-                placed(&inputs).filter(|(key, _)| is_discrete(key) && key.is_text() == is_text);
-            chosen.map(|(_, place)| place).collect()
-        });
+        let mut discrete_positions = Subset::default();
+        for (key, position) in positions(&inputs).filter(|(key, _)| is_discrete(key)) {
+            discrete_positions.add(key, position);
+        }
         WithEvents {
             continuous: hosted.select(&inputs, |key| is_plain(key) && !is_discrete(key)),
             outputs: hosted.select(&outputs, is_plain),
             discrete: hosted.select(&inputs, is_discrete),
-            discrete_places,
+            discrete_positions,
             clocks: fmu.clocks.iter().map(ports).collect(),
-            clocked_places: placed(&outputs)
+            clocked_positions: positions(&outputs)
                 .filter(|(key, _)| is_clocked(key))
                 .collect(),
             saved: HashMap::new(),
@@ -131,33 +117,25 @@ impl WithEvents {
     }
 
     fn ticker(&mut self, key: &Key) -> Option<&mut Ticker> {
-        let position = self
-            .clocks
-            .iter()
-            .position(|ports| ports.clock.reference == key.reference)?;
+        let mut clocks = self.clocks.iter();
+        let position = clocks.position(|ports| ports.clock.reference == key.reference)?;
         self.memory.tickers.get_mut(position)
     }
 
     /// Takes note of a step's inputs, and returns whether a discrete one has changed.
     fn take_inputs(&mut self, inputs: &Values) -> bool {
-        let (known, [numbers, texts]) = (&mut self.memory.inputs, &self.discrete_places);
+        let (known, discrete) = (&mut self.memory.inputs, &self.discrete_positions);
         let has_changed = match known.has_shape_of(inputs) {
-            true => {
-                numbers
-                    .iter()
-                    .any(|&at| known.numbers[at].to_bits() != inputs.numbers[at].to_bits())
-                    || texts.iter().any(|&at| known.texts[at] != inputs.texts[at])
-            }
-            false => !numbers.is_empty() || !texts.is_empty(),
+            true => discrete.differs(known, inputs),
+            false => !discrete.numbers.is_empty() || !discrete.texts.is_empty(),
         };
         if has_changed {
-            known.numbers.clone_from(&inputs.numbers);
-            known.texts.clone_from(&inputs.texts);
+            known.copy_from(inputs);
         }
         for (ports, ticker) in self.clocks.iter().zip(&mut self.memory.tickers) {
-            ports
-                .input
-                .inspect(|&place| ticker.give(inputs.numbers[place]));
+            if let Some(position) = ports.input {
+                ticker.give(inputs.numbers[position]);
+            }
         }
         has_changed
     }
@@ -175,6 +153,11 @@ impl WithEvents {
             ))),
             false => Ok(()),
         }
+    }
+
+    fn enter_event_mode(&mut self) -> Result<(), Fault> {
+        self.hosted
+            .call(Call::EnterEventMode, Instance::enter_event_mode)
     }
 
     /// Goes from Event Mode to Step Mode, through as many rounds as the FMU and its clocks need.
@@ -200,18 +183,11 @@ impl WithEvents {
 
     /// The inputs' clocks come first, since the outputs' may depend on them.
     fn tick_clocks(&mut self, inputs: Option<&Values>, slack: f64) -> Result<(), Fault> {
-        let (
-            hosted,
-            Memory {
-                time,
-                tickers,
-                held,
-                ..
-            },
-        ) = (&mut self.hosted, &mut self.memory);
+        let (hosted, memory) = (&mut self.hosted, &mut self.memory);
+        let (time, tickers, held) = (memory.time, &mut memory.tickers, &mut memory.held);
         let mut active = Vec::new();
         for (index, (ports, ticker)) in self.clocks.iter().zip(&mut *tickers).enumerate() {
-            if ticker.is_due(*time + slack) {
+            if ticker.is_due(time + slack) {
                 ticker.tick(&ports.clock, hosted)?;
                 active.push(index);
             }
@@ -219,9 +195,9 @@ impl WithEvents {
         let set_inputs = |ports: &mut ClockPorts, hosted: &mut Hosted| {
             inputs.map_or(Ok(()), |inputs| hosted.set(&mut ports.inputs, inputs))
         };
-        active
-            .iter()
-            .try_for_each(|&index| set_inputs(&mut self.clocks[index], hosted))?;
+        for &index in &active {
+            set_inputs(&mut self.clocks[index], hosted)?;
+        }
         for (index, ports) in self.clocks.iter_mut().enumerate() {
             let reference = ports.clock.reference;
             if ports.clock.ticks == Ticks::ByModel
@@ -238,7 +214,7 @@ impl WithEvents {
                 hosted.get(&mut ports.outputs, held)?;
             }
             if is_active || ports.clock.ticks == Ticks::OnCountdown {
-                ticker.reschedule(&ports.clock, hosted, *time)?;
+                ticker.reschedule(&ports.clock, hosted, time)?;
             }
         }
         Ok(())
@@ -246,10 +222,8 @@ impl WithEvents {
 
     /// Steps towards `end`, which is `size` away, as far as the next tick or an early return.
     fn advance(&mut self, end: f64, size: f64, inputs: &Values, slack: f64) -> Result<(), Fault> {
-        let (from, ticks) = (
-            self.memory.time,
-            self.memory.tickers.iter().filter_map(Ticker::next),
-        );
+        let from = self.memory.time;
+        let ticks = self.memory.tickers.iter().filter_map(Ticker::next);
         let (until, size) = match ticks.reduce(f64::min).filter(|&tick| tick < end - slack) {
             Some(_) if !self.can_vary_step => {
                 let remedy = "choose a step size that divides the clock's interval";
@@ -262,12 +236,10 @@ impl WithEvents {
         };
         let progress = self
             .hosted
-            .call(Call::DoStep, |instance| instance.advance(from, size))?;
-        let is_short = progress.returned_early || progress.terminates;
-        self.memory.time = if is_short {
-            progress.time.max(from).min(until)
-        } else {
-            until
+            .call(Call::DoStep, |it| it.advance(from, size))?;
+        self.memory.time = match progress.returned_early || progress.terminates {
+            true => progress.time.max(from).min(until),
+            false => until,
         };
         self.memory.asks_to_end = progress.terminates;
         match self.memory.time > from + slack {
@@ -275,8 +247,7 @@ impl WithEvents {
             false => self.count_round()?,
         }
         if !progress.terminates && (progress.has_event || self.is_due(slack)) {
-            self.hosted
-                .call(Call::EnterEventMode, Instance::enter_event_mode)?;
+            self.enter_event_mode()?;
             self.finish_event(Some(inputs), slack)?;
         }
         Ok(())
@@ -286,33 +257,31 @@ impl WithEvents {
 impl Model for WithEvents {
     /// Between steps it is an event.
     fn set(&mut self, keys: &[Key], values: &Values) -> Result<(), Fault> {
-        for (key, place) in placed(keys).filter(|(key, _)| is_clock(key)) {
+        for (key, position) in positions(keys).filter(|(key, _)| is_clock(key)) {
             self.ticker(&key)
                 .into_iter()
-                .for_each(|ticker| ticker.give(values.numbers[place]));
+                .for_each(|ticker| ticker.give(values.numbers[position]));
         }
         let mut others = self.hosted.select(keys, |key| !is_clock(key));
         if self.hosted.instance().state() != State::Stepping {
             return self.hosted.set(&mut others, values);
         }
-        self.hosted
-            .call(Call::EnterEventMode, Instance::enter_event_mode)?;
+        self.enter_event_mode()?;
         self.hosted.set(&mut others, values)?;
         self.finish_event(None, 0.0)
     }
 
     fn get(&mut self, keys: &[Key], values: &mut Values) -> Result<(), Fault> {
         let has_started = self.hosted.instance().state() != State::Initializing;
-        let held_at = |key: &Key| self.clocked_places.get(key).filter(|_| has_started);
-        let mut readable = self
-            .hosted
-            .select(keys, |key| !is_clock(key) && held_at(key).is_none());
+        let held_at = |key: &Key| self.clocked_positions.get(key).filter(|_| has_started);
+        let is_readable = |key: &Key| !is_clock(key) && held_at(key).is_none();
+        let mut readable = self.hosted.select(keys, is_readable);
         self.hosted.get(&mut readable, values)?;
-        for (key, place) in placed(keys) {
-            held_at(&key).inspect(|&&held| copy(key, &self.memory.held, held, values, place));
+        for (key, position) in positions(keys) {
+            held_at(&key).inspect(|&&held| copy(key, &self.memory.held, held, values, position));
         }
-        for (key, place) in placed(keys).filter(|(key, _)| is_clock(key)) {
-            values.numbers[place] = self.ticker(&key).map_or(0.0, |ticker| ticker.count);
+        for (key, position) in positions(keys).filter(|(key, _)| is_clock(key)) {
+            values.numbers[position] = self.ticker(&key).map_or(0.0, |ticker| ticker.count);
         }
         Ok(())
     }
@@ -321,15 +290,10 @@ impl Model for WithEvents {
         if self.hosted.instance().state() != State::Initializing {
             return Ok(());
         }
-        let Memory {
-            time,
-            tickers,
-            held,
-            ..
-        } = &mut self.memory;
-        for (ports, ticker) in self.clocks.iter_mut().zip(tickers) {
-            self.hosted.get(&mut ports.outputs, held)?;
-            ticker.start(&ports.clock, &mut self.hosted, *time)?;
+        let memory = &mut self.memory;
+        for (ports, ticker) in self.clocks.iter_mut().zip(&mut memory.tickers) {
+            self.hosted.get(&mut ports.outputs, &mut memory.held)?;
+            ticker.start(&ports.clock, &mut self.hosted, memory.time)?;
         }
         self.hosted
             .call(Call::ExitInitializationMode, Instance::exit_initialization)?;
@@ -350,8 +314,7 @@ impl Model for WithEvents {
             self.memory.time = time;
             self.hosted.set(&mut self.continuous, inputs)?;
             if has_changed || self.is_due(slack) {
-                self.hosted
-                    .call(Call::EnterEventMode, Instance::enter_event_mode)?;
+                self.enter_event_mode()?;
                 self.hosted.set(&mut self.discrete, inputs)?;
                 self.finish_event(Some(inputs), slack)?;
             }
@@ -363,13 +326,12 @@ impl Model for WithEvents {
         }
         self.hosted.get(&mut self.outputs, outputs)?;
         for (ports, ticker) in self.clocks.iter().zip(&self.memory.tickers) {
-            ports
-                .output
-                .iter()
-                .for_each(|&place| outputs.numbers[place] = ticker.count);
+            for &position in &ports.output {
+                outputs.numbers[position] = ticker.count;
+            }
         }
-        for (&key, &place) in &self.clocked_places {
-            copy(key, &self.memory.held, place, outputs, place);
+        for (&key, &position) in &self.clocked_positions {
+            copy(key, &self.memory.held, position, outputs, position);
         }
         Ok(match self.memory.asks_to_end {
             true => Stepped::Terminated {
@@ -398,7 +360,7 @@ impl Model for WithEvents {
     /// What it holds of clocked outputs is only of use if the same ones are read.
     fn deserialize(&mut self, bytes: &[u8]) -> Result<(), Fault> {
         let fits = |(saved, _): &(Memory, Vec<u8>)| {
-            saved.held.has_shape_of(&self.memory.held) || self.clocked_places.is_empty()
+            saved.held.has_shape_of(&self.memory.held) || self.clocked_positions.is_empty()
         };
         let (memory, state) = decode(bytes).filter(fits).ok_or_else(|| {
             Fault::new("it has clocks, and was saved with other output variables")

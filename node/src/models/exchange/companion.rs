@@ -26,14 +26,14 @@ struct Request {
     wanted: Option<(Take, usize, usize)>,
 }
 
-struct Line {
+struct Link {
     socket: BufReader<Socket>,
     bytes: Vec<u8>,
 }
 
-impl Line {
-    fn new(socket: Socket) -> Line {
-        Line {
+impl Link {
+    fn new(socket: Socket) -> Link {
+        Link {
             socket: BufReader::new(socket),
             bytes: Vec::new(),
         }
@@ -59,7 +59,7 @@ impl Line {
 
 pub struct Companion {
     child: Child,
-    line: Line,
+    link: Link,
     request: Request,
     board: Board,
 }
@@ -78,7 +78,7 @@ impl Companion {
             .spawn()?;
         let mut companion = Companion {
             child,
-            line: Line::new(own),
+            link: Link::new(own),
             request: Request::default(),
             board,
         };
@@ -88,7 +88,7 @@ impl Companion {
 
     fn ask(&mut self, message: &impl Serialize, call: Call) -> Result<Values, Fault> {
         self.board.enter(call);
-        let reply = self.line.send(message).and_then(|()| self.line.receive());
+        let reply = self.link.send(message).and_then(|()| self.link.receive());
         let reply = reply.unwrap_or_else(|_| {
             let end = self.child.wait()?;
             Err(Fault::new(format!("its process has ended with {end}")))
@@ -127,7 +127,7 @@ impl Drop for Companion {
     fn drop(&mut self) {
         self.board.enter(Call::Terminate);
         // It may have ended already, which has been told.
-        self.line.send(&self.request).ok();
+        self.link.send(&self.request).ok();
         self.child.wait().ok();
         self.board.leave();
     }
@@ -137,22 +137,19 @@ impl Drop for Companion {
 pub fn serve<T: DeserializeOwned, P: Part>(
     load: impl FnOnce(&ModelPlan, &Unpacked, T) -> Result<P, Fault>,
 ) -> io::Result<()> {
-    let mut line = Line::new(socket::take_input()?);
-    let (plan, fmu, options) = line.receive()?;
+    let mut link = Link::new(socket::take_input()?);
+    let (plan, fmu, options) = link.receive()?;
     let mut part = match load(&plan, &fmu, options) {
         Ok(part) => part,
-        Err(fault) => return line.send(&Err::<Values, _>(fault)),
+        Err(fault) => return link.send(&Err::<Values, _>(fault)),
     };
-    line.send(&Ok::<_, Fault>(Values::default()))?;
-    while let Ok(Request { given, wanted }) = line.receive() {
-        let mut outcome = Ok(());
+    link.send(&Ok::<_, Fault>(Values::default()))?;
+    while let Ok(Request { given, wanted }) = link.receive() {
+        let mut outcome = Ok::<_, Fault>(());
         for (what, values) in &given {
             // What follows a discard may be a change of mode, or a list, which must not be lost.
-            if outcome
-                .as_ref()
-                .err()
-                .is_none_or(|it: &Fault| it.is_discard)
-            {
+            let has_failed = matches!(&outcome, Err(fault) if !fault.is_discard);
+            if !has_failed {
                 outcome = part.give(what, &values.numbers, &values.texts).and(outcome);
             }
         }
@@ -161,7 +158,7 @@ pub fn serve<T: DeserializeOwned, P: Part>(
         };
         let mut values = Values::with_lengths(numbers, texts);
         let taken = outcome.and_then(|()| part.take(what, &mut values.numbers, &mut values.texts));
-        line.send(&taken.map(|()| values))?;
+        link.send(&taken.map(|()| values))?;
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use fmi_sim::exchange::{GroupPlan, MemberPlan};
+use fmi_sim::exchange::GroupPlan;
 use fmi_sim::{Fault, Key, Stepped, Values};
 use fmi_solver::{Error, Problem, Snapshot, Solver};
 
@@ -38,9 +38,7 @@ impl Group {
         [start, stop]: [f64; 2],
         members: Vec<(Member, Vec<Key>)>,
     ) -> Result<Group, Fault> {
-        let MemberPlan {
-            interval, slack, ..
-        } = members[0].0.plan;
+        let first = &members[0].0.plan;
         let problem = Problem {
             states: members.iter().map(|it| it.0.states.len()).sum(),
             indicators: members.iter().map(|it| it.0.indicators.len()).sum(),
@@ -49,8 +47,8 @@ impl Group {
             is_euler: plan.is_euler,
             start,
             stop,
-            interval,
-            slack,
+            interval: first.interval,
+            slack: first.slack,
         };
         let is_closed = members.iter().all(|(_, inputs)| inputs.is_empty());
         let system = Arc::new(Mutex::new(System::new(plan, members)?));
@@ -137,12 +135,10 @@ impl Group {
             let found = system.members.iter().find(|member| has(member));
             found.unwrap_or(&system.members[0])
         };
-        let of_state = |state: usize| {
+        let of_state = |state: usize, what: &str| {
             let member = owner(&|it| it.states.contains(&state));
-            (
-                member,
-                &member.plan.state_names[state - member.states.start],
-            )
+            let name = &member.plan.state_names[state - member.states.start];
+            (member, format!("{name} {what}"))
         };
         let (member, cause) = match error {
             Error::Refused => {
@@ -153,39 +149,28 @@ impl Group {
                 fault.time = Some(self.solver.time());
                 return fault;
             }
-            Error::NotFinite { state } => {
-                let (member, name) = of_state(state);
-                let remedy = "look for a division by zero, or a solution that grows without bound";
-                (
-                    member,
-                    format!("{name} or its derivative is NaN or infinite\n  {remedy}"),
-                )
-            }
-            Error::Stalled { state } => {
-                let (member, name) = of_state(state);
-                let remedy =
-                    "look for a solution that grows without bound, or a jump that has no event";
-                (
-                    member,
-                    format!("{name} changes too fast for any step of the solver\n  {remedy}"),
-                )
-            }
+            Error::NotFinite { state } => of_state(
+                state,
+                "or its derivative is NaN or infinite\n  \
+                 look for a division by zero, or a solution that grows without bound",
+            ),
+            Error::Stalled { state } => of_state(
+                state,
+                "changes too fast for any step of the solver\n  \
+                 look for a solution that grows without bound, or a jump that has no event",
+            ),
             Error::Chattering { indicator } => {
-                let member = match indicator {
-                    Some(indicator) => owner(&|it| it.indicators.contains(&indicator)),
-                    None => {
-                        owner(&|it| it.events.is_due || it.events.next_time <= self.solver.time())
-                    }
-                };
+                let member = owner(&|it| match indicator {
+                    Some(indicator) => it.indicators.contains(&indicator),
+                    None => it.events.is_due || it.events.next_time <= self.solver.time(),
+                });
                 let cause = indicator.map_or("it asks for one event after another".into(), |it| {
                     let name = &member.plan.indicator_names[it - member.indicators.start];
                     format!("{name} crosses zero again and again")
                 });
                 let remedy = "give the condition hysteresis, or the model a mode in which it rests";
-                (
-                    member,
-                    format!("it chatters: {cause}, while time hardly goes on\n  {remedy}"),
-                )
+                let cause = format!("it chatters: {cause}, while time hardly goes on\n  {remedy}");
+                (member, cause)
             }
         };
         Fault {

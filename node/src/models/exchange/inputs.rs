@@ -9,32 +9,24 @@ use serde::{Deserialize, Serialize};
 
 use super::member::Member;
 use super::part::Give;
+use crate::models::lanes::{Subset, positions};
 
 /// Some of a list's variables, which are set in one call.
 #[derive(Default)]
 struct Pick {
     list: usize,
     keys: Vec<Key>,
-    /// Their positions in the whole list's two lanes.
-    numbers: Vec<usize>,
-    texts: Vec<usize>,
+    positions: Subset,
     values: Values,
 }
 
 impl Pick {
-    fn differs(&self, old: &Values, new: &Values) -> bool {
-        let bits = |values: &Values, at: usize| values.numbers[at].to_bits();
-        self.numbers
-            .iter()
-            .any(|&at| bits(old, at) != bits(new, at))
-            || self.texts.iter().any(|&at| old.texts[at] != new.texts[at])
-    }
-
     fn fill(&mut self, whole: &Values) {
-        for (number, &at) in self.values.numbers.iter_mut().zip(&self.numbers) {
+        let Subset { numbers, texts } = &self.positions;
+        for (number, &at) in self.values.numbers.iter_mut().zip(numbers) {
             *number = whole.numbers[at];
         }
-        for (text, &at) in self.values.texts.iter_mut().zip(&self.texts) {
+        for (text, &at) in self.values.texts.iter_mut().zip(texts) {
             text.clone_from(&whole.texts[at]);
         }
     }
@@ -54,7 +46,7 @@ struct Sorted {
 
 impl Sorted {
     fn new(keys: &[Key], member: &mut Member) -> Result<Sorted, Fault> {
-        let (mut sorted, mut lengths) = (Sorted::default(), [0, 0]);
+        let mut sorted = Sorted::default();
         if keys.is_empty() {
             return Ok(sorted);
         }
@@ -62,24 +54,19 @@ impl Sorted {
         let states = HashMap::<_, _>::from_iter(plan.states.iter().zip(member.states.clone()));
         let slots = HashMap::<_, _>::from_iter(plan.shared_inputs.iter().copied());
         let continuous = HashSet::<_>::from_iter(&plan.continuous_inputs);
-        for key in keys {
-            let length = &mut lengths[usize::from(key.is_text())];
-            let at = std::mem::replace(length, *length + 1);
-            if let Some(&state) = states.get(key) {
+        for (key, at) in positions(keys) {
+            if let Some(&state) = states.get(&key) {
                 sorted.states.push((at, state));
-            } else if let Some(&slot) = slots.get(key) {
+            } else if let Some(&slot) = slots.get(&key) {
                 sorted.slots.push((at, slot));
-                sorted.movable.push(*key);
+                sorted.movable.push(key);
             } else {
-                let pick = match continuous.contains(key) {
+                let pick = match continuous.contains(&key) {
                     true => &mut sorted.continuous,
                     false => &mut sorted.discrete,
                 };
-                pick.keys.push(*key);
-                match key.is_text() {
-                    true => pick.texts.push(at),
-                    false => pick.numbers.push(at),
-                }
+                pick.keys.push(key);
+                pick.positions.add(key, at);
             }
         }
         sorted.movable.splice(..0, sorted.continuous.keys.clone());
@@ -105,7 +92,7 @@ impl Sorted {
         for &(at, slot) in &self.slots {
             slots.numbers[slot as usize] = new.numbers[at];
         }
-        let has_changed = old.is_none_or(|old| self.discrete.differs(old, new));
+        let has_changed = old.is_none_or(|old| self.discrete.positions.differs(old, new));
         if has_changed && !self.discrete.keys.is_empty() {
             member.enter_event_mode()?;
             self.discrete.fill(new);
@@ -138,7 +125,7 @@ pub struct Given {
 pub struct Inputs {
     sorted: Sorted,
     pub given: Given,
-    pub is_empty: bool,
+    is_empty: bool,
     /// The model changes some of them by itself.
     overwrites: bool,
 }
@@ -154,8 +141,7 @@ impl Inputs {
     }
 
     pub fn announce(&mut self, inputs: &Values) {
-        self.given.announced.numbers.clone_from(&inputs.numbers);
-        self.given.announced.texts.clone_from(&inputs.texts);
+        self.given.announced.copy_from(inputs);
     }
 
     pub fn change(&mut self, keys: &[Key], values: &Values) {
@@ -176,12 +162,8 @@ impl Inputs {
     /// Whether the equations of the coming step differ from those of the last.
     pub fn has_news(&self) -> bool {
         let given = &self.given;
-        let is_new = || {
-            given
-                .applied
-                .as_ref()
-                .is_none_or(|old| !is_same(old, &given.announced))
-        };
+        let applied = given.applied.as_ref();
+        let is_new = || applied.is_none_or(|old| !is_same(old, &given.announced));
         !given.changes.is_empty()
             || !self.is_empty && (self.overwrites || is_new())
             || !(given.slopes.is_empty() && given.announced_slopes.is_empty())
@@ -203,11 +185,8 @@ impl Inputs {
             sorted.overwrite_states(values, states);
         }
         self.sorted.overwrite_states(&given.announced, states);
-        if sorted_changes
-            .iter()
-            .chain([&self.sorted])
-            .any(|it| !it.states.is_empty())
-        {
+        let has_states = |sorted: &Sorted| !sorted.states.is_empty();
+        if sorted_changes.iter().any(has_states) || has_states(&self.sorted) {
             member.give(Give::Point(time), &states[member.states.clone()])?;
             member.enter_event_mode()?;
         }
@@ -217,8 +196,7 @@ impl Inputs {
         let old = given.applied.as_ref().filter(|_| !self.overwrites);
         self.sorted.set((old, &given.announced), member, slots)?;
         let applied = given.applied.get_or_insert_default();
-        applied.numbers.clone_from(&given.announced.numbers);
-        applied.texts.clone_from(&given.announced.texts);
+        applied.copy_from(&given.announced);
         given.slopes.clear();
         given.slopes.append(&mut given.announced_slopes);
         given.origin = time;

@@ -104,13 +104,11 @@ impl Shared {
         work: impl FnOnce(&mut Group) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         *turns += 1;
-        match std::mem::replace(&mut self.turns, *turns) {
-            done if done < *turns => self.with(work),
-            done => {
-                self.turns = done;
-                Ok(())
-            }
+        if *turns <= self.turns {
+            return Ok(());
         }
+        self.turns = *turns;
+        self.with(work)
     }
 }
 

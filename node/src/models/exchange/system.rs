@@ -1,5 +1,7 @@
 //! The members of a group as one system of equations.
 
+use std::collections::HashMap;
+
 use fmi_sim::exchange::GroupPlan;
 use fmi_sim::sources::Series;
 use fmi_sim::{Fault, Key, Values};
@@ -35,7 +37,7 @@ pub struct System {
     discrete: Vec<Carrier>,
     initial_loops: Vec<Carrier>,
     /// What initialization has given to inputs that sum values from inside and outside the group.
-    initial_sums: Vec<(usize, Key, f64)>,
+    initial_sums: HashMap<(usize, Key), f64>,
     /// The time and the states that the members have. The time is NaN if they have none in common.
     time: f64,
     states: Vec<f64>,
@@ -58,11 +60,8 @@ impl System {
             inputs.push(Inputs::new(&keys, member)?);
         }
         let mut carriers = |transfers: Vec<_>| -> Result<Vec<_>, Fault> {
-            Result::from_iter(
-                transfers
-                    .into_iter()
-                    .map(|it| Carrier::new(it, &mut members)),
-            )
+            let carrier = |transfer| Carrier::new(transfer, &mut members);
+            transfers.into_iter().map(carrier).collect()
         };
         let mut continuous = carriers(plan.continuous)?;
         continuous.retain(|carrier| !carrier.is_empty());
@@ -75,7 +74,7 @@ impl System {
             slots: Values::with_lengths(plan.number_slots, plan.text_slots),
             rows: vec![0; plan.tables.len()],
             tables: plan.tables,
-            initial_sums: Vec::new(),
+            initial_sums: HashMap::new(),
             time: f64::NAN,
             states: vec![0.0; states],
             has_started: false,
@@ -97,11 +96,10 @@ impl System {
         let (keys, typed): (Vec<_>, Vec<_>) = typed.filter(|it| !solved.contains(&it.0)).unzip();
         let own = &mut self.members[member];
         for (key, value) in keys.iter().zip(&typed) {
-            if own.plan.shared_inputs.iter().any(|it| it.0 == *key) {
-                self.initial_sums
-                    .retain(|it| (it.0, it.1) != (member, *key));
-                self.initial_sums
-                    .extend(value.number().map(|sum| (member, *key, sum)));
+            if own.plan.shared_inputs.iter().any(|it| it.0 == *key)
+                && let Some(sum) = value.number()
+            {
+                self.initial_sums.insert((member, *key), sum);
             }
         }
         own.events.is_due = true;
@@ -111,11 +109,8 @@ impl System {
 
     pub fn get(&mut self, member: usize, keys: &[Key], values: &mut Values) -> Result<(), Fault> {
         self.members[member].make_readable()?;
-        for carrier in self
-            .initial_loops
-            .iter_mut()
-            .filter(|it| it.reads_any(member, keys))
-        {
+        let loops = self.initial_loops.iter_mut();
+        for carrier in loops.filter(|it| it.reads_any(member, keys)) {
             for (member, ..) in carrier.targets() {
                 self.members[member].make_readable()?;
             }
@@ -163,13 +158,10 @@ impl System {
         for carrier in &mut self.continuous {
             carrier.read(&mut self.members, &mut self.slots)?;
             for (member, key, source) in carrier.targets() {
-                let shared = self.members[member].plan.shared_inputs.iter();
-                let slot = shared.clone().find(|it| it.0 == key).map(|it| it.1);
-                let sum = self
-                    .initial_sums
-                    .iter()
-                    .find(|it| (it.0, it.1) == (member, key));
-                if let (Some(slot), Some(&(.., sum))) = (slot, sum) {
+                let mut shared = self.members[member].plan.shared_inputs.iter();
+                if let Some(&(_, slot)) = shared.find(|it| it.0 == key)
+                    && let Some(sum) = self.initial_sums.get(&(member, key))
+                {
                     self.slots.numbers[slot as usize] = sum - source.number(&self.slots.numbers);
                 }
             }
@@ -233,11 +225,8 @@ impl System {
                 if std::mem::take(&mut is_stale) {
                     self.carry(time)?;
                 }
-                self.discrete[position].carry_changes(
-                    &mut self.members,
-                    &mut self.slots,
-                    is_first,
-                )?;
+                let carrier = &mut self.discrete[position];
+                carrier.carry_changes(&mut self.members, &mut self.slots, is_first)?;
                 let member = &mut self.members[position];
                 let crossed = member.read_indicators()?;
                 if (member.events.is_due || crossed.is_some()) && !member.events.asks_to_end {
@@ -254,26 +243,20 @@ impl System {
             is_first = false;
         }
         let member = &self.members[culprit.0];
-        let cause = culprit
-            .1
-            .map_or("it asks for one round after another".into(), |it| {
-                format!("{} goes on changing sides", member.plan.indicator_names[it])
-            });
+        let cause = match culprit.1 {
+            Some(at) => format!("{} goes on changing sides", member.plan.indicator_names[at]),
+            None => "it asks for one round after another".into(),
+        };
         let remedy = "look for conditions that undo each other, and give them hysteresis";
         Err(Fault::new(format!("an event does not end: {cause}\n  {remedy}")).of(member.index))
     }
 
     /// Time events that only rounding keeps apart are taken together.
     fn next_time(&self, now: f64) -> Option<f64> {
-        let rows = self
-            .tables
-            .iter()
-            .zip(&self.rows)
-            .filter_map(|(table, &row)| {
-                table.times[row..].iter().copied().find(|&time| time > now)
-            });
-        let times = rows.chain(self.members.iter().map(|it| it.events.next_time));
-        let times = times.filter(|time| time.is_finite());
+        let rows = self.tables.iter().zip(&self.rows);
+        let rows = rows.flat_map(|(table, &row)| table.times[row..].iter().find(|&&it| it > now));
+        let times = rows.chain(self.members.iter().map(|it| &it.events.next_time));
+        let times = times.copied().filter(|time| time.is_finite());
         let first = times.clone().reduce(f64::min)?;
         let together = times.filter(|time| time - first <= SAME_TIME * first.abs());
         together.reduce(f64::max)
