@@ -26,7 +26,7 @@ mod system;
 mod units;
 mod value;
 
-pub use csv::{Row, Table, write_text_cell};
+pub use self::csv::{Row, Table, write_text_cell};
 pub use diagnostic::{Diagnostic as Problem, Diagnostics as Problems};
 pub use diagnostic::{
     Diagnostic, Diagnostics, Field, Location, Severity, Source, Suggester, Text, parse_toml,

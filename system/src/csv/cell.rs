@@ -2,26 +2,36 @@
 
 use std::borrow::Cow;
 
+use csv::{QuoteStyle, WriterBuilder};
+
 /// The complete RFC 4180 field for `text`, quotes included. Text that a spreadsheet would evaluate
 /// gets an apostrophe in front, which reading takes off again.
 pub fn write_text_cell(text: &str) -> Cow<'_, str> {
-    let guard = if needs_guard(text) { "'" } else { "" };
+    let guarded = match needs_guard(text) {
+        true => Cow::from(format!("'{text}")),
+        false => Cow::from(text),
+    };
     // Other delimiters are quoted too: a spreadsheet splits at the one that its locale prefers.
     let needs_quotes = text.is_empty()
         || text.trim().len() < text.len()
         || text.starts_with('#')
         || text.contains(['"', ',', ';', '|', '\t', '\n', '\r']);
-    if !needs_quotes && guard.is_empty() {
-        return text.into();
+    if !needs_quotes {
+        return guarded;
     }
-    let mut escaped = vec![0; 2 * text.len()];
-    let (.., length) = csv_core::quote(text.as_bytes(), &mut escaped, b'"', b'\\', true);
-    let quote = if needs_quotes { "\"" } else { "" };
-    format!(
-        "{quote}{guard}{}{quote}",
-        String::from_utf8_lossy(&escaped[..length])
-    )
-    .into()
+    // A writer has one style for all its cells, and knows only its own delimiter.
+    let mut writer = WriterBuilder::new()
+        .quote_style(QuoteStyle::Always)
+        .buffer_capacity(2 * guarded.len() + 3)
+        .from_writer(Vec::new());
+    writer
+        .write_record([guarded.as_bytes()])
+        .expect("memory takes any text");
+    let mut line = writer.into_inner().expect("memory takes any text");
+    line.pop();
+    String::from_utf8(line)
+        .expect("only quotes were added")
+        .into()
 }
 
 /// The text of a field as it stands in a file: the inverse of [`write_text_cell`].

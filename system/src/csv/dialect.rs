@@ -105,7 +105,10 @@ fn commented_header(above: &str) -> Option<usize> {
 fn declared_delimiter(text: &str) -> Option<(u8, usize)> {
     let line = text.split(['\n', '\r']).next()?;
     let (key, value) = line.trim_start_matches('"').split_once('=')?;
-    let delimiter = value.bytes().next().filter(u8::is_ascii)?;
+    let delimiter = value
+        .bytes()
+        .next()
+        .filter(|&it| it.is_ascii() && it != b'"')?;
     key.eq_ignore_ascii_case("sep")
         .then_some((delimiter, line.len()))
 }
@@ -130,7 +133,7 @@ fn sample(source: &Arc<Source>, start: usize, delimiter: u8) -> Vec<Outline<'_>>
                 })
             }
             Ok(false) => break,
-            Err(_) => scanner.skip_line(),
+            Err(_) => {}
         }
     }
     rows

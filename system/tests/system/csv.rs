@@ -46,6 +46,22 @@ fn a_comment_may_be_indented() {
 }
 
 #[test]
+fn a_byte_order_mark_in_front_of_the_header_is_dropped() {
+    let expected = [["time", "é"], ["0", "1"]];
+    assert_eq!(cells("\u{feff}\u{feff}time,é\n0,1\n"), expected);
+    assert_eq!(cells("# Run 3\n\u{feff}time,é\n0,1\n"), expected);
+}
+
+#[test]
+fn padding_in_front_of_a_quote_may_have_any_length() {
+    for delimiter in [",", ";", " "] {
+        let padding = " \t".repeat(10_000);
+        let text = format!("time{delimiter}s\n0{delimiter}{padding}\"a{delimiter} b\"\n");
+        assert_eq!(cells(&text)[1], ["0", &format!("a{delimiter} b")]);
+    }
+}
+
+#[test]
 fn a_mark_that_could_separate_thousands_is_settled_by_the_rest_of_the_table() {
     // Whether `-1.234` and `-1,234` are read, beside the other cells of their row.
     for (delimiter, others, expected) in [
