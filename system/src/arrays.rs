@@ -2,6 +2,8 @@
 //!
 //! FMI 3.0 declares them, and earlier versions only name their elements so. Both count here.
 
+use itertools::Itertools;
+
 const MAX_RANK: usize = 8;
 
 pub(crate) struct Array {
@@ -41,8 +43,7 @@ pub(crate) fn length(shape: &[usize]) -> usize {
 }
 
 pub(crate) fn element_name(array: &str, indices: &[usize]) -> String {
-    let indices = Vec::from_iter(indices.iter().map(usize::to_string));
-    format!("{array}[{}]", indices.join(","))
+    format!("{array}[{}]", indices.iter().format(","))
 }
 
 pub(crate) fn element_names(
@@ -61,5 +62,5 @@ pub(crate) fn element_names(
 
 /// `2 by 3`.
 pub(crate) fn describe(shape: &[usize]) -> String {
-    Vec::from_iter(shape.iter().map(usize::to_string)).join(" by ")
+    shape.iter().join(" by ")
 }

@@ -64,7 +64,7 @@ pub struct HeightMap {
     pub heights: Vec<Vec<f64>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct DraftModel {
     pub name: Text,
     /// Variables and their values, which are read as the variables' types.
@@ -96,13 +96,7 @@ impl DraftModel {
     pub(crate) fn named(name: Text) -> Self {
         Self {
             name,
-            start_values: Vec::new(),
-            step_size: None,
-            interface_type: None,
-            node: None,
-            position: None,
-            fmu: None,
-            units: HashMap::new(),
+            ..Self::default()
         }
     }
 }
@@ -177,6 +171,13 @@ impl Junction {
             kind,
             shape: None,
             array: None,
+        }
+    }
+
+    pub fn connector(name: Text, unit: Option<Unit>, shape: Option<Vec<usize>>) -> Self {
+        Self {
+            shape,
+            ..Self::new(name, unit, JunctionKind::Connector)
         }
     }
 }

@@ -1,10 +1,8 @@
 //! How a system file asks to be run.
 
-use std::fmt;
-use std::str::FromStr;
-
-use fmi_sys::ModelDescription;
+use fmi_sys::{Interface, ModelDescription};
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantNames};
 
 use crate::diagnostic::{Diagnostic, Location};
 
@@ -60,20 +58,30 @@ pub struct Ecco {
 }
 
 /// Which of its interfaces an FMU is run through.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames,
+)]
+#[strum(ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = not_one_of::<Self>)]
 pub enum InterfaceType {
     #[serde(rename = "cs")]
+    #[strum(serialize = "cs")]
     CoSimulation,
     #[serde(rename = "me")]
+    #[strum(serialize = "me")]
     ModelExchange,
 }
 
 impl InterfaceType {
-    pub fn is_offered_by(self, description: &ModelDescription) -> bool {
+    pub(crate) fn interface(self) -> Interface {
         match self {
-            Self::CoSimulation => description.co_simulation.is_some(),
-            Self::ModelExchange => description.model_exchange.is_some(),
+            Self::CoSimulation => Interface::CoSimulation,
+            Self::ModelExchange => Interface::ModelExchange,
         }
+    }
+
+    pub fn is_offered_by(self, description: &ModelDescription) -> bool {
+        description.capabilities(self.interface()).is_some()
     }
 
     /// The name that the standard gives it.
@@ -85,26 +93,13 @@ impl InterfaceType {
     }
 }
 
-impl fmt::Display for InterfaceType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::CoSimulation => "cs",
-            Self::ModelExchange => "me",
-        })
-    }
-}
-
-impl FromStr for InterfaceType {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        choose(text, &[Self::CoSimulation, Self::ModelExchange])
-    }
-}
-
 /// How Model Exchange FMUs are integrated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = not_one_of::<Self>)]
 pub enum Solver {
     /// Controls its error, by a method that suits the equations.
     Auto,
@@ -112,25 +107,12 @@ pub enum Solver {
     Euler,
 }
 
-impl fmt::Display for Solver {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Auto => "auto",
-            Self::Euler => "euler",
-        })
-    }
-}
-
-impl FromStr for Solver {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        choose(text, &[Self::Auto, Self::Euler])
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = not_one_of::<Self>)]
 pub enum Algorithm {
     Jacobi,
     GaussSeidel,
@@ -138,58 +120,18 @@ pub enum Algorithm {
     Ecco,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = not_one_of::<Self>)]
 pub enum Transport {
     Dds,
     Shm,
     Hla,
 }
 
-impl fmt::Display for Algorithm {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Jacobi => "jacobi",
-            Self::GaussSeidel => "gauss-seidel",
-            Self::Implicit => "implicit",
-            Self::Ecco => "ecco",
-        })
-    }
-}
-
-impl fmt::Display for Transport {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Dds => "dds",
-            Self::Shm => "shm",
-            Self::Hla => "hla",
-        })
-    }
-}
-
-impl FromStr for Algorithm {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        choose(
-            text,
-            &[Self::Jacobi, Self::GaussSeidel, Self::Implicit, Self::Ecco],
-        )
-    }
-}
-
-impl FromStr for Transport {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        choose(text, &[Self::Dds, Self::Shm, Self::Hla])
-    }
-}
-
-fn choose<T: Copy + fmt::Display>(text: &str, choices: &[T]) -> Result<T, String> {
-    let names: Vec<String> = choices.iter().map(T::to_string).collect();
-    match names.iter().position(|n| n.eq_ignore_ascii_case(text)) {
-        Some(index) => Ok(choices[index]),
-        None => Err(format!("`{text}` is not one of {}", names.join(", "))),
-    }
+fn not_one_of<T: VariantNames>(text: &str) -> String {
+    format!("`{text}` is not one of {}", T::VARIANTS.join(", "))
 }

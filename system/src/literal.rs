@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fmi_sys::{Kind, Value, Variable};
 
-use crate::arrays;
+use crate::arrays::{self, Array};
 use crate::diagnostic::{Location, Text, parse_number};
 use crate::value::{parse_boolean, parse_value};
 
@@ -71,6 +71,21 @@ impl Literal {
                 arrays::describe(&given)
             )),
         }
+    }
+
+    /// Each scalar that `name` stands for, with its part of this value. `array` is that of the name.
+    pub(crate) fn spread(
+        &self,
+        name: &Text,
+        array: Option<Array>,
+    ) -> Result<Vec<(Text, Self)>, String> {
+        let Some(Array { shape, elements }) = array else {
+            return Ok(vec![(name.clone(), self.clone())]);
+        };
+        let names = elements
+            .into_iter()
+            .map(|it| Text::new(it, name.at.clone()));
+        Ok(names.zip(self.elements(&shape)?).collect())
     }
 
     pub(crate) fn value(&self, variable: &Variable) -> Result<Value, String> {

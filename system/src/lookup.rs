@@ -1,8 +1,9 @@
 //! Sets variables and connectors by name.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use fmi_sys::{Value, Variable};
+use itertools::Itertools;
 
 use crate::arrays::Array;
 use crate::connector::{Connector, Target};
@@ -44,10 +45,14 @@ impl<'a> Lookup<'a> {
         self.has_full_name(name) || self.names.bare(name).next().is_some()
     }
 
+    fn array(&self, name: &str) -> Option<Array> {
+        Array::find(name, |name| self.has(name))
+    }
+
     /// The names of the elements, if `name` is an array's, and otherwise `name` itself.
     pub fn scalars(&self, name: &str) -> Vec<String> {
-        let array = Array::find(name, |name| self.has(name));
-        array.map_or_else(|| vec![name.to_owned()], |array| array.elements)
+        self.array(name)
+            .map_or_else(|| vec![name.to_owned()], |array| array.elements)
     }
 
     /// Each variable that `name` sets, with what `read` makes of its part of `value`.
@@ -57,39 +62,22 @@ impl<'a> Lookup<'a> {
         value: &Literal,
         mut read: impl FnMut(Target, &Variable, &Literal) -> Result<Value, String>,
     ) -> Result<Vec<(Port, Value)>, Diagnostics> {
-        let refusal = |name: &str, reason| {
-            value
-                .text
-                .at
-                .error(format!("cannot set `{name}`: {reason}"))
-        };
-        let (names, parts) = match Array::find(&name.text, |name| self.has(name)) {
-            Some(array) => {
-                let parts = value.elements(&array.shape);
-                (
-                    array.elements,
-                    parts.map_err(|reason| refusal(&name.text, reason))?,
-                )
-            }
-            None => (vec![name.text.clone()], vec![value.clone()]),
-        };
+        let refusal = |name: &str, reason: String| value.text.at.cannot_set(name, &reason);
+        let parts = value.spread(name, self.array(&name.text));
         let mut values = Vec::new();
-        for (element, part) in names.into_iter().zip(&parts) {
-            for target in self.targets(&Text::new(element, name.at.clone()))? {
+        for (element, part) in parts.map_err(|reason| refusal(&name.text, reason))? {
+            for target in self.targets(&element)? {
                 let port = target.port;
-                let value = read(target, self.system.variable(port), part);
-                values.push((
-                    port,
-                    value.map_err(|reason| refusal(&self.system.name(port), reason))?,
-                ));
+                let value = read(target, self.system.variable(port), &part)
+                    .map_err(|reason| refusal(&self.system.name(port), reason))?;
+                values.push((port, value));
             }
         }
         Ok(values)
     }
 
     fn split<'t>(&self, assignment: &'t str) -> Option<(&'t str, &'t str)> {
-        let is_known =
-            |name: &str| self.has(name) || Array::find(name, |it| self.has(it)).is_some();
+        let is_known = |name: &str| self.has(name) || self.array(name).is_some();
         let named = splits(assignment).find(|(name, _)| is_known(name));
         named.or_else(|| splits(assignment).next())
     }
@@ -113,10 +101,6 @@ impl<'a> Lookup<'a> {
         read(first).or_else(|problems| other().ok_or(problems))
     }
 
-    fn direct(&self, port: Port) -> Target {
-        Target::direct(port, self.system.unit(port))
-    }
-
     /// What `name` sets: a variable, what a connector feeds, or a bare name's variable in each model.
     pub fn targets(&self, name: &Text) -> Result<Vec<Target>, Diagnostics> {
         let reason = match self.connector(&name.text).map(|c| &c.targets) {
@@ -124,14 +108,11 @@ impl<'a> Lookup<'a> {
             Some(Ok(_)) => "it is connected to no model",
             Some(Err(reason)) => reason,
             None => {
-                let ports = self.names.find_all(name)?.into_iter();
-                return Ok(ports.map(|port| self.direct(port)).collect());
+                let direct = |port| Target::direct(port, self.system.unit(port));
+                return Ok(self.names.find_all(name)?.into_iter().map(direct).collect());
             }
         };
-        Err(name
-            .at
-            .error(format!("cannot set `{name}`: {reason}"))
-            .into())
+        Err(name.at.cannot_set(name, reason).into())
     }
 }
 
@@ -143,8 +124,8 @@ impl System {
 
     /// The shape of the array of this name, and its elements' names, the last index running fastest.
     pub fn array_named(&self, name: &str) -> Option<(Vec<usize>, Vec<String>)> {
-        let lookup = Lookup::new(self);
-        Array::find(name, |name| lookup.has(name)).map(|array| (array.shape, array.elements))
+        let array = Lookup::new(self).array(name)?;
+        Some((array.shape, array.elements))
     }
 
     /// The variables that a value for `name` goes to: the one of this full name, those that the
@@ -153,12 +134,7 @@ impl System {
     pub fn find_all(&self, name: &str) -> Result<Vec<Port>, Diagnostics> {
         let (lookup, mut ports) = (Lookup::new(self), Vec::new());
         for name in lookup.scalars(name) {
-            ports.extend(
-                lookup
-                    .targets(&name.into())?
-                    .iter()
-                    .map(|target| target.port),
-            );
+            ports.extend(lookup.targets(&name.into())?.iter().map(|it| it.port));
         }
         Ok(ports)
     }
@@ -204,9 +180,7 @@ impl System {
                 .push((port.variable, value));
         }
         for Model { start_values, .. } in &mut self.models {
-            let mut seen = HashSet::new();
-            start_values.reverse();
-            start_values.retain(|(variable, _)| seen.insert(*variable));
+            *start_values = start_values.drain(..).rev().unique_by(|it| it.0).collect();
             start_values.reverse();
         }
         Ok(())

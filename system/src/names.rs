@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use fmi_sys::ModelDescription;
 
-use crate::diagnostic::Suggester;
-use crate::diagnostic::{Diagnostic, Diagnostics, Text};
+use crate::arrays::Array;
+use crate::diagnostic::{Diagnostic, Diagnostics, Suggester, Text};
 use crate::port::Port;
 
 pub(crate) const LIST_VARIABLES: &str = "`fmi-master info FILE.fmu` lists an FMU's variables";
@@ -118,6 +118,10 @@ impl<'a> Names<'a> {
     pub fn port(&self, model: usize, name: &str) -> Option<Port> {
         let variable = self.description(model)?.find(name)?;
         Some(Port { model, variable })
+    }
+
+    pub fn array_in(&self, model: usize, name: &str) -> Option<Array> {
+        Array::find(name, |name| self.port(model, name).is_some())
     }
 
     pub fn bare(&self, name: &str) -> impl Iterator<Item = Port> {

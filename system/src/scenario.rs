@@ -44,13 +44,11 @@ impl Scenario {
             .all(|ScenarioEvent { port, action, .. }| {
                 let model = system.models.get(port.model);
                 let variable = model.and_then(|model| model.variables().get(port.variable));
-                variable
-                    .map(|it| it.base_type())
-                    .is_some_and(|base| match action {
-                        Action::Override(value) => value.bytes().is_some() == base.is_text(),
-                        Action::Bias(_) => can_be_biased(base),
-                        Action::Reset => true,
-                    })
+                variable.is_some_and(|it| match action {
+                    Action::Override(value) => value.bytes().is_some() == it.base_type().is_text(),
+                    Action::Bias(_) => can_be_biased(it.base_type()),
+                    Action::Reset => true,
+                })
             })
     }
 }

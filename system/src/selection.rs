@@ -79,15 +79,11 @@ impl System {
 
     fn matching(&self, pattern: &str) -> Result<Vec<Port>, Diagnostics> {
         let matcher = WildMatchPattern::<'*', '\0'>::new(pattern);
-        let mut ports: Vec<Port> = self
-            .ports()
-            .filter(|&p| matcher.matches(&self.name(p)))
-            .collect();
+        let has_full_name = |port: &Port| matcher.matches(&self.name(*port));
+        let has_bare_name = |port: &Port| matcher.matches(&self.variable(*port).name);
+        let mut ports = Vec::from_iter(self.ports().filter(has_full_name));
         if ports.is_empty() {
-            ports.extend(
-                self.ports()
-                    .filter(|&p| matcher.matches(&self.variable(p).name)),
-            );
+            ports.extend(self.ports().filter(has_bare_name));
         }
         if ports.is_empty() {
             let problem = Diagnostic::new(format!("no variable matches `{pattern}`"));

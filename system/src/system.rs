@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use fmi_sys::{Causality, DefaultExperiment, Fmu, Interface, Value, Variable};
+use fmi_sys::{Causality, DefaultExperiment, Fmu, Key, Value, Variable};
 use serde::Serialize;
 
 use crate::connector::Connector;
@@ -104,6 +104,18 @@ pub struct PowerBond {
     pub inputs: [Port; 2],
 }
 
+impl Connection {
+    /// The variable of each term.
+    pub fn sources(&self) -> impl Iterator<Item = Port> + Clone {
+        self.terms.iter().map(|term| term.from)
+    }
+
+    /// The model of each source, with that of the target.
+    pub fn model_edges(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.sources().map(|from| (from.model, self.to.model))
+    }
+}
+
 impl Model {
     pub fn variables(&self) -> &[Variable] {
         &self.fmu.description.variables
@@ -134,6 +146,11 @@ impl System {
 
     pub fn variable(&self, port: Port) -> &Variable {
         &self.models[port.model].variables()[port.variable]
+    }
+
+    /// How the variable is addressed in its FMU.
+    pub fn key(&self, port: Port) -> Key {
+        Key::of(self.variable(port))
     }
 
     /// The start value that the variable is given, or else its FMU's own.
@@ -177,18 +194,12 @@ impl System {
     pub(crate) fn apply_interfaces(&mut self) {
         let mut changed = HashMap::new();
         for model in &mut self.models {
-            let wanted = match model.interface_type {
-                InterfaceType::CoSimulation => Interface::CoSimulation,
-                InterfaceType::ModelExchange => Interface::ModelExchange,
-            };
+            let wanted = model.interface_type.interface();
             if model.fmu.interface() != wanted {
                 let old = model.fmu.clone();
                 let new = || (Arc::new(old.with_interface(wanted)), old.clone());
-                model.fmu = changed
-                    .entry(Arc::as_ptr(&old))
-                    .or_insert_with(new)
-                    .0
-                    .clone();
+                let (fmu, _) = changed.entry(Arc::as_ptr(&old)).or_insert_with(new);
+                model.fmu = fmu.clone();
             }
         }
     }

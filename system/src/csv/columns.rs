@@ -15,6 +15,12 @@ impl Table {
         unit_in_cell(self.units.get(column)?).filter(|unit| unit.name != "-")
     }
 
+    /// The column's unit in its title, or else in the row of units.
+    pub(crate) fn unit(&self, column: usize) -> Option<Unit> {
+        let in_title = split_unit(&self.header[column]).and_then(|(_, unit)| Unit::named(unit));
+        in_title.or_else(|| self.unit_below(column))
+    }
+
     /// The columns whose titles name the time.
     pub fn time_columns(&self) -> impl Iterator<Item = usize> {
         (0..self.header.len()).filter(|&column| is_time(&self.header[column]))
@@ -37,18 +43,10 @@ impl Table {
 
     /// Each row's time in seconds, which must be finite and must not decrease.
     pub fn times(&self, column: usize) -> Result<Vec<f64>, Diagnostic> {
-        let title = self.title(column);
-        let unit = split_unit(&title.text).and_then(|(_, unit)| Unit::named(unit));
-        let unit = unit.or_else(|| self.unit_below(column));
-        let refusal = |reason| {
-            title
-                .at
-                .error(reason)
-                .help("give the time in s, ms, min or h")
-        };
-        let per_second = unit
-            .map_or(Ok(1.0), |unit| unit.per_second())
-            .map_err(refusal)?;
+        let at = self.header_location(column);
+        let refusal = |reason| at.error(reason).help("give the time in s, ms, min or h");
+        let per_second = self.unit(column).map_or(Ok(1.0), |unit| unit.per_second());
+        let per_second = per_second.map_err(refusal)?;
         let mut times: Vec<f64> = Vec::with_capacity(self.rows().len());
         for row in self.rows() {
             let time = row.finite(column).map_err(|problem| {

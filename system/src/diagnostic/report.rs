@@ -12,8 +12,9 @@ const SHOWN_WITH_SOURCE: usize = 50;
 /// How much of a line is quoted on each side of a mistake: generated XML can be one long line.
 const QUOTED_BYTES: usize = 200;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Severity {
     Error,
     /// Neither proved nor refuted, so left to the checks of the running model.
@@ -57,6 +58,10 @@ impl Location {
     /// A refusal of a feature that would change the result if it were skipped.
     pub(crate) fn unsupported(&self, feature: impl fmt::Display) -> Diagnostic {
         self.error(format!("not supported: {feature}"))
+    }
+
+    pub(crate) fn cannot_set(&self, name: impl fmt::Display, reason: &str) -> Diagnostic {
+        self.error(format!("cannot set `{name}`: {reason}"))
     }
 
     pub(crate) fn over_limit(&self, limit: usize, what: &str) -> Diagnostic {
@@ -108,21 +113,13 @@ impl Diagnostic {
         }
     }
 
-    fn level(&self) -> &'static str {
-        match self.severity {
-            Severity::Error => "error",
-            Severity::Undecided => "undecided",
-            Severity::Warning => "warning",
-        }
-    }
-
     fn title(&self) -> String {
         let subject = self.subject.as_ref().map(|subject| format!("{subject}: "));
         subject.unwrap_or_default() + &self.message
     }
 
     fn write_in_one_line(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.level(), self.at.prefix(self.title()))?;
+        write!(f, "{}: {}", self.severity, self.at.prefix(self.title()))?;
         self.help.iter().try_for_each(|help| write!(f, "; {help}"))
     }
 }
@@ -131,11 +128,11 @@ impl Diagnostic {
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.at.0.is_none() {
-            write!(f, "{}: {}", self.level(), self.title())?;
+            write!(f, "{}: {}", self.severity, self.title())?;
             return self.help.iter().try_for_each(|h| write!(f, "\n  {h}"));
         }
         let mut title = Level::ERROR
-            .with_name(self.level())
+            .with_name(self.severity.to_string())
             .primary_title(self.title());
         if let Some(code) = self.code {
             title = title.id(code);

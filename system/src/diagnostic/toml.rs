@@ -99,11 +99,9 @@ impl<'a> Field<'a> {
     }
 
     pub fn entries(self) -> Result<Vec<(Text, Self)>, Diagnostic> {
-        let table = self
-            .value
-            .get_ref()
-            .as_table()
-            .ok_or_else(|| self.expected("a table"))?;
+        let DeValue::Table(table) = self.value.get_ref() else {
+            return Err(self.expected("a table"));
+        };
         let entries = table.iter().map(|(key, value)| {
             let field = Self {
                 value,
@@ -122,22 +120,19 @@ impl<'a> Field<'a> {
         problems: &mut Diagnostics,
     ) -> [Option<Self>; N] {
         let mut fields = [None; N];
+        let position = |key: &str| keys.iter().position(|known| *known == key);
         for (key, field) in problems.keep(self.entries()).into_iter().flatten() {
-            let index = keys
-                .iter()
-                .position(|known| *known == key.text)
-                .or_else(|| {
-                    let meant = Suggester::default().closest(&key.text, keys);
-                    let problem = key.at.error(format!("unknown key `{key}`"));
-                    let help = format!("the keys here are {}", keys.join(", "));
-                    problems.push(problem.help(help).suggest(meant));
-                    // Reading it as what was meant finds its other mistakes, and reports no missing key.
-                    keys.iter()
-                        .position(|known| Some(*known) == meant)
-                        .filter(|&i| fields[i].is_none())
-                });
-            if let Some(index) = index {
+            if let Some(index) = position(&key.text) {
                 fields[index] = Some(field);
+                continue;
+            }
+            let meant = Suggester::default().closest(&key.text, keys);
+            let problem = key.at.error(format!("unknown key `{key}`"));
+            let help = format!("the keys here are {}", keys.join(", "));
+            problems.push(problem.help(help).suggest(meant));
+            // Reading it as what was meant finds its other mistakes, and reports no missing key.
+            if let Some(index) = meant.and_then(position) {
+                fields[index].get_or_insert(field);
             }
         }
         fields
@@ -145,27 +140,22 @@ impl<'a> Field<'a> {
 
     /// The items of an array; `shape` shows how to write one.
     pub fn items(self, shape: &str) -> Result<Vec<Self>, Diagnostic> {
-        let array = self
-            .value
-            .get_ref()
-            .as_array()
-            .ok_or_else(|| self.expected(shape))?;
+        let DeValue::Array(array) = self.value.get_ref() else {
+            return Err(self.expected(shape));
+        };
         Ok(array.iter().map(|value| Self { value, ..self }).collect())
     }
 
     pub fn string(self) -> Result<Text, Diagnostic> {
-        let text = self.value.get_ref().as_str();
-        Ok(Text::new(
-            text.ok_or_else(|| self.expected("text in quotes"))?,
-            self.at(),
-        ))
+        match self.value.get_ref() {
+            DeValue::String(text) => Ok(Text::new(text.as_ref(), self.at())),
+            _ => Err(self.expected("text in quotes")),
+        }
     }
 
     pub fn choice<T: FromStr<Err = String>>(self) -> Result<T, Diagnostic> {
-        let text = self.string()?;
-        text.text
-            .parse()
-            .map_err(|message: String| text.at.error(message))
+        let Text { text, at } = self.string()?;
+        text.parse().map_err(|message: String| at.error(message))
     }
 
     pub fn boolean(self) -> Result<bool, Diagnostic> {

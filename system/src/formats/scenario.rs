@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use fmi_sys::{Causality, Variability, Variable};
+use itertools::Itertools;
 
 use super::yaml::{self, Node, Shape};
-use crate::arrays::Array;
 use crate::diagnostic::{Diagnostic, Diagnostics, Source, Suggester, Text, parse_finite};
 use crate::events::EventPort;
 use crate::limits;
@@ -87,20 +87,9 @@ impl<'a> Reader<'a> {
         };
         let refusal =
             |at: &Text, reason: String| at.at.error(format!("cannot change `{name}`: {reason}"));
-        let (names, values) =
-            match Array::find(&name.text, |it| self.names.port(model, it).is_some()) {
-                Some(array) => (
-                    array.elements,
-                    value
-                        .elements(&array.shape)
-                        .map_err(|why| refusal(&value.text, why))?,
-                ),
-                None => (vec![name.text.clone()], vec![value]),
-            };
-        for (element, value) in names.into_iter().zip(values) {
-            let port = self
-                .names
-                .find_in(model, &Text::new(element, name.at.clone()))?;
+        let parts = value.spread(name, self.names.array_in(model, &name.text));
+        for (element, value) in parts.map_err(|why| refusal(&value.text, why))? {
+            let port = self.names.find_in(model, &element)?;
             self.check_variable(port, name)
                 .map_err(|why| refusal(name, why.into()))?;
             let variable = self.system.variable(port);
@@ -157,16 +146,9 @@ fn literal(node: &Node) -> Result<Literal, Diagnostic> {
     match node.shape {
         Shape::Quoted => Ok(Literal::name(node.text.clone(), None)),
         Shape::List => {
-            let values = node
-                .children
-                .iter()
-                .map(literal)
-                .collect::<Result<Vec<_>, _>>()?;
-            Ok(Literal::list(
-                node.text.at.clone(),
-                vec![values.len()],
-                values,
-            ))
+            let values: Vec<_> = node.children.iter().map(literal).try_collect()?;
+            let shape = vec![values.len()];
+            Ok(Literal::list(node.text.at.clone(), shape, values))
         }
         _ => node.scalar().map(|text| text.clone().into()),
     }

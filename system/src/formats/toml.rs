@@ -4,8 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Field, Location, Source, Text, parse_toml};
-use crate::draft::HeightMap;
-use crate::draft::{Draft, DraftConnection, DraftModel, Endpoint};
+use crate::draft::{Draft, DraftConnection, DraftModel, Endpoint, HeightMap};
 use crate::experiment::Experiment;
 use crate::limits;
 use crate::literal::Literal;
@@ -203,17 +202,11 @@ impl Reader<'_> {
 
     /// TOML reads `body.mass = 2` as a table `body`; here it is one variable's name.
     fn start_value(&mut self, name: Text, value: Field, values: &mut Vec<(Text, Literal)>) {
-        match value.entries() {
-            Ok(entries) => {
-                for (key, value) in entries {
-                    self.start_value(Text::new(format!("{name}.{key}"), key.at), value, values);
-                }
-            }
-            Err(_) => values.extend(
-                self.problems
-                    .keep(literal(value))
-                    .map(|value| (name, value)),
-            ),
+        let Ok(entries) = value.entries() else {
+            return values.extend(self.get(Some(value), literal).map(|value| (name, value)));
+        };
+        for (key, value) in entries {
+            self.start_value(Text::new(format!("{name}.{key}"), key.at), value, values);
         }
     }
 

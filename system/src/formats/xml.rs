@@ -132,6 +132,11 @@ impl Element {
         Some(value)
     }
 
+    /// An attribute, unless it is empty.
+    pub fn filled(&self, name: &str) -> Option<&Text> {
+        self.attribute(name).filter(|value| !value.text.is_empty())
+    }
+
     /// An attribute's text, or `default` if it is absent.
     pub fn attribute_or<'a>(&'a self, name: &str, default: &'a str) -> &'a str {
         self.attribute(name).map_or(default, |value| &value.text)

@@ -5,12 +5,11 @@ mod titles;
 
 use std::path::Path;
 
-use crate::csv::{Table, split_unit};
+use crate::csv::Table;
 use crate::diagnostic::Diagnostics;
 use crate::draft::DraftTable;
 use crate::signals::InputTable;
 use crate::system::System;
-use crate::units::Unit;
 use reader::Reader;
 use titles::Titles;
 
@@ -84,8 +83,7 @@ pub(crate) fn read_component(
     let mut reader = Reader::new(&draft.table, draft.time_column, system)?;
     for &(column, junction) in &draft.columns {
         let title = draft.table.title(column);
-        let unit = split_unit(&title.text).and_then(|(_, unit)| Unit::named(unit));
-        let unit = unit.or_else(|| draft.table.unit_below(column));
+        let unit = draft.table.unit(column);
         match system.connectors[junction].targets.clone() {
             Ok(targets) => reader.column(column, vec![targets], unit.as_ref()),
             Err(reason) => reader.problems.push(

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use fmi_sys::{BaseType, Value, Variability, Variable};
+use itertools::Itertools;
 
 use crate::connector::Target;
 use crate::csv::{Row, Table};
@@ -55,10 +56,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn finish(mut self) -> Result<InputTable, Diagnostics> {
-        let mut told = HashSet::new();
-        self.result
-            .warnings
-            .retain(|warning| told.insert(warning.clone()));
+        self.result.warnings = self.result.warnings.into_iter().unique().collect();
         self.problems.or_value(self.result)
     }
 
@@ -138,14 +136,10 @@ impl<'a> Reader<'a> {
         } else if !self.driven.insert(port) {
             return refuse("has two columns", "remove one of them");
         }
+        let help = "correct or remove the column's unit";
         let target = target
             .taking(unit, &mut self.result.warnings)
-            .map_err(|reason| {
-                title
-                    .at
-                    .error(reason)
-                    .help("correct or remove the column's unit")
-            })?;
+            .map_err(|reason| title.at.error(reason).help(help))?;
         let interpolate =
             variable.base_type().is_float() && variable.variability == Variability::Continuous;
         let values = self.values(column, parts, &target, variable, interpolate)?;

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use fmi_sys::{BaseType, Causality, Kind, Variability, Variable};
+use fmi_sys::{BaseType, Causality, Item, Kind, Variability, Variable};
+use itertools::Itertools;
 
 use super::edges::{Edge, End};
 use super::flow::{Flow, Origin};
@@ -77,14 +78,14 @@ impl Resolver<'_> {
         let mut connection = Connection {
             to,
             terms: Vec::new(),
-            offset: flows().fold(unit_offset, |sum, flow| sum + flow.linear().offset),
+            offset: flows().fold(unit_offset, |sum, flow| sum + flow.done.offset),
             mapping: Vec::new(),
             messages: Vec::new(),
             overwrite: target.causality != Causality::Input,
             conversion: conversion.map(|(from, to)| format!("{from} -> {to}")),
         };
         for (from, flow) in terms {
-            let (source, factor) = (self.variable(*from), flow.linear().factor);
+            let (source, factor) = (self.variable(*from), flow.done.factor);
             let is_copy = terms.len() == 1 && factor == 1.0 && connection.offset == 0.0;
             let refusal = |reason: String| self.refusal(edge, &reason);
             check_types(source, target, is_copy).map_err(refusal)?;
@@ -112,26 +113,18 @@ impl Resolver<'_> {
             return Ok(());
         }
         let causality = target.causality;
+        if causality == Causality::Parameter {
+            let name = self.end_name(edge.to);
+            let feature = format!("a connection from a model to a fixed parameter, `{name}`");
+            let problem = edge.draft.at.unsupported(feature);
+            return Err(problem.help("give it a start value instead"));
+        }
         let is_toml = matches!(edge.draft.to, crate::draft::Endpoint::Named(_));
-        Err(match causality {
-            Causality::Parameter => {
-                let name = self.end_name(edge.to);
-                let feature = format!("a connection from a model to a fixed parameter, `{name}`");
-                edge.draft
-                    .at
-                    .unsupported(feature)
-                    .help("give it a start value instead")
-            }
-            _ => {
-                let reason = format!("the target is not an input (its causality is {causality})");
-                self.refusal(edge, &reason).help(match is_toml {
-                    true => {
-                        "choose an input, or add `overwrite = true` to write to it all the same"
-                    }
-                    false => "connect an output to an input",
-                })
-            }
-        })
+        let reason = format!("the target is not an input (its causality is {causality})");
+        Err(self.refusal(edge, &reason).help(match is_toml {
+            true => "choose an input, or add `overwrite = true` to write to it all the same",
+            false => "connect an output to an input",
+        }))
     }
 
     fn refusal(&self, edge: &Edge, reason: &str) -> Diagnostic {
@@ -163,12 +156,13 @@ fn unit_offset(terms: &[(Port, Flow)], target: Option<&Unit>) -> Result<f64, Str
                 None => flow.unit_offset != 0.0,
             });
             let mut offsets = counted.map(|flow| flow.unit_offset);
-            let first = offsets.next().unwrap_or(0.0);
-            let reason = "it adds absolute quantities whose units have different zeros";
-            return offsets
-                .all(|other| other == first)
-                .then_some(first)
-                .ok_or(reason.into());
+            return match offsets.all_equal_value() {
+                Ok(offset) => Ok(offset),
+                Err(None) => Ok(0.0),
+                Err(_) => {
+                    Err("it adds absolute quantities whose units have different zeros".into())
+                }
+            };
         }
     };
     let [from, to] = kinds;
@@ -212,20 +206,18 @@ fn mapping(
     if flow.mappings.is_empty() {
         return check_items(source, target).map(|()| Vec::new());
     }
-    if flow.linear() != Linear::IDENTITY {
+    if flow.done != Linear::IDENTITY {
         return Err("a signal cannot be both mapped and scaled".to_owned());
     }
     let bare = |number: i64| (number, Literal::from(number.to_string()));
     let values: Vec<(i64, Literal)> = match &source.kind {
         Kind::Boolean => vec![bare(0), bare(1)],
         Kind::Enumeration(enumeration) => {
-            let items = enumeration
-                .items
-                .iter()
-                .map(|item| (i64::from(item.value), &item.name));
-            items
-                .map(|(n, name)| (n, Literal::name(name.into(), Some(n))))
-                .collect()
+            let named = |item: &Item| {
+                let number = i64::from(item.value);
+                (number, Literal::name((&item.name).into(), Some(number)))
+            };
+            enumeration.items.iter().map(named).collect()
         }
         Kind::Integer
             if !source.base_type().is_wide()

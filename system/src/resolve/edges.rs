@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use fmi_sys::{Causality, Key};
 
 use super::resolver::Resolver;
-use crate::diagnostic::Diagnostic;
 use crate::draft::{DraftConnection, Endpoint, JunctionKind};
 use crate::port::Port;
 
@@ -39,9 +38,17 @@ impl<'a> Resolver<'a> {
             if !draft.directed && self.eagerness_to_send(to) > self.eagerness_to_send(from) {
                 (from, to) = (to, from);
             }
-            let edge = Edge { from, to, draft };
-            if let Err(problem) = self.check_source(&edge) {
-                self.problems.push(problem);
+            if let End::Port(port) = from
+                && self.variable(port).causality == Causality::Input
+                && !draft.overwrite
+            {
+                let name = self.name(port);
+                let message = format!("`{name}` is an input, so it cannot be a source");
+                let help = match self.eagerness_to_send(to) {
+                    1.. => "swap the two ends",
+                    _ => "connect an output to an input",
+                };
+                self.problems.push(draft.at.error(message).help(help));
             } else if let Some(first) = self.target(to).and_then(|t| sources.insert(t, draft)) {
                 let problem = draft
                     .at
@@ -52,7 +59,7 @@ impl<'a> Resolver<'a> {
                         None => "remove one of the connections".to_owned(),
                     }));
             } else {
-                edges.push(edge);
+                edges.push(Edge { from, to, draft });
             }
         }
         edges
@@ -96,40 +103,13 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn check_source(&self, edge: &Edge) -> Result<(), Diagnostic> {
-        match edge.from {
-            End::Port(port)
-                if self.variable(port).causality == Causality::Input && !edge.draft.overwrite =>
-            {
-                let message = format!(
-                    "`{}` is an input, so it cannot be a source",
-                    self.name(port)
-                );
-                Err(edge
-                    .draft
-                    .at
-                    .error(message)
-                    .help(match self.eagerness_to_send(edge.to) {
-                        1.. => "swap the two ends",
-                        _ => "connect an output to an input",
-                    }))
-            }
-            _ => Ok(()),
-        }
-    }
-
     fn target(&self, end: End) -> Option<Target> {
         match end {
             End::Port(port) if self.carries_events(port) => None,
             End::Port(port) => {
-                let variable = self.variable(port);
-                Some(Target::Value(
-                    port.model,
-                    Key {
-                        is_negated: false,
-                        ..Key::of(variable)
-                    },
-                ))
+                let mut key = Key::of(self.variable(port));
+                key.is_negated = false;
+                Some(Target::Value(port.model, key))
             }
             End::Junction(j) => {
                 (self.draft.junctions[j].kind != JunctionKind::Sum).then_some(Target::Junction(j))

@@ -62,10 +62,7 @@ impl<'a> Resolver<'a> {
                 let renamed = name.text[..last].to_owned() + &rename(&name.text[last..]);
                 self.names.matches(&renamed).next()
             }
-            &Endpoint::Variable(model, ref name) => {
-                let variable = self.names.description(model)?.find(&rename(&name.text))?;
-                Some(Port { model, variable })
-            }
+            Endpoint::Variable(model, name) => self.names.port(*model, &rename(&name.text)),
             Endpoint::Junction(_) | Endpoint::Element(..) => None,
         }
     }
@@ -139,20 +136,14 @@ impl<'a> Resolver<'a> {
 
     /// An FMU that release 0.1.0 built from a DEVS file has ports, but no text of their events.
     fn warn_of_bare_counts(&mut self, connections: &[Connection]) {
-        let is_count = |port: Port| {
-            let description = self.names.description(port.model);
-            self.variable(port).name.ends_with(".count")
-                && description.is_some_and(|it| it.find("devs.seed").is_some())
-        };
-        let is_bare = |port: Port| {
-            let description = self.names.description(port.model);
-            description.is_some_and(|it| it.find("devs.next_event").is_none())
-        };
+        let has = |port: Port, name| self.names.port(port.model, name).is_some();
+        let is_count =
+            |port| self.variable(port).name.ends_with(".count") && has(port, "devs.seed");
         let pairs = connections
             .iter()
             .filter_map(|c| Some([c.terms.first()?.from, c.to]));
         let counts = pairs.filter(|ends| ends.iter().all(|end| is_count(*end)));
-        let bare = counts.flatten().filter(|end| is_bare(*end));
+        let bare = counts.flatten().filter(|end| !has(*end, "devs.next_event"));
         for model in BTreeSet::from_iter(bare.map(|end| end.model)) {
             self.warnings.push(format!(
                 "the FMU of `{}` cannot pass events with their times and order; build it again \

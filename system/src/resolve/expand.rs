@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 
-use fmi_sys::ModelDescription;
-
 use super::terminals;
 use crate::arrays::{self, Array};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, Text};
@@ -12,22 +10,13 @@ use crate::limits;
 use crate::literal::Literal;
 use crate::names::Names;
 
-pub(super) fn expand(
-    draft: &mut Draft,
-    descriptions: &[Option<&ModelDescription>],
-    problems: &mut Diagnostics,
-) {
-    let models = Vec::from_iter(draft.models.iter().map(|model| model.name.text.clone()));
-    let models = models
-        .iter()
-        .map(String::as_str)
-        .zip(descriptions.iter().copied());
+pub(super) fn expand(draft: &mut Draft, names: &Names, problems: &mut Diagnostics) {
     let mut expander = Expander {
-        names: Names::new(models.collect(), draft.single),
+        draft,
+        names,
+        problems,
         first_elements: HashMap::new(),
         room: limits::ITEMS,
-        draft,
-        problems,
     };
     let result = expander.run();
     problems.keep(result);
@@ -35,7 +24,7 @@ pub(super) fn expand(
 
 struct Expander<'a> {
     draft: &'a mut Draft,
-    names: Names<'a>,
+    names: &'a Names<'a>,
     problems: &'a mut Diagnostics,
     /// For each junction that carries an array, the junction of its first element.
     first_elements: HashMap<usize, usize>,
@@ -48,7 +37,7 @@ impl Expander<'_> {
     fn run(&mut self) -> Result<(), Diagnostic> {
         let mut connections = Vec::new();
         for connection in std::mem::take(&mut self.draft.connections) {
-            match terminals::members(&connection, &self.names) {
+            match terminals::members(&connection, self.names) {
                 Some(members) => {
                     let members = self.problems.keep(members).unwrap_or_default();
                     self.spend(members.len(), &connection.at)?;
@@ -72,39 +61,33 @@ impl Expander<'_> {
         Ok(())
     }
 
-    fn array_in(&self, model: usize, name: &str) -> Option<Array> {
-        Array::find(name, |name| self.names.port(model, name).is_some())
-    }
-
     fn array_named(&self, name: &str) -> Option<Array> {
         Array::find(name, |name| self.names.matches(name).next().is_some())
     }
 
     /// The shape and the elements of an end that is an array.
     fn elements(&self, end: &Endpoint) -> Option<(Vec<usize>, Vec<Endpoint>)> {
-        let (array, model, name) = match end {
-            Endpoint::Named(name) => (self.array_named(&name.text)?, None, name),
+        let ends = |array: Array, name: &Text, end: &dyn Fn(Text) -> Endpoint| {
+            let element = |element| end(Text::new(element, name.at.clone()));
+            Some((
+                array.shape,
+                array.elements.into_iter().map(element).collect(),
+            ))
+        };
+        match end {
+            Endpoint::Named(name) => ends(self.array_named(&name.text)?, name, &Endpoint::Named),
             Endpoint::Variable(model, name) => {
-                (self.array_in(*model, &name.text)?, Some(*model), name)
+                let array = self.names.array_in(*model, &name.text)?;
+                ends(array, name, &|it| Endpoint::Variable(*model, it))
             }
             Endpoint::Junction(junction) => {
-                let (first, shape) = (
-                    self.first_elements.get(junction)?,
-                    self.draft.junctions[*junction].shape.clone()?,
-                );
-                let elements = *first..first + arrays::length(&shape);
-                return Some((shape, elements.map(Endpoint::Junction).collect()));
+                let first = *self.first_elements.get(junction)?;
+                let shape = self.draft.junctions[*junction].shape.clone()?;
+                let elements = first..first + arrays::length(&shape);
+                Some((shape, elements.map(Endpoint::Junction).collect()))
             }
-            Endpoint::Element(..) => return None,
-        };
-        let elements = array.elements.into_iter().map(|element| {
-            let element = Text::new(element, name.at.clone());
-            match model {
-                Some(model) => Endpoint::Variable(model, element),
-                None => Endpoint::Named(element),
-            }
-        });
-        Some((array.shape, elements.collect()))
+            Endpoint::Element(..) => None,
+        }
     }
 
     /// A connector whose size the file leaves open has that of what it is connected to.
@@ -157,11 +140,7 @@ impl Expander<'_> {
                 .insert(index, self.draft.junctions.len());
             let elements = arrays::element_names(&name.text, &shape, 1).map(|element| Junction {
                 array: Some(index),
-                ..Junction::new(
-                    Text::new(element, name.at.clone()),
-                    unit.clone(),
-                    JunctionKind::Connector,
-                )
+                ..Junction::connector(Text::new(element, name.at.clone()), unit.clone(), None)
             });
             self.draft.junctions.extend(elements);
         }
@@ -203,17 +182,14 @@ impl Expander<'_> {
         let [Some(from), Some(to)] = ends.map(|end| self.problems.keep(end)) else {
             return Ok(());
         };
-        let arrays = [&from, &to].map(|end| self.elements(end));
         (connection.from, connection.to) = (from.clone(), to.clone());
-        if arrays.iter().all(Option::is_none) {
+        let (sources, targets) = (self.elements(&from), self.elements(&to));
+        if sources.is_none() && targets.is_none() {
             self.draft.connections.push(connection);
             return Ok(());
         }
-        let [sources, targets] = arrays;
-        let (sources, targets) = (
-            sources.unwrap_or((vec![1], vec![from])),
-            targets.unwrap_or((vec![1], vec![to])),
-        );
+        let sources = sources.unwrap_or((vec![1], vec![from]));
+        let targets = targets.unwrap_or((vec![1], vec![to]));
         self.spend(sources.1.len().max(targets.1.len()), &at)?;
         // A row or a column is the same as a plain list.
         let sizes =
@@ -245,30 +221,16 @@ impl Expander<'_> {
         name: &Text,
         value: &Literal,
     ) -> Result<Vec<(Text, Literal)>, Diagnostic> {
-        let Some(array) = array else {
-            return Ok(vec![(name.clone(), value.clone())]);
-        };
-        self.spend(array.elements.len(), &name.at)?;
-        let refusal = |reason| {
-            value
-                .text
-                .at
-                .error(format!("cannot set `{name}`: {reason}"))
-        };
-        let values = self
-            .problems
-            .keep(value.elements(&array.shape).map_err(refusal));
-        let names = array
-            .elements
-            .into_iter()
-            .map(|element| Text::new(element, name.at.clone()));
-        Ok(names.zip(values.unwrap_or_default()).collect())
+        self.spend(array.as_ref().map_or(0, |it| it.elements.len()), &name.at)?;
+        let values = value.spread(name, array);
+        let values = values.map_err(|reason| value.text.at.cannot_set(name, &reason));
+        Ok(self.problems.keep(values).unwrap_or_default())
     }
 
     fn start_values(&mut self) -> Result<(), Diagnostic> {
         for model in 0..self.draft.models.len() {
             for (name, value) in std::mem::take(&mut self.draft.models[model].start_values) {
-                let values = self.values(self.array_in(model, &name.text), &name, &value)?;
+                let values = self.values(self.names.array_in(model, &name.text), &name, &value)?;
                 self.draft.models[model].start_values.extend(values);
             }
         }

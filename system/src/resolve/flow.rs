@@ -23,7 +23,7 @@ pub(super) enum Origin {
 pub(super) struct Flow {
     pub origin: Origin,
     /// What has been done to the value, without the offsets of units.
-    done: Linear,
+    pub done: Linear,
     /// What those offsets add, unless the value turns out to be a difference.
     pub unit_offset: f64,
     /// The unit after `done`.
@@ -102,11 +102,6 @@ impl Flow {
         }
         let waiting = std::mem::replace(&mut self.waiting, Linear::IDENTITY);
         self.apply(waiting);
-    }
-
-    /// All that has been done to the value, but for [`Flow::unit_offset`].
-    pub fn linear(&self) -> Linear {
-        self.done
     }
 
     /// All that has been done to the value, which is a difference if either end says so.

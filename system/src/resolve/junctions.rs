@@ -76,15 +76,13 @@ impl Resolver<'_> {
                 flow.drop_unit();
             }
             let is_later_term = index > 0 && matches!(flow.origin, Origin::Port(_));
-            let transformation = Linear {
-                factor: edge.draft.gain,
-                offset: if is_later_term {
-                    0.0
-                } else {
-                    edge.draft.offset
-                },
+            let factor = edge.draft.gain;
+            let offset = if is_later_term {
+                0.0
+            } else {
+                edge.draft.offset
             };
-            flow.transform(transformation, edge.draft.mapping.as_ref());
+            flow.transform(Linear { factor, offset }, edge.draft.mapping.as_ref());
         }
         flows
     }

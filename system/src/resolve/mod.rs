@@ -12,11 +12,11 @@ mod start_values;
 mod structure;
 mod terminals;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use fmi_sys::{Fmu, Value};
+use itertools::Itertools;
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::draft::{Draft, DraftModel, JunctionKind};
@@ -84,18 +84,14 @@ fn resolve_with(
     let can_resize = fmus.iter().flatten().any(|it| structure::has_structure(it));
     let original = can_resize.then(|| Arc::new(draft.clone()));
     let mut problems = std::mem::take(&mut draft.problems);
-    let descriptions = fmus
-        .iter()
-        .map(|fmu| fmu.as_ref().map(|fmu| &fmu.description));
-    expand::expand(
-        &mut draft,
-        &Vec::from_iter(descriptions.clone()),
-        &mut problems,
-    );
-    let model_names = draft.models.iter().map(|model| model.name.text.as_str());
+    let model_names = Vec::from_iter(draft.models.iter().map(|model| model.name.text.clone()));
+    let descriptions = fmus.iter().map(|fmu| Some(&fmu.as_ref()?.description));
+    let models = model_names.iter().map(String::as_str).zip(descriptions);
+    let names = Names::new(models.collect(), draft.single);
+    expand::expand(&mut draft, &names, &mut problems);
     let mut resolver = Resolver {
         warnings: std::mem::take(&mut draft.warnings),
-        names: Names::new(model_names.zip(descriptions).collect(), draft.single),
+        names,
         draft: &draft,
         problems,
     };
@@ -131,7 +127,7 @@ fn resolve_with(
         power_bonds,
         height_map: draft.height_map.clone(),
         single: draft.single,
-        warnings: resolver.warnings,
+        warnings: resolver.warnings.into_iter().unique().collect(),
         tables: Vec::new(),
         connectors,
         files,
@@ -155,10 +151,6 @@ fn resolve_with(
     system
         .connectors
         .retain(|_| !matches!(kinds.next(), Some(JunctionKind::Sum | JunctionKind::Array)));
-    let mut told = HashSet::new();
-    system
-        .warnings
-        .retain(|warning| told.insert(warning.clone()));
     (has_every_model.then_some(system), problems)
 }
 

@@ -54,11 +54,8 @@ impl<'a> Resolver<'a> {
         let units = self.draft.models[model].units.iter();
         units.filter_map(move |(name, (declared, at))| {
             let description = self.names.description(model)?;
-            let own = Unit::of(
-                description,
-                &description.variables[description.find(name)?],
-                None,
-            )?;
+            let variable = &description.variables[description.find(name)?];
+            let own = Unit::of(description, variable, None)?;
             let (declared_name, own_name) = (&declared.name, &own.name);
             (own.conversion_to(declared) != Ok(Linear::IDENTITY)).then(|| {
                 at.prefix(format!(
@@ -95,21 +92,20 @@ impl<'a> Resolver<'a> {
         let variable = variables.position(|v| v.causality == Causality::Independent)?;
         let unit = self.unit(Port { model, variable })?;
         self.warnings.extend(unit.contradiction.clone());
-        let scale = unit.per_second().map_err(|_| {
-            let name = &self.draft.models[model].name;
-            let message = format!(
-                "the independent variable of `{name}` is in {unit}, which is no unit of time"
-            );
-            match self.draft.models.len() {
-                1 => self
-                    .warnings
-                    .push(format!("{message}; times are passed to it as they are")),
-                _ => self
-                    .problems
-                    .push(name.at.error(message).help("run this model on its own")),
-            }
-        });
-        scale.ok()
+        if let Ok(scale) = unit.per_second() {
+            return Some(scale);
+        }
+        let name = &self.draft.models[model].name;
+        let message =
+            format!("the independent variable of `{name}` is in {unit}, which is no unit of time");
+        if self.draft.models.len() == 1 {
+            let warning = format!("{message}; times are passed to it as they are");
+            self.warnings.push(warning);
+        } else {
+            let problem = name.at.error(message).help("run this model on its own");
+            self.problems.push(problem);
+        }
+        None
     }
 
     pub fn position(&mut self, model: usize) -> Option<[Option<usize>; 3]> {

@@ -1,8 +1,9 @@
 //! Start values and SSP parameter bindings, typed and in their variables' units.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use fmi_sys::{Value, Variability};
+use itertools::Itertools;
 
 use super::flow::{Flow, Origin};
 use super::resolver::Resolver;
@@ -46,13 +47,8 @@ impl Resolver<'_> {
     }
 
     fn apply_bindings(&mut self, values: &mut StartValues) {
-        let mut junctions: HashMap<&str, Vec<usize>> = HashMap::new();
-        for (index, junction) in self.draft.junctions.iter().enumerate() {
-            junctions
-                .entry(&junction.name.text)
-                .or_default()
-                .push(index);
-        }
+        let names = self.draft.junctions.iter().map(|it| it.name.text.as_str());
+        let junctions = names.zip(0..).into_group_map();
         let mut ignored = Vec::new();
         for (index, binding) in self.draft.bindings.iter().enumerate() {
             let name = binding.name.text.as_str();
@@ -139,7 +135,7 @@ impl Resolver<'_> {
     }
 
     fn refuse_value(&mut self, port: Port, value: &Literal, reason: &str) {
-        let message = format!("cannot set `{}`: {reason}", self.name(port));
-        self.problems.push(value.text.at.error(message));
+        let problem = value.text.at.cannot_set(self.name(port), reason);
+        self.problems.push(problem);
     }
 }

@@ -35,14 +35,12 @@ pub(super) fn members(
         ))
     };
     let is_signal = |model, name: &str| {
-        let description = names.description(model);
-        let array = description.and_then(|it| it.find_array(name));
-        let index = array
-            .map(|array| array.variables.start)
-            .or_else(|| description?.find(name));
-        let variable = description
-            .zip(index)
-            .and_then(|(it, index)| it.variables.get(index));
+        let variable = names.description(model).and_then(|description| {
+            let first = description.find_array(name).map(|it| it.variables.start);
+            description
+                .variables
+                .get(first.or_else(|| description.find(name))?)
+        });
         variable.is_none_or(|it| matches!(it.causality, Causality::Input | Causality::Output))
     };
     Some(pairs(first, second).map_err(refusal).map(|pairs| {
@@ -86,24 +84,14 @@ fn pairs<'a>(first: &'a Terminal, second: &'a Terminal) -> Result<Vec<(&'a str, 
             second.matching_rule
         ));
     }
-    let theirs: HashMap<_, _> = second
-        .members
-        .iter()
-        .map(|(member, variable)| (member, variable))
-        .collect();
-    let by_name = first
-        .members
-        .iter()
-        .filter_map(|(member, variable)| Some((variable.as_str(), theirs.get(member)?.as_str())));
+    let (ours, theirs) = (first.members.iter(), second.members.iter());
     let (own, other) = (first.members.len(), second.members.len());
     let pairs = match rule {
-        "plug" | "bus" => Vec::from_iter(by_name),
-        "sequence" => first
-            .members
-            .iter()
-            .zip(&second.members)
-            .map(|(a, b)| (&*a.1, &*b.1))
-            .collect(),
+        "plug" | "bus" => {
+            let by_name: HashMap<_, _> = theirs.map(|it| (&it.0, &*it.1)).collect();
+            Vec::from_iter(ours.filter_map(|it| Some((&*it.1, *by_name.get(&it.0)?))))
+        }
+        "sequence" => ours.zip(theirs).map(|(a, b)| (&*a.1, &*b.1)).collect(),
         _ => {
             return Err(format!(
                 "the matching rule `{rule}` is not one of plug, bus, sequence"

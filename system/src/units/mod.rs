@@ -107,13 +107,8 @@ impl Unit {
 
     /// How many of this unit make a second, if it is a unit of time.
     pub fn per_second(&self) -> Result<f64, String> {
-        Ok(Self::conversion(Self::named("s").as_ref(), Some(self))?.factor)
-    }
-
-    /// A value passes as it is unless both ends have a unit.
-    pub fn conversion(from: Option<&Self>, to: Option<&Self>) -> Result<Linear, String> {
-        from.zip(to)
-            .map_or(Ok(Linear::IDENTITY), |(from, to)| from.conversion_to(to))
+        let second = Self::named("s").expect("the name is not empty");
+        Ok(second.conversion_to(self)?.factor)
     }
 
     /// What turns a value in this unit into one in `target`.

@@ -60,7 +60,6 @@ impl<'e> Functions<'e> {
     pub fn signal(
         &mut self,
         element: &Element,
-        is_group: bool,
         suggester: &Suggester,
     ) -> Result<Signal, Diagnostics> {
         let (owner, name) = (element.required("function")?, element.required("name")?);
@@ -74,21 +73,16 @@ impl<'e> Functions<'e> {
         };
         let function = function.as_mut().ok_or_else(Diagnostics::default)?;
         let shape = function.shape;
-        if is_group != shape.is_vector {
+        if (element.name == "SignalGroup") != shape.is_vector {
             let message = "a VectorSum takes a <SignalGroupConnection>, and other functions a <SignalConnection>";
             return Err(element.at.error(message).into());
         }
         let is_input = name.text != "out";
         if is_input {
             let Some(index) = function.input_index(&name.text) else {
-                let (first, last) = (
-                    function.input_name(0),
-                    function.input_name(function.input_count - 1),
-                );
-                let inputs = if first == last {
-                    first
-                } else {
-                    format!("{first} to {last}")
+                let inputs = match function.input_count - 1 {
+                    0 => function.input_name(0),
+                    last => format!("in[0] to in[{last}]"),
                 };
                 let problem = name.at.error(format!("`{owner}` has no signal `{name}`"));
                 return Err(problem
@@ -125,17 +119,12 @@ impl<'e> Function<'e> {
         let room = limits::ITEMS.saturating_sub(draft.junctions.len());
         let count = |attribute| {
             let text = element.required(attribute)?;
-            let count = text
-                .text
-                .trim()
-                .parse()
-                .ok()
-                .filter(|count| (1..=room).contains(count));
-            count.ok_or_else(|| {
-                text.at.error(format!(
+            match text.text.trim().parse() {
+                Ok(count) if (1..=room).contains(&count) => Ok(count),
+                _ => Err(text.at.error(format!(
                     "expected a whole number from 1 to the limit of {room}"
-                ))
-            })
+                ))),
+            }
         };
         let (linear, input_count, dimension) = match element.name.as_str() {
             "LinearTransformation" => (Some(element.linear()?), 1, 1),
@@ -185,23 +174,16 @@ impl Signal {
         at: &Location,
         draft: &mut Draft,
     ) -> Result<(), Diagnostic> {
-        let Shape {
-            linear,
-            first_junction,
-            dimension,
-            ..
-        } = self.shape;
+        let (linear, dimension) = (self.shape.linear, self.shape.dimension);
         if variables.len() != dimension {
             let count = variables.len();
             return Err(at.error(format!(
                 "the group has {count} variables, but the sum's dimension is {dimension}"
             )));
         }
-        for (junction, name) in (first_junction..).zip(variables) {
-            let (variable, junction) = (
-                Endpoint::Variable(model, name),
-                Endpoint::Junction(junction),
-            );
+        for (junction, name) in (self.shape.first_junction..).zip(variables) {
+            let variable = Endpoint::Variable(model, name);
+            let junction = Endpoint::Junction(junction);
             let (from, to, transformation) = match self.is_input {
                 true => (variable, junction, linear.unwrap_or(Linear::IDENTITY)),
                 false => (junction, variable, Linear::IDENTITY),

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Location, Suggester, Text};
+use crate::diagnostic::{Diagnostic, Diagnostics, Suggester, Text};
 use crate::formats::uri::in_any_case;
 use crate::formats::xml::{self, Element};
 
 /// A file's groups by name, the nested ones too.
 type Definitions = HashMap<String, Rc<Group>>;
 
-struct Group {
+pub(super) struct Group {
     variables: Vec<Text>,
     groups: Vec<Rc<Group>>,
 }
@@ -29,57 +29,16 @@ impl Groups {
     pub fn locate(&mut self, model: usize, model_name: &str, folders: [&Path; 2]) {
         let file = format!("{model_name}_OspModelDescription.xml");
         let [first, second] = folders.map(|folder| in_any_case(folder.join(&file)));
-        self.files.insert(
-            model,
-            if !first.exists() && second.exists() {
-                second
-            } else {
-                first
-            },
-        );
+        let is_second = !first.exists() && second.exists();
+        self.files
+            .insert(model, if is_second { second } else { first });
     }
 
     pub fn files_read(&self) -> impl Iterator<Item = &PathBuf> {
         self.definitions.keys()
     }
 
-    /// The variables of two groups, paired by their order.
-    pub fn pairs(
-        &mut self,
-        a: &(usize, Text),
-        b: &(usize, Text),
-        at: &Location,
-        suggester: &Suggester,
-    ) -> Result<Vec<(Text, Text)>, Diagnostics> {
-        let mut problems = Diagnostics::default();
-        let [Some(first), Some(second)] =
-            [a, b].map(|end| problems.keep(self.group(end, suggester)))
-        else {
-            return Err(problems);
-        };
-        if !first.has_shape_of(&second) {
-            let message = format!(
-                "the groups `{}` and `{}` differ in size or in structure",
-                a.1, b.1
-            );
-            return Err(at.error(message).into());
-        }
-        Ok(first
-            .all_variables()
-            .into_iter()
-            .zip(second.all_variables())
-            .collect())
-    }
-
-    pub fn variables(
-        &mut self,
-        group: &(usize, Text),
-        suggester: &Suggester,
-    ) -> Result<Vec<Text>, Diagnostics> {
-        Ok(self.group(group, suggester)?.all_variables())
-    }
-
-    fn group(
+    pub fn find(
         &mut self,
         (model, name): &(usize, Text),
         suggester: &Suggester,
@@ -138,7 +97,7 @@ impl Group {
         Ok(group)
     }
 
-    fn has_shape_of(&self, other: &Self) -> bool {
+    pub fn has_shape_of(&self, other: &Self) -> bool {
         self.variables.len() == other.variables.len()
             && self.groups.len() == other.groups.len()
             && self
@@ -148,7 +107,7 @@ impl Group {
                 .all(|(a, b)| a.has_shape_of(b))
     }
 
-    fn all_variables(&self) -> Vec<Text> {
+    pub fn all_variables(&self) -> Vec<Text> {
         let nested = self.groups.iter().flat_map(|group| group.all_variables());
         nested.chain(self.variables.iter().cloned()).collect()
     }

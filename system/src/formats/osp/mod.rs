@@ -4,6 +4,7 @@ mod functions;
 mod groups;
 
 use std::collections::HashMap;
+use std::iter::zip;
 use std::path::Path;
 
 use super::uri::{self, folder_of};
@@ -187,27 +188,29 @@ impl<'e> Reader<'e> {
             }
             "VariableGroupConnection" => {
                 let [a, b] = self.pair(element, "VariableGroup")?;
-                for (in_a, in_b) in self.groups.pairs(&a, &b, &element.at, &self.suggester)? {
+                let [first, second] =
+                    both([&a, &b].map(|it| self.groups.find(it, &self.suggester)))?;
+                if !first.has_shape_of(&second) {
+                    let (a, b) = (a.1, b.1);
+                    let message =
+                        format!("the groups `{a}` and `{b}` differ in size or in structure");
+                    return Err(element.at.error(message).into());
+                }
+                for (in_a, in_b) in zip(first.all_variables(), second.all_variables()) {
                     self.connect((a.0, in_a), (b.0, in_b), element);
                 }
             }
             "SignalConnection" => {
-                let signal = self.functions.signal(
-                    element.required_child("Signal")?,
-                    false,
-                    &self.suggester,
-                )?;
+                let signal = element.required_child("Signal")?;
+                let signal = self.functions.signal(signal, &self.suggester)?;
                 let (model, name) = self.member(element.required_child("Variable")?)?;
                 signal.connect(model, vec![name], &element.at, &mut self.draft)?;
             }
             "SignalGroupConnection" => {
-                let signal = self.functions.signal(
-                    element.required_child("SignalGroup")?,
-                    true,
-                    &self.suggester,
-                )?;
+                let signal = element.required_child("SignalGroup")?;
+                let signal = self.functions.signal(signal, &self.suggester)?;
                 let group = self.member(element.required_child("VariableGroup")?)?;
-                let names = self.groups.variables(&group, &self.suggester)?;
+                let names = self.groups.find(&group, &self.suggester)?.all_variables();
                 signal.connect(group.0, names, &element.at, &mut self.draft)?;
             }
             other => return Err(element.at.unsupported(format!("<{other}>")).into()),
@@ -235,28 +238,28 @@ impl<'e> Reader<'e> {
                 .error(format!("<{}> needs two <{kind}>", connection.name))
                 .into());
         };
-        let mut problems = Diagnostics::default();
-        match [a, b].map(|end| problems.keep(self.member(end))) {
-            [Some(a), Some(b)] => Ok([a, b]),
-            _ => Err(problems),
-        }
+        both([a, b].map(|end| self.member(end)))
     }
 
     /// The model, and the name within it, that a `<Variable>` or `<VariableGroup>` gives.
     fn member(&self, element: &Element) -> Result<(usize, Text), Diagnostic> {
         let simulator = element.required("simulator")?;
-        let model = self
-            .simulators
-            .get(simulator.text.as_str())
-            .ok_or_else(|| {
-                let names = self.draft.models.iter().map(|model| &model.name.text);
-                let meant = self.suggester.closest(&simulator.text, names);
-                simulator
-                    .at
-                    .error(format!("there is no simulator `{simulator}`"))
-                    .suggest(meant)
-            })?;
-        Ok((*model, element.required("name")?.clone()))
+        let Some(&model) = self.simulators.get(simulator.text.as_str()) else {
+            let names = self.draft.models.iter().map(|model| &model.name.text);
+            let meant = self.suggester.closest(&simulator.text, names);
+            let message = format!("there is no simulator `{simulator}`");
+            return Err(simulator.at.error(message).suggest(meant));
+        };
+        Ok((model, element.required("name")?.clone()))
+    }
+}
+
+/// The two values, or the mistakes of both.
+fn both<T>(results: [Result<T, impl Into<Diagnostics>>; 2]) -> Result<[T; 2], Diagnostics> {
+    let mut problems = Diagnostics::default();
+    match results.map(|result| problems.keep(result)) {
+        [Some(a), Some(b)] => Ok([a, b]),
+        _ => Err(problems),
     }
 }
 

@@ -5,10 +5,10 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::documents::Document;
-use super::parameters::{Parameter, read_parameters};
+use super::parameters::read_parameters;
 use super::reader::{Fatal, Reader};
 use super::transformation::{self, TRANSFORMATIONS};
-use crate::diagnostic::{Diagnostic, Diagnostics, Text};
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::draft::{Binding, Draft};
 use crate::formats::xml::Element;
 
@@ -91,48 +91,28 @@ impl Reader<'_, '_> {
                 self.count_items(content.root().children.len(), &mapping.at)?;
                 parameters = map(&parameters, content.root(), &mut self.draft.problems);
             }
-            let (models, junctions) = (self.draft.models.len(), self.draft.junctions.len());
-            self.draft
-                .bindings
-                .extend(parameters.into_iter().map(|parameter| Binding {
-                    name: Text::new(
-                        format!("{}{}", scope.prefix, parameter.name),
-                        parameter.name.at,
-                    ),
-                    value: parameter.value,
-                    unit: parameter.unit,
-                    transformation: parameter.transformation,
-                    mapping: parameter.mapping,
-                    models: scope.first_model..models,
-                    junctions: scope.first_junction..junctions,
-                }));
+            for mut parameter in parameters {
+                parameter.name.text.insert_str(0, &scope.prefix);
+                parameter.models = scope.first_model..self.draft.models.len();
+                parameter.junctions = scope.first_junction..self.draft.junctions.len();
+                self.draft.bindings.push(parameter);
+            }
         }
         Ok(())
     }
 
-    fn parameters(
-        &mut self,
-        binding: &Element,
-        bases: Bases,
-    ) -> Result<Vec<Parameter>, Diagnostics> {
-        let content = self.content(
-            binding,
-            binding.child("ParameterValues"),
-            "ParameterSet",
-            "set",
-            bases,
-        )?;
+    fn parameters(&mut self, binding: &Element, bases: Bases) -> Result<Vec<Binding>, Diagnostics> {
+        let inline = binding.child("ParameterValues");
+        let content = self.content(binding, inline, "ParameterSet", "set", bases)?;
         let file = match &content {
             Content::File(document) => document.as_ref(),
             Content::Inline(_) => bases.document,
         };
         let problems = &mut self.draft.problems;
         let mut parameters = read_parameters(content.root(), &file.definitions, problems)?;
+        let prefix = binding.attribute_or("prefix", "");
         for parameter in &mut parameters {
-            parameter
-                .name
-                .text
-                .insert_str(0, binding.attribute_or("prefix", ""));
+            parameter.name.text.insert_str(0, prefix);
         }
         Ok(parameters)
     }
@@ -154,9 +134,7 @@ impl Reader<'_, '_> {
                 .unsupported(format!("a parameter {kind} of type `{media_type}`"))
                 .into());
         }
-        let source = reference
-            .attribute("source")
-            .filter(|source| !source.text.is_empty());
+        let source = reference.filled("source");
         let source = match (source, inline.and_then(|inline| inline.child(root))) {
             (Some(source), None) => source,
             (None, Some(inline)) => return Ok(Content::Inline(inline)),
@@ -183,12 +161,12 @@ impl Reader<'_, '_> {
 }
 
 /// Only the parameters that the mapping names are applied, under their new names.
-fn map(parameters: &[Parameter], mapping: &Element, problems: &mut Diagnostics) -> Vec<Parameter> {
+fn map(parameters: &[Binding], mapping: &Element, problems: &mut Diagnostics) -> Vec<Binding> {
     mapping.expect_children(
         &["MappingEntry", "Annotations", "MetaData", "Signature"],
         problems,
     );
-    let by_name: HashMap<&str, &Parameter> = parameters
+    let by_name: HashMap<&str, &Binding> = parameters
         .iter()
         .map(|p| (p.name.text.as_str(), p))
         .collect();
@@ -222,7 +200,7 @@ fn map(parameters: &[Parameter], mapping: &Element, problems: &mut Diagnostics) 
     mapped
 }
 
-fn apply_entry(parameter: &Parameter, entry: &Element) -> Result<Parameter, Diagnostic> {
+fn apply_entry(parameter: &Binding, entry: &Element) -> Result<Binding, Diagnostic> {
     let mut mapped = parameter.clone();
     mapped.name = entry.required("target")?.clone();
     if entry.flag("suppressUnitConversion")? {

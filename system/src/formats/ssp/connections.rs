@@ -7,9 +7,8 @@ use super::reader::{Fatal, Reader};
 use super::transformation::{self, TRANSFORMATIONS};
 use crate::arrays::element_name;
 use crate::diagnostic::{Diagnostic, Diagnostics, Suggester, Text};
-use crate::draft::{DraftConnection, Endpoint, Junction, JunctionKind};
+use crate::draft::{DraftConnection, Endpoint, Junction};
 use crate::formats::xml::Element;
-use crate::units::Unit;
 
 /// What a connector does, seen from outside its element.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -17,12 +16,6 @@ pub(super) enum Role {
     Receives,
     Either,
     Sends,
-}
-
-pub(super) struct Connector {
-    pub role: Role,
-    pub unit: Option<Unit>,
-    pub shape: Option<Vec<usize>>,
 }
 
 /// The connectors of one element of a system, by name.
@@ -41,11 +34,12 @@ struct Ends<'a> {
 }
 
 impl Reader<'_, '_> {
+    /// Each connector as a junction of its bare name, which is not in the draft yet.
     pub(super) fn connectors(
         &mut self,
         owner: &Element,
         document: &Document,
-    ) -> Result<Vec<(Text, Connector)>, Fatal> {
+    ) -> Result<Vec<(Junction, Role)>, Fatal> {
         self.count_items(owner.list("Connectors").count(), &owner.at)?;
         let connectors = owner
             .list("Connectors")
@@ -68,25 +62,23 @@ impl Reader<'_, '_> {
         component: &Element,
         document: &Document,
     ) -> Result<Interface, Fatal> {
-        for (name, connector) in self.connectors(component, document)? {
+        for (Junction { name, unit, .. }, outer_role) in self.connectors(component, document)? {
             let Some((junction, role)) = junctions.get_mut(&name.text) else {
                 continue;
             };
             if *role == Role::Either {
-                *role = connector.role;
+                *role = outer_role;
             }
-            let Some(unit) = connector.unit else { continue };
+            let Some(unit) = unit else { continue };
             let inner = &mut self.draft.junctions[*junction];
             if inner.unit.is_none() || *role == Role::Either {
                 inner.unit.get_or_insert(unit);
                 continue;
             }
-            let full_name = inner.name.text.clone();
-            let outer = self.draft.add_junction(Junction::new(
-                Text::new(full_name, name.at.clone()),
-                Some(unit),
-                JunctionKind::Connector,
-            ));
+            let full_name = Text::new(&inner.name.text, name.at.clone());
+            let outer = self
+                .draft
+                .add_junction(Junction::connector(full_name, Some(unit), None));
             let inner = std::mem::replace(junction, outer);
             let [from, to] = if *role == Role::Sends {
                 [inner, outer]
@@ -146,7 +138,7 @@ impl Reader<'_, '_> {
     }
 }
 
-fn connector(element: &Element, document: &Document) -> Result<(Text, Connector), Diagnostic> {
+fn connector(element: &Element, document: &Document) -> Result<(Junction, Role), Diagnostic> {
     let name = element.required("name")?.clone();
     let role = match element.attribute_or("kind", "unspecified") {
         "input" | "parameter" | "structuralParameter" => Role::Receives,
@@ -158,18 +150,9 @@ fn connector(element: &Element, document: &Document) -> Result<(Text, Connector)
                 .error(format!("unknown connector kind `{other}`")));
         }
     };
-    let unit = element
-        .children
-        .iter()
-        .find_map(|child| document.definitions.unit_of(child));
-    Ok((
-        name,
-        Connector {
-            role,
-            unit,
-            shape: shape(element)?,
-        },
-    ))
+    let mut children = element.children.iter();
+    let unit = children.find_map(|child| document.definitions.unit_of(child));
+    Ok((Junction::connector(name, unit, shape(element)?), role))
 }
 
 impl Ends<'_> {
@@ -180,9 +163,7 @@ impl Ends<'_> {
             .map(indices)
             .transpose()?;
         let indices = indices.filter(|indices| !indices.is_empty());
-        let element = connection
-            .attribute(&format!("{side}Element"))
-            .filter(|element| !element.text.is_empty());
+        let element = connection.filled(&format!("{side}Element"));
         let interface = match element {
             None => self.own,
             Some(element) => self.elements.get(element.text.as_str()).ok_or_else(|| {
@@ -260,33 +241,30 @@ fn check_features(connection: &Element) -> Result<(), Diagnostic> {
 
 fn connection(
     element: &Element,
-    start: (Endpoint, Role),
-    end: (Endpoint, Role),
+    mut start: (Endpoint, Role),
+    mut end: (Endpoint, Role),
 ) -> Result<DraftConnection, Diagnostic> {
     let (transformation, mapping) = transformation::read(element)?;
-    let both = match (start.1, end.1) {
-        (Role::Sends, Role::Sends) => "send",
-        (Role::Receives, Role::Receives) => "receive",
-        _ => {
-            let directed = start.1 != end.1;
-            let (from, to) = if end.1 > start.1 {
-                (end, start)
-            } else {
-                (start, end)
-            };
-            return Ok(DraftConnection {
-                gain: transformation.factor,
-                offset: transformation.offset,
-                convert_units: !element.flag("suppressUnitConversion")?,
-                directed,
-                mapping,
-                at: element.at.clone(),
-                ..DraftConnection::new(from.0, to.0)
-            });
-        }
-    };
-    let problem = element
-        .at
-        .error(format!("both connectors of this connection {both}"));
-    Err(problem.help("connect an output to an input, and check the connectors' kinds"))
+    if start.1 == end.1 && start.1 != Role::Either {
+        let both = if start.1 == Role::Sends {
+            "send"
+        } else {
+            "receive"
+        };
+        let message = format!("both connectors of this connection {both}");
+        let help = "connect an output to an input, and check the connectors' kinds";
+        return Err(element.at.error(message).help(help));
+    }
+    if end.1 > start.1 {
+        std::mem::swap(&mut start, &mut end);
+    }
+    Ok(DraftConnection {
+        gain: transformation.factor,
+        offset: transformation.offset,
+        convert_units: !element.flag("suppressUnitConversion")?,
+        directed: start.1 != end.1,
+        mapping,
+        at: element.at.clone(),
+        ..DraftConnection::new(start.0, end.0)
+    })
 }

@@ -5,13 +5,9 @@ use std::collections::HashMap;
 use super::connections::{Interface, Role};
 use super::documents::{Definitions, Document, shape};
 use super::reader::{Fatal, Reader};
-use crate::diagnostic::{Diagnostics, Text};
-use crate::draft::{Junction, JunctionKind};
+use crate::diagnostic::Diagnostics;
+use crate::draft::Junction;
 use crate::formats::xml::Element;
-use crate::units::Unit;
-
-/// A name, a unit, and the sizes of an array.
-type Entry = (Text, Option<Unit>, Option<Vec<usize>>);
 
 const ROOT: &str = "SignalDictionary";
 
@@ -29,15 +25,8 @@ impl Reader<'_, '_> {
             let entries = self.entries(element, document);
             let entries = self.keep(entries).unwrap_or_default();
             self.count_items(entries.len() + 1, &element.at)?;
-            let junctions = entries.into_iter().map(|(entry, unit, shape)| {
-                let junction = self.draft.add_junction(Junction::new(
-                    Text::new(format!("{prefix}{name}.{entry}"), entry.at),
-                    unit,
-                    JunctionKind::Connector,
-                ));
-                self.draft.junctions[junction].shape = shape;
-                (entry.text, junction)
-            });
+            let prefix = format!("{prefix}{name}.");
+            let junctions = entries.into_iter().map(|it| self.add_junction(&prefix, it));
             let junctions = junctions.collect();
             self.dictionaries.push((name.text.clone(), junctions));
         }
@@ -48,11 +37,8 @@ impl Reader<'_, '_> {
         &mut self,
         element: &Element,
         document: &Document,
-    ) -> Result<Vec<Entry>, Diagnostics> {
-        let file = match element
-            .attribute("source")
-            .filter(|source| !source.text.is_empty())
-        {
+    ) -> Result<Vec<Junction>, Diagnostics> {
+        let file = match element.filled("source") {
             Some(source) => {
                 let path = self.documents.beside(source, document)?;
                 Some(self.documents.read(&path, ROOT, &source.at)?)
@@ -65,11 +51,10 @@ impl Reader<'_, '_> {
         };
         let own = Definitions::read(root, &outer.file)?;
         let entries = root.children_named("DictionaryEntry").map(|entry| {
-            let unit = entry
-                .children
-                .iter()
-                .find_map(|typed| own.unit_within(outer, typed));
-            Ok((entry.required("name")?.clone(), unit, shape(entry)?))
+            let mut children = entry.children.iter();
+            let unit = children.find_map(|typed| own.unit_within(outer, typed));
+            let name = entry.required("name")?.clone();
+            Ok(Junction::connector(name, unit, shape(entry)?))
         });
         entries.collect()
     }

@@ -101,17 +101,19 @@ impl<'a, 'c> Documents<'a, 'c> {
         Ok(document)
     }
 
-    pub fn table(&mut self, path: &Path, at: &Location) -> Result<Arc<Table>, Diagnostics> {
-        if !self.tables.contains_key(path) {
-            self.opener.note_file(path);
-            let name = self.opener.name(path);
+    /// The table that `uri` names in `document`.
+    pub fn table(&mut self, uri: &Text, document: &Document) -> Result<Arc<Table>, Diagnostics> {
+        let path = self.beside(uri, document)?;
+        if !self.tables.contains_key(&path) {
+            self.opener.note_file(&path);
+            let name = self.opener.name(&path);
             if !path.is_file() {
-                return Err(at.error(format!("there is no file {name}")).into());
+                return Err(uri.at.error(format!("there is no file {name}")).into());
             }
-            self.tables
-                .insert(path.to_owned(), Arc::new(Table::read_as(path, name)?));
+            let table = Table::read_as(&path, name)?;
+            self.tables.insert(path.clone(), Arc::new(table));
         }
-        Ok(Arc::clone(&self.tables[path]))
+        Ok(Arc::clone(&self.tables[&path]))
     }
 
     pub fn unpack(&mut self, archive: &Path, at: &Location) -> Result<PathBuf, Diagnostic> {
@@ -172,14 +174,12 @@ impl Definitions {
                 *exponent = base.number(symbol)?.unwrap_or(0.0) as i32;
             }
             let Linear { factor, offset } = base.linear()?;
-            units.insert(
-                unit.required("name")?.text.clone(),
-                BaseUnit {
-                    exponents,
-                    factor,
-                    offset,
-                },
-            );
+            let base = BaseUnit {
+                exponents,
+                factor,
+                offset,
+            };
+            units.insert(unit.required("name")?.text.clone(), base);
         }
         Ok(Self {
             file: file.to_owned(),

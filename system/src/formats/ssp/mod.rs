@@ -17,7 +17,7 @@ use std::path::Path;
 use super::uri;
 use super::xml::Element;
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, Suggester, Text};
-use crate::draft::{Draft, DraftModel, Junction, JunctionKind};
+use crate::draft::{Draft, DraftModel, Junction};
 use crate::experiment::{Experiment, InterfaceType};
 use crate::limits;
 use crate::opener::{FmuSource, Opener};
@@ -134,7 +134,12 @@ impl Reader<'_, '_> {
         let known = [COMMON_CHILDREN.as_slice(), &SYSTEM_CHILDREN].concat();
         system.expect_children(&known, &mut self.draft.problems);
         let scope = Scope::starting_at(&self.draft, prefix);
-        let own = self.junctions(system, document, prefix)?;
+        let mut junctions = HashMap::new();
+        for (connector, role) in self.connectors(system, document)? {
+            let (name, junction) = self.add_junction(prefix, connector);
+            junctions.insert(name, (junction, role));
+        }
+        let own = Interface::System(junctions);
         let outer_dictionaries = self.dictionaries.len();
         self.define_dictionaries(system, document, prefix)?;
         let mut elements = HashMap::new();
@@ -171,25 +176,6 @@ impl Reader<'_, '_> {
         Ok(own)
     }
 
-    fn junctions(
-        &mut self,
-        system: &Element,
-        document: &Document,
-        prefix: &str,
-    ) -> Result<Interface, Fatal> {
-        let mut junctions = HashMap::new();
-        for (name, connector) in self.connectors(system, document)? {
-            let junction = self.draft.add_junction(Junction::new(
-                Text::new(format!("{prefix}{name}"), name.at),
-                connector.unit,
-                JunctionKind::Connector,
-            ));
-            self.draft.junctions[junction].shape = connector.shape;
-            junctions.insert(name.text, (junction, connector.role));
-        }
-        Ok(Interface::System(junctions))
-    }
-
     fn component(
         &mut self,
         component: &Element,
@@ -198,46 +184,14 @@ impl Reader<'_, '_> {
     ) -> Result<Interface, Fatal> {
         component.expect_children(&COMMON_CHILDREN, &mut self.draft.problems);
         let scope = Scope::starting_at(&self.draft, &format!("{name}."));
-        let source = component.attribute("source");
         let media_type = component.attribute_or("type", FMU);
-        let is_table = table::is_table(component);
-        let (interface, file) = match (media_type, source) {
-            (_, Some(source)) if is_table => {
+        let source = match (component.attribute("source"), media_type) {
+            (Some(source), _) if table::is_table(component) => {
                 return self.table(component, document, source, &scope.prefix);
             }
-            (FMU | DEFINITION | PACKAGE, None) => {
+            (Some(source), FMU | DEFINITION | PACKAGE) => source,
+            (None, FMU | DEFINITION | PACKAGE) => {
                 return Ok(self.refuse(component.at.unsupported("a component without a source")));
-            }
-            (FMU | DEFINITION | PACKAGE, Some(source)) if source.text.starts_with('#') => {
-                let Some(system) = document.system_with_id(&source.text[1..]) else {
-                    return Ok(self.refuse(
-                        source
-                            .at
-                            .error(format!("no system has the id of `{source}`")),
-                    ));
-                };
-                (
-                    self.system(system, document, &scope.prefix)?,
-                    document.path.clone(),
-                )
-            }
-            (FMU | DEFINITION | PACKAGE, Some(source)) => {
-                let file = match self.documents.beside(source, document) {
-                    Ok(file) => file,
-                    Err(problem) => return Ok(self.refuse(problem)),
-                };
-                let interface = match media_type {
-                    FMU => self.model(
-                        component,
-                        document,
-                        name,
-                        (FmuSource::Path(file.clone()), source.at.clone()),
-                    )?,
-                    _ => {
-                        self.referenced_system(source, &file, media_type == PACKAGE, &scope.prefix)?
-                    }
-                };
-                (interface, file)
             }
             _ => {
                 let at = component
@@ -245,6 +199,25 @@ impl Reader<'_, '_> {
                     .map_or(&component.at, |text| &text.at);
                 let problem = at.unsupported(format!("a component of type `{media_type}`"));
                 return Ok(self.refuse(problem.help("replace it with an FMU")));
+            }
+        };
+        let file;
+        let interface = if let Some(id) = source.text.strip_prefix('#') {
+            let Some(system) = document.system_with_id(id) else {
+                let message = format!("no system has the id of `{source}`");
+                return Ok(self.refuse(source.at.error(message)));
+            };
+            file = document.path.clone();
+            self.system(system, document, &scope.prefix)?
+        } else {
+            file = match self.documents.beside(source, document) {
+                Ok(file) => file,
+                Err(problem) => return Ok(self.refuse(problem)),
+            };
+            let fmu = (FmuSource::Path(file.clone()), source.at.clone());
+            match media_type {
+                FMU => self.model(component, document, name, fmu)?,
+                _ => self.referenced_system(source, &file, media_type == PACKAGE, &scope.prefix)?,
             }
         };
         let interface = match interface {
@@ -263,16 +236,13 @@ impl Reader<'_, '_> {
         prefix: &str,
     ) -> Result<Interface, Fatal> {
         let variant = uri::fragment(source).unwrap_or_else(|| DEFAULT_FILE.to_owned());
+        let variant = Text::new(variant, source.at.clone());
         let path = match is_package {
-            true => self
-                .documents
-                .within(&Text::new(variant, source.at.clone()), file),
+            true => self.documents.within(&variant, file).map_err(Into::into),
             false => Ok(file.to_owned()),
         };
-        let document = self
-            .keep(path)
-            .map(|path| self.documents.read(&path, ROOT, &source.at));
-        let Some(document) = document.and_then(|document| self.keep(document)) else {
+        let document = path.and_then(|path| self.documents.read(&path, ROOT, &source.at));
+        let Some(document) = self.keep(document) else {
             return Ok(Interface::Refused);
         };
         match document.root.required_child("System") {
@@ -307,13 +277,11 @@ impl Reader<'_, '_> {
             Some(super::osp::effective_step(step, &hint.at, &mut self.draft))
         });
         let mut roles = HashMap::new();
-        for (name, connector) in self.connectors(component, document)? {
-            model.units.extend(
-                connector
-                    .unit
-                    .map(|unit| (name.text.clone(), (unit, name.at))),
-            );
-            roles.insert(name.text, connector.role);
+        for (Junction { name, unit, .. }, role) in self.connectors(component, document)? {
+            if let Some(unit) = unit {
+                model.units.insert(name.text.clone(), (unit, name.at));
+            }
+            roles.insert(name.text, role);
         }
         self.draft.models.push(model);
         Ok(Interface::Model(self.draft.models.len() - 1, roles))

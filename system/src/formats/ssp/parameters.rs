@@ -1,26 +1,19 @@
 //! Parameter sets (SSV), within a system or given on their own.
 
 use std::path::Path;
-use std::sync::Arc;
+
+use itertools::Itertools;
 
 use super::documents::{Definitions, shape};
 use crate::arrays::{self, Array};
 use crate::diagnostic::{Diagnostic, Diagnostics, Text};
+use crate::draft::Binding;
 use crate::formats::xml::{self, Element};
 use crate::limits;
-use crate::literal::{Literal, Mapping};
+use crate::literal::Literal;
 use crate::lookup::Lookup;
 use crate::system::System;
-use crate::units::{Linear, Unit};
-
-#[derive(Clone)]
-pub(super) struct Parameter {
-    pub name: Text,
-    pub value: Literal,
-    pub mapping: Option<Arc<Mapping>>,
-    pub unit: Option<Unit>,
-    pub transformation: Linear,
-}
+use crate::units::Linear;
 
 /// The values of a `.ssv` file as assignments for [`System::set_start_value`], and any warnings.
 pub fn read_parameter_set(
@@ -43,14 +36,10 @@ pub(crate) fn read_despite_mistakes(
     let parameters = read_parameters(&root, &Definitions::read(&root, &file)?, problems)?;
     let lookup = Lookup::new(system);
     // In a ring, a bare name is for every model. Elsewhere it could meet a variable by chance.
-    let first = system.models.first().map(|model| &model.fmu.path);
-    let is_one_fmu = system
-        .models
-        .iter()
-        .all(|model| Some(&model.fmu.path) == first);
+    let is_one_fmu = system.models.iter().map(|it| &it.fmu.path).all_equal();
     let is_known = |name: &str| lookup.has_full_name(name) || is_one_fmu && lookup.has(name);
     let (mut assignments, mut warnings, mut ignored) = (Vec::new(), Vec::new(), Vec::new());
-    for Parameter {
+    for Binding {
         name, value, unit, ..
     } in parameters
     {
@@ -79,12 +68,12 @@ pub(crate) fn read_despite_mistakes(
     Ok((assignments, warnings))
 }
 
-/// `outer` has the definitions of the file that `set` stands in.
+/// `outer` has the definitions of the file that `set` stands in. The bindings have no scope yet.
 pub(super) fn read_parameters(
     set: &Element,
     outer: &Definitions,
     problems: &mut Diagnostics,
-) -> Result<Vec<Parameter>, Diagnostic> {
+) -> Result<Vec<Binding>, Diagnostic> {
     let known = [
         "Parameters",
         "Enumerations",
@@ -107,12 +96,14 @@ pub(super) fn read_parameters(
             ),
             _ => value.clone().into(),
         };
-        Ok::<_, Diagnostic>(Parameter {
+        Ok::<_, Diagnostic>(Binding {
             name: element.required("name")?.clone(),
             value: value(typed, shape(element)?, literal)?,
             unit: own.unit_within(outer, typed),
             mapping: None,
             transformation: Linear::IDENTITY,
+            models: 0..0,
+            junctions: 0..0,
         })
     });
     Ok(parameters

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::documents::Documents;
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, Suggester};
-use crate::draft::Draft;
+use crate::draft::{Draft, Junction};
 use crate::formats::xml::Element;
 use crate::limits;
 
@@ -45,6 +45,13 @@ pub(super) fn check_limit(
 impl Reader<'_, '_> {
     pub fn keep<T>(&mut self, result: Result<T, impl Into<Diagnostics>>) -> Option<T> {
         self.draft.problems.keep(result)
+    }
+
+    /// Adds a junction under its full name, and gives its bare name with its index.
+    pub fn add_junction(&mut self, prefix: &str, mut junction: Junction) -> (String, usize) {
+        let bare_name = junction.name.text.clone();
+        junction.name.text.insert_str(0, prefix);
+        (bare_name, self.draft.add_junction(junction))
     }
 
     /// References can multiply a small file's contents, so what is read is counted.

@@ -31,16 +31,13 @@ impl Reader<'_, '_> {
         source: &Text,
         prefix: &str,
     ) -> Result<Interface, Fatal> {
-        let path = self.documents.beside(source, document);
-        let table = self
-            .keep(path)
-            .map(|path| self.documents.table(&path, &source.at));
-        let Some(table) = table.and_then(|table| self.keep(table)) else {
+        let table = self.documents.table(source, document);
+        let Some(table) = self.keep(table) else {
             return Ok(Interface::Refused);
         };
         self.count_items(table.header().len(), &source.at)?;
         let declared = self.connectors(component, document)?.into_iter();
-        let mut units: HashMap<_, _> = declared.map(|(name, c)| (name.text, c.unit)).collect();
+        let mut units: HashMap<_, _> = declared.map(|(it, _)| (it.name.text, it.unit)).collect();
         let time_column = table.time_columns().next().unwrap_or(0);
         let (mut junctions, mut columns) = (HashMap::new(), Vec::new());
         for (column, title) in table.header().iter().enumerate() {
@@ -50,15 +47,10 @@ impl Reader<'_, '_> {
             let bare = split_unit(title).filter(|_| !units.contains_key(title));
             let name = bare.map_or(title.as_str(), |(name, _)| name);
             let at = table.header_location(column);
-            let junction = self.draft.add_junction(Junction::new(
-                Text::new(format!("{prefix}{name}"), at.clone()),
-                units.remove(name).flatten(),
-                JunctionKind::Column,
-            ));
-            if junctions
-                .insert(name.to_owned(), (junction, Role::Sends))
-                .is_some()
-            {
+            let unit = units.remove(name).flatten();
+            let junction = Junction::new(Text::new(name, at.clone()), unit, JunctionKind::Column);
+            let (key, junction) = self.add_junction(prefix, junction);
+            if junctions.insert(key, (junction, Role::Sends)).is_some() {
                 self.draft
                     .problems
                     .push(at.error(format!("two columns are named `{name}`")));

@@ -23,7 +23,7 @@ const LIBCOSIM: &str = "com.opensimulationplatform";
 
 struct Tag {
     name: String,
-    attributes: Vec<(&'static str, String)>,
+    attributes: Vec<(String, String)>,
     children: Vec<Tag>,
 }
 
@@ -36,13 +36,13 @@ fn tag(name: impl Into<String>) -> Tag {
 }
 
 impl Tag {
-    fn with(self, name: &'static str, value: impl ToString) -> Tag {
+    fn with(self, name: &str, value: impl ToString) -> Tag {
         self.with_any(name, Some(value))
     }
 
-    fn with_any(mut self, name: &'static str, value: Option<impl ToString>) -> Tag {
+    fn with_any(mut self, name: &str, value: Option<impl ToString>) -> Tag {
         self.attributes
-            .extend(value.map(|it| (name, it.to_string())));
+            .extend(value.map(|it| (name.to_owned(), it.to_string())));
         self
     }
 
@@ -57,10 +57,7 @@ impl Tag {
     }
 
     fn write(&self, to: &mut Writer<Vec<u8>>) -> io::Result<()> {
-        let attributes = self
-            .attributes
-            .iter()
-            .map(|(name, it)| (*name, it.as_str()));
+        let attributes = self.attributes.iter().map(|(name, it)| (&**name, &**it));
         let element = to.create_element(&self.name).with_attributes(attributes);
         let children = |to: &mut _| self.children.iter().try_for_each(|it| it.write(to));
         match self.children.is_empty() {
@@ -195,7 +192,7 @@ impl Whole<'_> {
 fn component(system: &System, index: usize, source: &str, outline: Option<Outline>) -> Tag {
     let model = &system.models[index];
     let ends = system.connections.iter();
-    let ends = ends.flat_map(|it| it.terms.iter().map(|term| term.from).chain([it.to]));
+    let ends = ends.flat_map(|it| it.sources().chain([it.to]));
     let connected = ends.filter(|it| it.model == index).map(|it| it.variable);
     let is_port = |&it: &usize| {
         matches!(
@@ -279,32 +276,21 @@ fn xml_value(value: &Value) -> String {
 }
 
 fn connection(system: &System, connection: &Connection) -> Vec<Tag> {
-    let end = |own: Tag, port: Port, [element, connector, indices]: [&'static str; 3]| {
+    let end = |own: Tag, port: Port, side: &str| {
         let (model, variable) = (&system.models[port.model], system.variable(port));
         let whole = Whole::of(model, port.variable);
         let index = variable.name[whole.name.len()..].trim_matches(['[', ']']);
-        own.with(element, &model.name)
-            .with(connector, whole.name)
-            .with_any(
-                indices,
-                (!index.is_empty()).then(|| index.replace(',', " ")),
-            )
+        let indices = (!index.is_empty()).then(|| index.replace(',', " "));
+        own.with(&format!("{side}Element"), &model.name)
+            .with(&format!("{side}Connector"), whole.name)
+            .with_any(&format!("{side}Indices"), indices)
     };
     let term = |term: &crate::system::Term| {
         let is_scaled = term.factor != 1.0 || connection.offset != 0.0;
         let [from, to] = [term.from, connection.to].map(|it| system.variable(it));
         let is_alike = (&from.unit, from.relative_quantity) == (&to.unit, to.relative_quantity);
-        let own = tag("ssd:Connection");
-        let own = end(
-            own,
-            term.from,
-            ["startElement", "startConnector", "startIndices"],
-        );
-        let own = end(
-            own,
-            connection.to,
-            ["endElement", "endConnector", "endIndices"],
-        );
+        let own = end(tag("ssd:Connection"), term.from, "start");
+        let own = end(own, connection.to, "end");
         let scale = tag("ssc:LinearTransformation").with("factor", term.factor);
         own.with_any(
             "suppressUnitConversion",
