@@ -46,13 +46,13 @@ pub struct Moment {
 
 impl Moment {
     /// Keeps the worse of each figure.
-    fn absorb(&mut self, later: &Moment) {
-        *self = Moment {
+    fn merged(self, later: Moment) -> Moment {
+        Moment {
             time: later.time,
             step: self.step.min(later.step),
             error: self.error.max(later.error),
             iterations: self.iterations.max(later.iterations),
-        };
+        }
     }
 }
 
@@ -63,15 +63,12 @@ impl Findings {
         self.steps += 1;
         self.iterations += u64::from(moment.iterations);
         if let (false, Some(last)) = (begins_stretch, self.course.last_mut()) {
-            return last.absorb(&moment);
+            *last = last.merged(moment);
+            return;
         }
         if self.course.len() == MOST_MOMENTS {
-            let joined = self.course.chunks_exact_mut(2).map(|pair| {
-                let later = pair[1];
-                pair[0].absorb(&later);
-                pair[0]
-            });
-            self.course = joined.collect();
+            let pairs = self.course.chunks_exact(2);
+            self.course = pairs.map(|pair| pair[0].merged(pair[1])).collect();
             self.thinning += 1;
         }
         self.course.push(moment);

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use fmi_sys::Variable;
 use fmi_system::{Connection, Port, System};
+use itertools::Itertools;
 
-use super::order::{groups, membership};
+use super::order::Components;
 use crate::words::list;
 
 /// Connections whose sources depend only on earlier waves, or on their own loop.
@@ -44,23 +45,16 @@ pub fn waves(
     needs_all_inputs: impl Fn(Port) -> bool,
 ) -> Vec<Wave> {
     let connections = system.connections.len();
-    let chosen = || {
-        system
-            .connections
-            .iter()
-            .enumerate()
-            .filter(|(_, connection)| is_chosen(connection))
-    };
-    let feeding: HashMap<_, _> = chosen()
-        .map(|(index, connection)| ((connection.to.model, connection.to.variable), index))
-        .collect();
+    let all = system.connections.iter().enumerate();
+    let chosen = Vec::from_iter(all.filter(|(_, connection)| is_chosen(connection)));
+    let feeding: HashMap<_, _> = chosen.iter().map(|&(index, it)| (it.to, index)).collect();
     // "Depends on all" goes through a vertex for the model, which keeps the graph's size linear.
     let whole = |model: usize| connections + model;
     let (mut edges, mut sources) = (Vec::new(), HashMap::new());
     let mut vertices = whole(system.models.len());
-    for (index, connection) in chosen() {
+    for (index, connection) in chosen {
         edges.push((index, whole(connection.to.model)));
-        for source in connection.terms.iter().map(|term| term.from) {
+        for source in connection.sources() {
             let inputs = phase.dependencies(system.variable(source));
             let Some(inputs) = inputs.filter(|_| !needs_all_inputs(source)) else {
                 edges.push((whole(source.model), index));
@@ -68,7 +62,7 @@ pub fn waves(
             };
             // So does a source with several targets.
             let vertex = *sources.entry(source).or_insert_with(|| {
-                let fed = inputs.filter_map(|&input| feeding.get(&(source.model, input)));
+                let fed = inputs.filter_map(|&variable| feeding.get(&Port { variable, ..source }));
                 edges.extend(fed.map(|&feeder| (feeder, vertices)));
                 vertices += 1;
                 vertices - 1
@@ -76,14 +70,12 @@ pub fn waves(
             edges.push((vertex, index));
         }
     }
-    let groups = groups(vertices, &edges);
-    let group_of = membership(vertices, &groups);
+    let components = Components::new(vertices, &edges);
+    let (groups, group_of) = (components.members, components.of);
     let (mut depth, mut is_loop) = (vec![0; groups.len()], vec![false; groups.len()]);
     edges.sort_unstable_by_key(|&(from, _)| group_of[from]);
-    for (from, to) in edges
-        .into_iter()
-        .map(|(from, to)| (group_of[from], group_of[to]))
-    {
+    for (from, to) in edges {
+        let (from, to) = (group_of[from], group_of[to]);
         if from == to {
             is_loop[from] = true;
         } else {
@@ -109,20 +101,12 @@ pub fn waves(
 
 /// `a.y -> b.u, b.y -> a.u`.
 pub fn describe_loop(system: &System, connections: &[usize]) -> String {
-    list(
-        connections
-            .iter()
-            .map(|&connection| describe(system, &system.connections[connection])),
-        8,
-    )
+    let describe = |&index: &usize| describe(system, &system.connections[index]);
+    list(connections.iter().map(describe), 8)
 }
 
 /// `a.y -> b.u`.
 pub fn describe(system: &System, connection: &Connection) -> String {
-    let sources: Vec<String> = connection
-        .terms
-        .iter()
-        .map(|term| system.name(term.from))
-        .collect();
-    format!("{} -> {}", sources.join(" + "), system.name(connection.to))
+    let sources = connection.sources().map(|it| system.name(it)).join(" + ");
+    format!("{sources} -> {}", system.name(connection.to))
 }

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use fmi_sys::{Causality, Variability, Variable};
+use fmi_sys::Causality;
 use fmi_system::{Connection, InterfaceType, Port, System};
+use itertools::Itertools;
 
-use super::order;
+use super::order::Components;
+use crate::coupling::Abilities;
 use crate::settings::Settings;
-use crate::values::Key;
 use crate::words::list;
 
 #[derive(Default)]
@@ -15,25 +16,17 @@ pub struct Groups {
     /// Every Model Exchange FMU is in one. Sources come first within it.
     pub members: Vec<Vec<usize>>,
     /// For each model, its group and its position there.
-    places: Vec<Option<(usize, usize)>>,
+    locations: Vec<Option<(usize, usize)>>,
     /// The targets of the connections within groups.
     joined: HashSet<Port>,
-}
-
-/// Whether it is a real number that changes between events.
-pub fn is_continuous(variable: &Variable) -> bool {
-    variable.variability == Variability::Continuous && Key::of(variable).is_real()
 }
 
 impl Groups {
     /// Finds the groups, and gives the members of each the same node and the same step.
     pub fn form(system: &mut System, settings: &Settings) -> Result<Groups, String> {
         let groups = Groups::find(system, settings.is_ring);
-        let mut solved = groups
-            .members
-            .iter()
-            .flatten()
-            .map(|&it| &system.models[it]);
+        let solved = groups.members.iter().flatten();
+        let mut solved = solved.map(|&it| &system.models[it]);
         if let Some(model) = solved.find(|it| !it.fmu.description.clocks.is_empty()) {
             return Err(format!(
                 "`{}` has clocks, which fmi-master does not run in Model Exchange\n  run it with --interface-type cs, or export it again for Co-Simulation",
@@ -45,9 +38,8 @@ impl Groups {
             let step_size = models().try_fold(f64::INFINITY, |shortest, model| {
                 Some(shortest.min(model.step_size?))
             });
-            let mut nodes = Vec::from_iter(models().filter_map(|model| model.node.clone()));
-            nodes.sort_unstable();
-            nodes.dedup();
+            let nodes = models().filter_map(|model| model.node.clone());
+            let nodes = Vec::from_iter(nodes.sorted().dedup());
             let names = list(models().map(|model| model.name.clone()), 4);
             let cause =
                 format!("{names} are connected Model Exchange FMUs, which one solver takes");
@@ -71,13 +63,13 @@ impl Groups {
         let count = system.models.len();
         let is_solved =
             |model: usize| system.models[model].interface_type == InterfaceType::ModelExchange;
+        let is_continuous = |port| Abilities::is_continuous(system.variable(port));
         let (mut joined, mut edges) = (HashSet::new(), Vec::new());
         for connection in system.connections.iter().filter(|_| !are_apart) {
             let (to, target) = (connection.to, system.variable(connection.to));
-            let sources = connection.terms.iter().map(|term| term.from);
-            let sources = sources.filter(|from| is_solved(from.model));
+            let sources = connection.sources().filter(|from| is_solved(from.model));
             // A continuous value is only sampled by a discrete input, so that takes a step's time.
-            let is_sampled = |from| is_continuous(system.variable(from)) && !is_continuous(target);
+            let is_sampled = |from| is_continuous(from) && !is_continuous(to);
             if is_solved(to.model)
                 && target.causality == Causality::Input
                 && connection.messages.is_empty()
@@ -90,7 +82,7 @@ impl Groups {
         }
         let mut groups = Groups {
             members: Vec::new(),
-            places: vec![None; count],
+            locations: vec![None; count],
             joined,
         };
         if !(0..count).any(is_solved) {
@@ -99,29 +91,29 @@ impl Groups {
         let both_ways = edges
             .iter()
             .flat_map(|&(from, to)| [(from, to), (to, from)]);
-        let connected = order::groups(count, &Vec::from_iter(both_ways));
-        let (part_of, mut group_of) = (order::membership(count, &connected), vec![None; count]);
-        let sources_first = order::groups(count, &edges).into_iter().flatten();
+        let part_of = Components::new(count, &Vec::from_iter(both_ways)).of;
+        let mut group_of = vec![None; count];
+        let sources_first = Components::new(count, &edges).members.concat().into_iter();
         for model in sources_first.filter(|&model| is_solved(model)) {
             let group = *group_of[part_of[model]].get_or_insert_with(|| {
                 groups.members.push(Vec::new());
                 groups.members.len() - 1
             });
-            groups.places[model] = Some((group, groups.members[group].len()));
+            groups.locations[model] = Some((group, groups.members[group].len()));
             groups.members[group].push(model);
         }
         groups
     }
 
     /// The model's group, and its position there, if it is a Model Exchange FMU.
-    pub fn place(&self, model: usize) -> Option<(usize, usize)> {
-        *self.places.get(model)?
+    pub fn locate(&self, model: usize) -> Option<(usize, usize)> {
+        *self.locations.get(model)?
     }
 
     /// The models that are solved together with this one, itself among them. There are none for a
     /// Co-Simulation FMU.
     pub fn around(&self, model: usize) -> &[usize] {
-        self.place(model)
+        self.locate(model)
             .map_or(&[], |(group, _)| &self.members[group])
     }
 
@@ -141,7 +133,7 @@ impl Groups {
         let connections = system.connections.iter().cloned().enumerate();
         let mut coupled = Vec::from_iter(connections);
         for (_, connection) in coupled.iter_mut().filter(|it| self.joins(&it.1)) {
-            (connection.terms).retain(|term| self.place(term.from.model).is_none());
+            (connection.terms).retain(|term| self.locate(term.from.model).is_none());
             connection.offset = 0.0;
         }
         coupled.retain(|(_, connection)| !(self.joins(connection) && connection.terms.is_empty()));

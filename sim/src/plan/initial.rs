@@ -31,11 +31,7 @@ impl<'a> InitialOrder<'a> {
     /// Only connections between models that `takes_part` carry a value.
     pub fn new(plan: &'a Plan, takes_part: impl Fn(usize) -> bool) -> InitialOrder<'a> {
         let system = &plan.system;
-        let sources = system
-            .connections
-            .iter()
-            .flat_map(|it| &it.terms)
-            .map(|term| term.from);
+        let sources = system.connections.iter().flat_map(Connection::sources);
         let hidden = sources.filter(|&port| system.variable(port).causality != Causality::Output);
         let states = |model: usize| {
             let states = system.models[model].fmu.description.states().into_iter();
@@ -51,35 +47,22 @@ impl<'a> InitialOrder<'a> {
         let is_late = |port| order.access(port) == Access::AfterInitialization;
         let sorted = |left_out: &HashSet<Port>| {
             // A state that a connection overwrites keeps its start value until the first step.
-            let is_carried = |Connection {
-                                  to,
-                                  terms,
-                                  messages,
-                                  ..
-                              }: &Connection| {
-                messages.is_empty()
-                    && is_driven_while_stepping(system.variable(*to))
-                    && !left_out.contains(to)
-                    && takes_part(to.model)
-                    && terms.iter().all(|term| takes_part(term.from.model))
+            let is_carried = |it: &Connection| {
+                it.messages.is_empty()
+                    && is_driven_while_stepping(system.variable(it.to))
+                    && !left_out.contains(&it.to)
+                    && takes_part(it.to.model)
+                    && it.sources().all(|from| takes_part(from.model))
             };
             waves(system, is_carried, Phase::Initialization, is_late)
         };
         let mut found = sorted(&HashSet::new());
         let in_loops = found.iter().flat_map(|wave| &wave.loops).flatten().copied();
-        let left_out = Vec::from_iter(in_loops.filter(|&connection| {
-            system.connections[connection]
-                .terms
-                .iter()
-                .any(|term| is_late(term.from))
-        }));
+        let has_late_source = |&it: &usize| system.connections[it].sources().any(is_late);
+        let left_out = Vec::from_iter(in_loops.filter(has_late_source));
         if !left_out.is_empty() {
-            found = sorted(
-                &left_out
-                    .iter()
-                    .map(|&it| system.connections[it].to)
-                    .collect(),
-            );
+            let targets = left_out.iter().map(|&it| system.connections[it].to);
+            found = sorted(&targets.collect());
         }
         (order.waves, order.left_out) = (found, left_out);
         order
@@ -103,8 +86,8 @@ impl<'a> InitialOrder<'a> {
 
 pub(super) fn warnings(plan: &Plan) -> Vec<String> {
     let system = &plan.system;
-    let mut terms = system.connections.iter().flat_map(|it| &it.terms);
-    if terms.all(|term| system.variable(term.from).causality == Causality::Output) {
+    let mut sources = system.connections.iter().flat_map(Connection::sources);
+    if sources.all(|port| system.variable(port).causality == Causality::Output) {
         return Vec::new();
     }
     let warning = |connection: usize| {

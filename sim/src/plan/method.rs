@@ -1,13 +1,13 @@
 //! Settles the coupling method from the flags, the system file and what the models can do.
 
-use fmi_system::{Algorithm, Connection, Model, System};
+use fmi_system::{Algorithm, Connection, System};
 
 use super::dependencies::describe;
 use super::groups::Groups;
-use super::order::{groups, membership};
+use super::order::Components;
+use super::timing::wished_step;
 use crate::coupling::{Abilities, Control, Method, culprits};
 use crate::settings::{Experiment, Settings, Sync};
-use crate::values::Key;
 
 /// Where nothing gives a step. The errors of many steps add up, so it is far below 1%.
 const DEFAULT_TOLERANCE: f64 = 1e-5;
@@ -17,7 +17,7 @@ const DEFAULT_INTERVAL: f64 = 0.1;
 
 /// Whether a connection brings a continuous signal to an input that can follow it.
 pub fn is_continuous(system: &System, connection: &Connection) -> bool {
-    let mut sources = connection.terms.iter().map(|it| system.variable(it.from));
+    let mut sources = connection.sources().map(|it| system.variable(it));
     Abilities::is_continuous_input(system.variable(connection.to))
         && sources.any(Abilities::is_continuous)
 }
@@ -28,18 +28,15 @@ fn has_continuous_loop(system: &System, solved: &Groups) -> bool {
     let edges = Vec::from_iter(
         connections
             .filter(|connection| is_continuous(system, connection))
-            .flat_map(|it| it.terms.iter().map(|term| (term.from.model, it.to.model)))
+            .flat_map(Connection::model_edges)
             .map(|(from, to)| (solved.first(from), solved.first(to))),
     );
-    let group_of = membership(system.models.len(), &groups(system.models.len(), &edges));
+    let group_of = Components::new(system.models.len(), &edges).of;
     edges.iter().any(|&(a, b)| group_of[a] == group_of[b])
 }
 
 fn gives_step(system: &System, flags: &Experiment) -> bool {
-    let suggests = |model: &Model| {
-        let step = model.step_size.or(model.default_experiment().step_size);
-        step.is_some_and(|step| step.is_finite() && step > 0.0)
-    };
+    let suggests = |model| wished_step(model).is_some();
     flags.step_size.or(system.experiment.step_size).is_some() || system.models.iter().any(suggests)
 }
 
@@ -86,17 +83,13 @@ pub fn choose(
         extrapolation: (flags.extrapolation.or(file.extrapolation)).unwrap_or(predicts.into()),
         control,
     };
-    check(
-        system,
-        &method,
-        is_adaptive,
-        is_default && algorithm != Algorithm::Ecco,
-    )?;
+    let is_default = is_default && algorithm != Algorithm::Ecco;
+    check(system, &method, is_adaptive, is_default)?;
     if method.is_implicit() || flags.extrapolation.or(file.extrapolation) > Some(0) {
         warnings.extend(unpredictable(system));
     }
     if control.is_some() {
-        flags.step_size = flags.output_interval.or(interval).or(flags.step_size);
+        flags.step_size = interval.or(flags.step_size);
         // In the wrong order, they are left for the grid to refuse.
         if (flags.min_step.zip(flags.max_step)).is_none_or(|(min, max)| min <= max) {
             (flags.min_step, flags.max_step) = (None, None);
@@ -111,7 +104,7 @@ fn unpredictable(system: &System) -> Option<String> {
     if connections.clone().any(|it| is_continuous(system, it)) {
         return None;
     }
-    let first = connections.find(|it| Key::of(system.variable(it.to)).is_real())?;
+    let first = connections.find(|it| system.key(it.to).is_real())?;
     Some(format!(
         "no connection is extrapolated or iterated, because none leads from a continuous variable to a continuous input\n  \
          see the variability of {} with `fmi-master info`",

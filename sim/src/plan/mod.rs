@@ -14,6 +14,7 @@ mod wiring;
 use std::collections::HashSet;
 
 use fmi_system::{Diagnostics, Port, Selected, System, Transport};
+use itertools::Itertools;
 
 use crate::failure::Failure;
 use crate::schedule::Schedule;
@@ -45,8 +46,9 @@ impl Plan {
         }
         system.experiment.real_time = None;
         let recorded = system.select(&settings.output_variables);
-        let (mut plan, assignments, recorded) = Plan::unwired(system, settings, recorded)?;
-        plan.wire_centrally(assignments, [&recorded, &[]], settings)?;
+        let mut plan = Plan::unwired(system, settings, recorded)?;
+        let assignments = placement::assign(&plan, settings).map_err(Failure::input)?;
+        plan.wire_centrally(assignments, &[], settings)?;
         Ok(plan)
     }
 
@@ -54,29 +56,27 @@ impl Plan {
     fn wire_centrally(
         &mut self,
         assignments: Vec<Assignment>,
-        columns: [&[Selected]; 2],
+        shown: &[Selected],
         settings: &Settings,
     ) -> Result<(), Failure> {
         let whole = Assignment::new(MASTER.into(), self.order.sequence.clone());
-        wiring::wire(self, vec![whole], columns, settings).map_err(Failure::input)?;
+        wiring::wire(self, vec![whole], shown, settings).map_err(Failure::input)?;
         let central = self.nodes.remove(0);
         let mut by_index = Vec::from_iter(&central.models);
         by_index.sort_by_key(|model| model.index);
-        for mut assignment in assignments {
+        for assignment in assignments {
+            let mut models = Vec::new();
             // In the caller's order, among whose models they may come to stand.
-            assignment
-                .models
-                .sort_by_key(|&model| self.order.level[model]);
-            assignment
+            for &model in assignment
                 .models
                 .iter()
-                .for_each(|&model| self.node_of[model] = self.nodes.len());
+                .sorted_by_key(|&&it| self.order.level[it])
+            {
+                self.node_of[model] = self.nodes.len();
+                models.push(by_index[model].clone());
+            }
             self.nodes.push(Node {
-                models: assignment
-                    .models
-                    .iter()
-                    .map(|&model| by_index[model].clone())
-                    .collect(),
+                models,
                 name: assignment.name,
                 host: assignment.host,
                 is_remote: assignment.is_remote,
@@ -90,26 +90,21 @@ impl Plan {
 
     /// Where the method needs one caller and the models are in several nodes, the first local node
     /// steps them all.
-    fn wire(
-        &mut self,
-        assignments: Vec<Assignment>,
-        columns: [&[Selected]; 2],
-        settings: &Settings,
-    ) -> Result<(), Failure> {
+    fn wire(mut self, shown: &[Selected], settings: &Settings) -> Result<Plan, Failure> {
+        let assignments = placement::assign(&self, settings).map_err(Failure::input)?;
         if assignments.len() == 1 || !self.method.needs_one_caller() {
-            return wiring::wire(self, assignments, columns, settings).map_err(Failure::input);
+            wiring::wire(&mut self, assignments, shown, settings).map_err(Failure::input)?;
+            return Ok(self);
         }
         let caller = assignments.iter().position(|it| !it.is_remote).unwrap_or(0);
-        self.wire_centrally(assignments, columns, settings)?;
-        if let Some(Node {
-            schedule, table, ..
-        }) = self.central.clone()
-        {
-            (self.nodes[caller].schedule, self.nodes[caller].table) = (schedule, table);
+        self.wire_centrally(assignments, shown, settings)?;
+        if let Some(central) = &self.central {
+            self.nodes[caller].schedule = central.schedule.clone();
+            self.nodes[caller].table = central.table.clone();
         }
         self.columns.iter_mut().for_each(|it| it.node = caller);
         self.caller = Some(caller);
-        Ok(())
+        Ok(self)
     }
 
     /// This plan with more variables recorded after those of its result.
@@ -121,10 +116,7 @@ impl Plan {
         if shown.is_empty() {
             return Ok(self);
         }
-        let recorded = Ok(self.selected);
-        let (mut plan, assignments, recorded) = Plan::unwired(self.system, settings, recorded)?;
-        plan.wire(assignments, [&recorded, &shown], settings)?;
-        Ok(plan)
+        Plan::unwired(self.system, settings, Ok(self.selected))?.wire(&shown, settings)
     }
 
     /// Reports every mistake at once, those of `recorded` among them.
@@ -133,48 +125,39 @@ impl Plan {
         settings: &Settings,
         recorded: Result<Vec<Selected>, Diagnostics>,
     ) -> Result<Plan, Failure> {
-        let (mut plan, assignments, recorded) = Plan::unwired(system, settings, recorded)?;
-        plan.wire(assignments, [&recorded, &[]], settings)?;
-        Ok(plan)
+        Plan::unwired(system, settings, recorded)?.wire(&[], settings)
     }
 
-    /// A plan that has no nodes yet, and the models that each node is to have.
+    /// A plan that has no nodes yet.
     fn unwired(
         mut system: System,
         settings: &Settings,
         recorded: Result<Vec<Selected>, Diagnostics>,
-    ) -> Result<(Plan, Vec<Assignment>, Vec<Selected>), Failure> {
+    ) -> Result<Plan, Failure> {
         let mut problems = Diagnostics::default();
         let mut warnings = Vec::new();
         let recorded = problems.keep(recorded);
         if let Some(wanted) = settings.experiment.interface_type {
             warnings.extend(problems.keep(system.choose_interface(wanted)).flatten());
         }
-        system.experiment.tolerance = settings
-            .experiment
-            .tolerance
-            .or(system.experiment.tolerance);
-        system.experiment.solver = settings.experiment.solver.or(system.experiment.solver);
+        let (given, file) = (&settings.experiment, &mut system.experiment);
+        file.tolerance = given.tolerance.or(file.tolerance);
+        file.solver = given.solver.or(file.solver);
         let groups = problems
             .keep(Groups::form(&mut system, settings))
             .unwrap_or_default();
         warnings.splice(..0, system.warnings.clone());
         problems.keep(system.set_start_values(&settings.start_values));
-        let chosen = problems.keep(method::choose(
-            &mut system,
-            &groups,
-            settings,
-            &mut warnings,
-        ));
-        let (method, flags) = chosen.unzip();
+        let chosen = method::choose(&mut system, &groups, settings, &mut warnings);
+        let (method, flags) = problems.keep(chosen).unzip();
         let timing = flags.and_then(|it| problems.keep(Timing::new(&system, &it, &mut warnings)));
         let tables = || system.tables.iter().chain(&settings.inputs);
         for table in tables() {
             warnings.extend(table.warnings.iter().cloned());
-            let span = timing
-                .as_ref()
-                .map(|it| table.check_span(it.grid.start, it.grid.stop));
-            warnings.extend(span.and_then(|span| problems.keep(span)).flatten());
+            if let Some(Timing { grid, .. }) = &timing {
+                let checked = table.check_span(grid.start, grid.stop);
+                warnings.extend(problems.keep(checked).flatten());
+            }
         }
         let (Some(recorded), Some((method, timing)), true) =
             (recorded, method.zip(timing), problems.is_empty())
@@ -182,19 +165,7 @@ impl Plan {
             return Err(problems.into());
         };
         let order = Order::new(&system, &groups.members, method.algorithm);
-        let transport = settings
-            .transport
-            .or(system.experiment.transport)
-            .unwrap_or(Transport::Shm);
-        let assignments = placement::assign(
-            &system,
-            (&order, &groups),
-            &timing,
-            settings,
-            transport,
-            method.needs_one_caller(),
-        )
-        .map_err(Failure::input)?;
+        let transport = settings.transport.or(system.experiment.transport);
         let connected = system
             .connections
             .iter()
@@ -202,7 +173,7 @@ impl Plan {
         let columns = tables().flat_map(|table| &table.columns);
         let tabled = columns.map(|column| (column.port, Driver::InputFile));
         let mut plan = Plan {
-            transport,
+            transport: transport.unwrap_or(Transport::Shm),
             driven: connected.chain(tabled).collect(),
             node_of: vec![0; system.models.len()],
             system,
@@ -214,7 +185,7 @@ impl Plan {
             central: None,
             caller: None,
             method,
-            selected: Vec::new(),
+            selected: recorded,
             columns: Vec::new(),
             result_width: 0,
             is_open_ended: settings.experiment.is_open_ended,
@@ -223,6 +194,6 @@ impl Plan {
             warnings,
         };
         plan.warnings.extend(initial::warnings(&plan));
-        Ok((plan, assignments, recorded))
+        Ok(plan)
     }
 }

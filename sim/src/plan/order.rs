@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use fmi_system::{Algorithm, System};
+use fmi_system::{Algorithm, Connection, System};
+use itertools::Itertools;
+use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 pub struct Order {
@@ -18,60 +20,54 @@ pub struct Order {
     pub level: Vec<usize>,
 }
 
-/// Vertices that can all reach each other, group by group, with every edge between groups
-/// pointing to a later one. Where that leaves a choice, lower vertices come first.
-pub fn groups(vertices: usize, edges: &[(usize, usize)]) -> Vec<Vec<usize>> {
-    let mut graph = DiGraph::<(), (), usize>::with_capacity(vertices, edges.len());
-    for _ in 0..vertices {
-        graph.add_node(());
-    }
-    graph.extend_with_edges(edges);
-    let sorted = |group: Vec<NodeIndex<usize>>| {
-        let mut group: Vec<usize> = group.into_iter().map(NodeIndex::index).collect();
-        group.sort_unstable();
-        group
-    };
-    let mut found: Vec<Vec<usize>> = petgraph::algo::kosaraju_scc(&graph)
-        .into_iter()
-        .map(sorted)
-        .collect();
-    found.sort_unstable_by_key(|group| group[0]);
-    let group_of = membership(vertices, &found);
-    let mut waits_for = vec![0; found.len()];
-    for &(_, to) in edges
-        .iter()
-        .filter(|&&(from, to)| group_of[from] != group_of[to])
-    {
-        waits_for[group_of[to]] += 1;
-    }
-    let mut ready: BinaryHeap<_> = (0..found.len())
-        .filter(|&group| waits_for[group] == 0)
-        .map(Reverse)
-        .collect();
-    let mut ordered = Vec::with_capacity(found.len());
-    while let Some(Reverse(group)) = ready.pop() {
-        let next = found[group]
-            .iter()
-            .flat_map(|&vertex| graph.neighbors(NodeIndex::new(vertex)));
-        for later in next
-            .map(|vertex| group_of[vertex.index()])
-            .filter(|&later| later != group)
-        {
-            waits_for[later] -= 1;
-            ready.extend((waits_for[later] == 0).then_some(Reverse(later)));
-        }
-        ordered.push(std::mem::take(&mut found[group]));
-    }
-    ordered
+/// The strongly connected components of a graph: the sets of vertices that can all reach each other.
+pub struct Components {
+    /// Every edge between them points to a later one. Where that leaves a choice, lower vertices
+    /// come first.
+    pub members: Vec<Vec<usize>>,
+    /// For each vertex, its component.
+    pub of: Vec<usize>,
 }
 
-/// For each vertex, its group.
-pub fn membership(vertices: usize, groups: &[Vec<usize>]) -> Vec<usize> {
-    let mut group_of = vec![0; vertices];
-    for (group, members) in groups.iter().enumerate() {
-        members.iter().for_each(|&member| group_of[member] = group);
+impl Components {
+    pub fn new(vertices: usize, edges: &[(usize, usize)]) -> Components {
+        let mut graph = DiGraph::<(), (), usize>::with_capacity(vertices, edges.len());
+        for _ in 0..vertices {
+            graph.add_node(());
+        }
+        graph.extend_with_edges(edges);
+        let sorted =
+            |it: Vec<NodeIndex<_>>| it.into_iter().map(NodeIndex::index).sorted().collect();
+        let found = kosaraju_scc(&graph).into_iter().map(sorted).sorted();
+        let Components { mut members, of } = Components::listed(vertices, found.collect());
+        let mut waits_for = vec![0; members.len()];
+        for &(from, to) in edges {
+            waits_for[of[to]] += usize::from(of[from] != of[to]);
+        }
+        let free = waits_for.iter().positions(|&count| count == 0);
+        let mut ready = BinaryHeap::from_iter(free.map(Reverse));
+        let mut ordered = Vec::with_capacity(members.len());
+        while let Some(Reverse(component)) = ready.pop() {
+            let own = std::mem::take(&mut members[component]);
+            let next = own
+                .iter()
+                .flat_map(|&vertex| graph.neighbors(vertex.into()));
+            for later in next.map(|it| of[it.index()]).filter(|&it| it != component) {
+                waits_for[later] -= 1;
+                ready.extend((waits_for[later] == 0).then_some(Reverse(later)));
+            }
+            ordered.push(own);
+        }
+        Components::listed(vertices, ordered)
     }
-    group_of
+
+    fn listed(vertices: usize, members: Vec<Vec<usize>>) -> Components {
+        let mut of = vec![0; vertices];
+        for (component, members) in members.iter().enumerate() {
+            members.iter().for_each(|&member| of[member] = component);
+        }
+        Components { members, of }
+    }
 }
 
 impl Order {
@@ -86,27 +82,20 @@ impl Order {
             }
             together[members[0]].clone_from(members);
         }
-        let links = system.connections.iter().flat_map(|connection| {
-            connection
-                .terms
-                .iter()
-                .map(|term| (first[term.from.model], first[connection.to.model]))
-        });
-        let mut edges: Vec<(usize, usize)> = links.collect();
-        edges.sort_unstable();
-        edges.dedup();
+        let links = system.connections.iter().flat_map(Connection::model_edges);
+        let links = links.map(|(from, to)| (first[from], first[to]));
+        let mut edges = Vec::from_iter(links.sorted().dedup());
         let (mut sequence, mut loop_ends) = (Vec::new(), Vec::new());
-        for group in groups(models, &edges) {
+        for group in Components::new(models, &edges).members {
             sequence.extend(group.into_iter().flat_map(|model| &together[model]));
             loop_ends.push(sequence.len());
         }
         loop_ends.dedup();
         loop_ends.retain(|&end| end > 0);
         let mut position = vec![0; models];
-        sequence
-            .iter()
-            .enumerate()
-            .for_each(|(index, &model)| position[model] = index);
+        for (index, &model) in sequence.iter().enumerate() {
+            position[model] = index;
+        }
         let mut level = vec![0; models];
         if algorithm == Algorithm::Implicit {
             // A loop's models are iterated without any other in between.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use fmi_sys::BaseType;
 pub use fmi_system::Transport as Carrier;
-use fmi_system::{Port, Selected, System, is_driven_while_stepping};
+use fmi_system::{Connection, Port, Selected, System, is_driven_while_stepping};
 
 use super::groups::Groups;
 use super::order::Order;
@@ -33,9 +33,9 @@ pub struct Plan {
     /// For each model, its node.
     pub node_of: Vec<usize>,
     pub channels: Vec<Channel>,
-    /// Those of the result, and after them those that only a report or a live view needs.
     /// The variables and connectors of the result.
     pub selected: Vec<Selected>,
+    /// Those of the result, and after them those that only a report or a live view needs.
     pub columns: Vec<Column>,
     /// How many of the columns belong to the result.
     pub result_width: usize,
@@ -156,10 +156,8 @@ impl Plan {
 
     /// `pi (node "rig")`, or just the model's name where the node has the same.
     pub fn describe_model(&self, model: usize) -> String {
-        let (name, node) = (
-            &self.system.models[model].name,
-            &self.nodes[self.node_of[model]].name,
-        );
+        let name = &self.system.models[model].name;
+        let node = &self.nodes[self.node_of[model]].name;
         if name == node {
             name.clone()
         } else {
@@ -170,16 +168,12 @@ impl Plan {
     /// The name of a model's variable. Of several aliases, it is the one that the user has named.
     pub fn describe_variable(&self, model: usize, key: Key) -> String {
         let system = &self.system;
-        let sources = system
-            .connections
-            .iter()
-            .flat_map(|it| &it.terms)
-            .map(|term| term.from);
+        let sources = system.connections.iter().flat_map(Connection::sources);
         let targets = system.connections.iter().map(|connection| connection.to);
         let mut ports = sources
             .chain(targets)
             .chain(self.columns.iter().filter_map(|it| it.port));
-        let port = ports.find(|&port| port.model == model && Key::of(system.variable(port)) == key);
+        let port = ports.find(|&port| port.model == model && system.key(port) == key);
         port.map_or("a variable".into(), |port| system.name(port))
     }
 

@@ -4,10 +4,10 @@
 use std::collections::HashSet;
 
 use fmi_system::{System, Transport};
+use itertools::Itertools;
 
-use super::groups::Groups;
 use super::order::Order;
-use super::timing::Timing;
+use super::parts::Plan;
 use crate::settings::Settings;
 use crate::words::list;
 
@@ -69,23 +69,13 @@ fn pipeline(order: &Order, mut ends: Vec<usize>) -> Vec<usize> {
     ends
 }
 
-pub fn assign(
-    system: &System,
-    (order, groups): (&Order, &Groups),
-    timing: &Timing,
-    settings: &Settings,
-    transport: Transport,
-    needs_one_caller: bool,
-) -> Result<Vec<Assignment>, String> {
-    let mut nodes: Vec<Assignment> = Vec::new();
-    for name in system.models.iter().filter_map(|model| model.node.as_ref()) {
-        if !nodes.iter().any(|node| node.name == *name) && nodes.len() <= MAX_RANK {
-            nodes.push(Assignment {
-                is_remote: settings.remote.contains(name),
-                ..Assignment::new(name.clone(), Vec::new())
-            });
-        }
-    }
+pub fn assign(plan: &Plan, settings: &Settings) -> Result<Vec<Assignment>, String> {
+    let (system, order, groups, timing) = (&plan.system, &plan.order, &plan.groups, &plan.timing);
+    let names = system.models.iter().filter_map(|model| model.node.as_ref());
+    let mut nodes = Vec::from_iter(names.unique().take(MAX_RANK + 1).map(|name| Assignment {
+        is_remote: settings.remote.contains(name),
+        ..Assignment::new(name.clone(), Vec::new())
+    }));
     let mut taken: HashSet<String> = nodes.iter().map(|node| node.name.clone()).collect();
     if let Some(unknown) = settings
         .remote
@@ -125,24 +115,20 @@ pub fn assign(
         ends.dedup();
         ends
     };
-    let is_left_to_us = nodes.is_empty() && timing.pacing.is_none() && transport == Transport::Shm;
+    let is_shm = plan.transport == Transport::Shm;
+    let is_left_to_us = nodes.is_empty() && timing.pacing.is_none() && is_shm;
     let ends = match settings.nodes {
         Some(count) => evenly(count.saturating_sub(nodes.len()).max(1)),
-        None if needs_one_caller => evenly(1),
+        None if plan.method.needs_one_caller() => evenly(1),
         // Adaptive models each keep their own time.
         None if timing.is_adaptive => evenly(free.len()),
-        None if transport == Transport::Shm && needs_processes(system, order, &free) => {
-            evenly(settings.cores.max(1))
-        }
+        None if is_shm && needs_processes(system, order, &free) => evenly(settings.cores.max(1)),
         None if is_left_to_us => pipeline(order, evenly(settings.cores.clamp(1, MAX_STAGES))),
         None => evenly(1),
     };
-    let starts = [0].into_iter().chain(ends.clone());
-    nodes.extend(
-        starts
-            .zip(ends)
-            .map(|(start, end)| new_node(&free[start..end])),
-    );
+    for (start, end) in [0].into_iter().chain(ends).tuple_windows() {
+        nodes.push(new_node(&free[start..end]));
+    }
 
     // A model that could disturb others through their process, or be disturbed, gets its own.
     let mut isolated = Vec::new();
@@ -172,18 +158,16 @@ pub fn assign(
         ));
     }
     let steps_differ = |node: &&Assignment| {
-        node.models
+        !node
+            .models
             .iter()
-            .any(|&model| timing.multiples[model] != timing.multiples[node.models[0]])
+            .map(|&it| timing.multiples[it])
+            .all_equal()
     };
-    match nodes
-        .iter()
-        .find(steps_differ)
-        .filter(|_| timing.is_adaptive)
-    {
-        Some(Assignment { name, .. }) => Err(format!(
+    match nodes.iter().find(steps_differ) {
+        Some(Assignment { name, .. }) if timing.is_adaptive => Err(format!(
             "the models of node \"{name}\" have different steps, but under --sync adaptive a node has one\n  give them nodes of their own"
         )),
-        None => Ok(nodes),
+        _ => Ok(nodes),
     }
 }

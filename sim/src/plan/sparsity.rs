@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use fmi_system::{Port, System};
+use fmi_system::{Connection, Port, System};
 
 use super::dependencies::Wave;
 use crate::values::Key;
@@ -32,14 +32,14 @@ impl Influences<'_> {
     fn carry(&mut self, connections: &[usize], members: &[usize]) -> Option<()> {
         let connections = connections.iter().map(|&it| &self.system.connections[it]);
         let mut states = Vec::new();
-        for term in connections.clone().flat_map(|connection| &connection.terms) {
-            if members.binary_search(&term.from.model).is_ok() {
-                states.extend(self.on(term.from)?);
+        for source in connections.clone().flat_map(Connection::sources) {
+            if members.binary_search(&source.model).is_ok() {
+                states.extend(self.on(source)?);
             }
         }
         let states = ascending(states);
         for to in connections.map(|connection| connection.to) {
-            let key = Key::of(self.system.variable(to));
+            let key = self.system.key(to);
             self.known.insert((to.model, key), states.clone());
         }
         Some(())

@@ -27,21 +27,23 @@ pub struct Timing {
     step_bounds: (Option<f64>, Option<f64>),
 }
 
+/// The model's own step, or else the one that its FMU suggests.
+pub fn wished_step(model: &Model) -> Option<f64> {
+    let suggested = model.default_experiment().step_size;
+    let suggested = suggested.filter(|step| step.is_finite() && *step > 0.0);
+    model.step_size.or(suggested)
+}
+
 /// The step when the experiment gives none: the shortest that a model or its FMU asks for, made
 /// shorter still until it divides every model's own step and the output interval.
 fn default_step(system: &System, interval: Option<f64>) -> f64 {
-    let wish = |model: &Model| {
-        let suggested = model.default_experiment().step_size;
-        model
-            .step_size
-            .or(suggested.filter(|step| step.is_finite() && *step > 0.0))
-    };
-    let wished = system.models.iter().filter_map(wish).reduce(f64::min);
-    let is_left_open = system.models.iter().any(|model| model.step_size.is_none())
-        && system
-            .models
-            .iter()
-            .all(|model| model.step_size.is_some() || wish(model).is_none());
+    let wished = system
+        .models
+        .iter()
+        .filter_map(wished_step)
+        .reduce(f64::min);
+    let open = Vec::from_iter(system.models.iter().filter(|it| it.step_size.is_none()));
+    let is_left_open = !open.is_empty() && open.iter().all(|it| wished_step(it).is_none());
     let fallback = interval.unwrap_or(DEFAULT_STEP);
     let longest = match wished {
         Some(wished) if is_left_open => wished.min(fallback),
@@ -76,11 +78,9 @@ impl Timing {
     ) -> Result<Timing, Diagnostics> {
         let file = &system.experiment;
         let defaults = |field: fn(&DefaultExperiment) -> Option<f64>| {
-            let given = system
-                .models
-                .iter()
-                .filter_map(move |model| field(&model.default_experiment()));
-            given.filter(|value| value.is_finite())
+            let all = system.models.iter().map(Model::default_experiment);
+            all.filter_map(move |it| field(&it))
+                .filter(|value| value.is_finite())
         };
         let start = flags
             .start_time
@@ -142,48 +142,26 @@ impl Timing {
                 adaptive: None,
             }
         });
-        let needs = |flag: &str, given: bool, is_met: bool, need: &str| {
-            if given && !is_met {
-                Err(format!(
+        let paced = (factor.is_some(), "--real-time");
+        let varying = (is_adaptive, "--sync adaptive or --coupling-tolerance");
+        for (flag, value, (is_met, need)) in [
+            ("--sync-interval", flags.sync_interval, paced),
+            ("--max-lag", flags.max_lag, paced),
+            ("--min-step", flags.min_step, varying),
+            ("--max-step", flags.max_step, varying),
+        ] {
+            if value.is_some() && !is_met {
+                problems.merge(format!(
                     "{flag} has no effect without {need}\n  add {need}, or leave it out"
-                ))
-            } else {
-                Ok(())
+                ));
             }
-        };
-        problems.keep(needs(
-            "--sync-interval",
-            flags.sync_interval.is_some(),
-            factor.is_some(),
-            "--real-time",
-        ));
-        problems.keep(needs(
-            "--max-lag",
-            flags.max_lag.is_some(),
-            factor.is_some(),
-            "--real-time",
-        ));
-        problems.keep(needs(
-            "--min-step",
-            flags.min_step.is_some(),
-            is_adaptive,
-            "--sync adaptive or --coupling-tolerance",
-        ));
-        problems.keep(needs(
-            "--max-step",
-            flags.max_step.is_some(),
-            is_adaptive,
-            "--sync adaptive or --coupling-tolerance",
-        ));
-        if let Some((min, max)) = flags
-            .min_step
-            .zip(flags.max_step)
-            .filter(|(min, max)| min > max)
+        }
+        let step_bounds = (flags.min_step, flags.max_step);
+        if let (Some(min), Some(max)) = step_bounds
+            && min > max
         {
             problems.merge(format!("--min-step {min} is more than --max-step {max}"));
         }
-
-        let step_bounds = (flags.min_step, flags.max_step);
         problems.or_value(Timing {
             grid,
             multiples,
@@ -210,23 +188,14 @@ impl Timing {
     pub fn pacing_for(&self, system: &System, models: &[usize]) -> Option<Pacing> {
         let adaptive = self.is_adaptive.then(|| {
             let nominal = self.grid.span_of(self.multiples[models[0]]);
-            if !models
-                .iter()
-                .all(|&model| system.models[model].fmu.can_vary_step())
-            {
-                return StepLimits {
-                    nominal,
-                    min: nominal,
-                    max: nominal,
-                };
-            }
-            let (min, max) = self.step_bounds;
+            let can_vary = |&model: &usize| system.models[model].fmu.can_vary_step();
+            let (min, max) = match models.iter().all(can_vary) {
+                true => self.step_bounds,
+                false => (Some(nominal), Some(nominal)),
+            };
             let max = max.unwrap_or((nominal * 10.0).max(min.unwrap_or(0.0)));
-            StepLimits {
-                nominal,
-                min: min.unwrap_or((nominal / 10.0).min(max)),
-                max,
-            }
+            let min = min.unwrap_or((nominal / 10.0).min(max));
+            StepLimits { nominal, min, max }
         });
         self.pacing.map(|pacing| Pacing { adaptive, ..pacing })
     }
@@ -239,22 +208,16 @@ fn whole_steps_only(
     multiples: &[u64],
     warnings: &mut Vec<String>,
 ) -> Grid {
-    let fixed = || {
-        system
-            .models
-            .iter()
-            .zip(multiples)
-            .filter(|(model, _)| !model.fmu.can_vary_step())
-    };
-    let Some((culprit, _)) =
-        fixed().find(|&(_, &multiple)| grid.trimmed(multiple).stop != grid.stop)
+    let models = system.models.iter().zip(multiples);
+    let fixed = Vec::from_iter(models.filter(|(model, _)| !model.fmu.can_vary_step()));
+    let Some((culprit, _)) = fixed
+        .iter()
+        .find(|it| grid.trimmed(*it.1).stop != grid.stop)
     else {
         return grid;
     };
     let mut trimmed = grid.trimmed(1);
-    while let Some((_, &multiple)) =
-        fixed().find(|&(_, &multiple)| !trimmed.steps.is_multiple_of(multiple))
-    {
+    while let Some(&(_, &multiple)) = fixed.iter().find(|it| !trimmed.steps.is_multiple_of(*it.1)) {
         trimmed = trimmed.trimmed(multiple);
     }
     warnings.push(format!(

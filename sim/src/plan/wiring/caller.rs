@@ -34,13 +34,13 @@ fn may_flow(system: &System, ends: [Port; 2]) -> bool {
 
 impl Wiring<'_> {
     /// The connections that the stepper carries as numbers, with their positions in the system and
-    /// their inputs' places in the plan.
+    /// their inputs' positions in the plan.
     fn carried(&self, positions: &Positions) -> Vec<(usize, Connection, usize)> {
         let system = &self.plan.system;
-        let place = |port: Port| positions.get(&(port.model, Key::of(system.variable(port))));
+        let input = |port: Port| positions.get(&(port.model, system.key(port)));
         let connections = self.plan.groups.coupled(system).into_iter();
         connections
-            .filter_map(|(index, it)| place(it.to).map(|place| (index, it, place.0)))
+            .filter_map(|(index, it)| input(it.to).map(|input| (index, it, input.0)))
             .collect()
     }
 
@@ -60,7 +60,7 @@ impl Wiring<'_> {
         }
         for (_, connection, _) in &self.carried(positions) {
             let (system, multiples) = (&plan.system, &plan.timing.multiples);
-            for source in connection.terms.iter().map(|term| term.from) {
+            for source in connection.sources() {
                 let target = connection.to.model;
                 let is_in_loop = plan.order.loop_of(source.model) == plan.order.loop_of(target);
                 let order = match Abilities::is_continuous(system.variable(source)) {
@@ -108,15 +108,12 @@ impl Wiring<'_> {
         if method.is_implicit() {
             self.find_unknowns(&mut parts, positions)?;
         }
-        let place = |port: Port| {
-            let key = Key::of(self.plan.system.variable(port));
-            Some((
-                self.position[port.model],
-                positions.get(&(port.model, key))?.1,
-            ))
+        let input = |port: Port| {
+            let (_, number) = positions.get(&(port.model, self.plan.system.key(port)))?;
+            Some((self.position[port.model], *number))
         };
         let bonds = self.plan.system.power_bonds.iter();
-        let bonds = bonds.filter_map(|it| Some([place(it.inputs[0])?, place(it.inputs[1])?]));
+        let bonds = bonds.filter_map(|it| Some([input(it.inputs[0])?, input(it.inputs[1])?]));
         let bonds = bonds.filter(|_| method.tolerance().is_none()).collect();
         self.plan.nodes[0].schedule.caller = Some(CallerPlan {
             method,
@@ -135,7 +132,7 @@ impl Wiring<'_> {
         for (index, connection, at) in self.carried(positions) {
             let target = connection.to.model;
             let part = parts.partition_point(|it| it.members().end <= self.position[target]);
-            for (term, source) in connection.terms.iter().map(|it| it.from).enumerate() {
+            for (term, source) in connection.sources().enumerate() {
                 if parts[part].members().contains(&self.position[source.model]) {
                     inside[part].push(index);
                 }
@@ -186,7 +183,7 @@ impl Wiring<'_> {
         for (_, connection, _) in self.carried(positions) {
             let system = &self.plan.system;
             let follows = Abilities::is_continuous_input(system.variable(connection.to));
-            for source in connection.terms.iter().map(|term| term.from) {
+            for source in connection.sources() {
                 let nature = match Abilities::is_continuous(system.variable(source)) {
                     true if follows => Nature::Predicted,
                     true => Nature::Held,

@@ -6,7 +6,7 @@ use crate::samples::{Slots, TIME_SLOT};
 use crate::schedule::{Inlet, Op, Outlet, Window};
 
 use super::slots::{Import, LAST, Wiring};
-use crate::plan::order::{groups, membership};
+use crate::plan::order::Components;
 use crate::plan::parts::{Carrier, Channel, Plan};
 
 /// What a node that runs ahead may have on its way, unless the user says.
@@ -63,17 +63,11 @@ impl Wiring<'_> {
             sent.numbers.push(TIME_SLOT);
             received.numbers.push(self.new_slot(to, false));
         }
-        let Plan {
-            nodes,
-            channels,
-            transport,
-            ..
-        } = &mut *self.plan;
+        let (nodes, channels) = (&mut self.plan.nodes, &mut self.plan.channels);
         let crosses_hosts = nodes[from].is_remote || nodes[to].is_remote;
-        let carrier = if crosses_hosts {
-            Carrier::Dds
-        } else {
-            *transport
+        let carrier = match crosses_hosts {
+            true => Carrier::Dds,
+            false => self.plan.transport,
         };
         let (channel, width) = (channels.len(), sent.numbers.len());
         let bytes = 8 * width + TEXT_GUESS * sent.texts.len();
@@ -87,12 +81,8 @@ impl Wiring<'_> {
             window: None,
         });
         let outlets = &mut nodes[from].schedule.outlets;
-        self.ops[from].push((
-            (sent_after, 2),
-            Op::Send {
-                outlet: outlets.len(),
-            },
-        ));
+        let outlet = outlets.len();
+        self.ops[from].push(((sent_after, 2), Op::Send { outlet }));
         outlets.push(Outlet {
             channel,
             slots: sent,
@@ -113,11 +103,9 @@ impl Wiring<'_> {
             let mut needed_new = LAST;
             let fits = |import: &&Import| {
                 let fits = import.produced < needed_new;
-                needed_new = if fits {
-                    needed_new.min(import.needed_new)
-                } else {
-                    needed_new
-                };
+                if fits {
+                    needed_new = needed_new.min(import.needed_new);
+                }
                 fits
             };
             let together;
@@ -145,65 +133,36 @@ impl Wiring<'_> {
             );
             let needed_old = together
                 .iter()
-                .map(|import| import.needed_old)
-                .min()
-                .unwrap_or(LAST);
-            for (level, offset) in [(needed_old, 1), (needed_new, 2)]
-                .into_iter()
-                .filter(|&(level, _)| level != LAST)
-            {
-                self.ops[to].push(((level, 0), Op::Await { inlet, offset }));
+                .fold(LAST, |it, import| it.min(import.needed_old));
+            for (level, offset) in [(needed_old, 1), (needed_new, 2)] {
+                if level != LAST {
+                    self.ops[to].push(((level, 0), Op::Await { inlet, offset }));
+                }
             }
         }
     }
 
     /// Nodes in a loop hold each other back. Elsewhere, acks close a loop.
     pub fn bound_running_ahead(&mut self, window: Option<u32>) {
-        let nodes = self.plan.nodes.len();
-        let edges: Vec<(usize, usize)> = self
-            .plan
-            .channels
-            .iter()
-            .map(|channel| (channel.from, channel.to))
-            .collect();
-        let groups = groups(nodes, &edges);
-        let group_of = membership(nodes, &groups);
-        let largest = self
-            .plan
-            .channels
-            .iter()
-            .map(|channel| channel.bytes)
-            .max()
-            .unwrap_or(1);
+        let (nodes, channels) = (self.plan.nodes.len(), &self.plan.channels);
+        let edges = Vec::from_iter(channels.iter().map(|it| (it.from, it.to)));
+        let components = Components::new(nodes, &edges);
+        let (groups, group_of) = (components.members, components.of);
+        let largest = channels.iter().map(|it| it.bytes).max().unwrap_or(1);
         let most = (WINDOW_BYTES / largest).clamp(2, MAX_WINDOW) as u64;
-        let window = match window.map(u64::from) {
-            Some(given) => Window {
-                least: given,
-                most: given,
-            },
+        let given = window.map(u64::from);
+        let window = Window {
             // A step for each node keeps them all busy.
-            None => Window {
-                least: most.min(nodes as u64 + 1),
-                most,
-            },
+            least: given.unwrap_or(most.min(nodes as u64 + 1)),
+            most: given.unwrap_or(most),
         };
 
-        let crossing = edges
-            .iter()
-            .map(|&(from, to)| (group_of[from], group_of[to]));
-        for (from, to) in acks(
-            groups.len(),
-            crossing.filter(|(from, to)| from != to).collect(),
-        ) {
+        let between = edges.iter().map(|&(a, b)| (group_of[a], group_of[b]));
+        let crossing = between.filter(|(from, to)| from != to).collect();
+        for (from, to) in acks(groups.len(), crossing) {
             self.add_ack(groups[from][0], groups[to][0], window);
         }
-        let Plan {
-            nodes,
-            channels,
-            order,
-            is_sequential,
-            ..
-        } = &mut *self.plan;
+        let (nodes, channels) = (&mut self.plan.nodes, &self.plan.channels);
         for outlet in nodes.iter_mut().flat_map(|node| &mut node.schedule.outlets) {
             let Channel { from, to, .. } = channels[outlet.channel];
             if group_of[from] != group_of[to] {
@@ -211,36 +170,25 @@ impl Wiring<'_> {
             }
         }
         let mut node_at_level = HashMap::new();
-        let mut models = nodes
-            .iter()
-            .enumerate()
-            .flat_map(|(index, node)| node.models.iter().map(move |model| (index, model.index)));
-        let takes_turns = models
-            .all(|(node, model)| *node_at_level.entry(order.level[model]).or_insert(node) == node);
-        *is_sequential = nodes.len() > 1 && takes_turns && (groups.len() == 1 || window.most == 1);
+        let mut models = self.plan.order.level.iter().zip(&self.plan.node_of);
+        let takes_turns =
+            models.all(|(level, node)| *node_at_level.entry(level).or_insert(node) == node);
+        self.plan.is_sequential =
+            nodes.len() > 1 && takes_turns && (groups.len() == 1 || window.most == 1);
     }
 
     /// The ack carries the sender's first number, so that an open ring publishes every height.
     fn add_ack(&mut self, from: usize, to: usize, window: Window) {
-        let outputs = self.plan.nodes[from]
-            .models
-            .iter()
-            .flat_map(|model| &model.outputs);
-        let first = outputs
-            .filter(|output| !output.key.is_text() && !output.key.base.is_wide())
-            .map(|output| output.held)
-            .next();
+        let models = self.plan.nodes[from].models.iter();
+        let mut outputs = models.flat_map(|model| &model.outputs);
+        let first = outputs.find(|it| !it.key.is_text() && !it.key.base.is_wide());
+        let sent = first.map_or(TIME_SLOT, |output| output.held);
         let slots = |slot| Slots {
             numbers: vec![slot],
             ..Slots::default()
         };
         let ignored = self.new_slot(to, false);
-        let inlet = self.add_channel(
-            (from, to),
-            LAST,
-            slots(first.unwrap_or(TIME_SLOT)),
-            slots(ignored),
-        );
+        let inlet = self.add_channel((from, to), LAST, slots(sent), slots(ignored));
         self.ops[to].push(((0, 0), Op::Ack { inlet, window }));
         if let Some(channel) = self.plan.channels.last_mut() {
             channel.window = Some(window.most);

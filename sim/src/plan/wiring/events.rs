@@ -1,13 +1,12 @@
 //! Connects event ports. Events carry their times, so they are passed on as soon as their sender
 //! has stepped, and the receiving FMU keeps each until it is due.
 
-use fmi_system::{Connection, MessageField, Term};
+use fmi_system::{Connection, MessageField};
 
 use super::slots::Wiring;
 use crate::plan::parts::Plan;
 use crate::schedule::{Output, OutputKind};
 use crate::sources::Source;
-use crate::values::Key;
 
 impl Plan {
     /// How many base steps after it was sent an event arrives: none if its sender is sure to have
@@ -48,17 +47,9 @@ fn heading(sender: usize, delay: f64, fields: &[MessageField]) -> String {
 
 impl Wiring<'_> {
     /// Each sender has slots for this receiver alone, since taking its events empties them.
-    pub fn connect_events(
-        &mut self,
-        Connection {
-            to,
-            terms,
-            messages,
-            ..
-        }: &Connection,
-    ) {
-        let mut senders = Vec::new();
-        for (&Term { from, .. }, fields) in terms.iter().zip(messages) {
+    pub fn connect_events(&mut self, connection: &Connection) {
+        let (to, mut senders) = (connection.to, Vec::new());
+        for (from, fields) in connection.sources().zip(&connection.messages) {
             let node = self.plan.node_of[from.model];
             let slot = self.new_slot(node, true);
             let output = Output {
@@ -66,7 +57,7 @@ impl Wiring<'_> {
                     true => OutputKind::WaitingEvents,
                     false => OutputKind::LeavingEvents,
                 },
-                key: Key::of(self.plan.system.variable(from)),
+                key: self.plan.system.key(from),
                 fresh: slot,
                 held: slot,
                 is_connected: true,
@@ -77,9 +68,6 @@ impl Wiring<'_> {
             let heading = heading(from.model, self.plan.timing.grid.span_of(steps), fields);
             senders.push((heading, self.import(output, from, to.model)));
         }
-        let key = Key::of(self.plan.system.variable(*to));
-        self.model(to.model)
-            .inputs
-            .push((key, Source::Events(senders)));
+        self.set_input(to, Source::Events(senders));
     }
 }

@@ -1,19 +1,18 @@
-//! Wires the inside of each group of Model Exchange FMUs: its connections and its input tables.
+//! Wires the inside of each group of Model Exchange FMUs, which its solver carries.
 
 use std::collections::{BTreeMap, HashMap};
 
 use fmi_sys::{Causality, time_slack};
-use fmi_system::{ColumnValues, Connection, InputTable, Model, Port, Solver, Term};
+use fmi_system::{Connection, Port, Solver, Term};
 
-use super::slots::{Wiring, source};
+use super::slots::{Wiring, next_slot, source};
+use crate::coupling::Abilities;
 use crate::exchange::{AlgebraicLoop, GroupPlan, MemberPlan, Transfer};
 use crate::plan::dependencies::{Phase, Wave, describe_loop, waves};
-use crate::plan::groups::is_continuous;
 use crate::plan::initial::{Access, InitialOrder};
 use crate::plan::parts::Plan;
 use crate::plan::sparsity::dependencies;
-use crate::sources::{NumberColumn, Series, Source};
-use crate::values::{Key, Values};
+use crate::values::Key;
 
 /// Of a group whose FMUs suggest none.
 const DEFAULT_TOLERANCE: f64 = 1e-6;
@@ -26,8 +25,9 @@ impl Wiring<'_> {
             return;
         }
         let (system, groups) = (&plan.system, &plan.groups);
-        let is_inside = |port: Port| groups.place(port.model).is_some();
-        let flows = |it: &Connection| groups.joins(it) && is_continuous(system.variable(it.to));
+        let is_inside = |port: Port| groups.locate(port.model).is_some();
+        let flows =
+            |it: &Connection| groups.joins(it) && Abilities::is_continuous(system.variable(it.to));
         let order = InitialOrder::new(plan, |_| true);
         let is_read = |term: &Term| is_inside(term.from) && order.access(term.from) == Access::Read;
         let flows_at_first = |it: &Connection| flows(it) && it.terms.iter().all(is_read);
@@ -52,7 +52,11 @@ impl Wiring<'_> {
                 slots: HashMap::new(),
                 members: Vec::from_iter(members.iter().map(|&it| member_plan(plan, it))),
             };
-            inside.add_continuous(&stepping);
+            let mut continuous = vec![Transfer::default()];
+            for Wave { plain, loops } in &stepping {
+                continuous.extend((!plain.is_empty()).then(|| inside.transfer(plain, false)));
+                continuous.extend(loops.iter().map(|it| inside.transfer(it, true)));
+            }
             for connections in initial.iter().flat_map(|wave| &wave.loops) {
                 let transfer = inside.transfer(connections, true);
                 inside.group.initial_loops.push(transfer);
@@ -64,6 +68,7 @@ impl Wiring<'_> {
                     overwritten.remove(member).unwrap_or_default();
             }
             inside.members[0].whole = Some(GroupPlan {
+                continuous,
                 dependencies: dependencies(system, members, &stepping),
                 tolerance: plan.tolerance_of(members),
                 is_euler: system.experiment.solver == Some(Solver::Euler),
@@ -83,47 +88,7 @@ impl Wiring<'_> {
         }
     }
 
-    /// Gives the groups their columns of a table, whose rows are at `times`.
-    pub fn feed_groups(&mut self, table: &InputTable, times: &[f64]) {
-        let mut all = BTreeMap::<usize, (Series, Vec<_>)>::new();
-        for column in &table.columns {
-            let Some((_, member)) = self.plan.groups.place(column.port.model) else {
-                continue;
-            };
-            let key = Key::of(self.plan.system.variable(column.port));
-            let first = self.plan.groups.first(column.port.model);
-            let (series, fed) = all.entry(first).or_default();
-            let group = self.group(first);
-            let slot = group.new_slot(key.is_text());
-            match column.values.clone() {
-                ColumnValues::Numbers(values) => series.numbers.push(NumberColumn {
-                    slot,
-                    interpolate: column.interpolate,
-                    values,
-                }),
-                ColumnValues::Texts(texts) => series.texts.push((slot, texts)),
-            }
-            let transfer = match column.interpolate {
-                true => &mut group.continuous[0],
-                false => &mut group.discrete[member],
-            };
-            add(&mut transfer.writes, member, (key, Source::Slot(slot)));
-            fed.push((column.port, slot));
-        }
-        let start = self.plan.timing.grid.start;
-        for (first, (mut series, fed)) in all {
-            let group = self.group(first);
-            let mut values = Values::with_lengths(group.number_slots, group.text_slots);
-            series.times = times.to_vec();
-            series.sample(start, &mut 0, &mut values);
-            group.tables.push(series);
-            for (port, slot) in fed {
-                self.start_from(port, &values, slot);
-            }
-        }
-    }
-
-    fn group(&mut self, first: usize) -> &mut GroupPlan {
+    pub fn group(&mut self, first: usize) -> &mut GroupPlan {
         let member = self.model(first).exchange.as_mut();
         let whole = member.and_then(|member| member.whole.as_mut());
         whole.expect("a group's first member has its plan")
@@ -144,13 +109,8 @@ impl Plan {
 }
 
 impl GroupPlan {
-    fn new_slot(&mut self, is_text: bool) -> u32 {
-        let count = match is_text {
-            true => &mut self.text_slots,
-            false => &mut self.number_slots,
-        };
-        *count += 1;
-        *count as u32 - 1
+    pub(super) fn new_slot(&mut self, is_text: bool) -> u32 {
+        next_slot(&mut self.number_slots, &mut self.text_slots, is_text)
     }
 }
 
@@ -158,10 +118,8 @@ impl GroupPlan {
 fn by_group(plan: &Plan, waves: Vec<Wave>) -> Vec<Vec<Wave>> {
     let mut found = Vec::from_iter(plan.groups.members.iter().map(|_| Vec::new()));
     let group = |connection: usize| {
-        let place = plan
-            .groups
-            .place(plan.system.connections[connection].to.model);
-        place.map_or(0, |(group, _)| group)
+        let target = plan.system.connections[connection].to.model;
+        plan.groups.locate(target).map_or(0, |(group, _)| group)
     };
     for Wave { plain, loops } in waves {
         let mut parts = BTreeMap::<usize, Wave>::new();
@@ -196,12 +154,15 @@ fn member_plan(plan: &Plan, model: usize) -> MemberPlan {
     };
     let inputs = variables
         .iter()
-        .filter(|it| it.causality == Causality::Input);
+        .filter(|it| Abilities::is_continuous_input(it));
     let grid = plan.timing.grid;
     let interval = grid.span_of(plan.timing.multiples[model]);
     MemberPlan {
         group: plan.groups.first(model),
-        position: plan.groups.place(model).map_or(0, |(_, position)| position),
+        position: plan
+            .groups
+            .locate(model)
+            .map_or(0, |(_, position)| position),
         members: plan.groups.around(model).len(),
         interval,
         slack: time_slack(grid.start.abs().max(grid.stop.abs()), interval),
@@ -214,13 +175,13 @@ fn member_plan(plan: &Plan, model: usize) -> MemberPlan {
         ),
         states: keys(&states),
         derivatives: keys(derivatives),
-        continuous_inputs: inputs.filter(|it| is_continuous(it)).map(Key::of).collect(),
+        continuous_inputs: inputs.map(Key::of).collect(),
         ..MemberPlan::default()
     }
 }
 
 /// Adds an entry to those of a member.
-fn add<T>(lists: &mut Vec<(usize, Vec<T>)>, member: usize, entry: T) {
+pub fn add<T>(lists: &mut Vec<(usize, Vec<T>)>, member: usize, entry: T) {
     match lists.binary_search_by_key(&member, |(member, _)| *member) {
         Ok(position) => lists[position].1.push(entry),
         Err(position) => lists.insert(position, (member, vec![entry])),
@@ -235,30 +196,19 @@ struct Inside<'a> {
 }
 
 impl Inside<'_> {
-    fn add_continuous(&mut self, waves: &[Wave]) {
-        let mut transfers = vec![Transfer::default()];
-        for Wave { plain, loops } in waves {
-            transfers.extend((!plain.is_empty()).then(|| self.transfer(plain, false)));
-            transfers.extend(loops.iter().map(|it| self.transfer(it, true)));
-        }
-        self.group.continuous = transfers;
-    }
-
     fn transfer(&mut self, connections: &[usize], is_loop: bool) -> Transfer {
         let Plan { system, groups, .. } = self.plan;
-        let position = |port: Port| Some(groups.place(port.model)?.1);
+        let position = |port: Port| Some(groups.locate(port.model)?.1);
         let mut ordered = Vec::from_iter(connections.iter().map(|&it| &system.connections[it]));
         ordered.sort_by_key(|connection| position(connection.to));
         let (mut transfer, mut read) = (Transfer::default(), BTreeMap::new());
         for connection in &ordered {
-            let (key, member) = (
-                Key::of(system.variable(connection.to)),
-                position(connection.to).unwrap_or(0),
-            );
+            let key = system.key(connection.to);
+            let member = position(connection.to).unwrap_or(0);
             let mut terms = Vec::new();
             for &Term { from, factor } in &connection.terms {
                 if let Some(member) = position(from) {
-                    let key = Key::of(system.variable(from));
+                    let key = system.key(from);
                     let new_slot = || self.group.new_slot(key.is_text());
                     let slot = *self.slots.entry(from).or_insert_with(new_slot);
                     read.insert((member, from), (key, slot));
@@ -270,30 +220,20 @@ impl Inside<'_> {
                 self.members[member].shared_inputs.push((key, slot));
                 terms.push((slot, 1.0));
             }
-            add(
-                &mut transfer.writes,
-                member,
-                (key, source(connection, terms)),
-            );
+            let write = (key, source(connection, terms));
+            add(&mut transfer.writes, member, write);
         }
         for ((member, _), entry) in read {
             add(&mut transfer.reads, member, entry);
         }
         let targets = || ordered.iter().map(|connection| connection.to);
+        let start = |to| system.start_value(to)?.number();
         let nominal = |to| system.variable(to).nominal.filter(|it| it.is_normal());
         transfer.algebraic_loop = is_loop.then(|| AlgebraicLoop {
-            guess: Vec::from_iter(targets().map(|to| start(&system.models[to.model], to.variable))),
+            guess: Vec::from_iter(targets().map(|to| start(to).unwrap_or(0.0))),
             nominals: Vec::from_iter(targets().map(|to| nominal(to).map_or(1.0, f64::abs))),
         });
         transfer.name = describe_loop(system, connections);
         transfer
     }
-}
-
-fn start(model: &Model, variable: usize) -> f64 {
-    let given = model.start_values.iter().find(|it| it.0 == variable);
-    let value = given
-        .map(|it| &it.1)
-        .or(model.variables()[variable].start.as_ref());
-    value.and_then(|it| it.number()).unwrap_or(0.0)
 }

@@ -1,12 +1,13 @@
-//! Gives each node its columns of an input table.
+//! Gives each node, and each group of Model Exchange FMUs, its columns of an input table.
 
 use std::collections::BTreeMap;
 
 use crate::grid::Grid;
 use crate::sources::{NumberColumn, Series, Source};
-use crate::values::Key;
-use fmi_system::{ColumnValues, InputTable};
+use crate::values::Values;
+use fmi_system::{ColumnValues, InputColumn, InputTable};
 
+use super::exchange::add;
 use super::slots::Wiring;
 
 /// The share of a time that is rounding error, when another tool has summed it from its steps.
@@ -18,16 +19,25 @@ fn on_grid(times: &[f64], grid: &Grid) -> Vec<f64> {
     let (mut before, mut moved_to) = (f64::NEG_INFINITY, f64::NEG_INFINITY);
     let moved = |&time: &f64| {
         if time != before {
-            let (point, error) = (
-                grid.time(grid.index_at(time)),
-                ROUNDING * time.abs().max(grid.step),
-            );
+            let point = grid.time(grid.index_at(time));
+            let error = ROUNDING * time.abs().max(grid.step);
             let is_late = point < time && time - point <= error && before < point - error;
             (before, moved_to) = (time, if is_late { point } else { time });
         }
         moved_to
     };
     times.iter().map(moved).collect()
+}
+
+fn add_column(series: &mut Series, column: &InputColumn, slot: u32) {
+    match column.values.clone() {
+        ColumnValues::Numbers(values) => series.numbers.push(NumberColumn {
+            slot,
+            interpolate: column.interpolate,
+            values,
+        }),
+        ColumnValues::Texts(texts) => series.texts.push((slot, texts)),
+    }
 }
 
 impl Wiring<'_> {
@@ -37,7 +47,7 @@ impl Wiring<'_> {
         let mut series: BTreeMap<usize, Series> = BTreeMap::new();
         self.feed_groups(table, &times);
         for column in &table.columns {
-            if self.plan.groups.place(column.port.model).is_some() {
+            if self.plan.groups.locate(column.port.model).is_some() {
                 continue;
             }
             let node = self.plan.node_of[column.port.model];
@@ -46,14 +56,7 @@ impl Wiring<'_> {
                 times: times.clone(),
                 ..Series::default()
             });
-            match column.values.clone() {
-                ColumnValues::Numbers(values) => own.numbers.push(NumberColumn {
-                    slot,
-                    interpolate: column.interpolate,
-                    values,
-                }),
-                ColumnValues::Texts(texts) => own.texts.push((slot, texts)),
-            }
+            add_column(own, column, slot);
             slots.push((column.port, node, slot));
         }
         let mut at_start = BTreeMap::new();
@@ -65,11 +68,41 @@ impl Wiring<'_> {
             node.table.series.push(series);
         }
         for (port, node, slot) in slots {
-            let key = Key::of(self.plan.system.variable(port));
-            self.model(port.model)
-                .inputs
-                .push((key, Source::Slot(slot)));
+            self.set_input(port, Source::Slot(slot));
             self.start_from(port, &at_start[&node], slot);
+        }
+    }
+
+    /// Gives the groups their columns of a table, whose rows are at `times`.
+    fn feed_groups(&mut self, table: &InputTable, times: &[f64]) {
+        let mut all = BTreeMap::<usize, (Series, Vec<_>)>::new();
+        for column in &table.columns {
+            let Some((_, member)) = self.plan.groups.locate(column.port.model) else {
+                continue;
+            };
+            let key = self.plan.system.key(column.port);
+            let first = self.plan.groups.first(column.port.model);
+            let (series, fed) = all.entry(first).or_default();
+            let group = self.group(first);
+            let slot = group.new_slot(key.is_text());
+            add_column(series, column, slot);
+            let transfer = match column.interpolate {
+                true => &mut group.continuous[0],
+                false => &mut group.discrete[member],
+            };
+            add(&mut transfer.writes, member, (key, Source::Slot(slot)));
+            fed.push((column.port, slot));
+        }
+        let start = self.plan.timing.grid.start;
+        for (first, (mut series, fed)) in all {
+            let group = self.group(first);
+            let mut values = Values::with_lengths(group.number_slots, group.text_slots);
+            series.times = times.to_vec();
+            series.sample(start, &mut 0, &mut values);
+            group.tables.push(series);
+            for (port, slot) in fed {
+                self.start_from(port, &values, slot);
+            }
         }
     }
 }

@@ -19,10 +19,11 @@ use crate::settings::Settings;
 use channels::name_channels;
 use slots::Wiring;
 
+/// `shown` is recorded after the plan's own columns.
 pub fn wire(
     plan: &mut Plan,
     assignments: Vec<Assignment>,
-    [recorded, shown]: [&[Selected]; 2],
+    shown: &[Selected],
     settings: &Settings,
 ) -> Result<(), String> {
     let position = vec![0; plan.system.models.len()];
@@ -34,9 +35,9 @@ pub fn wire(
         imports: BTreeMap::new(),
         ops: Vec::new(),
     };
-    assignments
-        .into_iter()
-        .for_each(|node| wiring.add_node(node));
+    for assignment in assignments {
+        wiring.add_node(assignment);
+    }
     wiring.add_groups();
     for (_, connection) in wiring.plan.groups.coupled(&wiring.plan.system) {
         match connection.messages.is_empty() {
@@ -44,16 +45,8 @@ pub fn wire(
             false => wiring.connect_events(&connection),
         }
     }
-    for model in wiring
-        .plan
-        .nodes
-        .iter_mut()
-        .flat_map(|node| &mut node.models)
-    {
-        model
-            .outputs
-            .iter_mut()
-            .for_each(|output| output.is_connected = true);
+    for output in wiring.models().flat_map(|model| &mut model.outputs) {
+        output.is_connected = true;
     }
     let own_tables = std::mem::take(&mut wiring.plan.system.tables);
     for table in own_tables.iter().chain(&settings.inputs) {
@@ -67,8 +60,7 @@ pub fn wire(
     let events = settings.scenario.iter().flat_map(|it| &it.events);
     wiring.predict(&positions, &events.map(|event| event.port).collect());
     wiring.watch(&positions);
-    wiring.plan.selected = recorded.to_vec();
-    wiring.record(recorded);
+    wiring.record(&wiring.plan.selected.clone());
     wiring.plan.result_width = wiring.plan.columns.len();
     wiring.record(shown);
     if let Some(scenario) = &settings.scenario {

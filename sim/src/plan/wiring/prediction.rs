@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use fmi_sys::{Causality, step_multiple};
 use fmi_system::{Connection, Port};
+use itertools::Itertools;
 
 use super::slots::Wiring;
 use crate::coupling::Abilities;
@@ -61,14 +62,11 @@ impl Plan {
         let wanted = model.step_size.or(model.default_experiment().step_size);
         let can_halve =
             abilities.varies_step || wanted.is_none_or(|it| step_multiple(half, it).is_some());
-        match (
-            abilities.takes_derivatives,
-            self.has_feedthrough(index, inputs),
-        ) {
-            (true, _) => Delivery::Derivatives,
-            (false, true) if can_halve => Delivery::Halves,
-            (false, true) if self.method.is_implicit() => Delivery::End,
-            (false, _) => Delivery::Mean,
+        match self.has_feedthrough(index, inputs) {
+            _ if abilities.takes_derivatives => Delivery::Derivatives,
+            true if can_halve => Delivery::Halves,
+            true if self.method.is_implicit() => Delivery::End,
+            _ => Delivery::Mean,
         }
     }
 }
@@ -86,16 +84,15 @@ impl Wiring<'_> {
 
     /// A scenario changes the `modified` variables, which have no derivatives to go by.
     pub fn predict(&mut self, positions: &Positions, modified: &HashSet<Port>) {
-        let (order, mut continuous) = (
-            self.plan.method.extrapolation,
-            self.plan.continuous_inputs(),
-        );
+        let order = self.plan.method.extrapolation;
         if order == 0 {
             return;
         }
+        let mut continuous = self.plan.continuous_inputs();
         for port in modified {
             continuous[port.model].remove(&port.variable);
         }
+        let (mut derivatives, mut gives) = (HashMap::new(), Vec::new());
         for (model, inputs) in continuous.iter().enumerate() {
             let delivery = self.plan.delivery(model, inputs);
             if delivery == Delivery::Mean && self.plan.has_feedthrough(model, inputs) {
@@ -105,16 +102,13 @@ impl Wiring<'_> {
                 ));
             }
             self.model(model).extrapolation = Some(Extrapolation::new(order, delivery));
-        }
-        let (mut derivatives, mut gives) = (HashMap::new(), Vec::new());
-        for (model, inputs) in continuous.iter().enumerate() {
             let is_modified = modified.iter().any(|port| port.model == model);
             let highest = self.plan.derivatives_from(model, !inputs.is_empty());
             gives.push(if is_modified { 0 } else { highest });
         }
         for (_, connection) in self.plan.groups.coupled(&self.plan.system) {
             let (to, system) = (connection.to, &self.plan.system);
-            let key = Key::of(system.variable(to));
+            let key = system.key(to);
             let found = positions
                 .get(&(to.model, key))
                 .filter(|_| !modified.contains(&to));
@@ -129,7 +123,7 @@ impl Wiring<'_> {
             }
         }
         self.predict_tables(positions, &continuous);
-        for model in self.plan.nodes.iter_mut().flat_map(|node| &mut node.models) {
+        for model in self.models() {
             (model.extrapolation).take_if(|it| it.inputs.is_empty() && it.gives.is_empty());
         }
     }
@@ -215,10 +209,8 @@ impl Wiring<'_> {
             }
         }
         for (model, inputs) in continuous.iter().enumerate() {
-            let mut inputs = Vec::from_iter(inputs);
-            inputs.sort_unstable();
-            for &variable in inputs {
-                let key = Key::of(self.plan.system.variable(Port { model, variable }));
+            for &variable in inputs.iter().sorted() {
+                let key = self.plan.system.key(Port { model, variable });
                 let node = self.plan.node_of[model];
                 if let Some(&(at, position)) = positions.get(&(model, key))
                     && let Source::Slot(slot) = self.model(model).inputs[at].1

@@ -9,14 +9,12 @@ use super::slots::Wiring;
 use crate::coupling::caller::CallerPlan;
 use crate::grid::Grid;
 use crate::modifier::Modifier;
-use crate::values::Key;
 
 /// The share of a step by which a model's time may differ from its point's through rounding.
 const ROUNDING: f64 = 1e-6;
 
-/// The first point of the grid that is at least `elapsed` after the start.
-fn first_point(grid: &Grid, elapsed: f64) -> u64 {
-    let time = grid.start + elapsed.max(0.0);
+/// The first point of the grid that is not before `time`.
+fn first_point(grid: &Grid, time: f64) -> u64 {
     let point = grid.index_at(time);
     point + u64::from(grid.time(point) < time - ROUNDING * grid.step)
 }
@@ -40,10 +38,8 @@ type Timeline = Vec<(Due, Action)>;
 impl Wiring<'_> {
     fn due(&self, elapsed: f64) -> Due {
         let grid = &self.plan.timing.grid;
-        let (due, time) = (
-            Due::at(grid, first_point(grid, elapsed)),
-            grid.start + elapsed.max(0.0),
-        );
+        let time = grid.start + elapsed.max(0.0);
+        let due = Due::at(grid, first_point(grid, time));
         match self.plan.method.control.is_some() && time < due.time - ROUNDING * grid.step {
             true => Due { time, ..due },
             false => due,
@@ -87,7 +83,7 @@ impl Wiring<'_> {
             timeline.retain(|(due, _)| due.time < grid.stop);
             self.play_variable(port, timeline);
         }
-        for model in self.plan.nodes.iter_mut().flat_map(|node| &mut node.models) {
+        for model in self.models() {
             model.changes.sort_by_key(|change| change.0);
         }
         if let Some(caller) = self.varying_caller() {
@@ -104,18 +100,10 @@ impl Wiring<'_> {
         if let Some(caller) = self.varying_caller() {
             caller.jumps.extend(timeline.iter().map(|it| it.0.time));
         }
-        let (grid, owner) = (self.plan.timing.grid, &self.plan.system.models[port.model]);
-        let variable = &owner.variables()[port.variable];
-        let key = Key::of(variable);
+        let (grid, system) = (self.plan.timing.grid, &self.plan.system);
+        let (variable, key) = (system.variable(port), system.key(port));
         let is_output = !matches!(variable.causality, Causality::Input | Causality::Parameter);
-        let given = owner
-            .start_values
-            .iter()
-            .find(|(it, _)| *it == port.variable);
-        let original = given
-            .map(|(_, value)| value)
-            .or(variable.start.as_ref())
-            .cloned();
+        let original = system.start_value(port).cloned();
         let model = self.model(port.model);
         // An input is modified as a step begins. An output is as a step ends that began no earlier.
         let (multiple, shift) = (model.multiple, if is_output { ROUNDING } else { -ROUNDING });

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use crate::samples::TIME_SLOT;
-use crate::schedule::{ModelPlan, Op, Output, OutputKind, Schedule};
+use crate::schedule::{ModelPlan, Op, Output, OutputKind, Pacing, Schedule};
 use crate::sources::{Source, Table};
 use fmi_sys::{BaseType, Causality, Fmu};
 use fmi_system::{Connection, InterfaceType, Port, Selected};
@@ -54,99 +54,91 @@ pub fn source(connection: &Connection, terms: Vec<(u32, f64)>) -> Source {
     }
 }
 
+/// Counts one more slot of a kind, and gives its index.
+pub fn next_slot(numbers: &mut usize, texts: &mut usize, is_text: bool) -> u32 {
+    let count = if is_text { texts } else { numbers };
+    *count += 1;
+    *count as u32 - 1
+}
+
 impl Wiring<'_> {
-    pub fn add_node(
-        &mut self,
-        Assignment {
-            name,
-            host,
-            is_remote,
-            mut models,
-        }: Assignment,
-    ) {
-        let Plan {
-            system,
-            timing,
-            order,
-            nodes,
-            node_of,
-            allows_nan,
-            is_open_ended,
-            ..
-        } = &mut *self.plan;
-        let pacing = timing.pacing_for(system, &models);
+    pub fn add_node(&mut self, assignment: Assignment) {
+        let (Plan { timing, order, .. }, mut models) = (&*self.plan, assignment.models);
+        let schedule = Schedule {
+            steps_per_row: timing.steps_per_row,
+            pacing: timing.pacing_for(&self.plan.system, &models),
+            ..Schedule::idle(timing.grid)
+        };
         models.sort_by_key(|&model| order.level[model]);
         let (mut ops, mut first) = (Vec::new(), 0);
         for stage in models.chunk_by(|&a, &b| order.level[a] == order.level[b]) {
-            ops.push((
-                (order.level[stage[0]], 1),
-                Op::Step(first..first + stage.len()),
-            ));
+            let step = Op::Step(first..first + stage.len());
+            ops.push(((order.level[stage[0]], 1), step));
             first += stage.len();
         }
         self.ops.push(ops);
-        let model_plan = |(position, &index): (usize, &usize)| {
-            (node_of[index], self.position[index]) = (nodes.len(), position);
-            let model = &system.models[index];
-            let start_values = |of_inputs: bool| {
-                let values = model
-                    .start_values
-                    .iter()
-                    .map(|(variable, value)| (&model.variables()[*variable], value));
-                let chosen = values
-                    .filter(|(variable, _)| (variable.causality == Causality::Input) == of_inputs);
-                chosen
-                    .map(|(variable, value)| (Key::of(variable), value.clone()))
-                    .collect()
-            };
-            // Dymola's FMUs warn of a tolerance in Model Exchange, so they get none unasked.
-            let suggested = model.fmu.description.default_experiment.tolerance;
-            let suggested =
-                suggested.filter(|_| model.interface_type == InterfaceType::CoSimulation);
-            ModelPlan {
-                index,
-                name: model.name.clone(),
-                archive: *self
-                    .archives
-                    .entry(Arc::as_ptr(&model.fmu))
-                    .or_insert(index),
-                multiple: if timing.is_adaptive {
-                    1
-                } else {
-                    timing.multiples[index]
-                },
-                start_time: timing.grid.start,
-                stop_time: timing.stop_time_for(index, pacing),
-                is_open_ended: *is_open_ended,
-                time_scale: model.time_scale,
-                allows_nan: *allows_nan,
-                is_thread_bound: system.models.len() > 1 && model.fmu.habits().is_thread_bound,
-                tolerance: system.experiment.tolerance.or(suggested),
-                start_values: start_values(false),
-                start_inputs: start_values(true),
-                changes: Vec::new(),
-                input_modifiers: Vec::new(),
-                output_modifiers: Vec::new(),
-                inputs: Vec::new(),
-                outputs: Vec::new(),
-                exchange: None,
-                extrapolation: None,
-            }
-        };
-        let plans = models.iter().enumerate().map(model_plan).collect();
-        let schedule = Schedule {
-            steps_per_row: timing.steps_per_row,
-            pacing,
-            ..Schedule::idle(timing.grid)
-        };
-        nodes.push(Node {
-            name,
-            host,
-            is_remote,
+        let mut plans = Vec::new();
+        for (position, model) in models.into_iter().enumerate() {
+            (self.plan.node_of[model], self.position[model]) = (self.plan.nodes.len(), position);
+            plans.push(self.model_plan(model, schedule.pacing));
+        }
+        self.plan.nodes.push(Node {
+            name: assignment.name,
+            host: assignment.host,
+            is_remote: assignment.is_remote,
             models: plans,
             schedule,
             table: Table::default(),
         });
+    }
+
+    fn model_plan(&mut self, index: usize, pacing: Option<Pacing>) -> ModelPlan {
+        let Plan { system, timing, .. } = &*self.plan;
+        let model = &system.models[index];
+        let (mut start_values, mut start_inputs) = (Vec::new(), Vec::new());
+        for (variable, value) in &model.start_values {
+            let variable = &model.variables()[*variable];
+            match variable.causality {
+                Causality::Input => start_inputs.push((Key::of(variable), value.clone())),
+                _ => start_values.push((Key::of(variable), value.clone())),
+            }
+        }
+        // Dymola's FMUs warn of a tolerance in Model Exchange, so they get none unasked.
+        let suggested = model.fmu.description.default_experiment.tolerance;
+        let suggested = suggested.filter(|_| model.interface_type == InterfaceType::CoSimulation);
+        ModelPlan {
+            index,
+            name: model.name.clone(),
+            archive: *self
+                .archives
+                .entry(Arc::as_ptr(&model.fmu))
+                .or_insert(index),
+            multiple: if timing.is_adaptive {
+                1
+            } else {
+                timing.multiples[index]
+            },
+            start_time: timing.grid.start,
+            stop_time: timing.stop_time_for(index, pacing),
+            is_open_ended: self.plan.is_open_ended,
+            time_scale: model.time_scale,
+            allows_nan: self.plan.allows_nan,
+            is_thread_bound: system.models.len() > 1 && model.fmu.habits().is_thread_bound,
+            tolerance: system.experiment.tolerance.or(suggested),
+            start_values,
+            start_inputs,
+            changes: Vec::new(),
+            input_modifiers: Vec::new(),
+            output_modifiers: Vec::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            exchange: None,
+            extrapolation: None,
+        }
+    }
+
+    pub fn models(&mut self) -> impl Iterator<Item = &mut ModelPlan> {
+        self.plan.nodes.iter_mut().flat_map(|node| &mut node.models)
     }
 
     pub fn model(&mut self, model: usize) -> &mut ModelPlan {
@@ -155,13 +147,11 @@ impl Wiring<'_> {
 
     pub fn new_slot(&mut self, node: usize, is_text: bool) -> u32 {
         let schedule = &mut self.plan.nodes[node].schedule;
-        let count = if is_text {
-            &mut schedule.text_slots
-        } else {
-            &mut schedule.number_slots
-        };
-        *count += 1;
-        *count as u32 - 1
+        next_slot(
+            &mut schedule.number_slots,
+            &mut schedule.text_slots,
+            is_text,
+        )
     }
 
     /// Has the variable read after each step of its model.
@@ -175,10 +165,7 @@ impl Wiring<'_> {
     }
 
     fn new_output(&mut self, port: Port, scale: Option<[f64; 2]>) -> Output {
-        let (key, node) = (
-            Key::of(self.plan.system.variable(port)),
-            self.plan.node_of[port.model],
-        );
+        let (key, node) = (self.plan.system.key(port), self.plan.node_of[port.model]);
         let fresh = self.new_slot(node, key.is_text());
         let is_slow = self.model(port.model).multiple > 1;
         let held = if is_slow {
@@ -198,20 +185,9 @@ impl Wiring<'_> {
         output
     }
 
-    /// The slot in which `target`'s node has the value of `source`.
-    fn slot_for(&mut self, source: Port, target: usize) -> u32 {
-        let output = self.output(source);
-        self.import(output, source, target)
-    }
-
     /// The slot in which `target`'s node has this output of `source`.
     pub fn import(&mut self, output: Output, source: Port, target: usize) -> u32 {
-        let Plan {
-            order,
-            timing,
-            node_of,
-            ..
-        } = &*self.plan;
+        let Plan { order, timing, .. } = &*self.plan;
         let is_new = order.steps_before(source.model, target);
         // A source's new value is of use only if it belongs to no later time than the step's end.
         let ends_in_time = timing.multiples[target].is_multiple_of(timing.multiples[source.model]);
@@ -220,49 +196,48 @@ impl Wiring<'_> {
         } else {
             output.held
         };
-        let (from, to) = (node_of[source.model], node_of[target]);
+        let (from, to) = (self.plan.node_of[source.model], self.plan.node_of[target]);
         if from == to {
             return from_slot;
         }
         let (produced, needed) = (order.level[source.model], order.level[target]);
         let is_text = output.key.is_text();
-        let known = self
-            .imports
-            .get(&(from, to))
-            .and_then(|imports| imports.get(&(is_text, from_slot)));
-        let to_slot = known
-            .map(|import| import.to_slot)
-            .unwrap_or_else(|| self.new_slot(to, is_text));
-        let new = Import {
-            from_slot,
-            to_slot,
-            is_text,
-            holds_events: output.kind != OutputKind::Value,
-            produced,
-            needed_new: LAST,
-            needed_old: LAST,
-        };
-        let import = self
-            .imports
-            .entry((from, to))
-            .or_default()
+        let imports = self.imports.entry((from, to)).or_default();
+        let Schedule {
+            number_slots,
+            text_slots,
+            ..
+        } = &mut self.plan.nodes[to].schedule;
+        let import = imports
             .entry((is_text, from_slot))
-            .or_insert(new);
-        let first = if is_new {
-            &mut import.needed_new
-        } else {
-            &mut import.needed_old
-        };
-        *first = needed.min(*first);
-        to_slot
+            .or_insert_with(|| Import {
+                from_slot,
+                to_slot: next_slot(number_slots, text_slots, is_text),
+                is_text,
+                holds_events: output.kind != OutputKind::Value,
+                produced,
+                needed_new: LAST,
+                needed_old: LAST,
+            });
+        match is_new {
+            true => import.needed_new = import.needed_new.min(needed),
+            false => import.needed_old = import.needed_old.min(needed),
+        }
+        import.to_slot
     }
 
     pub fn connect(&mut self, connection: &Connection) {
-        let (to, terms) = (connection.to, connection.terms.iter());
-        let terms = terms.map(|term| (self.slot_for(term.from, to.model), term.factor));
-        let source = source(connection, terms.collect());
-        let key = Key::of(self.plan.system.variable(to));
-        self.model(to.model).inputs.push((key, source));
+        let (to, mut terms) = (connection.to, Vec::new());
+        for term in &connection.terms {
+            let output = self.output(term.from);
+            terms.push((self.import(output, term.from, to.model), term.factor));
+        }
+        self.set_input(to, source(connection, terms));
+    }
+
+    pub fn set_input(&mut self, port: Port, source: Source) {
+        let key = self.plan.system.key(port);
+        self.model(port.model).inputs.push((key, source));
     }
 
     /// Gives a variable that a table drives its first value, which is in this slot.
