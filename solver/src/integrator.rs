@@ -14,6 +14,10 @@ use crate::equations::{Error, Problem, Refusal, Shared, lock};
 use crate::evaluator::{Evaluator, Ode, Sparse, Trouble, Vector, slice, slice_mut};
 use crate::jacobian::Jacobian;
 
+/// A step takes at most this many intervals, and this share of the run, so that it does not leap
+/// over something that happens in a quiet system.
+const MOST_INTERVALS: f64 = 10.0;
+const MOST_OF_RUN: f64 = 0.02;
 /// The errors of the steps add up, so each gets only a share of the tolerance. The explicit method
 /// is an order better than its own estimate, and backward differences are not.
 const EXPLICIT_SHARE: f64 = 0.1;
@@ -102,15 +106,21 @@ pub struct Integrator {
 
 impl Integrator {
     /// There is at least one state.
-    pub fn new(equations: Shared, problem: &Problem, nominals: &[f64], longest: f64) -> Integrator {
+    pub fn new(
+        equations: Shared,
+        problem: &Problem,
+        nominals: &[f64],
+        experience: Experience,
+    ) -> Integrator {
+        let (interval, span) = (problem.interval, problem.stop - problem.start);
         let jacobian = Jacobian::new(problem.states, problem.dependencies.as_deref());
         let evaluator = Evaluator::new(equations, nominals.to_vec(), jacobian);
         let machinery = machinery(evaluator, problem.tolerance);
         Integrator {
             scratch: machinery.borrow_owner().explicit.atol.clone(),
             machinery,
-            experience: Experience::default(),
-            longest,
+            experience,
+            longest: (MOST_INTERVALS * interval).min(interval.max(MOST_OF_RUN * span)),
             begin: problem.start,
             end: problem.start,
             first: vec![0.0; problem.states],

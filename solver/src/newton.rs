@@ -26,6 +26,9 @@ impl From<Refusal> for Unsolved {
     }
 }
 
+/// Takes `u`, and gives `g(u)`.
+type Around<'a> = dyn FnMut(&[f64], &mut [f64]) -> Evaluated + 'a;
+
 pub struct Newton {
     /// The latest solution, which is the next guess.
     pub values: Vec<f64>,
@@ -73,25 +76,16 @@ impl Newton {
         result
     }
 
-    fn iterate(
-        &mut self,
-        around: &mut impl FnMut(&[f64], &mut [f64]) -> Evaluated,
-    ) -> Result<(), Unsolved> {
+    fn iterate(&mut self, around: &mut Around) -> Result<(), Unsolved> {
         for _ in 0..MAX_ITERATIONS {
             let is_fresh = self.factors.is_none();
             if is_fresh {
                 self.factorize(around)?;
             }
-            self.correction.copy_from(&self.residuals);
-            let Some(size) = self.correct() else {
-                return Err(Unsolved::Diverged);
-            };
+            let size = self.correct().ok_or(Unsolved::Diverged)?;
             let step = self.correction.clone();
-            let halvings = if is_fresh && size > NOISE {
-                MAX_HALVINGS
-            } else {
-                0
-            };
+            let must_improve = is_fresh && size > NOISE;
+            let halvings = if must_improve { MAX_HALVINGS } else { 0 };
             match self.search(around, &step, size, halvings)? {
                 Some(left) => {
                     self.values.clone_from(&self.trial);
@@ -102,7 +96,7 @@ impl Newton {
                         self.factors = None;
                     }
                 }
-                None if is_fresh && size > NOISE => return Err(Unsolved::Diverged),
+                None if must_improve => return Err(Unsolved::Diverged),
                 None => {
                     self.trial.clone_from(&self.values);
                     self.try_out(around)?;
@@ -120,7 +114,7 @@ impl Newton {
     /// Returns the size of that correction.
     fn search(
         &mut self,
-        around: &mut impl FnMut(&[f64], &mut [f64]) -> Evaluated,
+        around: &mut Around,
         step: &DVector<f64>,
         size: f64,
         halvings: usize,
@@ -130,27 +124,20 @@ impl Newton {
             for (trial, (value, step)) in self.trial.iter_mut().zip(self.values.iter().zip(step)) {
                 *trial = value + share * step;
             }
-            match self.try_out(around) {
-                Err(Unsolved::Refused(Refusal::Failed)) => return Err(Refusal::Failed.into()),
-                Err(_) => {}
-                Ok(()) => {
-                    self.correction.copy_from(&self.residuals);
-                    let is_better = |&left: &f64| left < (1.0 - share / 4.0) * size;
-                    let left = self
-                        .correct()
-                        .filter(|left| is_better(left) || size <= PRECISE);
-                    if left.is_some() {
-                        return Ok(left);
-                    }
-                }
+            if self.has_value(around)?
+                && let Some(left) = self.correct()
+                && (left < (1.0 - share / 4.0) * size || size <= PRECISE)
+            {
+                return Ok(Some(left));
             }
             share /= 2.0;
         }
         Ok(None)
     }
 
-    /// Turns the residuals in `correction` into a correction, and returns its size.
+    /// Works out the correction that the residuals call for, and returns its size.
     fn correct(&mut self) -> Option<f64> {
+        self.correction.copy_from(&self.residuals);
         let is_solved = self.factors.as_ref()?.solve_mut(&mut self.correction);
         let is_finite = self.correction.iter().all(|it| it.is_finite());
         (is_solved && is_finite).then(|| self.size(&self.correction))
@@ -167,10 +154,7 @@ impl Newton {
         })
     }
 
-    fn try_out(
-        &mut self,
-        around: &mut impl FnMut(&[f64], &mut [f64]) -> Evaluated,
-    ) -> Result<(), Unsolved> {
+    fn try_out(&mut self, around: &mut Around) -> Result<(), Unsolved> {
         around(&self.trial, self.residuals.as_mut_slice())?;
         for (residual, trial) in self.residuals.iter_mut().zip(&self.trial) {
             *residual -= trial;
@@ -181,11 +165,16 @@ impl Newton {
         }
     }
 
+    /// Tries the trial out, where it is no failure for the loop to have no value.
+    fn has_value(&mut self, around: &mut Around) -> Evaluated<bool> {
+        match self.try_out(around) {
+            Err(Unsolved::Refused(Refusal::Failed)) => Err(Refusal::Failed),
+            result => Ok(result.is_ok()),
+        }
+    }
+
     /// The residuals are those of `values`, before and after.
-    fn factorize(
-        &mut self,
-        around: &mut impl FnMut(&[f64], &mut [f64]) -> Evaluated,
-    ) -> Result<(), Unsolved> {
+    fn factorize(&mut self, around: &mut Around) -> Result<(), Unsolved> {
         let (count, base) = (self.values.len(), self.residuals.clone());
         let mut jacobian = DMatrix::zeros(count, count);
         self.trial.clone_from(&self.values);
@@ -196,14 +185,10 @@ impl Newton {
                 .max(base[column].abs() * INCREMENT.sqrt());
             let mut increment = 1e3 * INCREMENT * size;
             self.trial[column] += increment;
-            match self.try_out(around) {
-                Err(Unsolved::Refused(Refusal::Failed)) => return Err(Refusal::Failed.into()),
-                Err(_) => {
-                    increment = -increment;
-                    self.trial[column] = self.values[column] + increment;
-                    self.try_out(around)?;
-                }
-                Ok(()) => {}
+            if !self.has_value(around)? {
+                increment = -increment;
+                self.trial[column] = self.values[column] + increment;
+                self.try_out(around)?;
             }
             self.trial[column] = self.values[column];
             jacobian.set_column(column, &((&base - &self.residuals) / increment));

@@ -10,10 +10,6 @@ use crate::equations::{Error, Evaluated, Problem, Refusal, Shared, lock};
 use crate::integrator::{Experience, Integrator};
 use crate::progress::Crowding;
 
-/// A step takes at most this many intervals, and this share of the run, so that it does not leap
-/// over something that happens in a quiet system.
-const MOST_INTERVALS: f64 = 10.0;
-const MOST_OF_RUN: f64 = 0.02;
 /// After a state event, the indicators are read at distances that grow by this factor. An
 /// indicator that leaves zero only briefly, as in a low bounce, is then seen to come back.
 const LOOK_AGAIN: f64 = 16.0;
@@ -218,22 +214,14 @@ impl Solver {
     }
 
     fn renew_integrator(&mut self, experience: Option<Experience>) {
-        let Problem {
-            start,
-            stop,
-            interval,
-            ..
-        } = self.problem;
-        let longest = (MOST_INTERVALS * interval).min(interval.max(MOST_OF_RUN * (stop - start)));
-        self.integrator = (self.problem.states > 0 && !self.problem.is_euler).then(|| {
-            let mut new = Integrator::new(
-                self.equations.clone(),
-                &self.problem,
+        let (equations, problem) = (self.equations.clone(), &self.problem);
+        self.integrator = (problem.states > 0 && !problem.is_euler).then(|| {
+            Integrator::new(
+                equations,
+                problem,
                 &self.nominals,
-                longest,
-            );
-            new.experience = experience.unwrap_or_default();
-            new
+                experience.unwrap_or_default(),
+            )
         });
     }
 
