@@ -15,6 +15,9 @@ use crate::sketch::Sketch;
 use crate::{check, diagram, generate, read, table};
 
 const MAX_BYTES: u64 = 16 << 20;
+/// In the guid of a DEVS model's FMU, it is followed by a digest of the model. That is the same in
+/// every release, so a state that one has saved can be restored by the next.
+pub const GUID_PREFIX: &str = "fmi-master-devs/";
 
 /// A model whose names and types are sound.
 ///
@@ -48,7 +51,9 @@ impl ModelFile {
 
     pub fn parse(source: &Arc<Source>) -> Result<Self, Diagnostics> {
         let mut findings = Vec::new();
-        let read = read::read(Field::root(source, &parse_toml(source)?), &mut findings)
+        let document = parse_toml(source)?;
+        let root = Field::root(source, &document);
+        let read = read::read(root, &mut findings)
             .and_then(|design| Ok((generate::describe(&design)?, design)));
         match &read {
             Err(finding) => findings.push(finding.clone()),
@@ -64,7 +69,9 @@ impl ModelFile {
             Ok(_) => {}
         }
         judge(findings.clone())?;
-        let (description, design) = read?;
+        let (mut description, design) = read?;
+        let digest = add_values(Sha256::new(), root).finalize();
+        description.guid = format!("{GUID_PREFIX}{digest:x}");
         Ok(Self {
             design,
             sketch: Sketch::of(source),
@@ -116,17 +123,10 @@ impl ModelFile {
         let findings = self.check()?;
         let source = generate::source(&self.design, &self.sketch);
         verify_trace(&self.table(), &source)?;
-        let mut description = self.description.clone();
-        let digest = Sha256::new()
-            .chain_update(format!("{description:?}"))
-            .chain_update(&source)
-            .chain_update(generate::runtime())
-            .chain_update(fmus::exporter_source());
-        description.guid = format!("{:x}", digest.finalize());
         Ok(Generated {
             findings,
             source,
-            description,
+            description: self.description.clone(),
         })
     }
 }
@@ -134,6 +134,21 @@ impl ModelFile {
 /// Checks and builds a model file. Returns the path of its FMU, and the findings that are no errors.
 pub fn cached_fmu(path: &Path) -> Result<(PathBuf, Diagnostics), Diagnostics> {
     ModelFile::open(path)?.cached_fmu()
+}
+
+/// Adds the keys and values in their order, without the file's comments and layout.
+fn add_values(digest: Sha256, field: Field) -> Sha256 {
+    let digest = digest.chain_update(field.key()).chain_update([0]);
+    let digest = if field.is_table() {
+        let values = field.entries().into_iter().flatten().map(|(_, it)| it);
+        values.fold(digest.chain_update("{"), add_values)
+    } else if field.is_array() {
+        let items = field.items("a list").into_iter().flatten();
+        items.fold(digest.chain_update("["), add_values)
+    } else {
+        digest.chain_update(field.value.get_ref().as_str().unwrap_or(field.raw()))
+    };
+    digest.chain_update([1])
 }
 
 fn verify_trace(table: &str, source: &str) -> Result<(), Diagnostic> {
@@ -157,11 +172,16 @@ pub struct Generated {
 }
 
 impl Generated {
-    /// The FMU's path in `folder`. It is compiled unless it is there under its guid, which is a
-    /// digest of all that goes into it.
+    /// The FMU's path in `folder`. It is compiled unless it is there under a digest of all that goes
+    /// into it.
     pub fn cached_in(&self, folder: &Path) -> Result<PathBuf, Diagnostic> {
         let failed = |why| Diagnostic::new(format!("cannot cache in {}: {why}", folder.display()));
-        let name = format!("{}.fmu", self.description.guid);
+        let digest = Sha256::new()
+            .chain_update(format!("{:?}", self.description))
+            .chain_update(&self.source)
+            .chain_update(generate::runtime())
+            .chain_update(fmus::exporter_source());
+        let name = format!("{:x}.fmu", digest.finalize());
         cache::entry(folder, &name, || self.compile(), failed)
     }
 

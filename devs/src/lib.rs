@@ -23,6 +23,6 @@ mod table;
 
 pub use drawing::Drawing;
 pub use examples::EXAMPLES;
-pub use file::{Generated, ModelFile, cached_fmu};
+pub use file::{GUID_PREFIX, Generated, ModelFile, cached_fmu};
 #[cfg(test)]
 use fmus::kit;

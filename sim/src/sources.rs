@@ -40,17 +40,10 @@ impl Source {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn number(&self, numbers: &[f64]) -> f64 {
         match self {
             Source::Slot(slot) => numbers[*slot as usize],
-            _ => self.computed(numbers),
-        }
-    }
-
-    #[inline(never)]
-    fn computed(&self, numbers: &[f64]) -> f64 {
-        match self {
             Source::Linear { terms, offset } => linear(
                 terms
                     .iter()
@@ -58,7 +51,7 @@ impl Source {
                 *offset,
             ),
             Source::Mapped { slot, pairs } => mapped(pairs, numbers[*slot as usize]),
-            Source::Slot(_) | Source::Events(_) => unreachable!("they are copied"),
+            Source::Events(_) => unreachable!("events are text"),
         }
     }
 }

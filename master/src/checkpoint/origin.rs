@@ -12,6 +12,9 @@ use crate::facts::{Facts, differences};
 use crate::hashes::Hashes;
 use crate::inputs::given_start_values;
 
+/// The guid of a ring's default FMU.
+const BALL: &str = "fmi-master/bouncingBall";
+
 /// In words, so that a difference can be told, and so that the format does not follow the plan's.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Origin {
@@ -39,7 +42,13 @@ impl Origin {
         let mut hashes = Hashes::default();
         for (index, model) in system.models.iter().enumerate() {
             let (name, fmu) = (&model.name, &model.fmu);
-            let content = hashes.of(&fmu.path).unwrap_or(&fmu.description.guid);
+            let guid = &fmu.description.guid;
+            let content = match guid.strip_prefix(fmi_devs::GUID_PREFIX) {
+                // Each release makes these two anew, with other bytes.
+                Some(digest) => digest,
+                None if guid == BALL => "built in",
+                None => hashes.of(&fmu.path).unwrap_or(guid),
+            };
             let step = grid.span_of(plan.timing.multiples[index]);
             let content = format!("{} ({content:.16})", fmu.description.model_name);
             add(&format!("model {}", index + 1), name);

@@ -182,6 +182,25 @@ fn a_checkpoint_of_the_first_format_is_read() {
     assert_eq!(Checkpoint::read(path.as_ref()).unwrap().time, 0.5);
 }
 
+/// Each was saved at t = 1 s by the first release that had checkpoints, which built other FMUs.
+#[test]
+fn a_stored_checkpoint_of_a_devs_model_or_of_the_ring_is_resumed() {
+    let (folder, switch) = (Folder::with(&[]), include_str!("switch.devs.toml"));
+    folder.write("switch.devs.toml", format!("# A later remark.\n{switch}"));
+    folder.write("devs", include_bytes!("version-1-devs.checkpoint"));
+    folder.write("ring", include_bytes!("version-1-ring.checkpoint"));
+    let devs = "run switch.devs.toml --output-variable *";
+    for (command, stored) in [(devs, "devs"), ("ring", "ring")] {
+        let command = format!("{command} --step-size 0.1 --stop-time 3");
+        let unbroken = folder.master(&command).ok();
+        let resumed = folder.master(&format!("{command} --resume {stored}")).ok();
+        assert!(resumed.lines().skip(1).eq(unbroken.lines().skip(11)));
+    }
+    folder.write("switch.devs.toml", switch.replace("0.377", "0.378"));
+    let changed = folder.master(&format!("{devs} --step-size 0.1 --resume devs"));
+    changed.expect(2, &["the FMU of switch was"]);
+}
+
 #[test]
 fn a_sweep_starts_its_cases_from_a_checkpoint() {
     let folder = Folder::with(&["mass"]);
