@@ -137,7 +137,7 @@ pub struct Function {
 }
 
 impl Function {
-    /// A number that is never 0, for showing it to another process.
+    /// A number that is never 0, for showing it to another process. Its lowest byte is the call.
     #[inline(always)]
     pub fn to_bits(self) -> u32 {
         u32::from_le_bytes([self.call as u8, self.version as u8, self.interface as u8, 1])

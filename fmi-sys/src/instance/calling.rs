@@ -29,6 +29,8 @@ pub struct Instance {
     pub(super) trace_calls: bool,
     /// A state from before the step under way may yet be restored.
     pub(super) may_go_back: bool,
+    /// `states` is not empty.
+    pub(super) has_states: bool,
     pub(super) float_modes: Option<FloatModes>,
     /// Each is looked up when it is first called, since FMUs leave out those that few importers use.
     pub(super) functions: [Option<NonNull<c_void>>; Call::ALL.len()],
@@ -47,6 +49,11 @@ unsafe impl Send for Instance {}
 impl Instance {
     pub fn state(&self) -> State {
         self.state
+    }
+
+    /// No further call is made, because another instance of its library has returned Fatal.
+    pub fn give_up(&mut self) {
+        self.state = State::Lost;
     }
 
     /// Whether the importer handles its events.
@@ -148,7 +155,9 @@ impl Instance {
         if status == 0 && !self.trace_calls {
             return Ok(());
         }
-        self.conclude_slowly(call, Status::from_c(status), arguments)
+        // Wrapped only here, so that a call which succeeds does not store what the closure holds.
+        #[allow(clippy::redundant_closure)]
+        self.conclude_slowly(call, Status::from_c(status), move || arguments())
     }
 
     #[cold]

@@ -61,6 +61,7 @@ impl Instance {
             library,
             states: Vec::new(),
             may_go_back: false,
+            has_states: false,
         };
         let mut made = instance.instantiate(fmu.capabilities.can_vary_step);
         // Some FMUs declare Event Mode and then refuse it. Only clocks cannot do without.
@@ -356,7 +357,7 @@ impl Drop for Instance {
         match unsafe { self.invoke(Call::FreeInstance, |f: Free, c| f(c)) } {
             Ok(()) => self.trace(Call::FreeInstance, String::new, "done"),
             // The FMU lives on, and may still use the pointers that it was given.
-            Err(_) => mem::forget(self.environment.clone()),
+            Err(_) => mem::forget((self.environment.clone(), self.library.clone())),
         }
     }
 }

@@ -4,6 +4,7 @@
 use super::calling::{Called, Instance};
 use super::values::Pointers;
 use crate::{BaseType, Call, Key, Value, Version};
+use smallvec::SmallVec;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Debug;
 
@@ -13,7 +14,7 @@ use std::fmt::Debug;
 /// `entering` is told of each call before it is made.
 pub struct Selection {
     /// Most lists hold only scalars and whole arrays of Real, whose lane is passed as it is.
-    reals: Box<[u32]>,
+    reals: SmallVec<[u32; 4]>,
     groups: Box<[Group]>,
 }
 

@@ -19,6 +19,7 @@ impl Instance {
         if self.states.len() <= slot {
             self.states.resize(slot + 1, (ptr::null_mut(), State::Lost));
         }
+        self.has_states = true;
         self.may_go_back = self.states.len() > 1;
         // The standard lets a state be filled again, but some FMUs then leak the old one.
         let old = std::mem::replace(&mut self.states[slot].0, ptr::null_mut());
@@ -62,10 +63,11 @@ impl Instance {
     /// may be repeated can take several calls, and that holds only for the first.
     #[inline(always)]
     pub(super) fn leaves_past_behind(&mut self) -> bool {
-        !std::mem::replace(&mut self.may_go_back, !self.states.is_empty())
+        !std::mem::replace(&mut self.may_go_back, self.has_states)
     }
 
     pub fn free_states(&mut self) {
+        self.has_states = false;
         for (kept, _) in std::mem::take(&mut self.states) {
             self.free_state(kept).ok();
         }

@@ -15,9 +15,10 @@ thread_local! {
 pub struct Board {
     /// A model in its caller's own process has no supervisor.
     shared: Option<OwnModelBoard>,
+    /// What `CALLING` is while it is called.
     model: u32,
-    /// Any function of its FMU, for the version and the interface.
-    function: Function,
+    /// The bits of its FMU's functions, but for the call.
+    function: u32,
 }
 
 impl Board {
@@ -29,18 +30,14 @@ impl Board {
         };
         Board {
             shared: segment.map(|segment| segment.into_model(model)),
-            model: model as u32,
-            function,
+            model: model as u32 + 1,
+            function: function.to_bits() & !0xFF,
         }
     }
 
     #[inline(always)]
     pub fn enter(&self, call: Call) {
-        let function = Function {
-            call,
-            ..self.function
-        };
-        self.show(function.to_bits(), self.model + 1);
+        self.show(self.function | call as u32, self.model);
     }
 
     #[inline(always)]
@@ -54,5 +51,11 @@ impl Board {
             shared.call.store(call, Relaxed);
             CALLING.set(model);
         }
+    }
+}
+
+impl Drop for Board {
+    fn drop(&mut self) {
+        self.leave();
     }
 }

@@ -11,16 +11,13 @@ use fmi_sys::{BaseType, Call, CallError, Instance, Selection, State, Value};
 
 use super::board::Board;
 
-const ALIVE: &str = "it is taken only by drop";
-
-#[repr(C)]
 pub struct Hosted {
+    /// It is freed before the board is dropped, which shows that call until then.
+    instance: Instance,
     board: Board,
     /// Fatal condemns every instance of an FMU, since they may share its library.
     is_condemned: Arc<AtomicBool>,
     warn: Box<dyn Fn(&str) + Send>,
-    /// `None` only while it is dropped.
-    instance: Option<Instance>,
 }
 
 impl Hosted {
@@ -31,7 +28,7 @@ impl Hosted {
         warn: Box<dyn Fn(&str) + Send>,
     ) -> Hosted {
         Hosted {
-            instance: Some(instance),
+            instance,
             is_condemned,
             board,
             warn,
@@ -39,7 +36,7 @@ impl Hosted {
     }
 
     pub fn instance(&self) -> &Instance {
-        self.instance.as_ref().expect(ALIVE)
+        &self.instance
     }
 
     /// Makes any number of calls. `calls` enters each on the board first.
@@ -48,7 +45,7 @@ impl Hosted {
         &mut self,
         calls: impl FnOnce(&mut Instance, &Board) -> Result<T, CallError>,
     ) -> Result<T, Fault> {
-        let result = calls(self.instance.as_mut().expect(ALIVE), &self.board);
+        let result = calls(&mut self.instance, &self.board);
         self.board.leave();
         result.map_err(|error| self.fault(error))
     }
@@ -66,9 +63,9 @@ impl Hosted {
     #[cold]
     fn fault(&self, error: CallError) -> Fault {
         self.is_condemned
-            .fetch_or(self.instance().state() == State::Lost, Relaxed);
+            .fetch_or(self.instance.state() == State::Lost, Relaxed);
         Fault {
-            is_discard: self.instance().state() == State::Stopped,
+            is_discard: self.instance.state() == State::Stopped,
             ..Fault::new(error)
         }
     }
@@ -105,7 +102,7 @@ impl Hosted {
 
     /// The chosen variables of a list, whose values lie in that whole list's lanes.
     pub fn select(&self, keys: &[Key], is_chosen: impl Fn(&Key) -> bool) -> Selection {
-        Selection::of_some(keys, self.instance().version(), is_chosen)
+        Selection::of_some(keys, self.instance.version(), is_chosen)
     }
 
     #[inline(always)]
@@ -167,17 +164,15 @@ impl Drop for Hosted {
     /// is only told.
     fn drop(&mut self) {
         if self.is_condemned.load(Relaxed) {
-            return std::mem::forget(self.instance.take());
+            return self.instance.give_up();
         }
         self.board.enter(Call::FreeFMUstate);
-        self.instance.iter_mut().for_each(Instance::free_states);
-        if self.instance().is_running()
+        self.instance.free_states();
+        if self.instance.is_running()
             && let Err(fault) = self.call(Call::Terminate, Instance::terminate)
         {
             (self.warn)(&fault.cause);
         }
         self.board.enter(Call::FreeInstance);
-        self.instance = None;
-        self.board.leave();
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use fmi_sys::Value;
+use smallvec::SmallVec;
 
 use super::blocks::{Blocks, all_finite};
 use crate::coupling::extrapolation::{Extrapolator, Reach};
@@ -40,19 +41,22 @@ pub struct Member {
     pub model: Box<dyn Model>,
     /// It has only a few numbers, which go to and from the slots as they are.
     is_plain: bool,
+    /// NaN is among the gathered inputs of a plain member.
+    has_nan: bool,
     /// It is solved together with other models.
     pub(super) is_joined: bool,
     pub multiple: u64,
     /// The time at which its next step begins.
     pub reached: f64,
     pub(super) extrapolator: Option<Box<Extrapolator>>,
-    /// Where each number among the inputs comes from, and the slot that each output goes to.
-    number_sources: Box<[Source]>,
-    number_slots: Box<[u32]>,
+    /// The slot of each number among the inputs of a plain member, and among the outputs of any.
+    input_slots: SmallVec<[u32; 4]>,
+    number_slots: SmallVec<[u32; 4]>,
     pub(super) changes: Changes,
     inputs: Values,
     pub(super) outputs: Values,
-    /// The same for texts.
+    /// For each lane of the inputs, where its values come from.
+    number_sources: Box<[Source]>,
     text_sources: Box<[Source]>,
     text_slots: Box<[(u32, OutputKind)]>,
     input_blocks: Option<Box<Blocks>>,
@@ -89,6 +93,8 @@ impl Member {
         let mut member = Member {
             model,
             is_plain: false,
+            has_nan: false,
+            input_slots: copied.clone().flatten().collect(),
             input_blocks: Blocks::find(&Vec::from_iter(copied)),
             output_blocks: Blocks::find(&Vec::from_iter(slots(false).map(|it| Some(it.0)))),
             inputs: Values::for_keys(&plan.input_keys()),
@@ -109,7 +115,8 @@ impl Member {
             plan: Box::new(plan),
             not_finite: Vec::new(),
         };
-        member.is_plain = member.text_sources.is_empty()
+        member.is_plain = member.input_slots.len() == member.number_sources.len()
+            && member.text_sources.is_empty()
             && member.text_slots.is_empty()
             && member.input_blocks.is_none()
             && member.output_blocks.is_none()
@@ -149,17 +156,15 @@ impl Member {
     /// Takes the inputs for the next step from the slots.
     #[inline(always)]
     pub(super) fn gather(&mut self, slots: &mut Values) {
-        match self.is_plain {
-            true => self.gather_each_number(slots),
-            false => self.gather_all(slots),
+        if !self.is_plain {
+            return self.gather_all(slots);
         }
-    }
-
-    #[inline(always)]
-    fn gather_each_number(&mut self, slots: &Values) {
-        for (number, source) in self.inputs.numbers.iter_mut().zip(&self.number_sources) {
-            *number = source.number(&slots.numbers);
+        let mut has_nan = false;
+        for (number, &slot) in self.inputs.numbers.iter_mut().zip(&self.input_slots) {
+            *number = slots.numbers[slot as usize];
+            has_nan |= number.is_nan();
         }
+        self.has_nan = has_nan;
     }
 
     #[inline(never)]
@@ -170,7 +175,9 @@ impl Member {
                 self.inputs.numbers[other] = self.number_sources[other].number(&slots.numbers);
             }
         } else {
-            self.gather_each_number(slots);
+            for (number, source) in self.inputs.numbers.iter_mut().zip(&self.number_sources) {
+                *number = source.number(&slots.numbers);
+            }
         }
         for (text, source) in self.inputs.texts.iter_mut().zip(&self.text_sources) {
             match source {
@@ -261,7 +268,7 @@ impl Member {
     fn prepare(&mut self, point: u64) -> Result<(), Fault> {
         self.apply_changes(point)?;
         let is_doubtful = match self.is_plain {
-            true => self.inputs.numbers.iter().any(|number| number.is_nan()),
+            true => self.has_nan,
             false => !all_finite(&self.inputs.numbers),
         };
         if is_doubtful {
