@@ -1,7 +1,7 @@
 //! One run of a plan, from launching its nodes to its last row.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
@@ -10,6 +10,7 @@ use fmi_sim::words::count;
 use crate::checkpoint::{Checkpoint, Writer};
 use crate::control::log::Log;
 use crate::control::{Controller, Controls};
+use crate::locking::lock;
 use crate::messages::{Listener, Message};
 use crate::record::Sink;
 use crate::supervise::{Continuity, Ending, Hosting, Outcome, Role, supervise};
@@ -111,11 +112,12 @@ impl<'a> Run<'a> {
             outcome.saved_at = writer.saved_at();
         }
         outcome.command_log = self.controls.finish(outcome.recorded.last_time);
-        let (lines, more) = &mut *printed.lock().unwrap_or_else(PoisonError::into_inner);
+        let (lines, more) = &mut *lock(&printed);
         outcome.printed.append(lines);
-        outcome
-            .printed
-            .extend((*more > 0).then(|| format!("and {}", count(*more, "more line"))));
+        if *more > 0 {
+            let rest = count(*more, "more line");
+            outcome.printed.push(format!("and {rest}"));
+        }
         Ok(outcome)
     }
 }
@@ -124,14 +126,10 @@ impl<'a> Run<'a> {
 fn keeping_first_lines(listener: Listener, kept: Arc<Mutex<(Vec<String>, usize)>>) -> Listener {
     Listener::new(move |message| {
         if let Message::Printed(text) = message {
-            let (first, more) = &mut *kept.lock().unwrap_or_else(PoisonError::into_inner);
+            let (first, more) = &mut *lock(&kept);
             let mut lines = text.lines().filter(|line| !line.trim().is_empty());
-            first.extend(
-                lines
-                    .by_ref()
-                    .take(KEPT_LINES - first.len())
-                    .map(String::from),
-            );
+            let room = KEPT_LINES - first.len();
+            first.extend(lines.by_ref().take(room).map(String::from));
             *more += lines.count();
         }
         listener.tell(message);

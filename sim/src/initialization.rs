@@ -154,24 +154,19 @@ impl Initializer<'_, '_> {
         let connections = || connections.iter().map(|&index| &system.connections[index]);
         let terms = connections().flat_map(|connection| &connection.terms);
         let values = self.read(terms.map(|term| term.from).collect())?;
-        let value = |Connection {
-                         to,
-                         terms,
-                         offset,
-                         mapping,
-                         ..
-                     }: &Connection| {
-            let (base, number) = (self.key(*to).base, |port| values[port].word());
-            match (terms.as_slice(), *offset) {
+        let value = |connection: &Connection| {
+            let (to, terms, offset) = (connection.to, &connection.terms, connection.offset);
+            let (base, number) = (self.key(to).base, |port| values[port].word());
+            match (terms.as_slice(), offset) {
                 ([only], 0.0) if only.factor == 1.0 => number(&only.from).map_or_else(
                     || values[&only.from].clone(),
-                    |it| base.of_word(mapped(mapping, it)),
+                    |it| base.of_word(mapped(&connection.mapping, it)),
                 ),
                 _ => {
                     let terms = terms
                         .iter()
                         .filter_map(|it| Some((number(&it.from)?, it.factor)));
-                    base.of_word(linear(terms, *offset))
+                    base.of_word(linear(terms, offset))
                 }
             }
         };
@@ -266,18 +261,14 @@ impl Initializer<'_, '_> {
     /// Refuses NaN among the values that these connections are left with.
     fn check(&self, connections: &[usize], values: &[Value]) -> Result<(), Fault> {
         let is_nan = |value: &Value| value.number().is_some_and(f64::is_nan);
-        let Some(first) = values
-            .iter()
-            .position(is_nan)
-            .filter(|_| !self.plan.allows_nan)
-        else {
+        let first = values.iter().position(is_nan);
+        let Some(first) = first.filter(|_| !self.plan.allows_nan) else {
             return Ok(());
         };
         let Connection { to, terms, .. } = &self.plan.system.connections[connections[first]];
-        let port = if let [only] = terms[..] {
-            only.from
-        } else {
-            *to
+        let port = match terms[..] {
+            [only] => only.from,
+            _ => *to,
         };
         Err(Fault::not_a_number(self.key(port)).of(port.model))
     }

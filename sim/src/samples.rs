@@ -49,12 +49,8 @@ pub struct Samples {
 impl Samples {
     #[inline]
     pub fn push(&mut self, slots: &Slots, values: &Values) {
-        self.numbers.extend(
-            slots
-                .numbers
-                .iter()
-                .map(|&slot| values.numbers[slot as usize]),
-        );
+        let number = |&slot: &u32| values.numbers[slot as usize];
+        self.numbers.extend(slots.numbers.iter().map(number));
         for &slot in &slots.texts {
             let text = &values.texts[slot as usize];
             for part in text.split_inclusive(|&byte| byte == 0 || byte == ESCAPE) {
@@ -95,14 +91,8 @@ impl Samples {
         let (count, rest) = bytes.split_first_chunk()?;
         let (numbers, text) = rest.split_at_checked(u32::from_ne_bytes(*count) as usize * 8)?;
         self.clear();
-        self.numbers.extend(
-            numbers
-                .as_chunks()
-                .0
-                .iter()
-                .copied()
-                .map(f64::from_ne_bytes),
-        );
+        let numbers = numbers.as_chunks().0.iter().copied();
+        self.numbers.extend(numbers.map(f64::from_ne_bytes));
         self.text.extend_from_slice(text);
         Some(())
     }

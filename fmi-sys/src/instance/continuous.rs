@@ -100,30 +100,19 @@ impl Instance {
             usize,
         ) -> c_int;
         let call = Call::GetDirectionalDerivative;
-        let ((of, rows), (by, columns)) = (
-            (unknowns.as_ptr(), unknowns.len()),
-            (knowns.as_ptr(), knowns.len()),
-        );
-        let (given, found) = (seed.as_ptr(), rates.as_mut_ptr());
+        let (of, rows) = (unknowns.as_ptr(), unknowns.len());
+        let (by, columns) = (knowns.as_ptr(), knowns.len());
+        let (given, seeds) = (seed.as_ptr(), seed.len());
+        let (found, room) = (rates.as_mut_ptr(), rates.len());
         let status = if self.version == Version::Three {
+            let foreign = |f: Three, c| {
+                // SAFETY: see the parent module.
+                unsafe { f(c, of, rows, by, columns, given, seeds, found, room) }
+            };
             // SAFETY: see the parent module.
-            unsafe {
-                self.invoke(call, |f: Three, c| {
-                    f(
-                        c,
-                        of,
-                        rows,
-                        by,
-                        columns,
-                        given,
-                        seed.len(),
-                        found,
-                        rates.len(),
-                    )
-                })
-            }
+            unsafe { self.invoke(call, foreign) }
         } else {
-            assert!((rows, columns) == (rates.len(), seed.len()));
+            assert!((rows, columns) == (room, seeds));
             // SAFETY: see the parent module.
             unsafe { self.invoke(call, |f: Two, c| f(c, of, rows, by, columns, given, found)) }
         }?;

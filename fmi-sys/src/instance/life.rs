@@ -40,6 +40,8 @@ impl Instance {
     pub fn new(fmu: &Unpacked, name: &str, options: Options) -> Result<Instance, Error> {
         let mut loader = loader();
         let library = loader.load(fmu)?;
+        let (log, is_debugging) = (options.log, options.debug_logging);
+        let environment = Environment::new(fmu, &library.root, name, log, is_debugging);
         let mut instance = Instance {
             component: ptr::null_mut(),
             state: State::Instantiated,
@@ -51,13 +53,7 @@ impl Instance {
             experiment: Experiment::default(),
             has_event_mode: fmu.interface == Interface::ModelExchange
                 || fmu.capabilities.has_event_mode,
-            environment: Environment::new(
-                fmu,
-                &library.root,
-                name,
-                options.log,
-                options.debug_logging,
-            ),
+            environment,
             library,
             states: Vec::new(),
             may_go_back: false,
@@ -81,15 +77,10 @@ impl Instance {
             let cause = format!("its library has no function {}", missing.function);
             return Err(Error::unusable(&fmu.archive, cause, "export it again"));
         }
-        let Environment {
-            guid, resources, ..
-        } = &*instance.environment;
+        let (guid, resources) = (&instance.environment.guid, &instance.environment.resources);
         let arguments = || format!("guid={guid:?}, resources={resources:?}");
-        instance.trace(
-            Call::Instantiate,
-            arguments,
-            format_args!("{:p}", instance.component),
-        );
+        let component = format!("{:p}", instance.component);
+        instance.trace(Call::Instantiate, arguments, component);
         if instance.component.is_null() {
             let cause = format!("{} failed for {name}", instance.function(Call::Instantiate));
             let remedy = "see the FMU's messages; it may need a licence, or its tool installed";
@@ -150,19 +141,10 @@ impl Instance {
         if self.interface == Interface::CoSimulation {
             self.address(Call::DoStep)?;
         }
-        let Environment {
-            callbacks,
-            name,
-            guid,
-            resources,
-            ..
-        } = &*self.environment;
-        let [name, guid, resources] = [name, guid, resources].map(|text| text.as_ptr());
-        let (events, key, log) = (
-            self.has_event_mode,
-            callbacks.environment,
-            logger::log_message,
-        );
+        let own = &*self.environment;
+        let [name, guid, resources] = [&own.name, &own.guid, &own.resources].map(|it| it.as_ptr());
+        let (callbacks, log) = (&own.callbacks, logger::log_message);
+        let (events, key) = (self.has_event_mode, callbacks.environment);
         let mime_type = c"application/x-fmu-sharedlibrary".as_ptr();
         let (version, interface) = (self.version, self.interface);
         // SAFETY: the strings and the callbacks stay where they are until the instance is freed.

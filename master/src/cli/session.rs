@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use fmi_node::now;
 use fmi_report::Traces;
@@ -19,6 +19,7 @@ use crate::compare::Collector;
 use crate::control::log::Log;
 use crate::control::socket::{self, Identity};
 use crate::estimate::{self, ErrorEstimate, Estimate};
+use crate::locking::lock;
 use crate::record::{Columns, Csv, OutputFile, Sink};
 use crate::run::Run;
 use crate::supervise::{Hosting, Outcome, Role};
@@ -41,12 +42,7 @@ pub struct Taken {
 
 impl Session<'_> {
     pub fn run(&self, role: Role, mut estimate: Option<Estimate>) -> Result<(), Failure> {
-        let Session {
-            plan,
-            flags,
-            hosting,
-            ..
-        } = *self;
+        let (plan, flags, hosting) = (self.plan, self.flags, self.hosting);
         let taken = flags.protect(&plan.system)?;
         let reference = flags.comparison.read()?;
         let mut compared = reference.map(|reference| Collector::new(plan, reference));
@@ -56,7 +52,8 @@ impl Session<'_> {
             && flags.output.output_file.is_none()
             && watch::may_share_screen_with_stdout();
         let held_back = is_held_back.then(|| hosting.scratch.path().join("result.csv"));
-        let path = held_back.as_deref().or(flags.output.output_file.as_deref());
+        let result = flags.output.output_file.as_deref();
+        let path = held_back.as_deref().or(result);
         let mut rows = self.taken.map(|_| Columns::new(plan));
         let mut csv = (role.records() && (path.is_some() || rows.is_none()))
             .then(|| Csv::create(plan, path))
@@ -68,15 +65,12 @@ impl Session<'_> {
         ];
         let log = match &flags.control.command_log {
             Some(path) => Log::at(path)?,
-            None => Log::at_first_free(automatic_logs(flags.output.output_file.as_deref(), &taken)),
+            None => Log::at_first_free(automatic_logs(result, &taken)),
         };
         let takes_commands = !matches!(role, Role::Follower { .. });
         let run = Run::in_role(plan, hosting, role).logging_commands(log);
         let run = run.replaying(flags.control.replay.as_deref())?;
-        let (mut run, result) = (
-            run.resuming(resumed.as_ref())?,
-            flags.output.output_file.as_deref(),
-        );
+        let mut run = run.resuming(resumed.as_ref())?;
         if let (Some(resumed), Some(result), Some(csv)) = (&resumed, result, &mut csv)
             && let Some((bytes, rows)) = resumed.kept_of(plan, result)?
         {
@@ -107,28 +101,14 @@ impl Session<'_> {
             taken.rows = rows;
         }
         let printed = held_back.map_or(Ok(()), |path| print_file(&path));
-        let name = |csv: &Csv| {
-            if is_held_back {
-                "standard output".into()
-            } else {
-                csv.name()
-            }
+        let name = |csv: &Csv| match is_held_back {
+            true => "standard output".into(),
+            false => csv.name(),
         };
         let written = csv.as_ref().map(|csv| (csv.written, name(csv)));
-        let told = summary::tell(
-            plan,
-            &outcome,
-            written,
-            now() - flags.launched,
-            &hosting.listener,
-        );
-        self.conclude(
-            &outcome,
-            told.and(printed),
-            (estimate, compared),
-            traces,
-            files,
-        )
+        let elapsed = now() - flags.launched;
+        let told = summary::tell(plan, &outcome, written, elapsed, &hosting.listener).and(printed);
+        self.conclude(&outcome, told, (estimate, compared), traces, files)
     }
 
     /// Also refuses what a part of a run cannot do by itself.
@@ -157,7 +137,7 @@ impl Session<'_> {
     }
 
     fn taken(&self) -> Option<MutexGuard<'_, Taken>> {
-        Some(self.taken?.lock().unwrap_or_else(PoisonError::into_inner))
+        self.taken.map(lock)
     }
 
     fn identity(&self) -> Identity {
@@ -177,22 +157,14 @@ impl Session<'_> {
         traces: Option<Traces>,
         [timings, report]: [Option<OutputFile>; 2],
     ) -> Result<(), Failure> {
-        let Session {
-            plan,
-            flags,
-            hosting,
-            ..
-        } = *self;
+        let (plan, flags, hosting) = (self.plan, self.flags, self.hosting);
         let write_timings =
             |mut file| summary::write_timings(&mut file, plan, outcome, flags.launched);
         let timings = timings.map_or(Ok(()), write_timings);
         let mut described = traces.map(|traces| (report::describe(plan, outcome), traces));
         if let Some(estimate) = estimate.filter(|_| result.is_ok()) {
-            let commands = outcome
-                .command_log
-                .as_ref()
-                .or(flags.control.replay.as_ref());
-            let found = estimate.finish(hosting, commands.map(PathBuf::as_path));
+            let replayed = flags.control.replay.as_deref();
+            let found = estimate.finish(hosting, outcome.command_log.as_deref().or(replayed));
             result = found.and_then(|found| {
                 match self.taken() {
                     Some(mut taken) => taken.estimate = Some(found.clone()),
@@ -226,10 +198,8 @@ impl Session<'_> {
 /// Copies the result to standard output, in whole lines.
 fn print_file(path: &Path) -> Result<(), Failure> {
     let print = || {
-        let (mut lines, mut out) = (
-            BufReader::new(File::open(path)?),
-            OutputFile::standard_output()?,
-        );
+        let mut lines = BufReader::new(File::open(path)?);
+        let mut out = OutputFile::standard_output()?;
         let mut chunk = Vec::new();
         while (&mut lines).take(1 << 16).read_to_end(&mut chunk)?
             + lines.read_until(b'\n', &mut chunk)?

@@ -97,23 +97,17 @@ pub fn open(
         nodes: arguments.nodes,
         ..models.settings(&system, &hosting.listener)?
     };
-    let sampling = arguments
-        .random
-        .or(arguments.latin_hypercube)
-        .map(|count| Sampling {
-            count: count.get(),
-            is_latin_hypercube: arguments.latin_hypercube.is_some(),
-            seed: arguments.seed,
-        });
-    let cases = Cases::new(
-        &system,
-        arguments.cases.as_deref(),
-        &arguments.vary,
-        sampling,
-    )?;
+    let drawn = arguments.random.or(arguments.latin_hypercube);
+    let sampling = drawn.map(|count| Sampling {
+        count: count.get(),
+        is_latin_hypercube: arguments.latin_hypercube.is_some(),
+        seed: arguments.seed,
+    });
+    let table = arguments.cases.as_deref();
+    let cases = Cases::new(&system, table, &arguments.vary, sampling)?;
     let jobs = arguments.jobs.map_or(hosting.cores, usize::from);
     let jobs = jobs.min(cases.values.len());
-    let inputs = models.files().chain(arguments.cases.as_deref());
+    let inputs = models.files().chain(table);
     let options = Options {
         title: format!("Sweep of {}", file.display()),
         folder: arguments.output_dir.clone(),
@@ -144,12 +138,8 @@ fn tell(
     listener: &Listener,
 ) -> Result<(), Failure> {
     let all = count(summary.cases.len(), "case");
-    if let warned @ 1.. = summary
-        .cases
-        .iter()
-        .filter(|it| it.warning.is_some())
-        .count()
-    {
+    let in_doubt = summary.cases.iter().filter(|it| it.warning.is_some());
+    if let warned @ 1.. = in_doubt.count() {
         let warning =
             format!("the results of {warned} of {all} are in doubt: see the warnings above");
         listener.warn(warning);

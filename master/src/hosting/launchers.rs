@@ -2,10 +2,12 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use fmi_os::process::{Child, Launcher, Output};
 use fmi_sim::Failure;
+
+use crate::locking::lock;
 
 /// What nodes inherit from the moment when their launcher was started.
 #[derive(PartialEq)]
@@ -32,7 +34,7 @@ impl Launchers {
             directory: std::env::current_dir().ok(),
             environment: std::env::vars_os().collect(),
         };
-        let idle = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let idle = lock(&self.0).pop();
         let launcher = match idle.filter(|(_, its)| *its == inheritance) {
             Some((launcher, _)) => launcher,
             None => Launcher::start(program).map_err(|error| {
@@ -54,7 +56,6 @@ impl Lease {
     }
 
     pub fn give_back(self) {
-        let mut idle = self.from.0.lock().unwrap_or_else(PoisonError::into_inner);
-        idle.push((self.launcher, self.inheritance));
+        lock(&self.from.0).push((self.launcher, self.inheritance));
     }
 }

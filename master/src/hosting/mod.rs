@@ -6,7 +6,7 @@ mod wine;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use fmi_node::models::Logging;
@@ -17,6 +17,7 @@ use fmi_sim::{Failure, Fault, Model};
 use fmi_sys::{Fmu, Interface, Scratch, Unpacked};
 use fmi_system::{Context, System};
 
+use crate::locking::lock;
 use crate::messages::Listener;
 use launchers::Launchers;
 pub use launchers::Lease;
@@ -134,7 +135,7 @@ impl Hosting {
 
     /// Gets Wine ready for this FMU, unless that has been done.
     pub(crate) fn wine(&self, fmu: &Fmu) -> Result<Wine, Failure> {
-        let mut slot = self.wine.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = lock(&self.wine);
         let services = match slot.take() {
             Some(services) => services,
             None => wine::Services::start(
@@ -155,7 +156,7 @@ impl Hosting {
 
     /// Unpacks the FMU, unless that has been done.
     pub(crate) fn unpack(&self, fmu: &Fmu) -> Result<Unpacked, Failure> {
-        let mut all = self.unpacked.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = lock(&self.unpacked);
         let key = (fmu.path.clone(), fmu.interface());
         if !all.contains_key(&key) {
             if fmu.needs_wine() {

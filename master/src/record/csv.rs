@@ -50,10 +50,8 @@ impl Csv {
         let columns = plan.result_columns();
         let mut pending = Vec::new();
         let names = columns.iter().map(|column| column.name.as_str());
-        write_line(
-            &mut pending,
-            ["time"].into_iter().chain(names).map(Cell::Text),
-        );
+        let titles = ["time"].into_iter().chain(names);
+        write_line(&mut pending, titles.map(Cell::Text));
         let mut zero = Latest {
             bits: 0,
             length: 2,
@@ -136,19 +134,15 @@ impl Sink for Csv {
         }
         let (rows, result) = self.file.append(&self.pending, &self.pending_ends);
         if let Some(&time) = self.pending_times[..rows].last() {
-            self.written = Recorded {
-                rows: self.written.rows + rows as u64,
-                last_time: Some(time),
-            };
+            self.written.rows += rows as u64;
+            self.written.last_time = Some(time);
         }
         self.pending.clear();
         self.pending_ends.clear();
         self.pending_times.clear();
         result.map_err(|error| {
-            io::Error::new(
-                error.kind(),
-                format!("cannot write to {}: {error}", self.name()),
-            )
+            let message = format!("cannot write to {}: {error}", self.name());
+            io::Error::new(error.kind(), message)
         })
     }
 }

@@ -136,14 +136,11 @@ impl Write for OutputFile {
         }
         self.contents = Contents::Ours;
         loop {
-            match self
-                .file
-                .write(bytes)
-                .map_err(|error| (error.kind(), error))
-            {
-                Err((io::ErrorKind::WouldBlock, _)) => std::thread::sleep(FULL_PIPE_NAP),
-                Err((io::ErrorKind::Interrupted, _)) => {}
-                result => return result.map_err(|(_, error)| error),
+            let written = self.file.write(bytes);
+            match written.as_ref().map_err(io::Error::kind) {
+                Err(io::ErrorKind::WouldBlock) => std::thread::sleep(FULL_PIPE_NAP),
+                Err(io::ErrorKind::Interrupted) => {}
+                _ => return written,
             }
         }
     }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use fmi_node::now;
-use fmi_node::shm::{Lane, Party, PipeReader, Segment};
+use fmi_node::shm::{Bell, Lane, Party, PipeReader, Segment};
 use fmi_sim::samples::Samples;
 
 use super::forms::Forms;
@@ -38,8 +38,16 @@ impl Signals {
 
     pub fn close(&self, node: usize) {
         if !self.closed[node].swap(true, SeqCst) {
-            self.segment.bell(Party::Recorder(self.first_node)).ring();
+            self.bell().ring();
         }
+    }
+
+    fn is_closed(&self, source: &Source) -> bool {
+        self.closed[source.node].load(SeqCst)
+    }
+
+    fn bell(&self) -> &Bell {
+        self.segment.bell(Party::Recorder(self.first_node))
     }
 
     pub fn has_failed(&self) -> bool {
@@ -87,20 +95,12 @@ impl<'a> Recorder<'a> {
             }
         }
         let source = |&(ref nodes, writer): &(Vec<usize>, Party)| {
-            let node = nodes[0];
-            let numbers = nodes
-                .iter()
-                .flat_map(|&it| positions[it].0.clone())
-                .collect();
-            let texts = nodes
-                .iter()
-                .flat_map(|&it| positions[it].1.clone())
-                .collect();
+            let positions = nodes.iter().map(|&node| &positions[node]);
             Source {
-                node,
-                pipe: PipeReader::new(&signals.segment, Lane::Rows(node), writer),
-                numbers,
-                texts,
+                node: nodes[0],
+                pipe: PipeReader::new(&signals.segment, Lane::Rows(nodes[0]), writer),
+                numbers: positions.clone().flat_map(|it| it.0.clone()).collect(),
+                texts: positions.flat_map(|it| it.1.clone()).collect(),
             }
         };
         let sources = nodes.iter().map(source).collect();
@@ -126,92 +126,62 @@ impl<'a> Recorder<'a> {
 
     /// Runs until every node is closed.
     pub fn run(mut self, sinks: &mut [&mut dyn Sink]) -> (Recorded, io::Result<()>) {
-        let result = self.record(sinks);
+        let (signals, result) = (self.signals, self.record(sinks));
         if result.is_err() {
-            self.signals.has_failed.store(true, SeqCst);
-            self.signals
-                .segment
-                .bell(Party::Supervisor(self.signals.first_node))
-                .ring();
+            signals.has_failed.store(true, SeqCst);
+            let supervisor = Party::Supervisor(signals.first_node);
+            signals.segment.bell(supervisor).ring();
         }
         // A node that has run past the last row must not be left waiting for room.
-        let bell = self
-            .signals
-            .segment
-            .bell(Party::Recorder(self.signals.first_node));
-        while let (seen, false) = (
-            bell.count(),
-            self.sources
-                .iter()
-                .all(|source| self.signals.closed[source.node].load(SeqCst)),
-        ) {
-            self.sources
-                .iter_mut()
-                .for_each(|source| drop(source.pipe.take_bytes()));
-            bell.sleep(seen, Some(now() + IDLE_NAP));
+        loop {
+            let seen = signals.bell().count();
+            if self.sources.iter().all(|source| signals.is_closed(source)) {
+                return (self.recorded, result);
+            }
+            for source in &mut self.sources {
+                source.pipe.take_bytes();
+            }
+            signals.bell().sleep(seen, Some(now() + IDLE_NAP));
         }
-        (self.recorded, result)
     }
 
     fn record(&mut self, sinks: &mut [&mut dyn Sink]) -> io::Result<()> {
-        let signals = self.signals;
-        let (bell, grid) = (
-            signals.segment.bell(Party::Recorder(signals.first_node)),
-            self.plan.timing.grid,
-        );
+        let (signals, timing) = (self.signals, &self.plan.timing);
+        let has_ended = |it: &mut Source| signals.is_closed(it) && !it.pipe.has_message();
+        let malformed = || io::Error::other("a node gave a malformed row");
         loop {
-            let (seen, before) = (bell.count(), self.recorded.rows);
-            let is_over = self.sources.iter_mut().any(|source| {
-                signals.closed[source.node].load(SeqCst) && !source.pipe.has_message()
-            });
-            while let Some(point) = self.next_point.filter(|_| {
-                self.sources
-                    .iter_mut()
-                    .all(|source| source.pipe.has_message())
-            }) {
-                self.join_row()
-                    .ok_or_else(|| io::Error::other("a node gave a malformed row"))?;
-                let time = grid.time(point);
-                sinks
-                    .iter_mut()
-                    .try_for_each(|sink| sink.row(time, &self.numbers, &self.texts))?;
-                self.recorded = Recorded {
-                    rows: self.recorded.rows + 1,
-                    last_time: Some(time),
-                };
-                self.next_point = grid.row_after(point, self.plan.timing.steps_per_row);
+            let (seen, mut nap) = (signals.bell().count(), IDLE_NAP);
+            let is_over = self.sources.iter_mut().any(has_ended);
+            while let Some(point) = self.next_point
+                && self.sources.iter_mut().all(|it| it.pipe.has_message())
+            {
+                self.join_row().ok_or_else(malformed)?;
+                let time = timing.grid.time(point);
+                for sink in sinks.iter_mut() {
+                    sink.row(time, &self.numbers, &self.texts)?;
+                }
+                self.recorded.rows += 1;
+                self.recorded.last_time = Some(time);
+                self.next_point = timing.grid.row_after(point, timing.steps_per_row);
+                nap = BUSY_NAP;
             }
             sinks.iter_mut().try_for_each(|sink| sink.flush())?;
             if is_over || self.next_point.is_none() {
                 return Ok(());
             }
-            bell.sleep(
-                seen,
-                Some(
-                    now()
-                        + if self.recorded.rows > before {
-                            BUSY_NAP
-                        } else {
-                            IDLE_NAP
-                        },
-                ),
-            );
+            signals.bell().sleep(seen, Some(now() + nap));
         }
     }
 
     fn join_row(&mut self) -> Option<()> {
         for source in &mut self.sources {
-            self.part
-                .decode(source.pipe.receive()?)
-                .filter(|()| self.part.numbers.len() == source.numbers.len())?;
+            self.part.decode(source.pipe.receive()?)?;
+            (self.part.numbers.len() == source.numbers.len()).then_some(())?;
             for (&position, &number) in source.numbers.iter().zip(&self.part.numbers) {
                 self.numbers[position] = number;
             }
-            for (&position, text) in source
-                .texts
-                .iter()
-                .zip(self.part.text.split(|&byte| byte == 0))
-            {
+            let texts = self.part.text.split(|&byte| byte == 0);
+            for (&position, text) in source.texts.iter().zip(texts) {
                 self.forms.put_text(text, position, &mut self.texts);
             }
         }

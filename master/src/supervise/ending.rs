@@ -29,12 +29,11 @@ pub enum Ending {
 }
 
 impl Ending {
-    pub fn told(
-        Verdict {
+    pub fn told(verdict: Verdict) -> Ending {
+        let Verdict {
             exit_status,
             message,
-        }: Verdict,
-    ) -> Ending {
+        } = verdict;
         match exit_status {
             0 if message.is_empty() => Ending::Done,
             0 => Ending::Told(message),
@@ -94,10 +93,8 @@ impl WindDown {
     }
 
     pub fn handle_termination(&mut self, model: usize, time: f64, point: u64) {
-        if self
-            .termination
-            .is_none_or(|(first_point, first, _)| (point, model) < (first_point, first))
-        {
+        let is_first = |(at, first, _)| (point, model) < (at, first);
+        if self.termination.is_none_or(is_first) {
             self.termination = Some((point, model, time));
         }
         self.limit(point);
@@ -109,18 +106,12 @@ impl WindDown {
             return;
         }
         // Models that ran ahead may fail in steps that the run never reaches.
-        if self
-            .termination
-            .is_some_and(|(point, ..)| point <= fault.point)
-        {
+        if self.termination.is_some_and(|(at, ..)| at <= fault.point) {
             return;
         }
         let order = (fault.point, fault.model.unwrap_or(usize::MAX));
-        if self
-            .fault
-            .as_ref()
-            .is_none_or(|(first, _)| fault.model.is_some() && order < *first)
-        {
+        let is_first = |(first, _): &(_, _)| fault.model.is_some() && order < *first;
+        if self.fault.as_ref().is_none_or(is_first) {
             self.fault = Some((order, failure));
         }
         self.limit(fault.point);
@@ -166,15 +157,11 @@ impl WindDown {
     }
 
     pub fn ending(&self) -> Ending {
-        let fault = self
-            .reached_fault()
-            .map(|(_, failure)| Ending::Failed(failure.clone()));
-        let termination = self
-            .termination
-            .map(|(_, model, time)| Ending::EndedBy { model, time });
-        fault
-            .or(self.decided.clone())
-            .or(termination)
-            .unwrap_or(Ending::Done)
+        match (self.reached_fault(), &self.decided, self.termination) {
+            (Some((_, failure)), ..) => Ending::Failed(failure.clone()),
+            (_, Some(decided), _) => decided.clone(),
+            (.., Some((_, model, time))) => Ending::EndedBy { model, time },
+            _ => Ending::Done,
+        }
     }
 }

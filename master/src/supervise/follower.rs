@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use fmi_node::now;
 use fmi_node::protocol::{Notice, Order, decode};
 use fmi_node::shm::{Lane, Party, PipeReader, frame};
 use fmi_node::transport::link::Sender;
+use fmi_node::{earliest, now};
 use fmi_sim::plan::Plan;
 use fmi_sim::samples::Samples;
 use fmi_sim::{Failure, Key};
@@ -59,14 +59,11 @@ pub fn follow(
     };
     let models = nodes.iter().flat_map(|&node| plan.members_of(node));
     let pipe = |&node: &usize| PipeReader::new(&site.segment, Lane::Rows(node), Party::Node(node));
+    let sending = (nodes.iter()).filter(|&&node| uplink.sends_rows && plan.takes_steps(node));
     let follower = Follower {
         plan,
         variables: models.flat_map(|model| keys(model.index)).collect(),
-        rows: nodes
-            .iter()
-            .filter(|&&node| uplink.sends_rows && plan.takes_steps(node))
-            .map(pipe)
-            .collect(),
+        rows: sending.map(pipe).collect(),
         site,
         uplink,
         wind_down: WindDown::default(),
@@ -114,14 +111,9 @@ impl Follower<'_> {
                 };
                 return self.outcome;
             }
-            let next_rows = if self.uplink.sends_rows {
-                now + ROW_PERIOD
-            } else {
-                Duration::MAX
-            };
-            self.site
-                .bell()
-                .sleep(seen, Some(self.site.next_inspection().min(next_rows)));
+            let next_rows = self.uplink.sends_rows.then(|| now + ROW_PERIOD);
+            let deadline = earliest(next_rows, Some(self.site.next_inspection()));
+            self.site.bell().sleep(seen, deadline);
         }
     }
 
@@ -152,13 +144,9 @@ impl Follower<'_> {
                     has(model, &Key::scalar(reference, BaseType::Real))
                         || has(model, &Key::scalar(reference, BaseType::Float32))
                 };
-                request.keys().all(|key| has(model, key))
-                    && request
-                        .derivatives()
-                        .flat_map(|it| it.references())
-                        .all(is_real)
+                let mut derived = request.derivatives().flat_map(|it| it.references());
+                request.keys().all(|key| has(model, key)) && derived.all(is_real)
             }
-
             Order::Change {
                 model, key, value, ..
             } => has(model, key) && key.base == value.base_type(),
@@ -168,9 +156,7 @@ impl Follower<'_> {
     }
 
     fn pass_orders(&mut self, now: Duration) {
-        let Uplink {
-            peers, coordinator, ..
-        } = self.uplink;
+        let (peers, coordinator) = (self.uplink.peers, self.uplink.coordinator);
         peers.receive(coordinator, Stream::Control, self.uplink.orders.input());
         while let Some(bytes) = self.uplink.orders.pop() {
             let order = decode::<(usize, Order)>(bytes).filter(|(_, order)| self.is_sound(order));
@@ -216,29 +202,19 @@ impl Follower<'_> {
     /// Sends the rows that every node has finished, each joined into one. Returns whether all have
     /// been delivered.
     fn pass_rows(&mut self) -> bool {
-        let Uplink {
-            peers,
-            coordinator,
-            sends_rows,
-            ..
-        } = self.uplink;
-        let sends_rows = sends_rows && !self.rows.is_empty();
+        let (peers, coordinator) = (self.uplink.peers, self.uplink.coordinator);
+        let sends_rows = !self.rows.is_empty();
         if !sends_rows || peers.sender_is(coordinator, Stream::Rows, Sender::is_congested) {
             return !sends_rows;
         }
         let (mut bytes, mut row, mut part) = (Vec::new(), Samples::default(), Samples::default());
-        let mut is_over = self
-            .site
-            .processes
-            .iter()
-            .filter(|process| self.plan.takes_steps(process.node))
-            .map(|process| process.is_done)
-            .zip(&mut self.rows);
-        if is_over.any(|(is_done, pipe)| is_done && !pipe.has_message()) {
+        let stepping = (self.site.processes.iter()).filter(|it| self.plan.takes_steps(it.node));
+        let mut pipes = stepping.zip(&mut self.rows);
+        if pipes.any(|(process, pipe)| process.is_done && !pipe.has_message()) {
             // A node that has run past the last row must not be left waiting for room.
-            self.rows
-                .iter_mut()
-                .for_each(|pipe| while pipe.receive().is_some() {});
+            for pipe in &mut self.rows {
+                while pipe.receive().is_some() {}
+            }
         }
         while bytes.len() < MOST_ROW_BYTES && self.rows.iter_mut().all(PipeReader::has_message) {
             row.clear();

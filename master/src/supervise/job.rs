@@ -67,21 +67,12 @@ impl Jobs<'_> {
         segment: &Segment,
         rendezvous: &Rendezvous,
     ) -> Result<Job, Failure> {
-        let Jobs {
-            plan,
-            hosting,
-            nodes,
-            files,
-            ..
-        } = *self;
+        let (plan, hosting, nodes) = (self.plan, self.hosting, self.nodes);
         let own = &plan.nodes[node];
         let with_fmu = |model: &ModelPlan| {
-            Ok((
-                ModelPlan::clone(self.revised.get(&model.index).unwrap_or(&model)),
-                hosting
-                    .unpack(&plan.system.models[model.index].fmu)?
-                    .keeping_files_in(files),
-            ))
+            let fmu = hosting.unpack(&plan.system.models[model.index].fmu)?;
+            let model = *self.revised.get(&model.index).unwrap_or(&model);
+            Ok((model.clone(), fmu.keeping_files_in(self.files)))
         };
         // The followers of a ring know the habits of their own FMUs, which the coordinator does not.
         let stays_alone =
@@ -94,15 +85,12 @@ impl Jobs<'_> {
         let computing_at_once = if plan.is_sequential { 1 } else { nodes.len() };
         let is_supplied = |model: &&ModelPlan| hosting.supplies(&model.name);
         let members = plan.members_of(node).iter();
+        let loaded = own.models.iter().filter(|model| !is_supplied(model));
+        let hears_hla = routes.inlets.iter().any(|it| it.carrier == Carrier::Hla);
         Ok(Job {
             first_node: nodes[0],
             schedule: own.schedule.clone(),
-            models: own
-                .models
-                .iter()
-                .filter(|model| !is_supplied(model))
-                .map(with_fmu)
-                .collect::<Result<_, Failure>>()?,
+            models: loaded.map(with_fmu).collect::<Result<_, Failure>>()?,
             supplied: (members.clone().filter(is_supplied))
                 .map(|model| model.index)
                 .collect(),
@@ -114,11 +102,7 @@ impl Jobs<'_> {
             segment: segment.path(),
             layout: segment.layout().clone(),
             core,
-            yields: plan.nodes.len() <= YIELDING_NODES_PER_CORE * cores_in_use
-                && routes
-                    .inlets
-                    .iter()
-                    .all(|route| route.carrier != Carrier::Hla),
+            yields: plan.nodes.len() <= YIELDING_NODES_PER_CORE * cores_in_use && !hears_hla,
             routes,
             // Twice its share, since the others may have little to do.
             threads: (2 * hosting.cores / computing_at_once).clamp(1, hosting.cores),
@@ -135,23 +119,16 @@ impl Jobs<'_> {
 fn routes(plan: &Plan, hosting: &Hosting, rendezvous: &Rendezvous, node: usize) -> Routes {
     let schedule = &plan.nodes[node].schedule;
     let route = |(end, channel): (usize, usize)| {
-        let Channel {
-            from,
-            to,
-            carrier,
-            width,
-            ref name,
-            ..
-        } = plan.channels[channel];
+        let Channel { from, to, .. } = plan.channels[channel];
         let peer = if from == node { to } else { from };
         Route {
             end,
             channel,
-            carrier,
-            name: name.clone(),
+            carrier: plan.channels[channel].carrier,
+            name: plan.channels[channel].name.clone(),
             peer,
             peer_name: plan.describe_node(peer),
-            width,
+            width: plan.channels[channel].width,
             endpoints: Endpoints::default(),
         }
     };

@@ -15,6 +15,8 @@ mod remote;
 mod site;
 mod stall;
 
+use std::panic::resume_unwind;
+
 use fmi_node::shm::Party;
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
@@ -33,13 +35,10 @@ use site::Site;
 
 fn launch(role: &Role, plan: &Plan, hosting: &Hosting) -> Result<Site, Failure> {
     match role {
-        Role::Alone => Site::found(
-            plan,
-            hosting,
-            fmi_os::random_id()?,
-            &Vec::from_iter(plan.all_nodes()),
-            &[],
-        ),
+        Role::Alone => {
+            let nodes = Vec::from_iter(plan.all_nodes());
+            Site::found(plan, hosting, fmi_os::random_id()?, &nodes, &[])
+        }
         Role::Coordinator {
             peers,
             nodes,
@@ -115,10 +114,7 @@ pub fn supervise(
             peers.announce(|roster| roster.end(failure.into()));
         }
         site.close(outcome.check().is_ok() && !signals.has_failed());
-        let joined = recorder.map(|it| {
-            it.join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        });
+        let joined = recorder.map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
         let (recorded, written) = joined.unwrap_or((Recorded::default(), Ok(())));
         outcome.recorded = recorded;
         if let Err(error) = written {

@@ -128,18 +128,9 @@ impl Outcome {
         let end = self.recorded.last_time.unwrap_or(f64::INFINITY);
         let mut found = Vec::from_iter(self.not_finite.iter().filter(|found| found.time <= end));
         found.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.model.cmp(&b.model)));
-        let shown = Vec::from_iter(
-            found
-                .iter()
-                .take(4)
-                .map(|found| plan.describe_not_finite(found)),
-        );
-        let more = if found.len() > shown.len() {
-            ", and others later"
-        } else {
-            ""
-        };
-        (!found.is_empty())
-            .then(|| format!("not every value is finite: {}{more}", shown.join(", ")))
+        let shown = Vec::from_iter(found.iter().take(4).map(|it| plan.describe_not_finite(it)));
+        let mut text = format!("not every value is finite: {}", shown.join(", "));
+        text.extend((found.len() > shown.len()).then_some(", and others later"));
+        (!found.is_empty()).then_some(text)
     }
 }

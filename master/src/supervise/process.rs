@@ -62,13 +62,10 @@ impl Process {
         (child, output): (Child, process::Output),
     ) -> Process {
         let node = job.routes.node;
+        let models = job.models.iter().map(|(it, _)| (it.index, it.name.clone()));
         let mut process = Process {
             node,
-            models: job
-                .models
-                .iter()
-                .map(|(it, _)| (it.index, it.name.clone()))
-                .collect(),
+            models: models.collect(),
             start_time: job.schedule.grid.start,
             segment: segment.clone(),
             child,
@@ -101,11 +98,8 @@ impl Process {
         if !self.is_watched {
             return None;
         }
-        let mut notice = self
-            .notices
-            .receive()
-            .and_then(decode)
-            .or_else(|| self.found.take().map(Notice::Failed))?;
+        let told = self.notices.receive().and_then(decode);
+        let mut notice = told.or_else(|| self.found.take().map(Notice::Failed))?;
         self.has_fmus |= matches!(notice, Notice::Loaded);
         self.has_started |= matches!(notice, Notice::Started);
         self.is_done |= matches!(notice, Notice::Failed(_) | Notice::Finished(_));
@@ -151,17 +145,11 @@ impl Process {
                 format!("its process was frozen by a stop signal{call}")
             });
         } else if let Some(timeout) = step_timeout.filter(|_| !is_stopped)
-            && let Some(position) = self
-                .busy
-                .iter()
-                .position(|busy| busy.is_some_and(|busy| now > busy.since + timeout))
+            && let Some(position) = { self.busy_for(now).position(|busy| busy > timeout) }
         {
-            self.blame(Some(position), |call| {
-                format!(
-                    "it passed the --step-timeout of {} s{call}",
-                    timeout.as_secs_f64()
-                )
-            });
+            let seconds = timeout.as_secs_f64();
+            let cause = |call: &str| format!("it passed the --step-timeout of {seconds} s{call}");
+            self.blame(Some(position), cause);
         }
     }
 
@@ -188,10 +176,8 @@ impl Process {
     fn suspect(&self, position: Option<usize>) -> (Option<usize>, String) {
         let position = position.or_else(|| self.busy.iter().position(Option::is_some));
         let busy = position.and_then(|position| self.busy[position]);
-        (
-            position,
-            busy.map_or(String::new(), |busy| format!(" in {}", busy.call)),
-        )
+        let call = busy.map_or(String::new(), |busy| format!(" in {}", busy.call));
+        (position, call)
     }
 
     /// Kills the process for a fault of a [suspect](Self::suspect), whose call `cause` is given.
@@ -204,15 +190,12 @@ impl Process {
     fn find(&mut self, position: Option<usize>, cause: impl FnOnce(&str) -> String) {
         let (position, call) = self.suspect(position);
         let board = self.segment.node(self.node);
-        let point = board.point.load(Relaxed);
+        let has_stepped = board.steps.load(Relaxed) > 0;
+        let reached = has_stepped.then(|| board.time.get());
         self.found.get_or_insert(Fault {
             model: position.map(|position| self.models[position].0),
-            time: Some(if board.steps.load(Relaxed) == 0 {
-                self.start_time
-            } else {
-                board.time.get()
-            }),
-            point,
+            time: reached.or(Some(self.start_time)),
+            point: board.point.load(Relaxed),
             cause: cause(&call),
             ..Fault::default()
         });

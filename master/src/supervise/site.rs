@@ -57,21 +57,13 @@ impl Site {
         revised: &[ModelPlan],
     ) -> Result<Site, Failure> {
         // A thread or a process that an FMU starts would inherit the one core.
-        let can_pin = || {
-            plan.system
-                .models
-                .iter()
-                .all(|model| !model.fmu.habits().starts_threads)
-        };
-        let (core, claim) =
-            (plan.is_sequential && hosting.dds.domain.is_on_loopback() && can_pin())
-                .then(cores::claim)
-                .flatten()
-                .unzip();
-        let rti = plan
-            .uses(Carrier::Hla)
-            .then(|| RtiProcess::launch(&hosting.node_program, run))
-            .transpose()?;
+        let mut models = plan.system.models.iter();
+        let can_pin = plan.is_sequential
+            && hosting.dds.domain.is_on_loopback()
+            && models.all(|model| !model.fmu.habits().starts_threads);
+        let (core, claim) = can_pin.then(cores::claim).flatten().unzip();
+        let launch_rti = || RtiProcess::launch(&hosting.node_program, run);
+        let rti = plan.uses(Carrier::Hla).then(launch_rti).transpose()?;
         let rendezvous = Rendezvous {
             run,
             segment: None,
@@ -79,12 +71,8 @@ impl Site {
             core,
         };
         let mut site = Site::join(plan, hosting, rendezvous, nodes, revised)?;
-        site._rti = rti.map(|rti| {
-            (
-                core.and_then(|core| Pin::new(threads(rti.child.id()), core)),
-                rti,
-            )
-        });
+        let pin = |rti: &RtiProcess| Pin::new(threads(rti.child.id()), core?);
+        site._rti = rti.map(|rti| (pin(&rti), rti));
         site._core = claim;
         Ok(site)
     }
@@ -104,10 +92,10 @@ impl Site {
             Some(path) => Segment::open(path, layout(plan)),
             None => Segment::create(layout(plan)),
         };
+        let unshared = |error| io::Error::other(format!("cannot set up shared memory: {error}"));
+        let folder = format!("run-{:x}", fmi_os::random_id()?);
         let mut site = Site {
-            segment: segment.map_err(|error| {
-                io::Error::other(format!("cannot set up shared memory: {error}"))
-            })?,
+            segment: segment.map_err(unshared)?,
             rendezvous,
             processes: Vec::new(),
             first_node: nodes.first().copied().unwrap_or(0),
@@ -115,10 +103,7 @@ impl Site {
             last_inspection: now(),
             is_printing: false,
             launcher: None,
-            files: hosting
-                .scratch
-                .path()
-                .join(format!("run-{:x}", fmi_os::random_id()?)),
+            files: hosting.scratch.path().join(folder),
             _rti: None,
             _core: None,
             _gateway: None,
@@ -216,17 +201,11 @@ impl Site {
     }
 
     fn forward_output(&mut self, patience: Duration) -> bool {
-        let mut open: Vec<_> = self
-            .processes
-            .iter_mut()
-            .map(|process| &mut process.output)
-            .filter(|output| !output.is_closed)
-            .collect();
+        let outputs = self.processes.iter_mut().map(|process| &mut process.output);
+        let open = Vec::from_iter(outputs.filter(|output| !output.is_closed));
         let ready = fmi_os::process::readable(open.iter().map(|output| &output.pipe), patience);
-        open.iter_mut()
-            .zip(ready)
-            .filter(|(_, ready)| *ready)
-            .fold(false, |any, (output, _)| output.forward() | any)
+        let ready = open.into_iter().zip(ready).filter(|(_, ready)| *ready);
+        ready.fold(false, |any, (output, _)| output.forward() | any)
     }
 
     /// Has every node end its FMUs and exit. Unless the run has succeeded, the processes that the
@@ -244,17 +223,12 @@ impl Site {
             }
         }
         let is_clean = has_succeeded && !self.processes.iter().any(|process| process.has_failed);
-        self.forward_output_until(
-            now()
-                + if is_clean {
-                    Duration::ZERO
-                } else {
-                    CHILDREN_GRACE
-                },
-        );
         if is_clean {
+            self.forward_output_until(now());
             self.processes.drain(..).for_each(Process::release);
             self.launcher.take().into_iter().for_each(Lease::give_back);
+        } else {
+            self.forward_output_until(now() + CHILDREN_GRACE);
         }
         self.processes.clear();
         self.launcher = None;

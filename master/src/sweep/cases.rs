@@ -110,22 +110,16 @@ impl Cases {
             }
             (Some(sampling), Some(_)) => {
                 check_count(sampling.count)?;
-                let mut draws = vec![Vec::new(); sampling.count.max(1)];
+                let count = sampling.count.max(1);
+                let (mut draws, sampling) =
+                    (vec![Vec::new(); count], Sampling { count, ..sampling });
                 for (name, distribution) in drawn {
                     cases.add_name(system, name)?;
                     let is_whole = base_type(system, name).is_some_and(|base| !base.is_float());
-                    let values = distribution.draw(
-                        name,
-                        Sampling {
-                            count: draws.len(),
-                            ..sampling
-                        },
-                        is_whole,
-                    );
-                    draws
-                        .iter_mut()
-                        .zip(values)
-                        .for_each(|(draw, value)| draw.push(value));
+                    let values = distribution.draw(name, sampling, is_whole);
+                    for (draw, value) in draws.iter_mut().zip(values) {
+                        draw.push(value);
+                    }
                 }
                 cases.cross(&draws)?;
             }
@@ -220,11 +214,8 @@ impl Cases {
 
 /// `None` unless the name is a variable's.
 fn base_type(system: &System, name: &str) -> Option<BaseType> {
-    Some(
-        system
-            .variable(*system.find_all(name).ok()?.first()?)
-            .base_type(),
-    )
+    let port = *system.find_all(name).ok()?.first()?;
+    Some(system.variable(port).base_type())
 }
 
 fn check_count(cases: usize) -> Result<(), Failure> {

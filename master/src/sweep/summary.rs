@@ -109,24 +109,20 @@ impl Summary {
 
     pub(super) fn write(&self, title: &str, traces: Vec<Traces>) -> Result<(), Failure> {
         OutputFile::claim(&self.table)?.fill(|out| out.write_all(&self.csv()))?;
-        let drawn = self
-            .cases
-            .iter()
-            .zip(traces)
-            .map(|(case, traces)| fmi_report::Case {
+        let draw = |(case, traces): (&CaseSummary, Traces)| {
+            let figures = case.statistics.iter().zip(&case.final_numbers);
+            let figures = figures.map(|(it, &last)| [last, it.min, it.max, it.mean, it.rms]);
+            let parameters = self.parameters.iter().cloned().zip(case.values.clone());
+            fmi_report::Case {
                 label: case.label.clone(),
-                parameters: Vec::from_iter(
-                    self.parameters.iter().cloned().zip(case.values.clone()),
-                ),
+                parameters: parameters.collect(),
                 status: case.outcome.clone(),
                 warning: case.warning.clone(),
                 traces,
-                figures: Vec::from_iter(
-                    (case.statistics.iter().zip(&case.final_numbers))
-                        .map(|(it, &last)| [last, it.min, it.max, it.mean, it.rms]),
-                ),
-            });
-        let drawn = Vec::from_iter(drawn);
+                figures: figures.collect(),
+            }
+        };
+        let drawn = Vec::from_iter(self.cases.iter().zip(traces).map(draw));
         OutputFile::claim(&self.page)?.fill(|out| fmi_report::write_sweep(out, title, &drawn))
     }
 
@@ -134,11 +130,8 @@ impl Summary {
         let mut titles = vec!["case".to_owned()];
         titles.extend(self.parameters.iter().cloned());
         titles.extend(["status", "final(time)"].map(String::from));
-        titles.extend(
-            self.variables
-                .iter()
-                .map(|(name, _)| format!("final({name})")),
-        );
+        let names = self.variables.iter().map(|(name, _)| name);
+        titles.extend(names.map(|name| format!("final({name})")));
         let numeric = self.variables.iter().filter(|(_, base)| !base.is_text());
         let figures = |(name, _): &(String, _)| {
             ["min", "max", "mean", "rms"].map(|it| format!("{it}({name})"))

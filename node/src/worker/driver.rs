@@ -108,10 +108,8 @@ impl Driver {
                 Progress::Send { outlet } => self.send(outlet)?,
                 Progress::Record => {
                     self.row.clear();
-                    self.row.push(
-                        &self.stepper.engine.schedule().row,
-                        &self.stepper.engine.values,
-                    );
+                    let engine = &self.stepper.engine;
+                    self.row.push(&engine.schedule().row, &engine.values);
                     self.row_bytes = self.rows.post(|out| self.row.encode(out));
                     if !self.rows.has_room(self.row_bytes) {
                         return Ok(Pause::Wait(None));
@@ -183,14 +181,11 @@ impl Driver {
     pub fn starvation(&self, inlet: usize) -> Starvation {
         let schedule = self.stepper.engine.schedule();
         let outlets = schedule.outlets.iter().zip(&self.outboxes);
+        let sent = outlets.map(|(outlet, outbox)| (outlet.channel, outbox.sent));
+        let loaded = self.stepper.engine.loaded(inlet);
         Starvation {
-            awaited: (
-                schedule.inlets[inlet].channel,
-                self.stepper.engine.loaded(inlet),
-            ),
-            sent: outlets
-                .map(|(outlet, outbox)| (outlet.channel, outbox.sent))
-                .collect(),
+            awaited: (schedule.inlets[inlet].channel, loaded),
+            sent: sent.collect(),
             arrivals: self.arrivals,
         }
     }

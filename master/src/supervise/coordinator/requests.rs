@@ -30,13 +30,10 @@ impl Courier for &mut Coordinator<'_> {
 
 impl Steering for Coordinator<'_> {
     fn snapshot(&self) -> Snapshot {
+        let nodes = self.plan.all_nodes().map(|node| self.node_status(node));
         Snapshot {
             is_paused: self.is_paused,
-            nodes: self
-                .plan
-                .all_nodes()
-                .map(|node| self.node_status(node))
-                .collect(),
+            nodes: nodes.collect(),
         }
     }
 
@@ -64,15 +61,13 @@ impl Steering for Coordinator<'_> {
     }
 
     fn change(&mut self, model: usize, key: Key, value: Value, point: Option<u64>) {
-        self.order(
-            self.plan.stepper_of(model),
-            &Order::Change {
-                model,
-                key,
-                value,
-                point,
-            },
-        );
+        let change = Order::Change {
+            model,
+            key,
+            value,
+            point,
+        };
+        self.order(self.plan.stepper_of(model), &change);
     }
 
     fn take_scheduled(&mut self) -> Vec<(usize, f64)> {

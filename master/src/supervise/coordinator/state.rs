@@ -103,12 +103,10 @@ impl<'a> Coordinator<'a> {
     }
 
     pub fn order(&mut self, node: usize, order: &Order) {
-        match self.site.position(node) {
-            Some(position) => self.site.processes[position].order(order),
-            None => self
-                .remote(node)
-                .iter()
-                .for_each(|remote| remote.order(node, order)),
+        if let Some(position) = self.site.position(node) {
+            self.site.processes[position].order(order);
+        } else if let Some(remote) = self.remote(node) {
+            remote.order(node, order);
         }
     }
 
@@ -194,11 +192,10 @@ impl<'a> Coordinator<'a> {
         if self.signals.has_failed() {
             self.fail(Failure::run("the result cannot be written"));
         }
-        if let Some(verdict) = self
-            .peers
-            .and_then(|peers| peers.lock().roster.verdict().cloned())
+        if let Some(peers) = self.peers
+            && let Some(verdict) = peers.lock().roster.verdict()
         {
-            self.wind_down.decide(Ending::told(verdict), now);
+            self.wind_down.decide(Ending::told(verdict.clone()), now);
         }
         match self.wind_down.poll(now) {
             Some(Measure::StopAt(point)) => self.broadcast(&Order::StopAt(point)),
@@ -209,15 +206,9 @@ impl<'a> Coordinator<'a> {
     }
 
     pub fn publish_time(&mut self, now: Duration) {
-        if let Some(global) = self
-            .time_server
-            .as_mut()
-            .and_then(|server| server.poll(now))
-        {
-            self.broadcast(&Order::Time {
-                global,
-                arrived: now,
-            });
+        let (server, arrived) = (self.time_server.as_mut(), now);
+        if let Some(global) = server.and_then(|server| server.poll(now)) {
+            self.broadcast(&Order::Time { global, arrived });
         }
     }
 
@@ -232,9 +223,8 @@ impl<'a> Coordinator<'a> {
 
     fn tell_progress(&self) {
         let nodes = self.plan.all_nodes().filter(|&node| !self.is_guest(node));
-        let time = nodes
-            .map(|node| self.node_status(node).time)
-            .fold(f64::INFINITY, f64::min);
+        let times = nodes.map(|node| self.node_status(node).time);
+        let time = times.fold(f64::INFINITY, f64::min);
         let Grid { start, stop, .. } = self.plan.timing.grid;
         let percent = 100.0 * (time - start) / (stop - start);
         let text = format!("{percent:3.0}%  t = {time} s of {stop} s");
@@ -243,19 +233,17 @@ impl<'a> Coordinator<'a> {
 
     pub fn node_status(&self, node: usize) -> NodeStatus {
         let (grid, board) = (&self.plan.timing.grid, self.site.segment.node(node));
-        let (time, step_size, lag) =
-            match (self.remote(node), self.outcome.histories[node].latest()) {
-                (None, _) if board.steps.load(Relaxed) > 0 => {
-                    (board.time.get(), board.step_size.get(), board.lag.get())
-                }
-                (None, _) => (grid.start, grid.step, 0.0),
-                (Some(_), Some(timing)) => (timing.time, timing.step_size, timing.lag),
-                (Some(remote), None) => (
-                    *remote.reached.get(&node).unwrap_or(&grid.start),
-                    grid.step,
-                    0.0,
-                ),
-            };
+        let latest = self.outcome.histories[node].latest();
+        let (time, step_size, lag) = match (self.remote(node), latest) {
+            (None, _) if board.steps.load(Relaxed) > 0 => {
+                (board.time.get(), board.step_size.get(), board.lag.get())
+            }
+            (Some(_), Some(timing)) => (timing.time, timing.step_size, timing.lag),
+            (remote, _) => {
+                let reached = remote.and_then(|remote| remote.reached.get(&node));
+                (*reached.unwrap_or(&grid.start), grid.step, 0.0)
+            }
+        };
         NodeStatus {
             time,
             step_size,

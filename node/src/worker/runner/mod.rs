@@ -233,10 +233,8 @@ impl Runner {
         self.stage = Stage::Initializing;
         let mut members = Vec::new();
         for (plan, fmu) in plans {
-            let model = self
-                .loader
-                .load(&plan, &fmu)
-                .map_err(|fault| fault.of(plan.index))?;
+            let model = self.loader.load(&plan, &fmu);
+            let model = model.map_err(|fault| fault.of(plan.index))?;
             members.push(Member::new(plan, model));
         }
         if let Line::Shared(pipes) = &self.line {
@@ -256,15 +254,10 @@ impl Runner {
     /// After a step: reports once for each global time, and takes or leaves the run's core.
     fn review(&mut self) {
         let engine = &self.driver.stepper.engine;
-        if let Some(pacing) = engine
-            .schedule()
-            .pacing
-            .filter(|_| engine.time() >= self.next_report)
-        {
-            let intervals =
-                ((engine.time() - engine.schedule().grid.start) / pacing.interval + 1e-6).floor();
-            self.next_report =
-                engine.schedule().grid.start + (intervals + 1.0 - 1e-6) * pacing.interval;
+        let (start, pacing) = (engine.schedule().grid.start, engine.schedule().pacing);
+        if let Some(pacing) = pacing.filter(|_| engine.time() >= self.next_report) {
+            let intervals = ((engine.time() - start) / pacing.interval + 1e-6).floor();
+            self.next_report = start + (intervals + 1.0 - 1e-6) * pacing.interval;
             let timing = Notice::Timing(self.driver.timing());
             (self.line).with(|pipes| pipes.notices.post(|out| encode(&timing, out)));
         }
@@ -280,12 +273,8 @@ impl Runner {
 
     fn finish(&mut self) {
         let mut timing = self.driver.timing();
-        timing.models = self
-            .driver
-            .stepper
-            .costs()
-            .map(|(model, total, _)| (model, total))
-            .collect();
+        let costs = self.driver.stepper.costs();
+        timing.models = costs.map(|(model, total, _)| (model, total)).collect();
         timing.coupling = Some(Box::new(self.driver.stepper.findings()));
         self.stage = Stage::Closing(Notice::Finished(timing));
     }
