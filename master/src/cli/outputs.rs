@@ -47,7 +47,7 @@ pub fn check_outputs<'a>(
 /// The names that a command log may take when none is given: beside the result, and none of `taken`.
 pub fn automatic_logs(result: Option<&Path>, taken: &FileSet) -> Vec<PathBuf> {
     let unnamed = PathBuf::from(format!("fmi-master-{}.csv", std::process::id()));
-    let result = result.filter(|path| !path.starts_with("/dev"));
+    let result = result.filter(|path| !path.starts_with("/dev") && !fmi_os::file::is_device(path));
     let numbered = (2..10).map(|number| format!("commands-{number}.csv"));
     let endings = ["commands.csv".into()].into_iter().chain(numbered);
     let paths = endings.map(|ending| result.unwrap_or(&unnamed).with_extension(ending));

@@ -36,8 +36,9 @@ impl OutputFile {
         let mut options = File::options();
         let file = options.write(true).create(true).truncate(false).open(path);
         let file = file.map_err(unwritable)?;
-        // Devices and pipes are meant to be shared.
-        let is_file = file.metadata().map_err(unwritable)?.is_file();
+        // Devices and pipes are meant to be shared. Windows has no metadata of a device.
+        let is_device = fmi_os::file::is_device(path);
+        let is_file = !is_device && file.metadata().map_err(unwritable)?.is_file();
         if is_file && matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
             return Err(Failure::input(format!(
                 "another run is writing {}\n  wait for it, or choose another name",
@@ -45,13 +46,13 @@ impl OutputFile {
             )));
         }
         // A run that wrote nothing has removed it since we opened it.
-        if !path.exists() {
+        if is_file && !path.exists() {
             return OutputFile::claim(path);
         }
-        let contents = match (is_new, is_file) {
-            (true, _) => Contents::Nothing,
-            (false, true) => Contents::Earlier { kept: 0 },
-            (false, false) => Contents::Ours,
+        let contents = match (is_file, is_new) {
+            (true, true) => Contents::Nothing,
+            (true, false) => Contents::Earlier { kept: 0 },
+            (false, _) => Contents::Ours,
         };
         Ok(OutputFile {
             file,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use fmi_master::by_hand::roster::{HEARTBEAT, Roster};
-use fmi_master::by_hand::status::{MASTER, PROTOCOL, State, Status, Verdict};
+use fmi_master::by_hand::status::{MASTER, PROTOCOL, State, Status, Verdict, describe};
 use fmi_master::ending::{Ending, Measure, WindDown};
 use fmi_node::protocol::Notice;
 use fmi_sim::plan::Plan;
@@ -293,10 +293,7 @@ fn play(planner: &Planner, seed: u64) -> u8 {
             0..=reached,
         ),
         Fate::Dies { member, .. } => {
-            let name = plan
-                .nodes
-                .get(member)
-                .map_or("the master".into(), |node| format!("\"{}\"", node.name));
+            let name = describe(plan.nodes.get(member).map_or(MASTER, |node| &node.name));
             (1, format!("{name} has given"), 0..=times.len())
         }
     };
