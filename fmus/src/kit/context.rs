@@ -32,17 +32,19 @@ pub enum Severity {
 pub type Logger = Rc<dyn Fn(Severity, &str)>;
 
 /// A model's values, each at the reference that `Description::add` returned, and its log.
+// What every step reads comes last, next to what its component reads.
+#[repr(C)]
 pub struct Context {
-    pub reals: Vec<f64>,
+    pub(crate) logger: Logger,
+    pub strings: Vec<String>,
+    pub booleans: Vec<bool>,
     /// Integers and enumerations.
     pub integers: Vec<i32>,
-    pub booleans: Vec<bool>,
-    pub strings: Vec<String>,
+    pub reals: Vec<f64>,
     /// Of each real, up to the last that has been given any.
     derivatives: Vec<[f64; 2]>,
     /// The length of the step that they served, or 0 if that is still to come.
     derivatives_age: f64,
-    pub(crate) logger: Logger,
 }
 
 #[allow(dead_code, reason = "only an FMU's library calls some of these")]

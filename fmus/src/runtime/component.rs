@@ -63,20 +63,22 @@ impl Call {
 /// the stop time, for importers that round their times.
 const TIME_SLACK: f64 = 1e-3;
 
+// In this order, a step with reals reads few cache lines.
+#[repr(C)]
 pub struct Component {
-    pub state: State,
-    pub time: f64,
-    pub stop_time: f64,
     pub context: Context,
-    pub model: Box<dyn Model>,
-    pub capabilities: Capabilities,
-    /// By type index, then by value reference.
-    settable: [Vec<Settable>; 4],
-    /// By type index: the first reference that is computed on demand.
-    first_on_demand: [usize; 4],
+    pub state: State,
     /// Values have been set since the model was last initialized.
     pub stale: bool,
     pub asked_to_terminate: bool,
+    pub time: f64,
+    pub stop_time: f64,
+    pub model: Box<dyn Model>,
+    /// By type index: the first reference that is computed on demand.
+    first_on_demand: [u32; 4],
+    /// By type index, then by value reference.
+    settable: [Box<[Settable]>; 4],
+    pub capabilities: Capabilities,
     /// What the last `fmi2GetString` returned pointers into.
     pub returned_strings: Vec<CString>,
     pub guid: String,
@@ -99,7 +101,7 @@ impl Component {
             capabilities,
             settable: core::array::from_fn(|at| of_type(at).map(|slot| slot.settable).collect()),
             first_on_demand: core::array::from_fn(|at| {
-                of_type(at).take_while(|slot| !slot.on_demand).count()
+                of_type(at).take_while(|slot| !slot.on_demand).count() as u32
             }),
             stale: true,
             asked_to_terminate: false,
@@ -229,9 +231,9 @@ impl Component {
         };
         let mut ready = self.first_on_demand[T::TYPE_INDEX];
         for (position, &reference) in references.iter().enumerate() {
-            if reference as usize >= ready {
+            if reference >= ready {
                 self.model.write_on_demand(&mut self.context, &T::example());
-                ready = usize::MAX;
+                ready = u32::MAX;
             }
             match T::all(&mut self.context).get(reference as usize) {
                 Some(value) => put(position, value),
