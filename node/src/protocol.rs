@@ -22,6 +22,7 @@ use fmi_sim::{Fault, Key, NotFinite};
 /// Everything that a launched node needs. It comes from its own supervisor, never over a network.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Job {
+    pub name: String,
     /// The node whose bells the supervisor and its recorder use.
     pub first_node: usize,
     pub schedule: Schedule,

@@ -46,12 +46,17 @@ impl Wine {
     }
 
     /// Hands the job to a guest, and stands for it before the supervisor until it ends.
-    pub(super) fn stand_in(&self, supervisor: Supervisor, job: &[u8]) -> io::Result<Infallible> {
+    pub(super) fn stand_in(
+        &self,
+        supervisor: Supervisor,
+        name: &str,
+        job: &[u8],
+    ) -> io::Result<Infallible> {
         let mut guest = self.command(GUEST_ARGUMENT).spawn()?;
         let mut pipe = guest.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
         // If the guest has died, its status says why.
         let _ = pipe.write_all(&[&(job.len() as u32).to_le_bytes(), job].concat());
-        supervisor.watch(move || drop(pipe))?;
+        supervisor.watch(name, move || drop(pipe))?;
         host::end_with(guest.wait()?)
     }
 }

@@ -52,11 +52,13 @@ impl End {
 pub(crate) enum Request {
     Start {
         child: u64,
-        name: String,
         temporary: PathBuf,
     },
-    /// Kill the child and every process that it has started.
-    Kill { child: u64 },
+    /// Kill the child and every process that it has started. One without a job has started none.
+    Kill {
+        child: u64,
+        has_job: bool,
+    },
     /// A supervisor that leaves without saying this has been killed.
     Goodbye,
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use fmi_os::process::{Child, Launcher, Output};
 use fmi_sim::Failure;
+use fmi_sys::Scratch;
 
 use crate::locking::lock;
 
@@ -17,45 +18,70 @@ struct Inheritance {
     environment: Vec<(OsString, OsString)>,
 }
 
-#[derive(Clone, Default)]
-pub struct Launchers(Arc<Mutex<Vec<(Launcher, Inheritance)>>>);
+pub struct Launchers {
+    /// It is dropped first, so the folder is removed while the launchers are ending.
+    scratch: Arc<Scratch>,
+    idle: Mutex<Vec<Lease>>,
+}
 
 /// A launcher that one run has to itself. Dropping it kills what a failed run has left behind.
 pub struct Lease {
+    /// A node that has been launched ahead of its run, and waits for its job.
+    spare: Option<(Child, Output)>,
     launcher: Launcher,
     inheritance: Inheritance,
-    from: Launchers,
+    scratch: PathBuf,
 }
 
 impl Launchers {
+    pub fn new(scratch: Arc<Scratch>) -> Launchers {
+        let idle = Mutex::default();
+        Launchers { scratch, idle }
+    }
+
     pub fn lease(&self, program: &Path) -> Result<Lease, Failure> {
         let inheritance = Inheritance {
             program: program.into(),
             directory: std::env::current_dir().ok(),
             environment: std::env::vars_os().collect(),
         };
-        let idle = lock(&self.0).pop();
-        let launcher = match idle.filter(|(_, its)| *its == inheritance) {
-            Some((launcher, _)) => launcher,
-            None => Launcher::start(program).map_err(|error| {
-                Failure::run(format!("cannot start {}: {error}", program.display()))
-            })?,
-        };
+        let idle = lock(&self.idle).pop();
+        if let Some(lease) = idle.filter(|it| it.inheritance == inheritance) {
+            return Ok(lease);
+        }
+        let refusal = |error| Failure::run(format!("cannot start {}: {error}", program.display()));
         Ok(Lease {
-            launcher,
+            spare: None,
+            launcher: Launcher::start(program).map_err(refusal)?,
             inheritance,
-            from: self.clone(),
+            scratch: self.scratch.path().into(),
         })
+    }
+
+    pub fn give_back(&self, lease: Lease) {
+        lock(&self.idle).push(lease);
+    }
+}
+
+impl Drop for Launchers {
+    fn drop(&mut self) {
+        for lease in lock(&self.idle).iter_mut() {
+            lease.spare = None;
+            lease.launcher.dismiss();
+        }
     }
 }
 
 impl Lease {
-    pub fn launch(&self, name: &str, scratch: &Path) -> Result<(Child, Output), Failure> {
-        let launched = self.launcher.launch(name, scratch);
+    pub fn launch(&mut self) -> Result<(Child, Output), Failure> {
+        let launch = || self.launcher.launch(&self.scratch);
+        let launched = self.spare.take().map_or_else(launch, Ok);
         launched.map_err(|error| Failure::run(format!("cannot start a node: {error}")))
     }
 
-    pub fn give_back(self) {
-        lock(&self.from.0).push((self.launcher, self.inheritance));
+    /// Has the node that is asked for next start now.
+    pub fn launch_ahead(&mut self) -> Result<(), Failure> {
+        self.spare = Some(self.launch()?);
+        Ok(())
     }
 }

@@ -19,8 +19,7 @@ use fmi_system::{Context, System};
 
 use crate::locking::lock;
 use crate::messages::Listener;
-use launchers::Launchers;
-pub use launchers::Lease;
+pub use launchers::{Launchers, Lease};
 
 type Supply = dyn Fn(&ModelPlan) -> Result<Box<dyn Model>, Fault> + Send + Sync;
 
@@ -48,7 +47,9 @@ pub struct Hosting {
     pub scratch: Arc<Scratch>,
     /// The FMUs' working directory, if not this program's.
     pub working_directory: Option<PathBuf>,
-    pub(crate) launchers: Launchers,
+    pub(crate) launchers: Arc<Launchers>,
+    /// Another run follows each, so its first node is launched ahead.
+    pub(crate) has_more_runs: bool,
     /// By the names of their models.
     supplies: HashMap<String, Arc<Supply>>,
     wine: Arc<Mutex<Option<wine::Services>>>,
@@ -58,6 +59,7 @@ pub struct Hosting {
 
 impl Hosting {
     pub fn new(node_program: impl Into<PathBuf>) -> Result<Hosting, Failure> {
+        let scratch = Arc::new(Scratch::new()?);
         Ok(Hosting {
             node_program: node_program.into(),
             listener: Listener::default(),
@@ -72,18 +74,21 @@ impl Hosting {
                 prefix: "fmi".into(),
                 ..Domain::default()
             }),
-            scratch: Arc::new(Scratch::new()?),
+            scratch: scratch.clone(),
             working_directory: None,
-            launchers: Launchers::default(),
+            launchers: Arc::new(Launchers::new(scratch)),
+            has_more_runs: false,
             supplies: HashMap::new(),
             wine: Arc::default(),
             unpacked: Arc::default(),
         })
     }
 
-    /// Has the node program start now, while the first run is still being prepared.
+    /// Has a node start now, while the first run is still being prepared.
     pub fn warm_up(&self) -> Result<(), Failure> {
-        self.launchers.lease(&self.node_program)?.give_back();
+        let mut lease = self.launchers.lease(&self.node_program)?;
+        lease.launch_ahead()?;
+        self.launchers.give_back(lease);
         Ok(())
     }
 

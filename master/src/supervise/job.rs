@@ -88,6 +88,7 @@ impl Jobs<'_> {
         let loaded = own.models.iter().filter(|model| !is_supplied(model));
         let hears_hla = routes.inlets.iter().any(|it| it.carrier == Carrier::Hla);
         Ok(Job {
+            name: own.name.clone(),
             first_node: nodes[0],
             schedule: own.schedule.clone(),
             models: loaded.map(with_fmu).collect::<Result<_, Failure>>()?,

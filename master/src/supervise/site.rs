@@ -17,8 +17,7 @@ use fmi_os::local::Claim;
 use super::job::{Jobs, layout};
 use super::process::Process;
 use crate::by_hand::Rendezvous;
-use crate::hosting::Hosting;
-use crate::hosting::Lease;
+use crate::hosting::{Hosting, Launchers, Lease};
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
 use fmi_sim::schedule::ModelPlan;
@@ -40,6 +39,7 @@ pub struct Site {
     last_inspection: Duration,
     is_printing: bool,
     launcher: Option<Lease>,
+    launchers: Arc<Launchers>,
     /// Where the FMUs keep their private files. It is removed when their processes have ended.
     files: PathBuf,
     _rti: Option<(Option<Pin>, RtiProcess)>,
@@ -103,16 +103,14 @@ impl Site {
             last_inspection: now(),
             is_printing: false,
             launcher: None,
+            launchers: hosting.launchers.clone(),
             files: hosting.scratch.path().join(folder),
             _rti: None,
             _core: None,
             _gateway: None,
         };
-        let launcher = hosting.launchers.lease(&hosting.node_program)?;
-        let launch =
-            |&node: &usize| launcher.launch(&plan.nodes[node].name, hosting.scratch.path());
-        let launched: Vec<_> = nodes.iter().map(launch).collect::<Result<_, _>>()?;
-        site.launcher = Some(launcher);
+        let mut launcher = hosting.launchers.lease(&hosting.node_program)?;
+        let launched: Vec<_> = Result::from_iter(nodes.iter().map(|_| launcher.launch()))?;
         let jobs = Jobs {
             plan,
             hosting,
@@ -133,6 +131,10 @@ impl Site {
             let process = Process::new(&job, hosting.listener.clone(), &site.segment, launched);
             site.processes.push(process);
         }
+        if hosting.has_more_runs {
+            launcher.launch_ahead()?;
+        }
+        site.launcher = Some(launcher);
         Ok(site)
     }
 
@@ -226,7 +228,7 @@ impl Site {
         if is_clean {
             self.forward_output_until(now());
             self.processes.drain(..).for_each(Process::release);
-            self.launcher.take().into_iter().for_each(Lease::give_back);
+            (self.launcher.take().into_iter()).for_each(|it| self.launchers.give_back(it));
         } else {
             self.forward_output_until(now() + CHILDREN_GRACE);
         }

@@ -25,13 +25,13 @@ pub fn run(mut supervisor: Supervisor) -> io::Result<Infallible> {
     let job: Job = decode(&bytes)
         .ok_or_else(|| io::Error::other("fmi-node and fmi-master are of different releases"))?;
     if let Some(wine) = job.wine.as_ref().filter(|_| !cfg!(windows)) {
-        return wine.stand_in(supervisor, &bytes);
+        return wine.stand_in(supervisor, &job.name, &bytes);
     }
     drop(bytes);
 
     let (node, yields) = (job.routes.node, job.yields);
     let segment = Segment::open(&job.segment, job.layout.clone())?;
-    process::prepare(supervisor, &segment, node)?;
+    process::prepare(supervisor, &segment, &job)?;
     if let Some(directory) = &job.working_directory {
         std::env::set_current_dir(directory)?;
     }

@@ -7,12 +7,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use fmi_os::host::{self, Supervisor};
 
 use crate::models::CALLING;
+use crate::protocol::Job;
 use crate::shm::{Party, Segment};
 
 static BOARD: OnceLock<(Segment, usize)> = OnceLock::new();
 static IS_ORPHANED: AtomicBool = AtomicBool::new(false);
 
-pub fn prepare(supervisor: Supervisor, segment: &Segment, node: usize) -> io::Result<()> {
+pub fn prepare(supervisor: Supervisor, segment: &Segment, job: &Job) -> io::Result<()> {
+    let node = job.routes.node;
     let (segment, _) = BOARD.get_or_init(|| (segment.clone(), node));
     // Several models may be in a call at once, and the thread that crashes knows which is its own.
     host::on_crash(|exception| {
@@ -21,7 +23,7 @@ pub fn prepare(supervisor: Supervisor, segment: &Segment, node: usize) -> io::Re
             segment.node(*node).exception.store(exception, Relaxed);
         }
     });
-    supervisor.watch(move || {
+    supervisor.watch(&job.name, move || {
         IS_ORPHANED.store(true, Relaxed);
         segment.bell(Party::Node(node)).ring();
     })

@@ -30,13 +30,11 @@ pub struct Supervisor {
     socket: File,
     /// Closes when the launcher dies.
     launcher: PipeReader,
-    name: String,
 }
 
 impl Supervisor {
     /// Makes a process that the launcher has just forked into a plain C host.
     pub(super) fn adopt(
-        name: String,
         socket: OwnedFd,
         output: OwnedFd,
         launcher: PipeReader,
@@ -54,7 +52,6 @@ impl Supervisor {
         Ok(Supervisor {
             socket: socket.into(),
             launcher,
-            name,
         })
     }
 
@@ -65,9 +62,9 @@ impl Supervisor {
 
     /// Calls `orphaned`, on another thread, if the supervisor dies. The process then has a moment
     /// to end its FMUs and exit before it is killed.
-    pub fn watch(self, orphaned: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    pub fn watch(self, name: &str, orphaned: impl FnOnce() + Send + 'static) -> io::Result<()> {
         // `ps -T` and `top -H` tell the nodes apart by this thread's name.
-        let thread = std::thread::Builder::new().name(self.name.replace('\0', ""));
+        let thread = std::thread::Builder::new().name(name.replace('\0', ""));
         let watch = move || {
             // Signals are for the FMUs' threads, as in a host that has no others.
             set_mask(libc::SIG_BLOCK, &set_of(every()));

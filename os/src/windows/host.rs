@@ -53,14 +53,15 @@ impl Supervisor {
         become_guest().and_then(|()| Supervisor::adopt())
     }
 
-    pub fn watch(mut self, orphaned: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    pub fn watch(mut self, name: &str, orphaned: impl FnOnce() + Send + 'static) -> io::Result<()> {
         let watch = move || {
             let _ = self.0.read_to_end(&mut Vec::new());
             orphaned();
             std::thread::sleep(ORPHAN_GRACE);
             end_at_once(1);
         };
-        std::thread::Builder::new().spawn(watch).map(drop)
+        let thread = std::thread::Builder::new().name(name.replace('\0', ""));
+        thread.spawn(watch).map(drop)
     }
 }
 

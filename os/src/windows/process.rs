@@ -108,7 +108,7 @@ impl Launcher {
         })))
     }
 
-    pub fn launch(&self, name: &str, temporary: &Path) -> io::Result<(Child, Output)> {
+    pub fn launch(&self, temporary: &Path) -> io::Result<(Child, Output)> {
         let (mut output, mut input) = (null_mut(), null_mut());
         // SAFETY: the call fills in two new handles.
         let (output, input) = unsafe {
@@ -117,7 +117,7 @@ impl Launcher {
         };
         let mut command = command(&self.0.program);
         command
-            .args([LAUNCHER_ARGUMENT, name])
+            .args([LAUNCHER_ARGUMENT, "node"])
             .stdin(Stdio::piped());
         let child = Child {
             job: Job::new(None)?,
@@ -131,11 +131,13 @@ impl Launcher {
         child.job.add(&child.process)?;
         self.0.send(&Request::Start {
             child: child.process.id().into(),
-            name: name.into(),
             temporary: temporary.into(),
         })?;
         Ok((child, Output(output.into())))
     }
+
+    /// Dropping it waits for nothing here.
+    pub fn dismiss(&self) {}
 }
 
 impl Connection {
@@ -153,7 +155,7 @@ impl Drop for Connection {
 }
 
 pub fn serve() -> io::Result<Option<Supervisor>> {
-    // A node is also given its name, for the Task Manager to show.
+    // A node is given a second argument.
     if std::env::args_os().len() > 2 {
         return Supervisor::adopt().map(Some);
     }

@@ -65,14 +65,7 @@ pub fn serve() -> io::Result<Option<Supervisor>> {
             continue;
         }
         match receive(&requests) {
-            Some((
-                Request::Start {
-                    child,
-                    name,
-                    temporary,
-                },
-                descriptors,
-            )) => {
+            Some((Request::Start { child, temporary }, descriptors)) => {
                 family.temporary.insert(temporary);
                 // Without room for them all, the child's socket closes, which its supervisor sees.
                 let Ok([socket, input, output]) = <[OwnedFd; 3]>::try_from(descriptors) else {
@@ -82,7 +75,7 @@ pub fn serve() -> io::Result<Option<Supervisor>> {
                 let id = unsafe { libc::fork() };
                 if id == 0 {
                     setpgid(None, None)?;
-                    return Supervisor::adopt(name, socket, input, lifeline).map(Some);
+                    return Supervisor::adopt(socket, input, lifeline).map(Some);
                 }
                 let Some(id) = Pid::from_raw(id.max(0)) else {
                     let error = io::Error::last_os_error().raw_os_error();
@@ -94,7 +87,10 @@ pub fn serve() -> io::Result<Option<Supervisor>> {
                 let node = Some((socket, output));
                 family.groups.push(Group { child, id, node });
             }
-            Some((Request::Kill { child }, _)) => family.kill(|group| group.child == child),
+            Some((Request::Kill { child, has_job }, _)) => {
+                family.has_killed |= has_job;
+                family.kill(|group| group.child == child);
+            }
             Some((Request::Goodbye, _)) => break false,
             None => break true,
         }
@@ -178,8 +174,7 @@ impl Family {
             .retain(|group| group.node.is_some() || test_kill_process_group(group.id).is_ok());
     }
 
-    fn kill(&mut self, is_meant: impl Fn(&Group) -> bool) {
-        self.has_killed = true;
+    fn kill(&self, is_meant: impl Fn(&Group) -> bool) {
         for group in self.groups.iter().filter(|group| is_meant(group)) {
             let _ = kill_process_group(group.id, Signal::KILL);
         }
@@ -198,7 +193,7 @@ impl Family {
             self.kill(|_| true);
         }
         // A process that has left its node's group becomes the launcher's child when its parent dies.
-        if self.has_killed {
+        if self.has_killed || is_orphaned {
             let list = format!("/proc/self/task/{}/children", std::process::id());
             self.until(Duration::from_millis(400), |_| {
                 let children = std::fs::read_to_string(&list).unwrap_or_default();

@@ -80,13 +80,12 @@ impl Launcher {
     }
 
     /// Starts a process. The folder `temporary` is removed if the caller is killed.
-    pub fn launch(&self, name: &str, temporary: &Path) -> io::Result<(Child, Output)> {
+    pub fn launch(&self, temporary: &Path) -> io::Result<(Child, Output)> {
         let ((socket, far_end), (output, input)) = (socket::pair()?, io::pipe()?);
         rustix::io::ioctl_fionbio(&output, true)?;
         let number = self.0.launched.fetch_add(1, Relaxed);
         let request = Request::Start {
             child: number,
-            name: name.chars().take(64).collect(),
             temporary: temporary.into(),
         };
         (self.0).send(&request, &[far_end.as_fd(), input.as_fd(), output.as_fd()])?;
@@ -95,13 +94,24 @@ impl Launcher {
             number,
             socket,
             state: State::Running,
+            has_job: false,
             is_released: false,
         };
         Ok((child, Output(output)))
     }
+
+    /// Lets it begin to end, so that dropping it has less to wait for. It launches nothing more.
+    pub fn dismiss(&self) {
+        self.0.dismiss();
+    }
 }
 
 impl Connection {
+    fn dismiss(&self) {
+        self.keep_running();
+        let _ = self.send(&Request::Goodbye, &[]);
+    }
+
     fn send(&self, request: &Request, descriptors: &[BorrowedFd]) -> io::Result<()> {
         let bytes = postcard::to_stdvec(request).map_err(io::Error::other)?;
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
@@ -124,8 +134,7 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.keep_running();
-        let _ = self.send(&Request::Goodbye, &[]);
+        self.dismiss();
         let _ = self.process.wait();
     }
 }
@@ -137,12 +146,14 @@ pub struct Child {
     /// Carries the job to the child, and its wait statuses back from the launcher.
     socket: Socket,
     state: State,
+    has_job: bool,
     is_released: bool,
 }
 
 impl Child {
     /// If the child has died, its state says why, so that is no error here.
     pub fn send(&mut self, bytes: &[u8]) {
+        self.has_job = true;
         let _ = socket::send(&self.socket, bytes);
     }
 
@@ -176,7 +187,8 @@ impl Child {
 
     /// Kills the child and every process that it has started.
     pub fn kill(&mut self) {
-        let _ = (self.launcher).send(&Request::Kill { child: self.number }, &[]);
+        let (child, has_job) = (self.number, self.has_job);
+        let _ = self.launcher.send(&Request::Kill { child, has_job }, &[]);
         self.wait(Duration::from_secs(1));
     }
 
