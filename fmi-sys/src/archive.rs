@@ -5,6 +5,8 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use zip::ZipArchive;
 
+type Zip = ZipArchive<BufReader<File>>;
+
 /// The most entries that an archive may have.
 pub const MAX_ENTRIES: usize = 200_000;
 /// The most bytes that an archive may unpack to.
@@ -46,7 +48,7 @@ enum Form {
 /// An open archive whose entry names and sizes have been checked.
 pub(crate) struct Archive {
     path: PathBuf,
-    zip: ZipArchive<BufReader<File>>,
+    zip: Zip,
     entries: Vec<Entry>,
 }
 
@@ -60,10 +62,8 @@ impl Archive {
         let refuse = |cause, remedy| refusal(path, cause, remedy);
         if path.is_dir() {
             let cause = "this is a folder, not a ZIP archive".into();
-            return Err(refuse(
-                cause,
-                "give the archive, or zip the folder's contents",
-            ));
+            let remedy = "give the archive, or zip the folder's contents";
+            return Err(refuse(cause, remedy));
         }
         let file = File::open(path)
             .map_err(|e| refuse(format!("cannot open the file: {e}"), "check the path"))?;
@@ -141,10 +141,8 @@ impl Archive {
         // Windows has no use for them: they are part of the binaries for other systems.
         for (entry, target) in links.into_iter().filter(|_| !cfg!(windows)) {
             if !stays_inside(&entry.name, &target) {
-                let cause = format!(
-                    "link {:?} may lead out of the archive, to {target:?}",
-                    entry.name
-                );
+                let name = &entry.name;
+                let cause = format!("link {name:?} may lead out of the archive, to {target:?}");
                 return Err(refusal(&self.path, cause, REPACK));
             }
             fmi_os::file::link(target.as_ref(), &dir.join(&entry.name))
@@ -170,11 +168,8 @@ fn failure(path: &Path, entry: &Entry, error: &io::Error) -> ArchiveError {
         }
         _ => "copy the file again, or pack it again with deflate and no password",
     };
-    refusal(
-        path,
-        format!("cannot unpack {:?}: {error}", entry.name),
-        remedy,
-    )
+    let cause = format!("cannot unpack {:?}: {error}", entry.name);
+    refusal(path, cause, remedy)
 }
 
 fn parts(name: &str) -> impl Iterator<Item = &str> {
@@ -205,11 +200,7 @@ fn stays_inside(link: &str, target: &str) -> bool {
 }
 
 /// Writes a file or folder. For a link, makes its folder and returns its target.
-fn write(
-    zip: &mut ZipArchive<BufReader<File>>,
-    entry: &Entry,
-    to: &Path,
-) -> io::Result<Option<String>> {
+fn write(zip: &mut Zip, entry: &Entry, to: &Path) -> io::Result<Option<String>> {
     if entry.form == Form::Folder {
         return fs::create_dir_all(to).map(|()| None);
     }
@@ -227,11 +218,7 @@ fn write(
 }
 
 /// Holds an entry to its declared size, on which the limits were checked.
-fn copy(
-    zip: &mut ZipArchive<BufReader<File>>,
-    entry: &Entry,
-    to: &mut impl io::Write,
-) -> io::Result<()> {
+fn copy(zip: &mut Zip, entry: &Entry, to: &mut impl io::Write) -> io::Result<()> {
     let data = zip.by_index(entry.index)?.take(entry.size + 1);
     let buffer = entry.size.clamp(1, 1 << 17) as usize;
     if io::copy(&mut BufReader::with_capacity(buffer, data), to)? == entry.size {

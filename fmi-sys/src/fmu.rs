@@ -114,20 +114,14 @@ impl Fmu {
     pub fn capabilities(&self) -> Result<&Capabilities, Error> {
         let model = &self.description;
         model.capabilities(self.interface).ok_or_else(|| {
-            let cause = match model.has_scheduled_execution
-                && model.co_simulation.is_none()
-                && model.model_exchange.is_none()
-            {
-                true => {
-                    "this FMU is for Scheduled Execution only, which fmi-master does not run".into()
-                }
-                false => format!("this FMU does not declare {}", self.interface),
+            let has_no_other = model.co_simulation.is_none() && model.model_exchange.is_none();
+            let cause = if model.has_scheduled_execution && has_no_other {
+                "this FMU is for Scheduled Execution only, which fmi-master does not run".into()
+            } else {
+                format!("this FMU does not declare {}", self.interface)
             };
-            Error::unusable(
-                &self.path,
-                cause,
-                format!("export it again for {}", self.interface),
-            )
+            let remedy = format!("export it again for {}", self.interface);
+            Error::unusable(&self.path, cause, remedy)
         })
     }
 
@@ -159,10 +153,7 @@ impl Fmu {
         self.habits.get_or_init(|| {
             let bytes = library();
             let mut habits = Habits::of(Tables::read(&bytes).as_ref(), &self.libraries);
-            if self
-                .capabilities()
-                .is_ok_and(|declared| declared.once_per_process)
-            {
+            if self.capabilities().is_ok_and(|it| it.once_per_process) {
                 habits.own_process = Some("it allows only one instance in a process".into());
             }
             habits
@@ -177,13 +168,9 @@ impl Fmu {
                 Ok((name, bytes.unwrap_or_default()))
             }
             Code::Sources => {
-                let Platform {
-                    folders, suffix, ..
-                } = Platform::HOST;
-                Ok((
-                    format!("binaries/{}/compiled{suffix}", folders[1]),
-                    self.compile()?,
-                ))
+                let (folder, suffix) = (Platform::HOST.folders[1], Platform::HOST.suffix);
+                let name = format!("binaries/{folder}/compiled{suffix}");
+                Ok((name, self.compile()?))
             }
         }
     }
@@ -211,9 +198,7 @@ impl Fmu {
     }
 
     fn packed(&self, platform: Platform) -> Option<Code> {
-        let Platform {
-            folders, suffix, ..
-        } = platform;
+        let (folders, suffix) = (platform.folders, platform.suffix);
         let standard = format!("{}{suffix}", self.capabilities().ok()?.model_identifier);
         let is_library = |(folder, file): &&(String, String)| {
             folders.contains(&folder.as_str()) && file.ends_with(suffix) && !file.contains('/')
@@ -269,9 +254,6 @@ fn no_description(path: &Path, archive: &Archive) -> Error {
         }
         None => "give a .fmu file as its tool exported it".into(),
     };
-    Error::unusable(
-        path,
-        format!("not an FMU: no {DESCRIPTION} at the root of the archive"),
-        remedy,
-    )
+    let cause = format!("not an FMU: no {DESCRIPTION} at the root of the archive");
+    Error::unusable(path, cause, remedy)
 }

@@ -86,12 +86,7 @@ fn is_plain(path: &Path) -> bool {
 fn folders(parent: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = fs::read_dir(parent).into_iter().flatten().flatten();
     entries
-        .filter(|entry| {
-            entry
-                .file_name()
-                .as_encoded_bytes()
-                .starts_with(PREFIX.as_bytes())
-        })
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX))
         .filter(|entry| entry.metadata().is_ok_and(|m| m.is_dir() && is_own(&m)))
         .map(|entry| entry.path())
 }

@@ -50,7 +50,8 @@ impl Fmu {
             .map_err(|error| Error::no_room(&self.path, &error))?
             .keep();
         // The sources can be most of the archive, and a binary has no use for them.
-        Archive::open(&self.path)?.extract(&root, |name| !name.starts_with("sources/"))?;
+        let is_wanted = |name: &str| !Path::new(name).starts_with("sources");
+        Archive::open(&self.path)?.extract(&root, is_wanted)?;
         let (library, note) = match code {
             Code::Packed(library, note) => (library, note),
             Code::Sources => {

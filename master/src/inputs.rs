@@ -49,6 +49,9 @@ pub fn file_name(path: &Path) -> Option<String> {
 
 fn as_path(text: &str) -> Option<PathBuf> {
     let path = text.strip_prefix("file://").unwrap_or(text);
+    // A URI has a slash before the drive.
+    let on_drive = |rest: &&str| cfg!(windows) && rest.get(1..2) == Some(":");
+    let path = path.strip_prefix('/').filter(on_drive).unwrap_or(path);
     (!path.is_empty()).then(|| path.into())
 }
 

@@ -191,18 +191,13 @@ impl Instance {
             let remedy = "set the outputs as attributes, or return a dict of them";
             PyTypeError::new_err(format!("it returned {returned:?}\n  {remedy}"))
         };
-        for item in returned
-            .cast::<PyMapping>()
-            .map_err(|_| refusal())?
-            .items()?
-        {
+        let outputs = returned.cast::<PyMapping>().map_err(|_| refusal())?;
+        for item in outputs.items()? {
             let (name, value): (String, Bound<PyAny>) = item.extract()?;
             let description = &self.template.fmu.description;
             let is_output = |&at: &usize| description.variables[at].causality == Causality::Output;
-            description
-                .find(&name)
-                .filter(is_output)
-                .ok_or_else(refusal)?;
+            let output = description.find(&name).filter(is_output);
+            output.ok_or_else(refusal)?;
             self.object.bind(returned.py()).setattr(name, value)?;
         }
         Ok(())

@@ -15,7 +15,7 @@ use pyo3::types::{PyDict, PyList, PyMapping, PyString};
 use crate::host::{Flags, Host};
 use crate::interpreter::{Interpreter, error};
 use crate::owned::{Owned, closed};
-use crate::tables::{Column, to_columns};
+use crate::tables::{Column, numpy_type, to_columns};
 use crate::values::{from_python, to_python};
 
 /// A simulation as `save` found it.
@@ -98,10 +98,8 @@ impl Open {
         py: Python,
         work: impl FnOnce(&mut Simulation, &Hosting) -> Result<T, Failure> + Send,
     ) -> PyResult<T> {
-        if self
-            .thread
-            .is_some_and(|it| it != std::thread::current().id())
-        {
+        let is_another = |own| own != std::thread::current().id();
+        if self.thread.is_some_and(is_another) {
             return Err(refuse("an FMU in this process must stay on the thread that made its simulation\n  make one on each thread, or make it isolated".into()));
         }
         self.interpreter.call(py, || {
@@ -154,18 +152,14 @@ impl Open {
     }
 
     fn set_all(&mut self, ports: &[Port], values: &Bound<PyAny>) -> PyResult<()> {
-        let objects = values
-            .try_iter()
-            .and_then(Iterator::collect::<PyResult<Vec<_>>>);
-        let objects = objects
-            .ok()
-            .filter(|it| it.len() == ports.len())
-            .ok_or_else(|| {
-                refuse(format!(
-                    "{} values are needed, but {values:?} is given",
-                    ports.len()
-                ))
-            })?;
+        let (count, objects) = (ports.len(), values.try_iter().and_then(PyResult::from_iter));
+        let refusal = || {
+            refuse(format!(
+                "{count} values are needed, but {values:?} is given"
+            ))
+        };
+        let objects = objects.ok().filter(|it: &Vec<_>| it.len() == count);
+        let objects = objects.ok_or_else(refusal)?;
         let mut pairs = ports.iter().zip(&objects);
         pairs.try_for_each(|(&port, object)| self.set(port, object))
     }
@@ -293,12 +287,9 @@ impl Stepped {
             };
             let values = open.get(py, ports)?;
             let objects = values.iter().map(|it| to_python(py, it));
+            let objects: Vec<_> = objects.collect::<PyResult<_>>()?;
             let base = open.simulation.plan().system.variable(ports[0]).base_type();
-            let objects = (
-                objects.collect::<PyResult<Vec<_>>>()?,
-                crate::tables::numpy_type(base),
-            );
-            let array = numpy(py)?.call_method1("array", objects)?;
+            let array = numpy(py)?.call_method1("array", (objects, numpy_type(base)))?;
             array.call_method1("reshape", (shape,))
         })
     }
@@ -348,11 +339,8 @@ impl Stepped {
 
     /// Returns to a state that this simulation has saved, as often as needed.
     fn restore(&self, py: Python, state: &Bound<PyAny>) -> PyResult<()> {
-        let refusal = |_| {
-            refuse(format!(
-                "{state:?} is no state\n  give what `save` has returned"
-            ))
-        };
+        let remedy = "give what `save` has returned";
+        let refusal = |_| refuse(format!("{state:?} is no state\n  {remedy}"));
         let state = state.cast::<State>().map_err(refusal)?.get();
         self.with(|open| open.call(py, |simulation, _| simulation.restore(&state.0)))
     }

@@ -51,25 +51,16 @@ impl Selection {
             }
             *length += 1;
         }
-        let mut groups = Vec::from_iter(
-            by_type
-                .iter()
-                .map(|(&base, keys)| Group::new(base, version, keys)),
-        );
-        let is_lane = |group: &mut Group| {
-            let is_in_order = group
-                .ties
-                .iter()
-                .all(|tie| tie.lane == tie.call && !tie.is_negated);
+        let group = |(base, keys): (_, Vec<_>)| Group::new(base, version, &keys);
+        let mut groups = Vec::from_iter(by_type.into_iter().map(group));
+        let is_in_place = |tie: &Tie| tie.lane == tie.call && !tie.is_negated;
+        let is_lane = groups.first().is_some_and(|group| {
             group.calls[0] == Call::SetReal
                 && group.ties.len() == lengths[0]
-                && is_in_order
+                && group.ties.iter().all(is_in_place)
                 && !group.is_partial
-        };
-        let reals = groups
-            .first_mut()
-            .is_some_and(is_lane)
-            .then(|| groups.remove(0).references);
+        });
+        let reals = is_lane.then(|| groups.remove(0).references);
         Selection {
             reals: reals.unwrap_or_default().into(),
             groups: groups.into(),
@@ -117,19 +108,13 @@ impl Selection {
     ) -> Called {
         // FMI allows no get after a set.
         for group in self.groups.iter_mut().filter(|group| group.is_partial) {
-            entering(group.calls[1]);
-            group
-                .buffer
-                .get(instance, group.calls[1], &group.references)?;
+            group.get(instance, entering)?;
         }
         entering(Call::SetReal);
         instance.set_reals(&self.reals, words)?;
         for group in &mut self.groups {
             group.buffer.fill(&group.ties, words, texts);
-            entering(group.calls[0]);
-            group
-                .buffer
-                .set(instance, group.calls[0], &group.references)?;
+            group.set(instance, entering)?;
         }
         Ok(())
     }
@@ -143,10 +128,7 @@ impl Selection {
         entering: &dyn Fn(Call),
     ) -> Called {
         for group in &mut self.groups {
-            entering(group.calls[1]);
-            group
-                .buffer
-                .get(instance, group.calls[1], &group.references)?;
+            group.get(instance, entering)?;
             group.buffer.empty(&group.ties, words, texts);
         }
         Ok(())
@@ -183,6 +165,16 @@ impl Group {
             calls,
             buffer,
         }
+    }
+
+    fn set(&mut self, instance: &mut Instance, entering: &dyn Fn(Call)) -> Called {
+        entering(self.calls[0]);
+        self.buffer.set(instance, self.calls[0], &self.references)
+    }
+
+    fn get(&mut self, instance: &mut Instance, entering: &dyn Fn(Call)) -> Called {
+        entering(self.calls[1]);
+        self.buffer.get(instance, self.calls[1], &self.references)
     }
 }
 

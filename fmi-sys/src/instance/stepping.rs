@@ -66,34 +66,19 @@ impl Instance {
     /// The step of FMI 3.0, which may end early or at an event. It panics in other versions.
     #[inline(always)]
     pub fn advance(&mut self, time: f64, step: f64) -> Called<Progress> {
-        type DoStep = unsafe extern "C" fn(
-            Component,
-            f64,
-            f64,
-            bool,
-            *mut u8,
-            *mut u8,
-            *mut u8,
-            *mut f64,
-        ) -> c_int;
+        type Flag = *mut u8;
+        type DoStep =
+            unsafe extern "C" fn(Component, f64, f64, bool, Flag, Flag, Flag, *mut f64) -> c_int;
         assert!(self.version == Version::Three);
-        let ([mut event, mut end, mut early], mut reached) = ([0; 3], time + step);
-        let is_final = self.leaves_past_behind();
+        let (mut flags, mut reached) = ([0; 3], time + step);
+        let ([event, end, early], is_final) = (&mut flags, self.leaves_past_behind());
         // SAFETY: see the module's comment.
         let status = unsafe {
             self.invoke(Call::DoStep, |f: DoStep, c| {
-                f(
-                    c,
-                    time,
-                    step,
-                    is_final,
-                    &mut event,
-                    &mut end,
-                    &mut early,
-                    &mut reached,
-                )
+                f(c, time, step, is_final, event, end, early, &mut reached)
             })
         }?;
+        let [event, end, early] = flags;
         match self.conclude(Call::DoStep, status, move || arguments(time, step)) {
             Err(error) if end == 0 || self.state != State::Stopped => Err(error),
             _ => Ok(Progress {

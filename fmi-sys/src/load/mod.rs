@@ -49,7 +49,8 @@ impl Library {
     }
 }
 
-struct Examined {
+/// What this process knows of one FMU's library.
+struct Known {
     linkage: Linkage,
     first_load: Option<(Handle, Option<FloatModes>)>,
     /// For [`Unpacked::reusing_libraries`]. One that is held only here has no instance.
@@ -61,7 +62,7 @@ type Shipped = BTreeMap<String, (PathBuf, Option<fs::File>)>;
 
 /// What this process has loaded.
 pub(crate) struct Loader {
-    libraries: BTreeMap<PathBuf, Examined>,
+    libraries: BTreeMap<PathBuf, Known>,
     shipped: Shipped,
 }
 
@@ -75,38 +76,35 @@ impl Loader {
 
     pub fn load(&mut self, fmu: &Unpacked) -> Result<Arc<Library>, Error> {
         let original = fmu.root.join(&fmu.library);
-        let examined = self
-            .libraries
-            .entry(original.clone())
-            .or_insert_with(|| examine(fmu));
-        if let Some(idle) = (examined.reusable.iter()).find(|it| Arc::strong_count(it) == 1) {
+        let known = self.libraries.entry(original.clone());
+        let known = known.or_insert_with(|| Known::new(fmu));
+        if let Some(idle) = (known.reusable.iter()).find(|it| Arc::strong_count(it) == 1) {
             return Ok(idle.clone());
         }
-        claim_names(&mut self.shipped, fmu, &examined.linkage)?;
+        claim_names(&mut self.shipped, fmu, &known.linkage)?;
         let no_room = |error: io::Error| Error::no_room(&fmu.archive, &error);
-        let needs_copy = fmu.habits.has_statics && examined.first_load.is_some();
+        let needs_copy = fmu.habits.has_statics && known.first_load.is_some();
         let (mut root, mut path, mut copy) = (fmu.root.clone(), original, None);
         if fmu.habits.writes_files {
-            root = folder::make(fmu, needs_copy, &examined.linkage.rewritten).map_err(no_room)?;
+            root = folder::make(fmu, needs_copy, &known.linkage.rewritten).map_err(no_room)?;
             path = root.join(&fmu.library);
         } else if needs_copy {
-            path = copy
-                .insert(folder::copy_library(fmu).map_err(no_room)?)
-                .to_path_buf();
+            let made = folder::copy_library(fmu).map_err(no_room)?;
+            path = copy.insert(made).to_path_buf();
         }
-        let (handle, float_modes) = match examined.first_load {
+        let (handle, float_modes) = match known.first_load {
             Some(shared) if !needs_copy => shared,
             _ => {
                 let mut modes = FloatModes::current();
-                let opened = modes.during(|| system::open(&path, &root, &examined.linkage));
+                let opened = modes.during(|| system::open(&path, &root, &known.linkage));
                 let refusal = |why: Box<dyn std::error::Error>| {
-                    refusal(fmu, &path, &root, &examined.linkage, &*why)
+                    refusal(fmu, &path, &root, &known.linkage, &*why)
                 };
                 let handle: Handle = Box::leak(Box::new(opened.map_err(refusal)?));
                 (handle, fmu.habits.sets_float_modes.then_some(modes))
             }
         };
-        examined.first_load.get_or_insert((handle, float_modes));
+        known.first_load.get_or_insert((handle, float_modes));
         let library = Arc::new(Library {
             handle,
             identifier: fmu.capabilities.model_identifier.clone(),
@@ -114,20 +112,20 @@ impl Loader {
             float_modes,
             _copy: copy,
         });
-        (examined.reusable).extend(fmu.reuses_libraries.then(|| library.clone()));
+        (known.reusable).extend(fmu.reuses_libraries.then(|| library.clone()));
         Ok(library)
     }
 }
 
-fn examine(fmu: &Unpacked) -> Examined {
-    let read = |name: &str| fs::read(fmu.root.join(name)).ok();
-    Examined {
-        linkage: match fmu.habits.own_process {
-            None => Linkage::default(),
-            Some(_) => Linkage::resolve(&fmu.library, &fmu.libraries, read),
-        },
-        first_load: None,
-        reusable: Vec::new(),
+impl Known {
+    fn new(fmu: &Unpacked) -> Known {
+        let read = |name: &str| fs::read(fmu.root.join(name)).ok();
+        let resolve = |_| Linkage::resolve(&fmu.library, &fmu.libraries, read);
+        Known {
+            linkage: (fmu.habits.own_process.as_ref()).map_or_else(Linkage::default, resolve),
+            first_load: None,
+            reusable: Vec::new(),
+        }
     }
 }
 
@@ -144,11 +142,8 @@ fn claim_names(claimed: &mut Shipped, fmu: &Unpacked, linkage: &Linkage) -> Resu
         };
         if *theirs != ours && file.as_mut().and_then(read) != fs::read(ours).ok() {
             let cause = format!("its {name} differs from one that this process has loaded");
-            return Err(Error::unusable(
-                &fmu.archive,
-                cause,
-                "give it a process of its own",
-            ));
+            let remedy = "give it a process of its own";
+            return Err(Error::unusable(&fmu.archive, cause, remedy));
         }
     }
     Ok(())
@@ -171,11 +166,8 @@ fn refusal(
     // The source has the loader's own words.
     let why = why.source().unwrap_or(why).to_string();
     let why = why.replace(&format!("{}/", root.display()), "");
-    Error::unusable(
-        &fmu.archive,
-        format!("cannot load its library: {why}"),
-        remedy,
-    )
+    let cause = format!("cannot load its library: {why}");
+    Error::unusable(&fmu.archive, cause, remedy)
 }
 
 fn check(archive: &Path, linkage: &Linkage) -> Result<(), Error> {

@@ -31,20 +31,13 @@ pub struct Identity {
 }
 
 fn status_text(snapshot: &Snapshot, names: &[String], stop: f64) -> String {
-    let state = if snapshot.is_paused {
-        "paused"
-    } else {
-        "running"
+    let state = match snapshot.is_paused {
+        true => "paused",
+        false => "running",
     };
     let width = names.iter().map(String::len).max().unwrap_or(0).max(4);
-    let mut text = format!(
-        "{state} at t = {} s of {stop} s\n{:width$}  {:>12}  {:>12}  {:>10}",
-        snapshot.time(),
-        "node",
-        "time",
-        "step",
-        "lag"
-    );
+    let mut text = format!("{state} at t = {} s of {stop} s\n", snapshot.time());
+    text += &format!("{:width$}          time          step         lag", "node");
     for (name, node) in names.iter().zip(&snapshot.nodes) {
         text += &format!(
             "\n{name:width$}  {:>12.6}  {:>12.6}  {:>10.6}",
@@ -76,10 +69,8 @@ pub fn serve(
 ) -> io::Result<Server> {
     std::fs::write(scratch.path().join(IDENTITY), serde_json::to_vec(identity)?)?;
     let listener = Listener::bind(scratch.path(), SOCKET)?;
-    let (names, stop): (Vec<String>, _) = (
-        plan.nodes.iter().map(|node| node.name.clone()).collect(),
-        plan.timing.grid.stop,
-    );
+    let names = Vec::from_iter(plan.nodes.iter().map(|node| node.name.clone()));
+    let stop = plan.timing.grid.stop;
     let answer = move |mut client: Socket| -> io::Result<()> {
         client.set_read_timeout(Some(Duration::from_secs(1)))?;
         let command =
@@ -115,9 +106,7 @@ pub fn send(wanted: &Identity, command: &Command) -> Result<String, Failure> {
         let found: Identity =
             serde_json::from_slice(&std::fs::read(folder.join(IDENTITY)).ok()?).ok()?;
         let fits = wanted.pid.is_none_or(|pid| found.pid == Some(pid))
-            && wanted
-                .domain
-                .is_none_or(|domain| found.domain == Some(domain))
+            && wanted.domain.is_none_or(|id| found.domain == Some(id))
             && (wanted.name_prefix.is_none() || wanted.name_prefix == found.name_prefix);
         fits.then(|| local::connect(&folder, SOCKET).ok())?
             .map(|run| (found.pid.unwrap_or(0), run))
@@ -143,10 +132,8 @@ pub fn send(wanted: &Identity, command: &Command) -> Result<String, Failure> {
     let reply = run
         .write_all(&serde_json::to_vec(command).map_err(io::Error::from)?)
         .and_then(|()| run.shutdown(Shutdown::Write));
-    match reply
-        .ok()
-        .and_then(|()| serde_json::from_reader(io::BufReader::new(run)).ok())
-    {
+    let read = |()| serde_json::from_reader(io::BufReader::new(run)).ok();
+    match reply.ok().and_then(read) {
         Some((0, text)) => Ok(text),
         Some((exit_status, message)) => Err(Failure {
             exit_status,

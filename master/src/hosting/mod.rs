@@ -48,8 +48,6 @@ pub struct Hosting {
     /// The FMUs' working directory, if not this program's.
     pub working_directory: Option<PathBuf>,
     pub(crate) launchers: Arc<Launchers>,
-    /// Another run follows each, so its first node is launched ahead.
-    pub(crate) has_more_runs: bool,
     /// By the names of their models.
     supplies: HashMap<String, Arc<Supply>>,
     wine: Arc<Mutex<Option<wine::Services>>>,
@@ -77,7 +75,6 @@ impl Hosting {
             scratch: scratch.clone(),
             working_directory: None,
             launchers: Arc::new(Launchers::new(scratch)),
-            has_more_runs: false,
             supplies: HashMap::new(),
             wine: Arc::default(),
             unpacked: Arc::default(),

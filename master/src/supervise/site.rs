@@ -111,6 +111,7 @@ impl Site {
         };
         let mut launcher = hosting.launchers.lease(&hosting.node_program)?;
         let launched: Vec<_> = Result::from_iter(nodes.iter().map(|_| launcher.launch()))?;
+        site.launcher = Some(launcher);
         let jobs = Jobs {
             plan,
             hosting,
@@ -131,10 +132,6 @@ impl Site {
             let process = Process::new(&job, hosting.listener.clone(), &site.segment, launched);
             site.processes.push(process);
         }
-        if hosting.has_more_runs {
-            launcher.launch_ahead()?;
-        }
-        site.launcher = Some(launcher);
         Ok(site)
     }
 

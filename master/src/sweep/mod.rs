@@ -159,7 +159,6 @@ impl Sweep {
         let mut hosting = self.hosting.clone();
         hosting.cores = (hosting.cores / jobs.clamp(1, total)).max(1);
         hosting.listener = hosting.listener.without_progress();
-        hosting.has_more_runs = true;
         let folder = self.folder.path.canonicalize()?;
         let is_output = |path: &Path| is_output_in(&folder, path);
         let layout = workspace::survey(&design.system, &design.named, &hosting, &is_output)?;

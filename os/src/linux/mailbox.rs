@@ -24,12 +24,8 @@ pub struct Mailbox {
 }
 
 fn new_socket() -> io::Result<OwnedFd> {
-    Ok(net::socket_with(
-        AddressFamily::UNIX,
-        SocketType::SEQPACKET,
-        FLAGS,
-        None,
-    )?)
+    let (family, kind) = (AddressFamily::UNIX, SocketType::SEQPACKET);
+    Ok(net::socket_with(family, kind, FLAGS, None)?)
 }
 
 fn is_this_users(connection: &OwnedFd) -> bool {
@@ -40,10 +36,8 @@ fn is_this_users(connection: &OwnedFd) -> bool {
 /// What the addresses of the mailboxes with this name start with.
 fn stem(name: &str) -> String {
     let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(name);
-    format!(
-        "fmi-master/{}/{hash:016x}/",
-        rustix::process::geteuid().as_raw()
-    )
+    let user = rustix::process::geteuid().as_raw();
+    format!("fmi-master/{user}/{hash:016x}/")
 }
 
 /// Connects to a mailbox of this user that has the name, unless it has the address `except`.
@@ -57,11 +51,8 @@ fn connect(name: &str, except: &str) -> Option<OwnedFd> {
         addresses.filter(|address| address.starts_with(&stem) && *address != except);
     candidates.find_map(|address| {
         let socket = new_socket().ok()?;
-        net::connect(
-            &socket,
-            &SocketAddrUnix::new_abstract_name(address.as_bytes()).ok()?,
-        )
-        .ok()?;
+        let address = SocketAddrUnix::new_abstract_name(address.as_bytes()).ok()?;
+        net::connect(&socket, &address).ok()?;
         Some(socket).filter(is_this_users)
     })
 }
@@ -71,10 +62,8 @@ impl Mailbox {
     pub fn open(name: &str) -> io::Result<Mailbox> {
         let address = format!("{}{:016x}", stem(name), crate::random_id()?);
         let listener = new_socket()?;
-        net::bind(
-            &listener,
-            &SocketAddrUnix::new_abstract_name(address.as_bytes())?,
-        )?;
+        let own = SocketAddrUnix::new_abstract_name(address.as_bytes())?;
+        net::bind(&listener, &own)?;
         net::listen(&listener, BACKLOG)?;
         if connect(name, &address).is_some() {
             return Err(io::ErrorKind::AddrInUse.into());
@@ -96,9 +85,8 @@ impl Mailbox {
                 None => return,
             },
         };
-        if net::send(connection.get(), message, SendFlags::NOSIGNAL)
-            .is_err_and(|error| error != Errno::AGAIN)
-        {
+        let sent = net::send(connection.get(), message, SendFlags::NOSIGNAL);
+        if sent.is_err_and(|error| error != Errno::AGAIN) {
             connection.remove();
         }
     }
@@ -112,14 +100,10 @@ impl Mailbox {
                 Vec::from_iter(all.map(|socket| PollFd::new(socket, PollFlags::IN)));
             rustix::io::retry_on_intr(|| rustix::event::poll(&mut interests, None))?;
             let ready = interests.iter().position(super::socket::is_ready);
-            let connection = ready
-                .filter(|&at| at < incoming.len())
-                .map(|at| incoming.remove(at));
-            incoming.extend(
-                net::accept_with(&self.listener, FLAGS)
-                    .ok()
-                    .filter(is_this_users),
-            );
+            let ready = ready.filter(|&at| at < incoming.len());
+            let connection = ready.map(|at| incoming.remove(at));
+            let accepted = net::accept_with(&self.listener, FLAGS).ok();
+            incoming.extend(accepted.filter(is_this_users));
             if let Some(connection) = connection
                 && let Ok((length @ 1.., _)) =
                     net::recv(&connection, &mut *bytes, RecvFlags::empty())

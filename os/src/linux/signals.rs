@@ -84,8 +84,10 @@ pub(super) fn set_of(signals: impl IntoIterator<Item = c_int>) -> libc::sigset_t
     }
 }
 
-/// Changes which signals this thread blocks.
-pub(super) fn set_mask(how: c_int, set: &libc::sigset_t) {
-    // SAFETY: the set is valid.
-    unsafe { libc::pthread_sigmask(how, set, null_mut()) };
+/// Changes which signals this thread blocks, and returns those that it blocked before.
+pub(super) fn set_mask(how: c_int, set: &libc::sigset_t) -> libc::sigset_t {
+    let mut before = set_of([]);
+    // SAFETY: both sets are valid.
+    unsafe { libc::pthread_sigmask(how, set, &mut before) };
+    before
 }

@@ -10,6 +10,8 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::net::{RecvFlags, SendFlags};
 use socket2::{Protocol, SockRef};
 
+use super::signals::{every, set_mask, set_of};
+
 /// Sends without waiting for room.
 #[inline]
 pub fn send(socket: &UdpSocket, datagram: &[u8], to: SocketAddrV4) -> io::Result<()> {
@@ -45,13 +47,9 @@ pub fn offload_segmentation(socket: &UdpSocket, bytes: usize) -> bool {
 
 /// From now on the socket sends and receives through this interface alone.
 pub fn confine(socket: &UdpSocket, interface: &str) -> io::Result<()> {
-    SockRef::from(socket)
-        .bind_device(Some(interface.as_bytes()))
-        .map_err(|error| {
-            io::Error::other(format!(
-                "cannot confine a socket to {interface} (Linux 5.7 or later is needed): {error}"
-            ))
-        })
+    let bound = SockRef::from(socket).bind_device(Some(interface.as_bytes()));
+    let cause = format!("cannot confine a socket to {interface} (Linux 5.7 or later is needed)");
+    bound.map_err(|error| io::Error::other(format!("{cause}: {error}")))
 }
 
 /// Calls `open`, and also returns a handle to each UDP socket that this process opened meanwhile.
@@ -62,16 +60,9 @@ pub fn opened_by<T>(
     open: impl FnOnce() -> T,
 ) -> io::Result<(T, Vec<UdpSocket>)> {
     let before = descriptors()?;
-    // SAFETY: a zeroed set is valid, and the calls change only this thread's mask.
-    let mask = unsafe {
-        let (mut all, mut mask) = (std::mem::zeroed(), std::mem::zeroed());
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_BLOCK, &all, &mut mask);
-        mask
-    };
+    let mask = set_mask(libc::SIG_BLOCK, &set_of(every()));
     let opened = open();
-    // SAFETY: it is the mask that this thread had.
-    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &mask, std::ptr::null_mut()) };
+    set_mask(libc::SIG_SETMASK, &mask);
     let duplicate = |(_, descriptor): (PathBuf, RawFd)| {
         // SAFETY: the call fails if the descriptor has been closed, and else gives us one of our own.
         let copy = unsafe { libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, 0) };
@@ -92,8 +83,6 @@ fn descriptors() -> io::Result<BTreeMap<PathBuf, RawFd>> {
         let is_socket = identity.to_str()?.starts_with("socket:");
         is_socket.then_some((identity, entry.file_name().to_str()?.parse().ok()?))
     };
-    Ok(std::fs::read_dir("/proc/self/fd")?
-        .flatten()
-        .filter_map(socket)
-        .collect())
+    let entries = std::fs::read_dir("/proc/self/fd")?;
+    Ok(entries.flatten().filter_map(socket).collect())
 }

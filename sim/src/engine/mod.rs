@@ -175,11 +175,8 @@ impl Engine {
         let inbox = &mut self.inboxes[inlet];
         inbox.extend(samples);
         if self.adaptive.is_some() && !matches!(self.phase, Phase::Opening(_)) {
-            inbox.load_until(
-                u64::MAX,
-                &self.schedule.inlets[inlet].slots,
-                &mut self.values,
-            );
+            let slots = &self.schedule.inlets[inlet].slots;
+            inbox.load_until(u64::MAX, slots, &mut self.values);
         }
     }
 
@@ -219,11 +216,7 @@ impl Engine {
 
     /// Makes this point the first: its values are published, and the rows begin with it.
     pub fn jump_to(&mut self, point: u64) {
-        let Schedule {
-            grid,
-            steps_per_row,
-            ..
-        } = self.schedule;
+        let (grid, steps_per_row) = (self.schedule.grid, self.schedule.steps_per_row);
         (self.first, self.steps, self.time) = (point, point, grid.time(point));
         (self.span.from, self.span.to) = (self.time, self.time);
         self.values.numbers[TIME_SLOT as usize] = self.time;
@@ -311,10 +304,8 @@ impl Engine {
         let Some(row) = self.next_row.filter(|&row| row <= self.point()) else {
             return false;
         };
-        self.next_row = self
-            .schedule
-            .grid
-            .row_after(row, self.schedule.steps_per_row);
+        let schedule = &self.schedule;
+        self.next_row = schedule.grid.row_after(row, schedule.steps_per_row);
         true
     }
 

@@ -10,7 +10,7 @@ use crate::coupling::extrapolation::{Extrapolator, Reach};
 use crate::fault::{Fault, NotFinite};
 use crate::model::{Model, Stepped};
 use crate::proxy::{Call, Reply, Request};
-use crate::schedule::{ModelPlan, Output, OutputKind};
+use crate::schedule::{ModelPlan, OutputKind};
 use crate::sources::Source;
 use crate::values::{Key, Values};
 
@@ -72,17 +72,11 @@ pub struct Member {
 impl Member {
     pub fn new(plan: ModelPlan, model: Box<dyn Model>) -> Member {
         let sources = |is_text: bool| {
-            let inputs = plan
-                .inputs
-                .iter()
-                .filter(|(key, _)| key.is_text() == is_text);
+            let inputs = plan.inputs.iter().filter(|it| it.0.is_text() == is_text);
             inputs.map(|(_, source)| source.clone()).collect()
         };
         let slots = |is_text: bool| {
-            let outputs = plan
-                .outputs
-                .iter()
-                .filter(move |it| it.key.is_text() == is_text);
+            let outputs = (plan.outputs.iter()).filter(move |it| it.key.is_text() == is_text);
             outputs.map(|output| (output.fresh, output.kind))
         };
         let number_sources: Box<[Source]> = sources(false);
@@ -296,11 +290,8 @@ impl Member {
     /// A sum of infinities, or another program in a ring, can give NaN where no model did.
     #[cold]
     fn check_inputs(&self) -> Result<(), Fault> {
-        let keys = self
-            .plan
-            .input_keys()
-            .into_iter()
-            .filter(|key| !key.is_text());
+        let keys = self.plan.inputs.iter().map(|(key, _)| *key);
+        let keys = keys.filter(|key| !key.is_text());
         let mut inputs = keys.zip(&self.inputs.numbers);
         match inputs.find(|(key, number)| key.is_real() && number.is_nan()) {
             Some((key, _)) if !self.plan.allows_nan => Err(Fault::not_a_number(key)),
@@ -382,12 +373,9 @@ impl Member {
         if let Some(extrapolator) = &self.extrapolator {
             extrapolator.release(&mut slots.numbers);
         }
-        for &Output {
-            key, fresh, held, ..
-        } in &self.plan.outputs
-        {
-            let (fresh, held) = (fresh as usize, held as usize);
-            if !key.is_text() {
+        for output in &self.plan.outputs {
+            let (fresh, held) = (output.fresh as usize, output.held as usize);
+            if !output.key.is_text() {
                 slots.numbers[held] = slots.numbers[fresh];
             } else if let Ok([held, fresh]) = slots.texts.get_disjoint_mut([held, fresh]) {
                 held.clone_from(fresh);

@@ -103,20 +103,15 @@ impl Stepper {
 
     /// Takes every model out of initialization. Their outputs are then the first row.
     pub fn start(&mut self) -> Result<(), Fault> {
-        let Stages {
-            members, events, ..
-        } = &mut self.stages;
+        let (members, events) = (&mut self.stages.members, &mut self.stages.events);
         // Models that are solved together have their values once the last of them has left.
         for Member { model, plan, .. } in members.iter_mut() {
-            model
-                .exit_initialization()
-                .map_err(|fault| fault.of(plan.index))?;
+            let left = model.exit_initialization();
+            left.map_err(|fault| fault.of(plan.index))?;
         }
         for member in members {
-            let index = member.plan.index;
-            member
-                .read_first_outputs()
-                .map_err(|fault| fault.of(index))?;
+            let read = member.read_first_outputs();
+            read.map_err(|fault| fault.of(member.plan.index))?;
             member.scatter(&mut self.engine.values, events);
             member.release_outputs(&mut self.engine.values);
         }

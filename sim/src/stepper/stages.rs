@@ -62,9 +62,7 @@ impl Turn<'_> {
 
     /// The member's step, as its prediction sees it.
     fn reach(&self, member: &Member) -> Reach<'_> {
-        let Span {
-            index, from, to, ..
-        } = self.span;
+        let (index, from, to) = (self.span.index, self.span.from, self.span.to);
         let size = match member.multiple {
             1 => self.span.size,
             many => self.grid.size(index, many),
@@ -181,21 +179,18 @@ impl Stages {
         let threads = self.pool.as_ref().map_or(1, |pool| pool.threads());
         let (mut latest, mut movable, mut bound, mut longest) = (0.0, 0.0, 0.0, 0.0f64);
         for (member, cost) in members.iter().zip(costs.iter()) {
-            latest += if turn.includes(member) {
-                cost.latest
-            } else {
-                0.0
-            };
+            if turn.includes(member) {
+                latest += cost.latest;
+            }
             if member.plan.is_thread_bound {
                 bound += cost.typical;
             } else if cost.typical > HEAVY {
                 (movable, longest) = (movable + cost.typical, longest.max(cost.typical));
             }
         }
-        let shared_by = if costs[0].in_parallel {
-            threads.min(costs.len())
-        } else {
-            1
+        let shared_by = match costs[0].in_parallel {
+            true => threads.min(costs.len()),
+            false => 1,
         };
         self.step_cost += latest / shared_by as f64;
         costs[0].in_parallel = threads > 1 && movable + bound - longest.max(bound) > WORTH_THREADS;

@@ -206,18 +206,18 @@ fn a_changed_file_that_a_text_names_runs_its_cases_again() {
     let folder = Folder::with(&["mixer"]);
     std::fs::create_dir(folder.path("maps")).unwrap();
     let whole = folder.path("b.txt");
-    let sweep = format!(
-        "sweep mixer.fmu --vary 'string1=a.txt,{},maps' --output-dir out",
-        whole.display()
-    );
+    let whole = whole.to_str().unwrap();
+    let uri = format!("file:///{}", whole.trim_start_matches('/'));
+    let sweep =
+        format!("sweep mixer.fmu --vary 'string1=a.txt,{whole},{uri},maps' --output-dir out");
     folder.write("a.txt", "1");
     folder.write("b.txt", "1");
-    folder.master(&sweep).expect(0, &["3 cases;"]);
+    folder.master(&sweep).expect(0, &["4 cases;"]);
     for (changed, kept) in [
-        ("other.txt", 3),
-        ("a.txt", 2),
+        ("other.txt", 4),
+        ("a.txt", 3),
         ("b.txt", 2),
-        ("maps/new.txt", 2),
+        ("maps/new.txt", 3),
     ] {
         folder.write(changed, "2");
         folder
