@@ -18,7 +18,7 @@ pub mod clock {
 
 /// Processor cores, and which threads run on them.
 pub mod cores {
-    pub use crate::sys::cores::{Pin, Thread, allowed, threads};
+    pub use crate::sys::cores::{Pin, Thread, allowed, stay_on, threads};
 
     /// How many cores this process may use.
     pub fn available() -> usize {

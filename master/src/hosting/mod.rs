@@ -89,6 +89,14 @@ impl Hosting {
         Ok(())
     }
 
+    /// The same, with launchers that have not been started yet.
+    pub(crate) fn with_own_launchers(&self) -> Hosting {
+        Hosting {
+            launchers: Arc::new(Launchers::new(self.scratch.clone())),
+            ..self.clone()
+        }
+    }
+
     /// Reads an FMU, or a system file of any format.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<System, Failure> {
         Ok(fmi_system::load(path.as_ref(), &self.context())?)

@@ -21,6 +21,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use fmi_os::cores;
 use fmi_report::Outcome;
 use fmi_sim::Failure;
 use fmi_sim::plan::Plan;
@@ -40,6 +41,9 @@ use folder::{Folder, is_output_in};
 pub use statistics::Statistics;
 pub use summary::{CaseSummary, Summary};
 pub use values::Sampling;
+
+/// For each job.
+const CASES_WORTH_PINNING: usize = 16;
 
 /// Where a sweep goes.
 #[derive(Default)]
@@ -163,8 +167,16 @@ impl Sweep {
         let is_output = |path: &Path| is_output_in(&folder, path);
         let layout = workspace::survey(&design.system, &design.named, &hosting, &is_output)?;
         let (next, error) = (AtomicUsize::new(0), OnceLock::new());
+        let can_pin = self.can_pin(jobs);
         let work = || {
-            let mut workspace = Workspace::new(&hosting, layout.clone())?;
+            let claim = can_pin.then(cores::claim).flatten();
+            // A launcher passes on the cores of the thread that has started it.
+            let pinned = claim.as_ref().map(|&(core, _)| {
+                cores::stay_on(core);
+                hosting.with_own_launchers()
+            });
+            let hosting = pinned.as_ref().unwrap_or(&hosting);
+            let mut workspace = Workspace::new(hosting, layout.clone())?;
             let cases = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
             let mut cases = cases.take_while(|&case| case < total && error.get().is_none());
             cases.try_for_each(|case| self.run_here(case, &mut workspace))
@@ -181,6 +193,15 @@ impl Sweep {
             ));
         }
         error.into_inner().map_or(Ok(()), Err)
+    }
+
+    /// Whether each job may keep its processes on one core, which spares a short case the waits for
+    /// another core to wake. No core is then idle, except during the last few cases.
+    fn can_pin(&self, jobs: usize) -> bool {
+        let mut fmus = self.design.system.models.iter().map(|model| &model.fmu);
+        jobs == cores::allowed().len()
+            && self.results.len() >= jobs * CASES_WORTH_PINNING
+            && fmus.all(|fmu| !fmu.is_stand_in() && !fmu.habits().starts_threads)
     }
 
     /// Writes the summary and the page. A case without a result counts as interrupted.

@@ -18,6 +18,17 @@ pub fn threads(process: u32) -> Vec<Thread> {
         .collect()
 }
 
+/// Keeps this thread, and all that it starts, on one core for good. A failure only costs speed.
+pub fn stay_on(core: usize) {
+    move_threads(&[Thread(gettid())], &only(core));
+}
+
+fn only(core: usize) -> CpuSet {
+    let mut cores = CpuSet::new();
+    cores.set(core);
+    cores
+}
+
 /// Moves threads onto one core, and back when dropped. A failure only costs speed.
 pub struct Pin {
     threads: Vec<Thread>,
@@ -30,9 +41,7 @@ impl Pin {
         if core >= CpuSet::MAX_CPU || !before.is_set(core) {
             return None;
         }
-        let mut only = CpuSet::new();
-        only.set(core);
-        move_threads(&threads, &only);
+        move_threads(&threads, &only(core));
         Some(Pin { threads, before })
     }
 }

@@ -54,6 +54,9 @@ pub fn threads(process: u32) -> Vec<Thread> {
     found
 }
 
+/// It would gain nothing, since what a thread starts does not inherit its cores.
+pub fn stay_on(_core: usize) {}
+
 /// A new thread inherits its process's cores, and not those of the thread that starts it.
 pub struct Pin(Vec<Thread>);
 

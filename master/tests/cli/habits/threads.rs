@@ -40,6 +40,11 @@ fn a_thread_that_an_fmu_starts_late_may_use_every_core() {
         let seen = column(&folder.master(&ring).ok(), "node1.y");
         assert_eq!(seen[1000].to_string(), cores.trim());
     }
+    let cases = 20 * cores.trim().parse::<usize>().unwrap();
+    let sweep = format!("sweep late.fmu --vary seed=1:{cases}:1 --stop-time 100 --output-dir out");
+    folder.master(&sweep).ok();
+    let seen = column(&folder.read("out/summary.csv"), "final(y)");
+    assert_eq!(seen, vec![cores.trim().parse::<f64>().unwrap(); cases]);
 }
 
 #[test]
