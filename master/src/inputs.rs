@@ -91,10 +91,12 @@ impl FileSet {
     }
 
     /// Returns false if the file was in the set.
+    #[cfg(feature = "cli")]
     pub fn insert(&mut self, path: &Path) -> bool {
         Key::of(path).is_none_or(|key| self.0.insert(key))
     }
 
+    #[cfg(feature = "cli")]
     pub fn union(mut self, other: FileSet) -> FileSet {
         self.0.extend(other.0);
         self
