@@ -89,7 +89,7 @@ impl Hosting {
         Ok(())
     }
 
-    /// The same, with launchers that have not been started yet.
+    /// A clone that shares everything but the launchers, which it starts for itself.
     pub(crate) fn with_own_launchers(&self) -> Hosting {
         Hosting {
             launchers: Arc::new(Launchers::new(self.scratch.clone())),

@@ -42,7 +42,7 @@ pub use statistics::Statistics;
 pub use summary::{CaseSummary, Summary};
 pub use values::Sampling;
 
-/// For each job.
+/// With fewer cases for each job, the last ones would leave cores idle for much of the sweep.
 const CASES_WORTH_PINNING: usize = 16;
 
 /// Where a sweep goes.
